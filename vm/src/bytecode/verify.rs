@@ -1,0 +1,271 @@
+//! The verifier: one linear pass that proves a unit safe to lower and run.
+//!
+//! It proves that every index points at something, that no stack underflows or reaches below its
+//! block, that blocks nest and leave the same on every path, that each function returns one result,
+//! and that formulas hold nothing dynamic. It does not prove termination: the limits see to that.
+
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
+use super::isa::{Effect, Effects};
+use super::{
+    Constant, ConstantId, Function, FunctionId, Global, GroupId, Language, Local, MAX_OPS, Op,
+    PoolId, Site, TextId, Unit, ValueLocal, Variables,
+};
+use crate::Error;
+use crate::number::{self, Binary, Compare, Unary};
+use crate::pool::{Group, Pool};
+use crate::value::Kind;
+
+/// A unit that has passed [`verify`].
+#[derive(Debug)]
+pub struct Verified(Unit);
+
+impl Deref for Verified {
+    type Target = Unit;
+
+    #[inline]
+    fn deref(&self) -> &Unit {
+        &self.0
+    }
+}
+
+type Check = Result<(), &'static str>;
+
+fn require(holds: bool, problem: &'static str) -> Check {
+    if holds { Ok(()) } else { Err(problem) }
+}
+
+/// Checks a unit from any source.
+pub fn verify(unit: Unit) -> Result<Verified, Error> {
+    check_tables(&unit).map_err(Error::bad_bytecode)?;
+    for id in (0..unit.functions.len()).map(FunctionId::new) {
+        let scope = Scope { unit: &unit, function: unit.functions[id.index()] };
+        let is_main = id.0 == 0 && unit.language == Language::Formula;
+        let mut walk = Walk {
+            results_left: if is_main { unit.results.len() - 1 } else { 0 },
+            ..Walk::default()
+        };
+        for at in unit.body(id) {
+            walk.step(unit.code[at], &scope).map_err(|problem| {
+                Error::bad_bytecode(format_args!("{problem}, at instruction {at}"))
+            })?;
+        }
+        walk.finish(&scope.function).map_err(Error::bad_bytecode)?;
+    }
+    Ok(Verified(unit))
+}
+
+fn check_tables(unit: &Unit) -> Check {
+    require(unit.code.len() <= MAX_OPS, "too many instructions")?;
+    // Variables cost memory and time without costing bytes, so each must be paid for by code.
+    let most = unit.code.len() + 2 * (unit.inputs.len() + unit.effects.len());
+    require(unit.globals as usize <= most, "too many variables")?;
+    check_functions(unit)?;
+
+    let scope = &Scope { unit, function: Function::default() };
+    let text = |id: TextId| id.exists(scope);
+    let pool = |site: &Site<Pool>| {
+        text(site.notation) && site.owner.is_none_or(text) && site.dice.is_well_formed()
+    };
+    let group = |site: &Site<Group>| {
+        text(site.notation) && site.owner.is_none_or(text) && site.dice.is_well_formed()
+    };
+    require(unit.pools.iter().all(pool), "a malformed pool")?;
+    require(unit.groups.iter().all(group), "a malformed group")?;
+    require(unit.macros.iter().copied().all(text), "a macro has no name")?;
+    require(unit.results.iter().all(|result| text(result.clause)), "a result has no name")?;
+    for constant in &unit.constants {
+        match *constant {
+            Constant::Text(id) => require(text(id), "a constant has no text")?,
+            Constant::Number(x) => require(x.exists(scope), "a constant is out of range")?,
+            _ => {}
+        }
+    }
+    for effect in &unit.effects {
+        let placed = effect.value.exists(scope) && effect.written.exists(scope);
+        require(text(effect.name) && placed, "a malformed effect")?;
+    }
+    let mut taken = vec![false; if unit.inputs.is_empty() { 0 } else { unit.globals as usize }];
+    for input in &unit.inputs {
+        let named = text(input.name) && input.near.is_none_or(text);
+        let valid = input.global.exists(scope) && input.default.is_none_or(|x| x.exists(scope));
+        require(named && valid, "a malformed input")?;
+        let shared = std::mem::replace(&mut taken[input.global.index()], true);
+        require(!shared, "two inputs share a variable")?;
+    }
+    let ordered = unit.inputs.is_sorted_by(|a, b| unit.texts[a.name] < unit.texts[b.name]);
+    require(ordered, "inputs are out of order")
+}
+
+fn check_functions(unit: &Unit) -> Check {
+    let is_formula = unit.language == Language::Formula;
+    if is_formula {
+        let main = unit.functions.first().ok_or("a formula has no code")?;
+        require(main.numbers.params == 0, "a formula takes arguments")?;
+        require(!unit.results.is_empty(), "a formula has no result")?;
+    }
+    let mut start = 0;
+    for function in &unit.functions {
+        let length = function.end.checked_sub(start).ok_or("functions are out of order")?;
+        let fits = |variables: Variables| {
+            variables.params as usize <= MAX_OPS
+                && variables.count.checked_sub(variables.params).is_some_and(|own| own <= length)
+        };
+        require(fits(function.numbers) && function.values.is_none_or(fits), "too many variables")?;
+        require(function.name.is_none_or(|id| id.index() < unit.texts.len()), "a missing name")?;
+        if let Some(values) = function.values {
+            require(!is_formula, "a formula has dynamic values")?;
+            require(function.numbers.params == 0, "a function mixes kinds of argument")?;
+            require(values.params <= 1 << 8, "too many parameters")?;
+        }
+        start = function.end;
+    }
+    require(start as usize == unit.code.len(), "functions do not cover the code")
+}
+
+/// What an instruction's operands may refer to.
+pub(super) struct Scope<'a> {
+    unit: &'a Unit,
+    function: Function,
+}
+
+impl Scope<'_> {
+    pub fn pool(&self, id: PoolId) -> &Pool {
+        &self.unit.pools[id.index()].dice
+    }
+
+    pub fn group(&self, id: GroupId) -> &Group {
+        &self.unit.groups[id.index()].dice
+    }
+
+    pub fn params(&self, id: FunctionId) -> usize {
+        self.unit.functions[id.index()].numbers.params as usize
+    }
+}
+
+/// Part of an instruction that may point at nothing.
+pub(super) trait Operand: Copy {
+    fn exists(self, _: &Scope<'_>) -> bool {
+        true
+    }
+}
+
+macro_rules! operands {
+    ($($type:ty $(: |$this:ident, $scope:pat_param| $exists:expr)?;)*) => {$(
+        impl Operand for $type {$(
+            fn exists(self, $scope: &Scope<'_>) -> bool {
+                let $this = self;
+                $exists
+            }
+        )?}
+    )*};
+}
+
+operands! {
+    u8; u32; i32; Unary; Binary; Compare; Kind;
+    f64: |x, _| number::checked(x).is_ok_and(|valid| valid.to_bits() == x.to_bits());
+    TextId: |id, scope| id.index() < scope.unit.texts.len();
+    PoolId: |id, scope| id.index() < scope.unit.pools.len();
+    GroupId: |id, scope| id.index() < scope.unit.groups.len();
+    ConstantId: |id, scope| id.index() < scope.unit.constants.len();
+    Global: |id, scope| id.0 < scope.unit.globals;
+    Local: |id, scope| id.0 < scope.function.numbers.count;
+    ValueLocal: |id, scope| scope.function.values.is_some_and(|values| id.0 < values.count);
+    // The first function yields a formula's results, so it cannot run twice.
+    FunctionId: |id, scope| (id.0 > 0 || scope.unit.language != Language::Formula)
+        && scope.unit.functions.get(id.index()).is_some_and(|callee| callee.values.is_none());
+}
+
+/// The height of each stack.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Heights {
+    numbers: usize,
+    thrown: usize,
+    values: usize,
+}
+
+struct Block {
+    opener: Op,
+    floor: Heights,
+    /// The heights at the end of the first arm, once an `Else` is seen.
+    first_arm: Option<Heights>,
+}
+
+/// The state of the pass through one function.
+#[derive(Default)]
+struct Walk {
+    heights: Heights,
+    blocks: SmallVec<[Block; 2]>,
+    open_loops: usize,
+    results_left: usize,
+}
+
+impl Walk {
+    fn step(&mut self, op: Op, scope: &Scope<'_>) -> Check {
+        // A function of values can be suspended or abandoned, which would strand a thrown pool.
+        let misplaced = match scope.function.values {
+            Some(_) => matches!(op, Op::Throw(_)),
+            None => op.is_dynamic(),
+        };
+        require(!misplaced, "a misplaced instruction")?;
+        self.apply(&op.effects(scope).ok_or("an operand points at nothing")?)?;
+        let empty = self.heights == Heights::default();
+        match op {
+            Op::If | Op::Repeat => self.open(op),
+            Op::Loop | Op::Try => {
+                require(empty, "a statement starts inside an expression")?;
+                self.open_loops += usize::from(op == Op::Loop);
+                self.open(op);
+            }
+            Op::Else => {
+                let block = self.blocks.last_mut().ok_or("an Else has no If")?;
+                require(block.opener == Op::If && block.first_arm.is_none(), "an Else has no If")?;
+                block.first_arm = Some(std::mem::replace(&mut self.heights, block.floor));
+            }
+            Op::End => self.close()?,
+            Op::Break | Op::Continue => require(self.open_loops > 0 && empty, "a stray jump")?,
+            Op::Return => require(empty, "a return inside an expression")?,
+            Op::SetValue(_) => require(self.heights.values == 0, "a write inside an expression")?,
+            Op::Yield => {
+                require(self.blocks.is_empty() && empty, "a result inside an expression")?;
+                self.results_left = self.results_left.checked_sub(1).ok_or("too many results")?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, effects: &Effects) -> Check {
+        let floor = self.blocks.last().map_or(Heights::default(), |block| block.floor);
+        let apply = |height: &mut usize, floor: usize, (pops, pushes): Effect| {
+            require(*height - floor >= pops, "a stack underflows")?;
+            *height = *height - pops + pushes;
+            require(*height <= MAX_OPS, "a stack is too tall")
+        };
+        apply(&mut self.heights.numbers, floor.numbers, effects.numbers)?;
+        apply(&mut self.heights.thrown, floor.thrown, effects.thrown)?;
+        apply(&mut self.heights.values, floor.values, effects.values)
+    }
+
+    fn open(&mut self, opener: Op) {
+        self.blocks.push(Block { opener, floor: self.heights, first_arm: None });
+    }
+
+    fn close(&mut self) -> Check {
+        let Block { opener, floor, first_arm } = self.blocks.pop().ok_or("an End has no block")?;
+        self.open_loops -= usize::from(opener == Op::Loop);
+        let with_result = Heights { numbers: floor.numbers + 1, ..floor };
+        let allowed = self.heights == floor || self.heights == with_result;
+        require(allowed && self.heights == first_arm.unwrap_or(floor), "a block is unbalanced")
+    }
+
+    fn finish(&self, function: &Function) -> Check {
+        let values = usize::from(function.values.is_some());
+        require(self.blocks.is_empty(), "a block has no End")?;
+        require(self.results_left == 0, "too few results")?;
+        let expected = Heights { numbers: 1 - values, thrown: 0, values };
+        require(self.heights == expected, "a function does not leave one result")
+    }
+}

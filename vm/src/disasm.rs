@@ -1,0 +1,167 @@
+//! Bytecode and register code side by side, for people to read.
+
+use std::fmt::{self, Write};
+
+use crate::bytecode::{Constant, FunctionId, Op, TextId, Unit};
+use crate::lower::{Arg, Instr, Plan, Run, ValueArg, ValueInstr};
+use crate::words::{printable, shortened};
+
+/// Names a native by its number, if the unit's language has one.
+pub(crate) type NativeNames = fn(u8) -> Option<String>;
+
+pub(crate) fn disassemble(unit: &Unit, plan: &Plan, natives: NativeNames) -> String {
+    let mut out = String::new();
+    Listing { unit, plan, natives }.write(&mut out).expect("writing to a string cannot fail");
+    out
+}
+
+struct Listing<'a> {
+    unit: &'a Unit,
+    plan: &'a Plan,
+    natives: NativeNames,
+}
+
+impl Listing<'_> {
+    fn write(&self, out: &mut String) -> fmt::Result {
+        for input in &self.unit.inputs {
+            write!(out, "input {:?} {}", input.global, self.text(input.name))?;
+            input.default.iter().try_for_each(|default| write!(out, " = {default}"))?;
+            writeln!(out)?;
+        }
+        for (index, function) in self.unit.functions.iter().enumerate() {
+            let id = FunctionId::new(index);
+            let (ops, routine) = (self.stack_code(id), self.plan.routines[index]);
+            let name = function.name.map_or(String::new(), |name| format!(" {}", self.text(name)));
+            let bytes: usize = self.unit.code[self.unit.body(id)].iter().map(encoded_size).sum();
+            let registers = match routine.code.range().len() {
+                0 => "inlined".to_owned(),
+                _ => format!("registers: {}", routine.registers + routine.value_registers),
+            };
+            writeln!(out, "{:<44} │ {registers}", format!("{id:?}{name}, bytes: {bytes}"))?;
+            let mut instrs = routine.code.range();
+            for row in 0..ops.len().max(instrs.len()) {
+                let op = ops.get(row).map_or("", String::as_str);
+                write!(out, "  {op:<42} │")?;
+                if let Some(pc) = instrs.next() {
+                    write!(out, " {pc:>3}  {}", self.instr(&self.plan.code[pc]))?;
+                }
+                writeln!(out)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn stack_code(&self, function: FunctionId) -> Vec<String> {
+        let mut depth = 0usize;
+        let line = |op: &Op| {
+            depth -= usize::from(matches!(op, Op::Else | Op::End));
+            let indent = "  ".repeat(depth.min(8));
+            depth += usize::from(op.opens_block() || *op == Op::Else);
+            let note = match *op {
+                Op::Text(id) | Op::Label(id) | Op::LabelThrown(id) => Some(self.text(id)),
+                Op::Roll(id) | Op::Throw(id) => {
+                    Some(self.text(self.unit.pools[id.index()].notation))
+                }
+                Op::Tally(id) => Some(self.text(self.unit.groups[id.index()].notation)),
+                Op::Call(id) => self.unit.functions[id.index()].name.map(|name| self.text(name)),
+                Op::Constant(id) => Some(self.value(ValueArg::Const(id))),
+                Op::Native(native, ..) => Some(self.native(native)),
+                _ => None,
+            };
+            format!("{indent}{op}{}", note.map_or(String::new(), |note| format!(" ({note})")))
+        };
+        self.unit.code[self.unit.body(function)].iter().map(line).collect()
+    }
+
+    fn instr(&self, instr: &Instr) -> String {
+        match *instr {
+            Instr::Move { dst, src } => format!("{dst:?} = {src}"),
+            Instr::Unary { op, dst, a } => format!("{dst:?} = {op:?} {a}"),
+            Instr::Binary { op, dst, a, b } => format!("{dst:?} = {op:?} {a}, {b}"),
+            Instr::Compare { op, dst, a, b } => format!("{dst:?} = {op:?} {a}, {b}"),
+            Instr::Roll { dst, plus, dice, quick } => {
+                let form = quick.map_or("Roll".to_owned(), |quick| format!("{:?}", quick.form));
+                let plus = if plus == Arg::ZERO { String::new() } else { format!(" + {plus}") };
+                format!("{dst:?} = {form} {:?}({}){plus}", dice.pool, self.args(dice.args))
+            }
+            Instr::Throw { dice } => format!("Throw {:?}({})", dice.pool, self.args(dice.args)),
+            Instr::Tally { group, args, dsts, .. } => {
+                format!(
+                    "{:?} = Tally {group:?}({})",
+                    &self.plan.dsts[dsts.range()],
+                    self.args(args)
+                )
+            }
+            Instr::Label { label, src } => format!("Label {label:?}, {src}"),
+            Instr::LabelThrown { label } => format!("LabelThrown {label:?}"),
+            Instr::Yield { src } => format!("Yield {src}"),
+            Instr::Jump { to } => format!("Jump {to:?}"),
+            Instr::Unless { op, a, b, to } => format!("Jump {to:?} unless {op:?} {a}, {b}"),
+            Instr::Repeat { counter, count, to } => {
+                format!("{counter:?} = Repeat {count}, or jump {to:?}")
+            }
+            Instr::Again { counter, to } => format!("Again {counter:?}, from {to:?}"),
+            Instr::Call { dst, function, args, .. } => {
+                format!("{dst:?} = Call {function:?}({})", self.args(args))
+            }
+            Instr::Return { src } => format!("Return {src}"),
+            Instr::GetGlobal { dst, global } => format!("{dst:?} = {global:?}"),
+            Instr::SetGlobal { global, src } => format!("{global:?} = {src}"),
+            Instr::Value(instr) => self.value_instr(instr),
+        }
+    }
+
+    fn value_instr(&self, instr: ValueInstr) -> String {
+        match instr {
+            ValueInstr::Move { dst, src } => format!("{dst:?} = {}", self.value(src)),
+            ValueInstr::Native { dst, native, operand, args } => {
+                let args = self.plan.value_args[args.range()].iter().map(|&arg| self.value(arg));
+                let args = args.collect::<Vec<_>>().join(", ");
+                format!("{dst:?} = {} {operand}({args})", self.native(native))
+            }
+            ValueInstr::Truth { dst, src } => format!("{dst:?} = Truth {}", self.value(src)),
+            ValueInstr::Unless { src, to } => format!("Jump {to:?} unless {}", self.value(src)),
+            ValueInstr::ToNumber { dst, src } => format!("{dst:?} = ToNumber {}", self.value(src)),
+            ValueInstr::ToValue { dst, src, kind } => format!("{dst:?} = ToValue {kind:?} {src}"),
+            ValueInstr::Return { src } => format!("Return {}", self.value(src)),
+        }
+    }
+
+    fn native(&self, native: u8) -> String {
+        (self.natives)(native).unwrap_or_else(|| format!("native {native}"))
+    }
+
+    fn value(&self, arg: ValueArg) -> String {
+        match arg {
+            ValueArg::Reg(reg) => format!("{reg:?}"),
+            ValueArg::Const(id) => match self.unit.constants[id.index()] {
+                Constant::Null => "null".to_owned(),
+                Constant::Bool(holds) => holds.to_string(),
+                Constant::Int(whole) => whole.to_string(),
+                Constant::Number(number) => format!("{number:?}"),
+                Constant::Text(text) => format!("\"{}\"", self.text(text)),
+            },
+        }
+    }
+
+    fn args(&self, args: Run) -> String {
+        self.plan.args[args.range()].iter().map(Arg::to_string).collect::<Vec<_>>().join(", ")
+    }
+
+    fn text(&self, id: TextId) -> String {
+        printable(&shortened(&self.unit.texts[id], 24)).into_owned()
+    }
+}
+
+fn encoded_size(op: &Op) -> usize {
+    crate::bytecode::wire::Wire::to_wire(op).len()
+}
+
+impl fmt::Display for Arg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reg(reg) => write!(f, "{reg:?}"),
+            Self::Const(number) => write!(f, "{number}"),
+        }
+    }
+}

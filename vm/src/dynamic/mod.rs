@@ -1,0 +1,43 @@
+//! Scripts and rules: the second bank of registers, and the languages that fill it.
+//!
+//! The interpreter, verifier and lowering are those of formulas. A language adds only its type of
+//! value and its table of natives.
+
+mod runner;
+
+pub(crate) use self::runner::*;
+use crate::Error;
+use crate::bytecode::codec::{self, Entry};
+use crate::bytecode::{Language, Verified};
+use crate::library::expect_language;
+use crate::lower::{Options, Plan, lower};
+
+/// A script or rule set that is ready to run.
+pub(crate) struct Module {
+    pub unit: Verified,
+    pub plan: Plan,
+}
+
+impl Module {
+    pub fn new(unit: Verified, language: Language) -> Result<Self, Error> {
+        expect_language(&unit, language)?;
+        Ok(Self { plan: lower(&unit, Options::OPTIMIZED), unit })
+    }
+
+    /// Loads an `.rbc` file, which holds a script or rule set as its only entry.
+    pub fn from_bytes(bytes: &[u8], language: Language) -> Result<Self, Error> {
+        let entries = codec::decode(bytes)?;
+        let first =
+            entries.first().ok_or_else(|| Error::new("wrong-kind", "this bytecode is empty"))?;
+        let module = Self::new(first.load()?, language)?;
+        if entries.len() > 1 { Err(Error::bad_bytecode("stray entries")) } else { Ok(module) }
+    }
+
+    pub fn to_bytes(&self, keep_positions: bool) -> Vec<u8> {
+        let mut entry = Entry::new("", &self.unit);
+        if !keep_positions {
+            entry.positions.0.clear();
+        }
+        codec::encode(&vec![entry])
+    }
+}

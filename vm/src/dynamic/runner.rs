@@ -1,0 +1,354 @@
+//! Running functions of dynamic values on the interpreter: their frames, errors and suspension.
+
+use super::Module;
+use crate::bytecode::{FunctionId, Unit};
+use crate::interp::{Bank, Control, Cursor, Machine};
+use crate::limits::Budget;
+use crate::lower::{Instr, Plan, ValueArg, ValueInstr, ValueReg};
+use crate::pool::tray::Hand;
+use crate::pool::{Die, Shape};
+use crate::source::draw;
+use crate::{DiceSource, Error, Value, number};
+
+/// A language's values and its numbered operations.
+///
+/// The verifier does not know the table, so a native must refuse an unknown number, an operand that
+/// points at nothing and a wrong count of arguments.
+pub(crate) trait Natives {
+    /// The default is what a variable holds at first.
+    type Value: Clone + Default;
+
+    fn is_true(&self, value: &Self::Value) -> bool;
+
+    /// A value as an input of a formula.
+    fn input(&mut self, value: &Self::Value) -> Result<f64, Error>;
+
+    /// A formula's result as a value.
+    fn result(&mut self, result: Value<'_>) -> Result<Self::Value, Error>;
+
+    fn call<S: DiceSource>(
+        &mut self,
+        native: u8,
+        operand: u32,
+        call: &mut Call<'_, '_, '_, Self::Value, S>,
+    ) -> Result<Flow<Self::Value>, Error>;
+
+    /// Takes an error met inside a `Try` block. Returning it ends the run; otherwise the run goes on
+    /// after the block.
+    fn recover(&mut self, error: Error) -> Result<(), Error> {
+        Err(error)
+    }
+}
+
+/// What a native can reach.
+pub(crate) struct Call<'c, 'h, 'b, V, S> {
+    pub args: &'c mut Vec<V>,
+    /// The registers of every frame in progress.
+    pub registers: &'c [V],
+    pub hand: &'c mut Hand<'h, 'b, S>,
+}
+
+impl<S: DiceSource> Hand<'_, '_, S> {
+    /// A fair choice among `size` things, drawn as a die is.
+    pub fn choose(&mut self, size: std::num::NonZeroU32) -> Result<u32, Error> {
+        draw(self.source, Die { shape: Shape::Numbered(size.get()), texts: &self.unit.texts })
+    }
+}
+
+/// What a native does next.
+pub(crate) enum Flow<V> {
+    Value(V),
+    /// Calls a function of values with the arguments as the native left them, and gives its result.
+    /// Missing arguments are empty, and extra ones are ignored.
+    Call(FunctionId),
+    /// Stops the run so that it can be resumed. The native then gives the default value.
+    Suspend,
+}
+
+/// How a run stopped.
+pub(crate) enum Exit<V> {
+    Returned(V),
+    /// Its frames, outermost first.
+    Suspended(Vec<SavedFrame<V>>),
+}
+
+/// A suspended call, in terms of bytecode alone so that it outlives changes to lowering.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SavedFrame<V> {
+    /// The index in the unit's code of the `Native` that it waits in.
+    pub op: u32,
+    /// Its variables, then its stack. Numbers are not kept across a suspension.
+    pub values: Vec<V>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    base: usize,
+    /// The register of the frame below that takes the result.
+    dst: usize,
+}
+
+/// The state for running one module. It is kept between runs so that they need not allocate.
+#[derive(Clone, Default)]
+pub(crate) struct Runner<V> {
+    machine: Machine,
+    values: Values<V>,
+}
+
+#[derive(Clone, Default)]
+struct Values<V> {
+    /// Exactly those of the frames in progress.
+    registers: Vec<V>,
+    callers: Vec<Frame>,
+    frame: Frame,
+    constants: Vec<V>,
+    args: Vec<V>,
+    /// What the outermost frame returned, once it has.
+    returned: Option<V>,
+}
+
+/// What one run works with.
+pub(crate) struct Run<'r, 'b, N, S> {
+    pub module: &'r Module,
+    pub natives: &'r mut N,
+    pub source: &'r mut S,
+    pub budget: &'r mut Budget<'b>,
+}
+
+impl<V: Clone + Default> Runner<V> {
+    /// A runner for a module, given a value for each of its unit's constants.
+    pub fn new(constants: Vec<V>) -> Self {
+        Self { machine: Machine::default(), values: Values { constants, ..Values::default() } }
+    }
+
+    /// Runs a function of values.
+    pub fn call<N: Natives<Value = V>, S: DiceSource>(
+        &mut self,
+        function: FunctionId,
+        args: impl IntoIterator<Item = V>,
+        run: &mut Run<'_, '_, N, S>,
+    ) -> Result<Exit<V>, Error> {
+        let (unit, plan) = (&run.module.unit, &run.module.plan);
+        let mut at = self.reset(unit);
+        self.values.args.clear();
+        self.values.args.extend(args);
+        self.values.enter(function, 0, unit, plan, run.budget)?;
+        self.values.callers.clear();
+        self.machine.enter(plan, function, 0, &mut at, run.budget)?;
+        self.machine.callers.clear();
+        self.drive(at, run)
+    }
+
+    /// Carries on with frames from [`Exit::Suspended`], which may have been through a file.
+    pub fn resume<N: Natives<Value = V>, S: DiceSource>(
+        &mut self,
+        frames: Vec<SavedFrame<V>>,
+        run: &mut Run<'_, '_, N, S>,
+    ) -> Result<Exit<V>, Error> {
+        let (unit, plan) = (&run.module.unit, &run.module.plan);
+        let (mut at, mut dst) = (self.reset(unit), None);
+        for saved in frames {
+            let (function, pc, next_dst) = run.module.resume_point(saved.op)?;
+            self.values.args.clear();
+            self.values.enter(function, dst.unwrap_or(0), unit, plan, run.budget)?;
+            self.machine.enter(plan, function, dst.is_some().into(), &mut at, run.budget)?;
+            if dst.is_none() {
+                self.values.callers.clear();
+                self.machine.callers.clear();
+            }
+            let base = self.values.frame.base;
+            let registers = self.values.registers[base..].iter_mut();
+            registers.zip(saved.values).for_each(|(register, value)| *register = value);
+            self.machine.regs[at.base..at.top].fill(0.0);
+            (at.pc, dst) = (pc + 1, Some(base + next_dst.index()));
+        }
+        let Some(dst) = dst else { return Ok(Exit::Returned(V::default())) };
+        self.values.registers[dst] = V::default();
+        self.drive(at, run)
+    }
+
+    fn reset(&mut self, unit: &Unit) -> Cursor {
+        self.values.registers.clear();
+        Cursor { top: unit.globals as usize, ..Cursor::default() }
+    }
+
+    fn drive<N: Natives<Value = V>, S: DiceSource>(
+        &mut self,
+        mut at: Cursor,
+        run: &mut Run<'_, '_, N, S>,
+    ) -> Result<Exit<V>, Error> {
+        let (unit, plan) = (&run.module.unit, &run.module.plan);
+        loop {
+            let hand = &mut Hand { unit, source: &mut *run.source, budget: &mut *run.budget };
+            let bank =
+                &mut ValueBank { values: &mut self.values, natives: &mut *run.natives, plan };
+            let Err(error) = self.machine.run::<false, S>(plan, &mut at, hand, bank) else { break };
+            let error = error.at(unit.place(plan.op_of(at.pc - 1)));
+            self.machine.tray.clear();
+            // A spent budget cannot be recovered from, since the next instruction would fail too.
+            if run.budget.steps == 0 || !self.unwind(&mut at, run.module) {
+                return Err(error);
+            }
+            run.natives.recover(error)?;
+        }
+        Ok(match self.values.returned.take() {
+            Some(value) => Exit::Returned(value),
+            None => Exit::Suspended(self.save(at, plan)),
+        })
+    }
+
+    /// Moves the cursor past the innermost `Try`, leaving frames on the way. False if there is none.
+    fn unwind(&mut self, at: &mut Cursor, module: &Module) -> bool {
+        let plan = &module.plan;
+        loop {
+            if let Some(recovery) = plan.origins[at.pc - 1].recovery.checked_sub(1) {
+                at.pc = plan.recoveries[recovery as usize].index();
+                // A call that failed for depth has values but no frame of the interpreter's.
+                while self.values.callers.len() > self.machine.callers.len() {
+                    self.values.leave();
+                }
+                return true;
+            }
+            let Some(caller) = self.machine.callers.pop() else { return false };
+            *at = caller;
+        }
+    }
+
+    fn save(&self, at: Cursor, plan: &Plan) -> Vec<SavedFrame<V>> {
+        let values = &self.values;
+        let bases = || values.callers.iter().chain([&values.frame]).map(|frame| frame.base);
+        let ends = bases().skip(1).chain([values.registers.len()]);
+        let cursors = self.machine.callers.iter().chain([&at]);
+        let save = |(cursor, (base, end)): (&Cursor, (usize, usize))| SavedFrame {
+            op: plan.origins[cursor.pc - 1].op,
+            values: values.registers[base..end].to_vec(),
+        };
+        cursors.zip(bases().zip(ends)).map(save).collect()
+    }
+}
+
+impl Module {
+    /// The function and instruction of a [`SavedFrame`], and the register that awaits its result.
+    pub fn resume_point(&self, op: u32) -> Result<(FunctionId, usize, ValueReg), Error> {
+        // Nothing is inlined in a module, so its instructions are in the order of their sources.
+        let pc = self.plan.origins.partition_point(|origin| origin.op < op);
+        let function = self.unit.functions.partition_point(|function| function.end <= op);
+        match self.plan.code.get(pc) {
+            Some(&Instr::Value(ValueInstr::Native { dst, .. }))
+                if self.plan.origins[pc].op == op =>
+            {
+                Ok((FunctionId::new(function), pc, dst))
+            }
+            _ => Err(Error::new("damaged-save", "a suspended run waits where nothing can")),
+        }
+    }
+}
+
+impl<V: Clone + Default> Values<V> {
+    #[inline(always)]
+    fn get(&self, arg: ValueArg) -> &V {
+        match arg {
+            ValueArg::Reg(reg) => &self.registers[self.frame.base + reg.index()],
+            ValueArg::Const(constant) => &self.constants[constant.index()],
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, reg: ValueReg, value: V) {
+        self.registers[self.frame.base + reg.index()] = value;
+    }
+
+    /// Starts a frame with the arguments that are waiting.
+    fn enter(
+        &mut self,
+        id: FunctionId,
+        dst: usize,
+        unit: &Unit,
+        plan: &Plan,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Error> {
+        let variables = unit.functions.get(id.index()).and_then(|function| function.values);
+        let variables = variables.ok_or_else(|| Error::bad_bytecode("a call to no function"))?;
+        let (base, size) = (self.registers.len(), plan.routines[id.index()].value_registers);
+        if (base + size as usize).saturating_mul(size_of::<V>()) > budget.limits.memory_bytes {
+            return Err(budget.limits.too_deep());
+        }
+        budget.spend_steps(u64::from(size / 8))?;
+        self.args.truncate(variables.params as usize);
+        self.registers.append(&mut self.args);
+        self.registers.resize(base + size as usize, V::default());
+        self.callers.push(std::mem::replace(&mut self.frame, Frame { base, dst }));
+        Ok(())
+    }
+
+    /// Ends the frame. Returns the register for its result, unless it was the outermost.
+    fn leave(&mut self) -> Option<usize> {
+        let caller = self.callers.pop()?;
+        let ended = std::mem::replace(&mut self.frame, caller);
+        self.registers.truncate(ended.base);
+        Some(ended.dst)
+    }
+}
+
+struct ValueBank<'a, N: Natives> {
+    values: &'a mut Values<N::Value>,
+    natives: &'a mut N,
+    plan: &'a Plan,
+}
+
+impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
+    #[inline(always)]
+    fn step(
+        &mut self,
+        instr: &ValueInstr,
+        regs: &mut [f64],
+        hand: &mut Hand<'_, '_, S>,
+    ) -> Result<Control, Error> {
+        let Self { values, natives, plan } = self;
+        match *instr {
+            ValueInstr::Move { dst, src } => values.set(dst, values.get(src).clone()),
+            ValueInstr::Native { dst, native, operand, args } => {
+                let args = &plan.value_args[args.range()];
+                hand.budget.spend_steps(args.len() as u64 / 4)?;
+                values.args.clear();
+                for &arg in args {
+                    let value = values.get(arg).clone();
+                    values.args.push(value);
+                }
+                let call = &mut Call { args: &mut values.args, registers: &values.registers, hand };
+                match natives.call(native, operand, call)? {
+                    Flow::Value(value) => values.set(dst, value),
+                    Flow::Call(function) => {
+                        let dst = values.frame.base + dst.index();
+                        values.enter(function, dst, hand.unit, plan, hand.budget)?;
+                        return Ok(Control::Call(function));
+                    }
+                    Flow::Suspend => return Ok(Control::Suspend),
+                }
+            }
+            ValueInstr::Truth { dst, src } => {
+                regs[dst.index()] = natives.is_true(values.get(src)).into()
+            }
+            ValueInstr::Unless { src, to } => {
+                if !natives.is_true(values.get(src)) {
+                    return Ok(Control::Jump(to));
+                }
+            }
+            ValueInstr::ToNumber { dst, src } => {
+                regs[dst.index()] = number::checked(natives.input(values.get(src))?)?;
+            }
+            ValueInstr::ToValue { dst, src, kind } => {
+                values.set(dst, natives.result(kind.read(src.get(regs), &hand.unit.texts))?);
+            }
+            ValueInstr::Return { src } => {
+                let value = values.get(src).clone();
+                match values.leave() {
+                    Some(dst) => values.registers[dst] = value,
+                    None => values.returned = Some(value),
+                }
+                return Ok(Control::Return);
+            }
+        }
+        Ok(Control::Next)
+    }
+}

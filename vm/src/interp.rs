@@ -1,0 +1,282 @@
+//! The scalar interpreter. It runs everything, and so defines what the faster engines must match.
+//!
+//! It is compiled apart for each dice source, with and without tracing, and for each bank of dynamic
+//! values. Formulas have no bank, so they pay nothing for scripts. Calls never use the Rust stack.
+
+use crate::bytecode::{FunctionId, Unit};
+use crate::limits::Budget;
+use crate::lower::{Dice, Instr, Pc, Plan, Quick, Reg, ValueInstr};
+use crate::number::{self, Binary};
+use crate::pool::quick::MOST_DICE;
+use crate::pool::tray::{Hand, Tray};
+use crate::trace::Ledger;
+use crate::{DiceSource, Error};
+
+/// The most registers that all frames together may hold, so that deep calls stay within 64 MiB.
+const MOST_REGISTERS: usize = 8 << 20;
+
+/// Everything that a run writes. It is kept between runs so that they need not allocate.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Machine {
+    /// The globals, and then each frame's registers.
+    pub regs: Vec<f64>,
+    /// Where each caller will carry on.
+    pub callers: Vec<Cursor>,
+    /// The results yielded so far.
+    pub results: Vec<f64>,
+    pub tray: Tray,
+    pub ledger: Ledger,
+}
+
+/// A place in a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cursor {
+    /// The next instruction. After an error, the one after the culprit.
+    pub pc: usize,
+    /// The frame's registers.
+    pub base: usize,
+    pub top: usize,
+    pub depth: usize,
+}
+
+/// Where to go after an instruction of dynamic values.
+#[cfg_attr(not(any(feature = "scripts", feature = "rules")), expect(dead_code))]
+pub(crate) enum Control {
+    Next,
+    Jump(Pc),
+    Call(FunctionId),
+    Return,
+    /// Leaves the interpreter with every frame in place.
+    Suspend,
+}
+
+/// The second bank of registers.
+pub(crate) trait Bank<S> {
+    fn step(
+        &mut self,
+        instr: &ValueInstr,
+        regs: &mut [f64],
+        hand: &mut Hand<'_, '_, S>,
+    ) -> Result<Control, Error>;
+}
+
+/// The bank of a formula.
+pub(crate) struct NoValues;
+
+impl<S> Bank<S> for NoValues {
+    #[inline(always)]
+    fn step(
+        &mut self,
+        _: &ValueInstr,
+        _: &mut [f64],
+        _: &mut Hand<'_, '_, S>,
+    ) -> Result<Control, Error> {
+        unreachable!("a verified formula has no dynamic values")
+    }
+}
+
+impl Machine {
+    /// Runs a formula whose globals are already in their registers. Returns its last result.
+    #[inline(always)]
+    pub fn run_formula<const TRACE: bool>(
+        &mut self,
+        unit: &Unit,
+        plan: &Plan,
+        source: &mut impl DiceSource,
+        budget: &mut Budget<'_>,
+    ) -> Result<f64, Error> {
+        self.results.clear();
+        if TRACE {
+            self.tray.clear();
+            self.ledger.clear();
+        }
+        let mut at = Cursor { top: plan.routines[0].registers as usize, ..Cursor::default() };
+        let hand = &mut Hand { unit, source, budget };
+        match self.run::<TRACE, _>(plan, &mut at, hand, &mut NoValues) {
+            Ok(last) => Ok(last),
+            Err(error) => Err(self.abandon(error, unit, plan, at.pc)),
+        }
+    }
+
+    #[cold]
+    fn abandon(&mut self, error: Error, unit: &Unit, plan: &Plan, pc: usize) -> Error {
+        self.callers.clear();
+        self.tray.clear();
+        error.at(unit.place(plan.op_of(pc - 1)))
+    }
+
+    /// Makes room for this many registers.
+    #[inline]
+    pub fn reserve(&mut self, registers: usize) {
+        if self.regs.len() < registers {
+            std::hint::cold_path();
+            self.regs.resize(registers, 0.0);
+        }
+    }
+
+    /// Runs from the cursor until its outermost frame returns, or the bank suspends.
+    #[inline(always)]
+    pub fn run<const TRACE: bool, S: DiceSource>(
+        &mut self,
+        plan: &Plan,
+        at: &mut Cursor,
+        hand: &mut Hand<'_, '_, S>,
+        bank: &mut impl Bank<S>,
+    ) -> Result<f64, Error> {
+        let mut regs = &mut self.regs[at.base..];
+        loop {
+            let instr = &plan.code[at.pc];
+            at.pc += 1;
+            hand.budget.spend_steps(1)?;
+            match *instr {
+                Instr::Move { dst, src } => regs[dst.index()] = src.get(regs),
+                Instr::Unary { op, dst, a } => regs[dst.index()] = op.apply(a.get(regs))?,
+                Instr::Binary { op, dst, a, b } => {
+                    regs[dst.index()] = op.apply(a.get(regs), b.get(regs))?;
+                }
+                Instr::Compare { op, dst, a, b } => {
+                    regs[dst.index()] = op.holds(a.get(regs), b.get(regs)).into();
+                }
+                Instr::Roll { dst, plus, dice, ref quick } => {
+                    let total = roll::<TRACE>(&mut self.tray, plan, dice, quick, regs, hand)?;
+                    regs[dst.index()] = Binary::Add.apply(plus.get(regs), total)?;
+                }
+                Instr::Throw { dice } => {
+                    self.tray.throw::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)?;
+                }
+                Instr::Tally { group, args, dsts, .. } => {
+                    let numbers = plan.reader(args, regs);
+                    self.tray.tally::<TRACE>(group, numbers, hand.unit, hand.budget)?;
+                    for (dst, &answer) in plan.dsts[dsts.range()].iter().zip(&self.tray.answers) {
+                        regs[dst.index()] = answer;
+                    }
+                }
+                Instr::Label { label, src } if TRACE => self.ledger.label(label, src.get(regs)),
+                Instr::LabelThrown { label } if TRACE => {
+                    self.ledger.label(label, self.tray.thrown.last().map_or(0.0, |pool| pool.1));
+                }
+                Instr::Label { .. } | Instr::LabelThrown { .. } => {}
+                Instr::Yield { src } => {
+                    self.results.push(src.get(regs));
+                    if TRACE {
+                        self.ledger.close_result(self.tray.records.len());
+                    }
+                }
+                Instr::Jump { to } => at.pc = to.index(),
+                Instr::Unless { op, a, b, to } => {
+                    if !op.holds(a.get(regs), b.get(regs)) {
+                        at.pc = to.index();
+                    }
+                }
+                Instr::Repeat { counter, count, to } => {
+                    let count = hand.budget.repeats(count.get(regs))?;
+                    regs[counter.index()] = count as f64;
+                    if count == 0 {
+                        at.pc = to.index();
+                    }
+                }
+                Instr::Again { counter, to } => {
+                    regs[counter.index()] -= 1.0;
+                    if regs[counter.index()] > 0.0 {
+                        at.pc = to.index();
+                    }
+                }
+                Instr::Call { function, args, depth, .. } => {
+                    let caller = at.base;
+                    hand.budget.spend_steps(args.range().len() as u64 / 4)?;
+                    self.enter(plan, function, depth as usize, at, hand.budget)?;
+                    let (below, frame) = self.regs.split_at_mut(at.base);
+                    for (param, arg) in frame.iter_mut().zip(&plan.args[args.range()]) {
+                        *param = arg.get(&below[caller..]);
+                    }
+                    regs = frame;
+                }
+                Instr::Return { src } => {
+                    let result = src.get(regs);
+                    let Some(caller) = self.callers.pop() else { return Ok(result) };
+                    *at = caller;
+                    regs = &mut self.regs[at.base..];
+                    if let Instr::Call { dst, .. } = plan.code[at.pc - 1] {
+                        regs[dst.index()] = result;
+                    }
+                }
+                Instr::GetGlobal { dst: Reg(dst), global } => {
+                    self.regs[at.base + dst as usize] = self.regs[global.index()];
+                    regs = &mut self.regs[at.base..];
+                }
+                Instr::SetGlobal { global, src } => {
+                    let number = src.get(regs);
+                    self.regs[global.index()] = number;
+                    regs = &mut self.regs[at.base..];
+                }
+                Instr::Value(ref instr) => match bank.step(instr, regs, hand)? {
+                    Control::Next => {}
+                    Control::Jump(to) => at.pc = to.index(),
+                    Control::Call(function) => {
+                        self.enter(plan, function, 1, at, hand.budget)?;
+                        regs = &mut self.regs[at.base..];
+                    }
+                    Control::Return => {
+                        let Some(caller) = self.callers.pop() else { return Ok(0.0) };
+                        *at = caller;
+                        regs = &mut self.regs[at.base..];
+                    }
+                    Control::Suspend => return Ok(0.0),
+                },
+            }
+        }
+    }
+
+    /// Moves the cursor into a new frame, `levels` deeper.
+    #[inline]
+    pub fn enter(
+        &mut self,
+        plan: &Plan,
+        function: FunctionId,
+        levels: usize,
+        at: &mut Cursor,
+        budget: &Budget<'_>,
+    ) -> Result<(), Error> {
+        let routine = plan.routines[function.index()];
+        let (depth, top) = (at.depth + levels, at.top + routine.registers as usize);
+        if depth > budget.limits.call_depth || top.max(depth) > MOST_REGISTERS {
+            return Err(budget.limits.too_deep());
+        }
+        self.reserve(top);
+        self.callers.push(*at);
+        *at = Cursor { pc: routine.code.start as usize, base: at.top, top, depth };
+        Ok(())
+    }
+}
+
+/// Rolls a pool, by its fused form if it has one.
+#[inline(always)]
+pub(crate) fn roll<const TRACE: bool>(
+    tray: &mut Tray,
+    plan: &Plan,
+    dice: Dice,
+    quick: &Option<Quick>,
+    regs: &[f64],
+    hand: &mut Hand<'_, '_, impl DiceSource>,
+) -> Result<f64, Error> {
+    if let Some(quick) = quick {
+        let count = match quick.count {
+            Some(count) => count.into(),
+            None => number::count(plan.args[dice.args.start as usize].get(regs))?,
+        };
+        if count <= MOST_DICE {
+            let pool = (quick.form, count as usize, quick.sides);
+            return tray.roll_quick::<TRACE>(dice.pool, pool, hand);
+        }
+    }
+    tray.roll::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)
+}
+
+impl Budget<'_> {
+    /// The count of a loop. One that the budget cannot finish fails before it starts.
+    #[inline]
+    pub fn repeats(&self, count: f64) -> Result<u64, Error> {
+        let count = number::count(count)?;
+        if count > self.steps { Err(self.limits.too_many_steps()) } else { Ok(count) }
+    }
+}

@@ -1,0 +1,329 @@
+//! Register code: what every engine runs. It is never stored, so it may change in any release.
+//!
+//! Jumps go forward, except those that close a loop. An instruction reads all of its operands before
+//! it writes, so its destination may be one of them.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::bytecode::wire::ids;
+use crate::bytecode::{ConstantId, FunctionId, Global, GroupId, PoolId, TextId};
+use crate::number::{Binary, Compare, Unary};
+use crate::pool::quick::Form;
+use crate::value::Kind;
+
+ids! {
+    /// A number register of the current frame. A formula's first frame starts with its globals.
+    Reg "r";
+    /// A register of the current frame in the bank of dynamic values.
+    ValueReg "v";
+    /// The index of an instruction.
+    Pc "@";
+}
+
+/// A number that an instruction reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Arg {
+    Reg(Reg),
+    Const(f64),
+}
+
+impl Arg {
+    pub const ZERO: Self = Self::Const(0.0);
+
+    #[inline(always)]
+    pub fn get(self, regs: &[f64]) -> f64 {
+        match self {
+            Self::Reg(reg) => regs[reg.index()],
+            Self::Const(number) => number,
+        }
+    }
+
+    pub fn constant(self) -> Option<f64> {
+        if let Self::Const(number) = self { Some(number) } else { None }
+    }
+
+    pub fn reg(self) -> Option<Reg> {
+        if let Self::Reg(reg) = self { Some(reg) } else { None }
+    }
+}
+
+/// A run of items in one of the plan's side tables.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Run {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Run {
+    pub fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// A pool with its numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Dice {
+    pub pool: PoolId,
+    pub args: Run,
+}
+
+/// A pool of numbered dice that has a fused form.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Quick {
+    pub form: Form,
+    /// The count, unless it is only known when rolled.
+    pub count: Option<u32>,
+    pub sides: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)] // A plain tag byte dispatches faster than one packed into a field's spare values.
+pub(crate) enum Instr {
+    Move {
+        dst: Reg,
+        src: Arg,
+    },
+    Unary {
+        op: Unary,
+        dst: Reg,
+        a: Arg,
+    },
+    Binary {
+        op: Binary,
+        dst: Reg,
+        a: Arg,
+        b: Arg,
+    },
+    Compare {
+        op: Compare,
+        dst: Reg,
+        a: Arg,
+        b: Arg,
+    },
+    /// Adds a pool's total to `plus`.
+    Roll {
+        dst: Reg,
+        plus: Arg,
+        dice: Dice,
+        quick: Option<Quick>,
+    },
+    /// Its numbers stay in their registers until the `Tally`, so an engine may wait until then.
+    Throw {
+        dice: Dice,
+    },
+    /// Writes an answer to each register of `dsts`. `thrown` lists the pools that it takes.
+    Tally {
+        group: GroupId,
+        args: Run,
+        thrown: Run,
+        dsts: Run,
+    },
+    Label {
+        label: TextId,
+        src: Arg,
+    },
+    LabelThrown {
+        label: TextId,
+    },
+    Yield {
+        src: Arg,
+    },
+    Jump {
+        to: Pc,
+    },
+    /// Jumps unless the comparison holds.
+    Unless {
+        op: Compare,
+        a: Arg,
+        b: Arg,
+        to: Pc,
+    },
+    /// Sets the counter, and jumps if it is 0.
+    Repeat {
+        counter: Reg,
+        count: Arg,
+        to: Pc,
+    },
+    /// Counts down, and jumps back unless that reaches 0.
+    Again {
+        counter: Reg,
+        to: Pc,
+    },
+    /// `depth` counts the inlined calls that this one is within, and itself.
+    Call {
+        dst: Reg,
+        function: FunctionId,
+        args: Run,
+        depth: u32,
+    },
+    Return {
+        src: Arg,
+    },
+    GetGlobal {
+        dst: Reg,
+        global: Global,
+    },
+    SetGlobal {
+        global: Global,
+        src: Arg,
+    },
+    Value(ValueInstr),
+}
+
+/// A dynamic value that an instruction reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ValueArg {
+    Reg(ValueReg),
+    Const(ConstantId),
+}
+
+/// An instruction of the second bank, which only scripts and rules have.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ValueInstr {
+    Move {
+        dst: ValueReg,
+        src: ValueArg,
+    },
+    Native {
+        dst: ValueReg,
+        native: u8,
+        operand: u32,
+        args: Run,
+    },
+    Truth {
+        dst: Reg,
+        src: ValueArg,
+    },
+    /// Jumps unless the value is true.
+    Unless {
+        src: ValueArg,
+        to: Pc,
+    },
+    ToNumber {
+        dst: Reg,
+        src: ValueArg,
+    },
+    ToValue {
+        dst: ValueReg,
+        src: Arg,
+        kind: Kind,
+    },
+    Return {
+        src: ValueArg,
+    },
+}
+
+impl Instr {
+    /// The one register that it writes, for an instruction whose result can be sent elsewhere.
+    pub fn dst_mut(&mut self) -> Option<&mut Reg> {
+        match self {
+            Self::Move { dst, .. }
+            | Self::Unary { dst, .. }
+            | Self::Binary { dst, .. }
+            | Self::Compare { dst, .. }
+            | Self::Roll { dst, .. }
+            | Self::Call { dst, .. }
+            | Self::GetGlobal { dst, .. } => Some(dst),
+            _ => None,
+        }
+    }
+
+    pub fn target_mut(&mut self) -> Option<&mut Pc> {
+        match self {
+            Self::Jump { to }
+            | Self::Unless { to, .. }
+            | Self::Repeat { to, .. }
+            | Self::Again { to, .. }
+            | Self::Value(ValueInstr::Unless { to, .. }) => Some(to),
+            _ => None,
+        }
+    }
+}
+
+/// Where an instruction came from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin {
+    /// Its index in the unit's code.
+    pub op: u32,
+    /// The innermost `Try` around it: an index into [`Plan::recoveries`], from 1, or 0 for none.
+    pub recovery: u32,
+}
+
+/// A lowered function. One that is inlined everywhere has no code.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Routine {
+    pub code: Run,
+    pub registers: u32,
+    pub value_registers: u32,
+}
+
+/// A unit in register code.
+#[derive(Debug, Default)]
+pub(crate) struct Plan {
+    pub code: Vec<Instr>,
+    pub origins: Vec<Origin>,
+    /// One for each of the unit's functions.
+    pub routines: SmallVec<[Routine; 1]>,
+    pub args: Vec<Arg>,
+    pub thrown: Vec<Dice>,
+    pub dsts: Vec<Reg>,
+    pub value_args: Vec<ValueArg>,
+    /// The instruction after each `Try` block.
+    pub recoveries: Vec<Pc>,
+}
+
+impl Plan {
+    /// Reads a run of arguments one at a time. The verifier has matched its length to its reader.
+    #[inline]
+    pub fn reader<'a>(&'a self, args: Run, regs: &'a [f64]) -> impl FnMut() -> f64 + 'a {
+        let mut args = self.args[args.range()].iter();
+        move || args.next().map_or(0.0, |arg| arg.get(regs))
+    }
+
+    /// The index in the unit's code of the source of an instruction.
+    pub fn op_of(&self, pc: usize) -> usize {
+        self.origins[pc].op as usize
+    }
+
+    /// Every number that the total depends on. A `Throw` and a label leave theirs to the trace.
+    pub fn reads(&self, instr: &Instr) -> SmallVec<[Arg; 4]> {
+        let run = |args: Run| self.args[args.range()].iter().copied();
+        match *instr {
+            Instr::Move { src, .. }
+            | Instr::Unary { a: src, .. }
+            | Instr::Yield { src }
+            | Instr::Repeat { count: src, .. }
+            | Instr::Return { src }
+            | Instr::SetGlobal { src, .. } => SmallVec::from_slice(&[src]),
+            Instr::Binary { a, b, .. }
+            | Instr::Compare { a, b, .. }
+            | Instr::Unless { a, b, .. } => SmallVec::from_slice(&[a, b]),
+            Instr::Again { counter, .. } => SmallVec::from_slice(&[Arg::Reg(counter)]),
+            Instr::Roll { plus, dice, .. } => run(dice.args).chain([plus]).collect(),
+            Instr::Tally { args, thrown, .. } => {
+                let thrown = self.thrown[thrown.range()].iter().flat_map(|dice| run(dice.args));
+                thrown.chain(run(args)).collect()
+            }
+            Instr::Call { args, .. } => run(args).collect(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// Every register that an instruction of a formula writes.
+    pub fn writes(&self, instr: &Instr) -> SmallVec<[Reg; 4]> {
+        match *instr {
+            Instr::Tally { dsts, .. } => SmallVec::from_slice(&self.dsts[dsts.range()]),
+            Instr::Repeat { counter, .. } | Instr::Again { counter, .. } => {
+                SmallVec::from_slice(&[counter])
+            }
+            mut other => other.dst_mut().map(|dst| *dst).into_iter().collect(),
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The arithmetic of formulas, for constant folding and every engine.
+//!
+//! A valid number is a double of magnitude below 2^53 that is not negative zero. Each operation has
+//! a `raw` form, free of branches so that lanes can vectorise it, whose result is out of range
+//! exactly when the operation is an error.
+
+use crate::Error;
+use crate::bytecode::wire::wire_enum;
+
+/// From here on, doubles skip whole numbers.
+pub const TOO_LARGE: f64 = (1u64 << 53) as f64;
+
+/// Whether a raw result is a valid number. NaN is not.
+#[inline(always)]
+pub fn in_range(x: f64) -> bool {
+    x.abs() < TOO_LARGE
+}
+
+/// The number, if it is valid.
+#[inline(always)]
+pub fn checked(x: f64) -> Result<f64, Error> {
+    // Adding zero turns negative zero into zero, and changes nothing else.
+    if in_range(x) { Ok(x + 0.0) } else { Err(out_of_range(x)) }
+}
+
+/// Whether a valid number has no fraction.
+#[inline(always)]
+pub fn is_whole(x: f64) -> bool {
+    x as i64 as f64 == x
+}
+
+/// A valid number as a count of dice, keeps, drops or repeats.
+#[inline]
+pub fn count(x: f64) -> Result<u64, Error> {
+    if x >= 0.0 { Ok(x as i64 as u64) } else { Err(negative_count(x)) }
+}
+
+#[cold]
+fn negative_count(x: f64) -> Error {
+    Error::new("negative-count", format!("a count cannot be negative, and this one is {x}"))
+        .with_help("use max(0, …) to stop at none")
+}
+
+#[cold]
+fn out_of_range(x: f64) -> Error {
+    if x.is_nan() {
+        return not_real();
+    }
+    Error::new("number-too-large", "the number is too large to be exact")
+        .with_help("every value must stay below 2^53, which is about 9 quadrillion")
+}
+
+fn not_real() -> Error {
+    Error::new("not-a-real-number", "the result is not a real number")
+}
+
+wire_enum! {
+    /// An operation on one number.
+    pub enum Unary {
+        0 Negate, 1 Floor, 2 Ceil, 3 Round, 4 Abs, 5 Sign, 6 Sqrt, 7 Exp, 8 Log, 9 Sin, 10 Cos, 11 Tan,
+    }
+}
+
+impl Unary {
+    #[inline(always)]
+    pub(crate) fn raw(self, x: f64) -> f64 {
+        let result = match self {
+            Self::Negate => -x,
+            Self::Floor => x.floor(),
+            Self::Ceil => x.ceil(),
+            Self::Round => x.round(),
+            Self::Abs => x.abs(),
+            Self::Sign => f64::from(x > 0.0) - f64::from(x < 0.0),
+            Self::Sqrt => x.sqrt(),
+            Self::Exp => libm::exp(x),
+            Self::Log => libm::log(x),
+            Self::Sin => libm::sin(x),
+            Self::Cos => libm::cos(x),
+            Self::Tan => libm::tan(x),
+        };
+        result + 0.0
+    }
+
+    /// The result, or why there is none.
+    #[inline]
+    pub fn apply(self, x: f64) -> Result<f64, Error> {
+        match self.raw(x) {
+            result if in_range(result) => Ok(result),
+            _ if self == Self::Log => Err(not_real()),
+            result => Err(out_of_range(result)),
+        }
+    }
+}
+
+wire_enum! {
+    /// A comparison of two numbers.
+    pub enum Compare {
+        0 Equal, 1 NotEqual, 2 Less, 3 AtMost, 4 Greater, 5 AtLeast,
+    }
+}
+
+impl Compare {
+    /// Whether `a` compares with `b` this way.
+    #[inline(always)]
+    pub fn holds(self, a: f64, b: f64) -> bool {
+        match self {
+            Self::Equal => a == b,
+            Self::NotEqual => a != b,
+            Self::Less => a < b,
+            Self::AtMost => a <= b,
+            Self::Greater => a > b,
+            Self::AtLeast => a >= b,
+        }
+    }
+
+    /// The comparison that holds exactly when this one does not.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::AtLeast,
+            Self::AtMost => Self::Greater,
+            Self::Greater => Self::AtMost,
+            Self::AtLeast => Self::Less,
+        }
+    }
+}
+
+wire_enum! {
+    /// An operation on two numbers. `And` and `Or` choose between operands already evaluated.
+    pub enum Binary {
+        0 Add, 1 Subtract, 2 Multiply, 3 Divide, 4 Remainder, 5 Power, 6 Min, 7 Max, 8 And, 9 Or,
+    }
+}
+
+impl Binary {
+    #[inline(always)]
+    pub(crate) fn raw(self, a: f64, b: f64) -> f64 {
+        let pick = |first: bool| if first { a } else { b };
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b + 0.0,
+            Self::Divide => a / b + 0.0,
+            Self::Remainder => remainder(a, b),
+            Self::Power => libm::pow(a, b) + 0.0,
+            Self::Min => pick(a < b),
+            Self::Max => pick(a > b),
+            Self::And => pick(a == 0.0),
+            Self::Or => pick(a != 0.0),
+        }
+    }
+
+    /// The result, or why there is none.
+    #[inline(always)]
+    pub fn apply(self, a: f64, b: f64) -> Result<f64, Error> {
+        let result = self.raw(a, b);
+        if in_range(result) { Ok(result) } else { Err(self.fault(a, b, result)) }
+    }
+
+    #[cold]
+    fn fault(self, a: f64, b: f64, result: f64) -> Error {
+        let by_zero = match self {
+            Self::Divide | Self::Remainder => b == 0.0,
+            Self::Power => a == 0.0,
+            _ => false,
+        };
+        if !by_zero {
+            return out_of_range(result);
+        }
+        Error::new("division-by-zero", "division by zero")
+            .with_help("keep the divisor from reaching 0, for example with max(1, …)")
+    }
+}
+
+/// The remainder with the divisor's sign.
+fn remainder(a: f64, b: f64) -> f64 {
+    let rest = libm::fmod(a, b);
+    if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest + 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_operation_gives_negative_zero() {
+        let numbers = [0.0, 1.0, -1.0, -0.25, 3.0, -3.0, -1e-200, 1e-200];
+        for a in numbers {
+            let unary = Unary::ALL.iter().map(|op| op.raw(a));
+            let binary = Binary::ALL.iter().flat_map(|op| numbers.map(|b| op.raw(a, b)));
+            for result in unary.chain(binary) {
+                assert_ne!(result.to_bits(), (-0.0f64).to_bits(), "from {a}");
+            }
+        }
+    }
+
+    #[test]
+    fn whole_powers_are_exact() {
+        for base in 2..200u64 {
+            let powers = (0..).map_while(|n| Some((n, base.checked_pow(n)?)));
+            for (n, power) in powers.take_while(|(_, power)| *power < 1 << 53) {
+                assert_eq!(Binary::Power.apply(base as f64, f64::from(n)), Ok(power as f64));
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! A die's faces. A draw is a position below the die's size; a face takes as many as its weight.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::bytecode::Texts;
+use crate::bytecode::wire::{Reader, Wire};
+use crate::value::Kind;
+use crate::{Error, Limits, Value, number, words};
+
+/// Listed faces, each with a weight of at least 1, whose weights add up to less than 2^32.
+#[derive(Debug, PartialEq)]
+pub struct Faces {
+    values: Box<[f64]>,
+    /// The position just past each face.
+    ends: Box<[u32]>,
+    /// The distinct values, ascending.
+    sorted: Box<[f64]>,
+    is_text: bool,
+}
+
+impl Faces {
+    /// The faces in listed order, or `None` if they break the invariant. Text faces are text ids.
+    pub fn new(faces: &[(f64, u32)], is_text: bool) -> Option<Self> {
+        let mut total = 0u32;
+        let mut ends = Vec::with_capacity(faces.len());
+        for &(value, weight) in faces {
+            total = total.checked_add(weight).filter(|_| weight > 0 && number::in_range(value))?;
+            ends.push(total);
+        }
+        let values: Box<[f64]> = faces.iter().map(|face| face.0 + 0.0).collect();
+        let mut sorted = values.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        sorted.dedup();
+        (total > 0).then(|| Self { values, ends: ends.into(), sorted: sorted.into(), is_text })
+    }
+
+    /// Whether the faces are named outcomes.
+    pub fn is_text(&self) -> bool {
+        self.is_text
+    }
+
+    /// Each value with its weight, in listed order.
+    pub fn listed(&self) -> impl Iterator<Item = (f64, u32)> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        let weights = self.ends.iter().zip(starts).map(|(end, start)| end - start);
+        self.values.iter().copied().zip(weights)
+    }
+}
+
+impl Wire for Arc<Faces> {
+    fn write(&self, out: &mut Vec<u8>) {
+        (self.is_text, self.listed().collect::<Vec<_>>()).write(out);
+    }
+    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+        let (is_text, faces): (bool, Vec<(f64, u32)>) = bytes.read()?;
+        let faces = Faces::new(&faces, is_text);
+        faces.map(Arc::new).ok_or_else(|| Error::bad_bytecode("a die has impossible weights"))
+    }
+}
+
+/// A die whose sides are known.
+#[derive(Clone, Copy, Debug)]
+pub enum Shape<'a> {
+    /// Faces 1 to this, which is at least 1.
+    Numbered(u32),
+    Listed(&'a Faces),
+}
+
+impl Shape<'_> {
+    /// The die with this many sides, rounded down.
+    #[inline]
+    pub fn numbered(sides: f64, limits: &Limits) -> Result<Self, Error> {
+        if sides < 1.0 {
+            let message = format!("a die needs at least 1 side, and this one has {sides}");
+            return Err(Error::new("no-sides", message));
+        }
+        u32::try_from(sides as i64).map(Self::Numbered).map_err(|_| too_many_sides(limits))
+    }
+
+    #[inline]
+    pub(crate) fn check_size(self, limits: &Limits) -> Result<(), Error> {
+        if self.size() <= limits.sides { Ok(()) } else { Err(too_many_sides(limits)) }
+    }
+
+    /// The number of positions.
+    #[inline]
+    pub(crate) fn size(self) -> u32 {
+        match self {
+            Self::Numbered(sides) => sides,
+            Self::Listed(faces) => faces.ends[faces.ends.len() - 1],
+        }
+    }
+
+    /// The face at a position below the size.
+    #[inline]
+    pub(crate) fn face(self, position: u32) -> f64 {
+        match self {
+            Self::Numbered(_) => f64::from(position) + 1.0,
+            Self::Listed(faces) => faces.values[faces.ends.partition_point(|&end| end <= position)],
+        }
+    }
+
+    /// How many different values it can show.
+    pub(crate) fn distinct(self) -> u64 {
+        match self {
+            Self::Numbered(sides) => sides.into(),
+            Self::Listed(faces) => faces.sorted.len() as u64,
+        }
+    }
+
+    pub(crate) fn lowest(self) -> f64 {
+        match self {
+            Self::Numbered(_) => 1.0,
+            Self::Listed(faces) => faces.sorted[0],
+        }
+    }
+
+    pub(crate) fn highest(self) -> f64 {
+        match self {
+            Self::Numbered(sides) => sides.into(),
+            Self::Listed(faces) => faces.sorted[faces.sorted.len() - 1],
+        }
+    }
+
+    /// The lowest face that is at least `least`.
+    pub(crate) fn at_least(self, least: f64) -> Option<f64> {
+        match self {
+            Self::Numbered(_) if least <= 1.0 => Some(1.0),
+            Self::Numbered(sides) => (least <= sides.into()).then(|| {
+                let floor = f64::from(least as u32);
+                floor + f64::from(floor < least)
+            }),
+            Self::Listed(faces) => {
+                faces.sorted.get(faces.sorted.partition_point(|&face| face < least)).copied()
+            }
+        }
+    }
+}
+
+#[cold]
+fn too_many_sides(limits: &Limits) -> Error {
+    Error::new("too-many-sides", format!("a die has more than the limit of {} sides", limits.sides))
+}
+
+/// The die that a [`DiceSource`](crate::DiceSource) is asked to roll.
+///
+/// It has [`size`](Die::size) equally likely positions. A face with a weight takes that many
+/// neighbouring positions, in listed order.
+#[derive(Clone, Copy, Debug)]
+pub struct Die<'a> {
+    pub(crate) shape: Shape<'a>,
+    pub(crate) texts: &'a Texts,
+}
+
+impl<'a> Die<'a> {
+    /// The number of positions: its sides, or the total weight of its faces. Never 0.
+    #[inline]
+    pub fn size(self) -> u32 {
+        self.shape.size()
+    }
+
+    /// The first position that shows this face, given as a number or as a text face's text.
+    pub fn position_of(self, face: &str) -> Option<u32> {
+        let number = face.parse::<f64>().ok();
+        let Shape::Listed(faces) = self.shape else {
+            let number = number.filter(|&x| self.shape.at_least(x) == Some(x))?;
+            return Some(number as u32 - 1);
+        };
+        let text = words::composed(face);
+        let index = faces.values.iter().position(|&value| match self.show(value) {
+            Value::Text(shown) => shown == text,
+            _ => Some(value) == number,
+        })?;
+        Some(index.checked_sub(1).map_or(0, |before| faces.ends[before]))
+    }
+
+    fn show(self, value: f64) -> Value<'a> {
+        let is_text = matches!(self.shape, Shape::Listed(faces) if faces.is_text);
+        if is_text { Kind::Text.read(value, self.texts) } else { Value::Number(value) }
+    }
+}
+
+/// Describes the faces: "1 to 6", or "-1, 0, 1".
+impl fmt::Display for Die<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Shape::Listed(faces) = self.shape else {
+            return write!(f, "1 to {}", self.size());
+        };
+        let faces: Vec<String> =
+            faces.sorted.iter().take(40).map(|&face| self.show(face).to_string()).collect();
+        f.write_str(&words::shortened(&faces.join(", "), 100))
+    }
+}

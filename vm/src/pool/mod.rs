@@ -1,0 +1,281 @@
+//! Pools as data: a die and the steps that follow it. This module alone knows how to roll one.
+//!
+//! In bytecode a step's number is `()`, standing for a place on the stack. Rolling fills each in.
+
+mod check;
+mod die;
+pub(crate) mod quick;
+pub(crate) mod tally;
+pub(crate) mod tray;
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+pub(crate) use self::check::{Trigger, passes};
+pub use self::check::{check_ends, every_face_matches};
+pub use self::die::{Die, Faces, Shape};
+use crate::bytecode::wire::{wire_enum, wire_fields, wire_variants};
+use crate::number::{self, Compare};
+use crate::{Error, Limits};
+
+wire_enum! {
+    /// One end of a pool sorted by value.
+    pub enum End {
+        0 Highest, 1 Lowest,
+    }
+}
+
+wire_enum! {
+    /// What an explosion does with its extra dice.
+    pub enum Chain {
+        /// They follow their parent as dice of their own.
+        0 Separate,
+        /// They are added into their parent.
+        1 Compound,
+        /// As `Separate`, but each counts one less.
+        2 Penetrate,
+        /// As `Compound`, but each counts one less.
+        3 CompoundPenetrate,
+        /// As `Separate`, but they do not explode in turn.
+        4 Once,
+    }
+}
+
+impl Chain {
+    /// Whether the whole chain is one die.
+    pub fn compounds(self) -> bool {
+        matches!(self, Self::Compound | Self::CompoundPenetrate)
+    }
+
+    /// What each extra die loses.
+    pub fn penalty(self) -> f64 {
+        f64::from(matches!(self, Self::Penetrate | Self::CompoundPenetrate))
+    }
+}
+
+wire_enum! {
+    /// How often a die may be rolled again.
+    pub enum Retry {
+        0 UntilSettled, 1 Once,
+    }
+}
+
+/// A compare point, such as "at least 8".
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Point<N = ()> {
+    pub compare: Compare,
+    pub number: N,
+}
+
+wire_fields!(Point { compare, number });
+
+impl Point<f64> {
+    /// Whether a die with this value matches.
+    #[inline]
+    pub fn matches(self, value: f64) -> bool {
+        self.compare.holds(value, self.number)
+    }
+
+    pub(crate) fn equal_to(number: f64) -> Self {
+        Self { compare: Compare::Equal, number }
+    }
+}
+
+/// A modifier. One without its compare point uses the default for its kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step<N = ()> {
+    Keep(End, N),
+    Drop(End, N),
+    Explode(Chain, Option<Point<N>>),
+    Reroll(Retry, Option<Point<N>>),
+    Unique(Retry, Option<Point<N>>),
+    /// Raises each die to at least this.
+    Min(N),
+    /// Lowers each die to at most this.
+    Max(N),
+    Success(Point<N>),
+    Failure(Point<N>),
+    Critical(Option<Point<N>>),
+    Fumble(Option<Point<N>>),
+    /// Shows this end first.
+    Sort(End),
+}
+
+wire_variants!(Step {
+    0 Keep(end, count), 1 Drop(end, count), 2 Explode(chain, point), 3 Reroll(retry, point),
+    4 Unique(retry, point), 5 Min(least), 6 Max(most), 7 Success(point), 8 Failure(point),
+    9 Critical(point), 10 Fumble(point), 11 Sort(end),
+});
+
+impl Step {
+    /// The step with its number, if it has one, taken from `next`.
+    #[inline]
+    pub fn fill<N>(self, next: &mut impl FnMut() -> N) -> Step<N> {
+        let mut point = |point: Point| Point { compare: point.compare, number: next() };
+        match self {
+            Self::Explode(chain, at) => Step::Explode(chain, at.map(point)),
+            Self::Reroll(retry, at) => Step::Reroll(retry, at.map(point)),
+            Self::Unique(retry, at) => Step::Unique(retry, at.map(point)),
+            Self::Success(at) => Step::Success(point(at)),
+            Self::Failure(at) => Step::Failure(point(at)),
+            Self::Critical(at) => Step::Critical(at.map(point)),
+            Self::Fumble(at) => Step::Fumble(at.map(point)),
+            Self::Keep(end, ()) => Step::Keep(end, next()),
+            Self::Drop(end, ()) => Step::Drop(end, next()),
+            Self::Min(()) => Step::Min(next()),
+            Self::Max(()) => Step::Max(next()),
+            Self::Sort(end) => Step::Sort(end),
+        }
+    }
+}
+
+impl<N: Copy> Step<N> {
+    /// Whether it counts successes or failures.
+    pub fn counts(&self) -> bool {
+        matches!(self, Self::Success(_) | Self::Failure(_))
+    }
+
+    /// Whether it keeps or drops.
+    pub fn selects(&self) -> bool {
+        matches!(self, Self::Keep(..) | Self::Drop(..))
+    }
+
+    /// Whether a group may have it: it changes no die and draws none.
+    pub fn suits_groups(&self) -> bool {
+        self.counts() || self.selects() || matches!(self, Self::Sort(_))
+    }
+
+    /// Whether it waits for all the others, wherever it is written.
+    pub fn comes_last(&self) -> bool {
+        self.counts() || matches!(self, Self::Critical(_) | Self::Fumble(_) | Self::Sort(_))
+    }
+
+    /// Whether it can give a die a value that is not one of its faces.
+    pub fn leaves_the_faces(&self) -> bool {
+        match self {
+            Self::Explode(chain, _) => chain.compounds() || chain.penalty() != 0.0,
+            step => matches!(step, Self::Min(_) | Self::Max(_)),
+        }
+    }
+}
+
+fn numbers_in(steps: &[Step]) -> usize {
+    let mut count = 0;
+    for step in steps {
+        step.fill(&mut || count += 1);
+    }
+    count
+}
+
+/// At most one count of successes, and one of failures only beside it.
+fn counts_once(steps: &[Step]) -> bool {
+    let successes = steps.iter().filter(|step| matches!(step, Step::Success(_))).count();
+    let failures = steps.iter().filter(|step| matches!(step, Step::Failure(_))).count();
+    failures <= successes && successes <= 1
+}
+
+/// Some dice and their modifiers. Its numbers are the count, the sides unless faces are listed, and
+/// then those of the steps.
+#[derive(Clone, Debug, Default)]
+pub struct Pool {
+    pub faces: Option<Arc<Faces>>,
+    pub steps: SmallVec<[Step; 4]>,
+}
+
+wire_fields!(Pool { faces, steps });
+
+impl Pool {
+    /// How many numbers it takes from the stack.
+    pub fn numbers(&self) -> usize {
+        1 + usize::from(self.faces.is_none()) + numbers_in(&self.steps)
+    }
+
+    /// Whether its faces are named outcomes.
+    pub fn is_text(&self) -> bool {
+        self.faces.as_ref().is_some_and(|faces| faces.is_text())
+    }
+
+    pub(crate) fn is_well_formed(&self) -> bool {
+        counts_once(&self.steps)
+    }
+
+    /// Fills in the pool's numbers, giving its count and die and leaving its steps in `steps`.
+    #[inline]
+    pub fn resolve(
+        &self,
+        next: &mut impl FnMut() -> f64,
+        limits: &Limits,
+        steps: &mut Vec<Step<f64>>,
+    ) -> Result<(u64, Shape<'_>), Error> {
+        let count = number::count(next())?;
+        let shape = match &self.faces {
+            Some(faces) => Shape::Listed(faces),
+            None => Shape::numbered(next(), limits)?,
+        };
+        shape.check_size(limits)?;
+        fill_steps(&self.steps, next, steps)?;
+        Ok((count, shape))
+    }
+}
+
+/// Fills in the steps' numbers, refusing a negative keep or drop before any die is drawn.
+pub(crate) fn fill_steps(
+    written: &[Step],
+    next: &mut impl FnMut() -> f64,
+    filled: &mut Vec<Step<f64>>,
+) -> Result<(), Error> {
+    filled.clear();
+    for step in written {
+        let step = step.fill(next);
+        if let Step::Keep(_, count) | Step::Drop(_, count) = step {
+            number::count(count)?;
+        }
+        filled.push(step);
+    }
+    Ok(())
+}
+
+/// What a group ranks and counts.
+#[derive(Clone, Copy, Debug)]
+pub enum Members {
+    /// The single dice of this many thrown pools.
+    Pools(u32),
+    /// This many numbers.
+    Totals(u32),
+}
+
+wire_variants!(Members { 0 Pools(count), 1 Totals(count) });
+
+/// Questions about one set of dice. Its numbers are its totals, then those of each question.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub members: Members,
+    /// A question is a list of keeps, drops, counts and sorts. An empty one asks for the sum.
+    pub questions: Vec<Vec<Step>>,
+}
+
+wire_fields!(Group { members, questions });
+
+impl Group {
+    /// How many thrown pools it takes.
+    pub fn pools(&self) -> usize {
+        if let Members::Pools(count) = self.members { count as usize } else { 0 }
+    }
+
+    /// How many totals it takes from the stack.
+    pub fn totals(&self) -> usize {
+        if let Members::Totals(count) = self.members { count as usize } else { 0 }
+    }
+
+    /// How many numbers it takes from the stack.
+    pub fn numbers(&self) -> usize {
+        let asked: usize = self.questions.iter().map(|steps| numbers_in(steps)).sum();
+        self.totals().saturating_add(asked)
+    }
+
+    pub(crate) fn is_well_formed(&self) -> bool {
+        let fits = |steps: &Vec<Step>| steps.iter().all(Step::suits_groups) && counts_once(steps);
+        !self.questions.is_empty() && self.questions.iter().all(fits)
+    }
+}

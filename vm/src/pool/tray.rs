@@ -1,0 +1,347 @@
+//! Rolling any pool or group, one step at a time. This is the plain definition that the fused
+//! forms, lanes and odds are tested against.
+//!
+//! With `TRACE`, dice stay in the tray until the next roll, and are the trace. Without it they are
+//! swept away once tallied. Both spend the same budget and make the same draws.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use foldhash::fast::FixedState;
+
+use super::tally::{self, Scoring};
+use super::{Chain, Die, Retry, Step, Trigger, fill_steps, passes};
+use crate::bytecode::{GroupId, PoolId, Unit};
+use crate::limits::Budget;
+use crate::number::{self, Binary};
+use crate::source::draw;
+use crate::{DiceSource, Error, Fate};
+
+/// A die on the table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rolled {
+    pub value: f64,
+    /// The face before its last reroll: an index into [`Tray::replaced`], from 1, or 0 for none.
+    pub replaced: u32,
+    fates: u32,
+}
+
+impl Rolled {
+    #[inline]
+    pub fn new(value: f64) -> Self {
+        Self { value, replaced: 0, fates: 0 }
+    }
+
+    #[inline]
+    pub fn is(&self, fate: Fate) -> bool {
+        self.fates >> fate as u8 & 1 != 0
+    }
+
+    #[inline]
+    pub fn is_kept(&self) -> bool {
+        !self.is(Fate::Dropped)
+    }
+
+    #[inline]
+    pub fn mark_if(&mut self, fate: Fate, holds: bool) {
+        self.fates |= u32::from(holds) << fate as u8;
+    }
+}
+
+/// What a run of dice in the tray belongs to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Owner {
+    Pool(PoolId),
+    /// The "dice" are the totals of this group's items.
+    Group(GroupId),
+}
+
+/// The dice of one roll, and scratch space that is reused so that a warm roll allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tray {
+    pub dice: Vec<Rolled>,
+    /// Each traced pool, with the index just past its dice.
+    pub records: Vec<(Owner, usize)>,
+    /// Dice as they were before a reroll.
+    pub replaced: Vec<Rolled>,
+    /// The answers of the last tally.
+    pub answers: Vec<f64>,
+    /// Pools that wait for a tally, with their totals.
+    pub thrown: Vec<(Range<usize>, f64)>,
+    steps: Vec<Step<f64>>,
+    spare: Vec<Rolled>,
+    values: Vec<f64>,
+    sorting: Vec<(u32, Rolled)>,
+    seen: HashSet<u64, FixedState>,
+}
+
+/// What rolling needs from the roll in progress.
+pub(crate) struct Hand<'a, 'b, S> {
+    pub unit: &'a Unit,
+    pub source: &'a mut S,
+    pub budget: &'a mut Budget<'b>,
+}
+
+impl<S: DiceSource> Hand<'_, '_, S> {
+    /// Pays for and draws one more die.
+    #[inline]
+    fn extra(&mut self, die: Die<'_>) -> Result<f64, Error> {
+        self.budget.spend_dice(1)?;
+        Ok(die.shape.face(draw(self.source, die)?))
+    }
+}
+
+impl Tray {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.dice.clear();
+        self.records.clear();
+        self.replaced.clear();
+        self.thrown.clear();
+    }
+
+    /// Rolls a pool with the numbers that `next` gives, and returns its total.
+    #[inline(never)]
+    pub fn roll<const TRACE: bool>(
+        &mut self,
+        id: PoolId,
+        next: impl FnMut() -> f64,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<f64, Error> {
+        self.throw::<TRACE>(id, next, hand)?;
+        let (dice, total) = self.thrown.pop().unwrap_or_default();
+        if !TRACE {
+            self.dice.truncate(dice.start);
+        }
+        Ok(total)
+    }
+
+    /// Rolls a pool and leaves it for [`tally`](Self::tally).
+    #[inline(never)]
+    pub fn throw<const TRACE: bool>(
+        &mut self,
+        id: PoolId,
+        mut next: impl FnMut() -> f64,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<(), Error> {
+        let unit = hand.unit;
+        let pool = &unit.pools[id.index()].dice;
+        let (count, shape) = pool.resolve(&mut next, hand.budget.limits, &mut self.steps)?;
+        hand.budget.spend_dice(count)?;
+        hand.budget.spend_steps(self.steps.len() as u64)?;
+        hand.budget.check_ends(count, shape, &self.steps)?;
+
+        let die = Die { shape, texts: &unit.texts };
+        let start = self.dice.len();
+        for _ in 0..count {
+            self.dice.push(Rolled::new(shape.face(draw(hand.source, die)?)));
+        }
+        let steps = std::mem::take(&mut self.steps);
+        let total = self.modify::<TRACE>(start, &steps, die, hand);
+        self.steps = steps;
+        self.thrown.push((start..self.dice.len(), total?));
+        if TRACE {
+            self.records.push((Owner::Pool(id), self.dice.len()));
+        }
+        Ok(())
+    }
+
+    fn modify<const TRACE: bool>(
+        &mut self,
+        start: usize,
+        steps: &[Step<f64>],
+        die: Die<'_>,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<f64, Error> {
+        let shape = die.shape;
+        for pass in passes(steps) {
+            let dice = &mut self.dice[start..];
+            hand.budget.spend_steps(pass_cost(pass).saturating_mul(dice.len() as u64))?;
+            let trigger = Trigger { pass, shape };
+            match pass[0] {
+                Step::Explode(chain, _) => self.explode(start, chain, trigger, die, hand)?,
+                Step::Reroll(retry, _) => self.reroll::<TRACE>(start, retry, trigger, die, hand)?,
+                Step::Unique(retry, _) => self.unique::<TRACE>(start, retry, trigger, die, hand)?,
+                Step::Min(bound) => clamp(dice, Binary::Max, bound),
+                Step::Max(bound) => clamp(dice, Binary::Min, bound),
+                step => tally::select(step, dice, &mut self.values),
+            }
+        }
+        let dice = &mut self.dice[start..];
+        for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.comes_last()) {
+            hand.budget.spend_steps(dice.len() as u64)?;
+            let fate = match step {
+                Step::Critical(_) if TRACE => Fate::Critical,
+                Step::Fumble(_) if TRACE => Fate::Fumble,
+                _ => continue,
+            };
+            let trigger = Trigger { pass: &steps[index..=index], shape };
+            for die in dice.iter_mut().filter(|die| die.is_kept()) {
+                die.mark_if(fate, trigger.matches(die.value));
+            }
+        }
+        if TRACE {
+            tally::sort(steps, dice, &mut self.sorting);
+        }
+        Scoring::of(steps).total(dice, &mut self.values)
+    }
+
+    fn explode(
+        &mut self,
+        start: usize,
+        chain: Chain,
+        trigger: Trigger<'_>,
+        die: Die<'_>,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<(), Error> {
+        self.spare.clear();
+        self.spare.extend(self.dice.drain(start..));
+        for &parent in &self.spare {
+            let mut last = parent;
+            let mut explodes = parent.is_kept() && trigger.matches(parent.value);
+            while explodes {
+                let face = hand.extra(die)?;
+                let value = number::checked(face - chain.penalty())?;
+                last.mark_if(Fate::Exploded, true);
+                if chain.compounds() {
+                    last.value = Binary::Add.apply(last.value, value)?;
+                } else {
+                    self.dice.push(std::mem::replace(&mut last, Rolled::new(value)));
+                    last.mark_if(Fate::Extra, true);
+                }
+                explodes = chain != Chain::Once && trigger.matches(face);
+            }
+            self.dice.push(last);
+        }
+        Ok(())
+    }
+
+    fn reroll<const TRACE: bool>(
+        &mut self,
+        start: usize,
+        retry: Retry,
+        trigger: Trigger<'_>,
+        die: Die<'_>,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<(), Error> {
+        for rolled in self.dice[start..].iter_mut().filter(|die| die.is_kept()) {
+            while trigger.matches(rolled.value) {
+                hand.budget.spend_steps(trigger.pass.len() as u64)?;
+                replace::<TRACE>(rolled, hand.extra(die)?, &mut self.replaced);
+                if retry == Retry::Once {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn unique<const TRACE: bool>(
+        &mut self,
+        start: usize,
+        retry: Retry,
+        trigger: Trigger<'_>,
+        die: Die<'_>,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<(), Error> {
+        // The faces that would be rerolled. Once that is all of them, no reroll can succeed.
+        let mut taken = 0;
+        let dice = &mut self.dice[start..];
+        // Clearing costs as much as the set's capacity, so a huge pool must not burden small ones.
+        if self.seen.capacity() > 1024 + 16 * dice.len() {
+            self.seen = HashSet::default();
+        }
+        self.seen.clear();
+        for rolled in dice.iter_mut().filter(|die| die.is_kept()) {
+            while trigger.matches(rolled.value) && self.seen.contains(&rolled.value.to_bits()) {
+                if retry == Retry::UntilSettled && taken == die.shape.distinct() {
+                    return Err(die.shape.out_of_faces());
+                }
+                replace::<TRACE>(rolled, hand.extra(die)?, &mut self.replaced);
+                if retry == Retry::Once {
+                    break;
+                }
+            }
+            let value = rolled.value;
+            if trigger.matches(value) && self.seen.insert(value.to_bits()) {
+                taken += u64::from(die.shape.at_least(value) == Some(value));
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers a group's questions, leaving one number for each in `answers`.
+    #[inline(never)]
+    pub fn tally<const TRACE: bool>(
+        &mut self,
+        id: GroupId,
+        mut next: impl FnMut() -> f64,
+        unit: &Unit,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Error> {
+        let group = &unit.groups[id.index()].dice;
+        if group.totals() > 0 {
+            // Totals take room in the trace as dice do, so they cost more than a step.
+            budget.spend_steps(4 * group.totals() as u64)?;
+            let start = self.dice.len();
+            self.dice.extend((0..group.totals()).map(|_| Rolled::new(next())));
+            self.thrown.push((start..self.dice.len(), 0.0));
+            if TRACE {
+                self.records.push((Owner::Group(id), self.dice.len()));
+            }
+        }
+        let first = self.thrown.len() - group.pools().max(group.totals().min(1));
+        self.answers.clear();
+        for question in &group.questions {
+            fill_steps(question, &mut next, &mut self.steps)?;
+            let members = &self.thrown[first..];
+            let count: usize = members.iter().map(|(dice, _)| dice.len() + 1).sum();
+            budget.spend_steps((count as u64).saturating_mul(1 + question.len() as u64))?;
+            self.spare.clear();
+            for (dice, _) in members {
+                self.spare.extend_from_slice(&self.dice[dice.clone()]);
+            }
+            for &step in self.steps.iter().filter(|step| step.selects()) {
+                tally::select(step, &mut self.spare, &mut self.values);
+            }
+            self.answers.push(Scoring::of(&self.steps).total(&mut self.spare, &mut self.values)?);
+        }
+        // Several questions would contradict one another, so only a lone one marks the dice.
+        if TRACE && group.questions.len() == 1 {
+            let mut marked = self.spare.iter();
+            for (dice, _) in &self.thrown[first..] {
+                let dice = &mut self.dice[dice.clone()];
+                dice.iter_mut().zip(&mut marked).for_each(|(die, marked)| *die = *marked);
+                tally::sort(&self.steps, dice, &mut self.sorting);
+            }
+        }
+        if let Some((dice, _)) = self.thrown.get(first).filter(|_| !TRACE) {
+            self.dice.truncate(dice.start);
+        }
+        self.thrown.truncate(first);
+        Ok(())
+    }
+}
+
+/// The steps that a pass costs for each die.
+pub(crate) fn pass_cost(pass: &[Step<f64>]) -> u64 {
+    // Hashing a die takes several times as long as comparing it.
+    if matches!(pass[0], Step::Unique(..)) { 4 } else { pass.len() as u64 }
+}
+
+fn replace<const TRACE: bool>(die: &mut Rolled, face: f64, replaced: &mut Vec<Rolled>) {
+    if TRACE {
+        replaced.push(*die);
+        die.replaced = replaced.len() as u32;
+        die.mark_if(Fate::Rerolled, true);
+    }
+    die.value = face;
+}
+
+fn clamp(dice: &mut [Rolled], op: Binary, bound: f64) {
+    for die in dice.iter_mut().filter(|die| die.is_kept()) {
+        let clamped = op.raw(die.value, bound);
+        die.mark_if(Fate::Clamped, clamped != die.value);
+        die.value = clamped;
+    }
+}

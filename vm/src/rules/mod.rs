@@ -1,0 +1,1 @@
+//! World rules and effect sheets.

@@ -1,0 +1,106 @@
+//! The JSON shapes of traces, distributions and errors. Keys may be added, but never changed.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::{Error, Fate, Roll, RollResult, RolledDie, RolledPool, SweepRange, Value, number};
+
+/// Serialises the items that a function gives as a list, without collecting them.
+pub(crate) struct List<F>(pub F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for List<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((self.0)())
+    }
+}
+
+/// Serialises named numbers as an object.
+struct Named<F>(F);
+
+impl<'a, F: Fn() -> I, I: Iterator<Item = (&'a str, f64)>> Serialize for Named<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map((self.0)().map(|(name, number)| (name, Value::Number(number))))
+    }
+}
+
+/// Implements `Serialize` as an object. A key marked `?` is left out when its value is `None`.
+macro_rules! object {
+    ($type:ty, |$this:ident| { $($key:literal: $value:expr,)* $(?$optional:literal: $maybe:expr,)* }) => {
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let $this = self;
+                let length = [$($key),*].len() $(+ usize::from($maybe.is_some()))*;
+                let mut map = serializer.serialize_map(Some(length))?;
+                $(map.serialize_entry($key, &$value)?;)*
+                $(if let Some(value) = $maybe {
+                    map.serialize_entry($optional, &value)?;
+                })*
+                map.end()
+            }
+        }
+    };
+}
+
+/// Whole numbers have no fraction.
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Number(x) if number::in_range(x) && number::is_whole(x) => {
+                serializer.serialize_i64(x as i64)
+            }
+            Self::Number(x) => serializer.serialize_f64(x),
+            Self::Bool(holds) => serializer.serialize_bool(holds),
+            Self::Text(text) => serializer.serialize_str(text),
+        }
+    }
+}
+
+impl Serialize for Fate {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+object!(Roll<'_>, |roll| {
+    "results": List(|| roll.results()),
+    "effects": Named(|| roll.effects()),
+});
+
+object!(RollResult<'_>, |result| {
+    "value": result.value(),
+    "text": result.to_string(),
+    "clause": result.clause(),
+    "labels": Named(|| result.labels()),
+    "pools": List(|| result.pools().filter(|pool| !pool.is_group())),
+    ?"groups": result.pools().any(|pool| pool.is_group())
+        .then_some(List(|| result.pools().filter(RolledPool::is_group))),
+});
+
+object!(RolledPool<'_>, |pool| {
+    "notation": pool.notation(),
+    "dice": List(|| pool.dice()),
+    ?"macro": pool.in_macro(),
+});
+
+object!(RolledDie<'_>, |die| {
+    "value": die.value(),
+    "flags": List(|| die.fates()),
+    ?"replaced": die.is(Fate::Rerolled).then_some(List(|| die.replaced().map(Value::Number))),
+});
+
+object!(SweepRange<'_>, |range| {
+    "min": range.min,
+    "max": range.max,
+    "values": range.values,
+    "effects": Named(|| range.effects.iter().copied()),
+});
+
+object!(Error, |error| {
+    "code": error.code(),
+    "message": error.message(),
+    ?"file": error.file(),
+    ?"line": error.line(),
+    ?"span": error.span().map(|span| [span.start, span.end]),
+    ?"help": error.help(),
+    ?"probability": error.probability(),
+    ?"sample": error.sample(),
+});

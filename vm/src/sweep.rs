@@ -1,0 +1,169 @@
+//! Rolling once for every value of an unknown, with the same dice each time.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use crate::bytecode::TextId;
+use crate::limits::Budget;
+use crate::pool::Shape;
+use crate::source::draw;
+use crate::{DiceSource, Die, Error, Inputs, Program, Value, Vm};
+
+/// The values of an unknown, unless a range is given.
+pub const DEFAULT_SWEEP: RangeInclusive<i64> = 0..=39;
+
+/// Neighbouring values of an unknown for which a roll comes out the same.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SweepRange<'a> {
+    /// The lowest such value.
+    pub min: i64,
+    /// The highest such value.
+    pub max: i64,
+    /// The roll's results.
+    pub values: Vec<Value<'a>>,
+    /// The final value of each name that the roll wrote.
+    pub effects: Vec<(&'a str, f64)>,
+}
+
+impl<S: DiceSource> Vm<S> {
+    /// Makes one roll for each value of an input, with the same dice, as when a player rolls before
+    /// learning the armour class. Dice with the same faces share a queue, replayed from its start
+    /// for each value. The step limit covers the whole range.
+    ///
+    /// ```
+    /// use rollvm::{Scripted, Vm};
+    ///
+    /// let program = rollvm_compiler::compile("1d20 + 5 >= ac")?;
+    /// let ranges = Vm::new(Scripted::new([10])).sweep(&program, &program.inputs(), "ac", 10..=20)?;
+    /// assert_eq!((ranges[0].max, ranges[1].min), (15, 16));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn sweep<'a>(
+        &mut self,
+        program: &'a Program,
+        inputs: &Inputs,
+        name: &str,
+        range: RangeInclusive<i64>,
+    ) -> Result<Vec<SweepRange<'a>>, Error> {
+        let mut inputs = inputs.clone();
+        let slot = inputs.slot(name)?;
+        let (unit, machine) = (program.unit(), &mut self.machine);
+        let mut replay = Replay::new(&mut self.source);
+        let mut budget = Budget::new(&self.limits);
+        let mut ranges: Vec<SweepRange<'a>> = Vec::new();
+        for value in range {
+            inputs.set_slot(slot, value as f64)?;
+            replay.round += 1;
+            machine.start(program, &inputs)?;
+            let last =
+                machine.run_formula::<false>(unit, program.plan(), &mut replay, &mut budget)?;
+            // Drawing again is work, though it is not more dice.
+            let drawn = self.limits.dice - std::mem::replace(&mut budget.dice, self.limits.dice);
+            budget.spend_steps(drawn + u64::from(unit.globals) / 16)?;
+
+            let results = machine.results.iter().chain([&last]).zip(&unit.results);
+            let values: Vec<_> = results.map(|(&x, of)| of.kind.read(x, &unit.texts)).collect();
+            let effects: Vec<_> = machine.effects(unit).collect();
+            match ranges.last_mut() {
+                Some(last) if last.values == values && last.effects == effects => last.max = value,
+                _ => {
+                    // A range is kept in memory, so it costs what its bytes would.
+                    budget.spend_steps(8 + 2 * (values.len() + effects.len()) as u64)?;
+                    ranges.push(SweepRange { min: value, max: value, values, effects });
+                }
+            }
+        }
+        Ok(ranges)
+    }
+}
+
+/// A source that remembers each kind of die's draws.
+struct Replay<'a, S> {
+    source: &'a mut S,
+    round: u64,
+    queues: Vec<Queue>,
+    by_faces: HashMap<Faces, usize, foldhash::fast::FixedState>,
+    /// Listed dice by address, which spares comparing their faces at each draw.
+    by_address: HashMap<usize, usize, foldhash::fast::FixedState>,
+}
+
+#[derive(Default)]
+struct Queue {
+    positions: Vec<u32>,
+    next: usize,
+    round: u64,
+}
+
+/// A die's faces, spelt one way however they were written.
+#[derive(PartialEq, Eq, Hash)]
+enum Faces {
+    Numbered(u32),
+    Listed(Vec<(Face, u32)>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Face {
+    Number(u64),
+    Text(TextId),
+}
+
+impl<'a, S> Replay<'a, S> {
+    fn new(source: &'a mut S) -> Self {
+        let (by_faces, by_address) = Default::default();
+        Self { source, round: 0, queues: Vec::new(), by_faces, by_address }
+    }
+
+    fn queue(&mut self, shape: Shape<'_>) -> usize {
+        let fresh = self.by_faces.len();
+        let listed = match shape {
+            Shape::Numbered(sides) => {
+                return *self.by_faces.entry(Faces::Numbered(sides)).or_insert(fresh);
+            }
+            Shape::Listed(listed) => listed,
+        };
+        *self.by_address.entry(std::ptr::from_ref(listed).addr()).or_insert_with(|| {
+            let mut faces: Vec<(f64, u32)> = Vec::new();
+            for (value, weight) in listed.listed() {
+                match faces.last_mut() {
+                    Some(last) if last.0 == value => last.1 += weight,
+                    _ => faces.push((value, weight)),
+                }
+            }
+            let numbered = faces.iter().zip(1..).all(|(&face, n)| face == (f64::from(n), 1));
+            let face = |value: f64| match listed.is_text() {
+                true => Face::Text(TextId(value as u32)),
+                false => Face::Number(value.to_bits()),
+            };
+            let key = match numbered && !listed.is_text() {
+                true => Faces::Numbered(shape.size()),
+                false => {
+                    Faces::Listed(faces.iter().map(|&(x, weight)| (face(x), weight)).collect())
+                }
+            };
+            *self.by_faces.entry(key).or_insert(fresh)
+        })
+    }
+}
+
+impl<S: DiceSource> DiceSource for Replay<'_, S> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+        // More kinds of die than this can only come from sides that follow the unknown.
+        const MOST_KINDS: usize = 1 << 19;
+        let index = self.queue(die.shape);
+        if index >= MOST_KINDS {
+            let message = format!("the sweep rolls more than {MOST_KINDS} kinds of die");
+            return Err(Error::new("too-many-dice", message).with_help("sweep a shorter range"));
+        }
+        self.queues.resize_with(self.by_faces.len(), Queue::default);
+        let queue = &mut self.queues[index];
+        if queue.round != self.round {
+            (queue.round, queue.next) = (self.round, 0);
+        }
+        if queue.next == queue.positions.len() {
+            queue.positions.push(draw(self.source, die)?);
+        }
+        queue.next += 1;
+        Ok(queue.positions[queue.next - 1])
+    }
+}

@@ -1,0 +1,289 @@
+//! What a roll looked like. Every type here borrows the VM's own buffers, so tracing copies nothing.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::bytecode::{TextId, Unit};
+use crate::interp::Machine;
+use crate::pool::tray::{Owner, Rolled};
+use crate::value::Kind;
+use crate::{Program, Value};
+
+/// Which pools and labels belong to which result.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ledger {
+    /// For each result but the last, where its pools and its labels end.
+    ends: Vec<(usize, usize)>,
+    sums: Vec<(TextId, f64)>,
+    /// For each text, where its sum was last. A stale entry points at some other label's.
+    places: Vec<usize>,
+}
+
+impl Ledger {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.ends.clear();
+        self.sums.clear();
+    }
+
+    pub fn close_result(&mut self, pools: usize) {
+        self.ends.push((pools, self.sums.len()));
+    }
+
+    pub fn label(&mut self, label: TextId, term: f64) {
+        if self.places.len() <= label.index() {
+            self.places.resize(label.index() + 1, 0);
+        }
+        let first = self.ends.last().map_or(0, |end| end.1);
+        let place = &mut self.places[label.index()];
+        match self.sums.get_mut(*place).filter(|sum| *place >= first && sum.0 == label) {
+            Some(sum) => sum.1 += term,
+            None => {
+                *place = self.sums.len();
+                self.sums.push((label, term));
+            }
+        }
+    }
+}
+
+impl Machine {
+    pub fn effects<'u>(&self, unit: &'u Unit) -> impl Iterator<Item = (&'u str, f64)> {
+        let written = unit.effects.iter().filter(|effect| self.regs[effect.written.index()] != 0.0);
+        written.map(|effect| (&unit.texts[effect.name], self.regs[effect.value.index()]))
+    }
+}
+
+/// One roll: its results, their dice and labels, and its effects.
+///
+/// ```
+/// use rollvm::{Fate, Scripted, Value, Vm};
+///
+/// let program = rollvm_compiler::compile("3d6kh2")?;
+/// let mut vm = Vm::new(Scripted::new([5, 1, 4]));
+/// let roll = vm.roll(&program, &program.inputs())?;
+/// assert_eq!(roll.value(), Value::Number(9.0));
+/// let dice = roll.results().flat_map(|result| result.pools()).flat_map(|pool| pool.dice());
+/// assert_eq!(dice.filter(|die| die.is(Fate::Dropped)).count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Roll<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) machine: &'a Machine,
+}
+
+impl<'a> Roll<'a> {
+    /// The first result.
+    #[inline]
+    pub fn value(&self) -> Value<'a> {
+        RollResult { roll: *self, index: 0 }.value()
+    }
+
+    /// Each result, in the order written.
+    pub fn results(&self) -> impl ExactSizeIterator<Item = RollResult<'a>> + use<'a> {
+        let roll = *self;
+        (0..roll.machine.results.len()).map(move |index| RollResult { roll, index })
+    }
+
+    /// The final value of each name that the roll wrote.
+    pub fn effects(&self) -> impl Iterator<Item = (&'a str, f64)> + use<'a> {
+        self.machine.effects(self.unit())
+    }
+
+    #[inline]
+    fn unit(&self) -> &'a Unit {
+        self.program.unit()
+    }
+}
+
+/// One result of a [`Roll`].
+#[derive(Clone, Copy)]
+pub struct RollResult<'a> {
+    roll: Roll<'a>,
+    index: usize,
+}
+
+impl<'a> RollResult<'a> {
+    /// Its value.
+    #[inline]
+    pub fn value(&self) -> Value<'a> {
+        let unit = self.roll.unit();
+        unit.results[self.index].kind.read(self.roll.machine.results[self.index], &unit.texts)
+    }
+
+    /// The clause that gave it, as written, with its comments.
+    pub fn clause(&self) -> &'a str {
+        let unit = self.roll.unit();
+        &unit.texts[unit.results[self.index].clause]
+    }
+
+    /// Each label, with the sum of its terms before any arithmetic around them.
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = (&'a str, f64)> + use<'a> {
+        let (texts, sums) = (&self.roll.unit().texts, &self.roll.machine.ledger.sums);
+        sums[self.share(sums.len(), |end| end.1)].iter().map(|&(label, sum)| (&texts[label], sum))
+    }
+
+    /// The pools that were rolled for it, in order. A branch not taken has none.
+    pub fn pools(&self) -> impl ExactSizeIterator<Item = RolledPool<'a>> + use<'a> {
+        let roll = self.roll;
+        let pools = self.share(roll.machine.tray.records.len(), |end| end.0);
+        pools.map(move |index| RolledPool { roll, index })
+    }
+
+    fn share(&self, total: usize, end: fn(&(usize, usize)) -> usize) -> Range<usize> {
+        let ends = &self.roll.machine.ledger.ends;
+        let start = self.index.checked_sub(1).and_then(|before| ends.get(before)).map_or(0, end);
+        start..ends.get(self.index).map_or(total, end)
+    }
+}
+
+/// A pool of dice, or a group of totals, in a [`RollResult`].
+#[derive(Clone, Copy)]
+pub struct RolledPool<'a> {
+    roll: Roll<'a>,
+    index: usize,
+}
+
+impl<'a> RolledPool<'a> {
+    fn site(&self) -> (TextId, Option<TextId>, Kind) {
+        let unit = self.roll.unit();
+        match self.roll.machine.tray.records[self.index].0 {
+            Owner::Pool(id) => {
+                let site = &unit.pools[id.index()];
+                let kind = if site.dice.is_text() { Kind::Text } else { Kind::Number };
+                (site.notation, site.owner, kind)
+            }
+            Owner::Group(id) => {
+                let site = &unit.groups[id.index()];
+                (site.notation, site.owner, Kind::Number)
+            }
+        }
+    }
+
+    /// The pool as written, such as `4d6kh3`.
+    pub fn notation(&self) -> &'a str {
+        &self.roll.unit().texts[self.site().0]
+    }
+
+    /// The macro that it is written in, unless it is in the formula itself.
+    pub fn in_macro(&self) -> Option<&'a str> {
+        self.site().1.map(|name| &self.roll.unit().texts[name])
+    }
+
+    /// Whether its "dice" are the totals of a group's items, whose own pools came before it.
+    pub fn is_group(&self) -> bool {
+        matches!(self.roll.machine.tray.records[self.index].0, Owner::Group(_))
+    }
+
+    /// Its dice in display order, dropped ones included.
+    pub fn dice(&self) -> impl ExactSizeIterator<Item = RolledDie<'a>> + use<'a> {
+        let (roll, kind, tray) = (self.roll, self.site().2, &self.roll.machine.tray);
+        let start = self.index.checked_sub(1).map_or(0, |before| tray.records[before].1);
+        let dice = &tray.dice[start..tray.records[self.index].1];
+        dice.iter().map(move |&die| RolledDie { roll, die, kind })
+    }
+}
+
+/// One die of a [`RolledPool`].
+#[derive(Clone, Copy)]
+pub struct RolledDie<'a> {
+    roll: Roll<'a>,
+    die: Rolled,
+    kind: Kind,
+}
+
+impl<'a> RolledDie<'a> {
+    /// What it shows, after every modifier.
+    pub fn value(&self) -> Value<'a> {
+        self.kind.read(self.die.value, &self.roll.unit().texts)
+    }
+
+    /// Whether this happened to it.
+    pub fn is(&self, fate: Fate) -> bool {
+        self.die.is(fate)
+    }
+
+    /// Everything that happened to it.
+    pub fn fates(&self) -> impl Iterator<Item = Fate> + use<> {
+        let die = self.die;
+        Fate::NAMES.iter().map(|named| named.0).filter(move |&fate| die.is(fate))
+    }
+
+    /// What it showed before each reroll, latest first.
+    pub fn replaced(&self) -> impl Iterator<Item = f64> + use<'a> {
+        let replaced = &self.roll.machine.tray.replaced;
+        let before = move |die: &Rolled| Some(replaced[die.replaced.checked_sub(1)? as usize]);
+        std::iter::successors(before(&self.die), before).map(|die| die.value)
+    }
+}
+
+/// Something that can happen to a die.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Fate {
+    /// It does not count toward the total.
+    Dropped,
+    /// It set off another die.
+    Exploded,
+    /// An explosion added it.
+    Extra,
+    /// It replaced an earlier face.
+    Rerolled,
+    /// A minimum or maximum changed it.
+    Clamped,
+    /// It counts as a success.
+    Success,
+    /// It counts as a failure.
+    Failure,
+    /// It is marked as a critical success.
+    Critical,
+    /// It is marked as a critical failure.
+    Fumble,
+}
+
+impl Fate {
+    const NAMES: [(Self, &str); 9] = [
+        (Self::Dropped, "dropped"),
+        (Self::Exploded, "exploded"),
+        (Self::Extra, "extra"),
+        (Self::Rerolled, "rerolled"),
+        (Self::Clamped, "clamped"),
+        (Self::Success, "success"),
+        (Self::Failure, "failure"),
+        (Self::Critical, "critical"),
+        (Self::Fumble, "fumble"),
+    ];
+
+    /// Its name in JSON, such as `dropped`.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+}
+
+impl fmt::Debug for Roll<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.results()).entries(self.effects()).finish()
+    }
+}
+
+impl fmt::Debug for RollResult<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} = {} ", self.clause(), self.value())?;
+        f.debug_list().entries(self.pools()).entries(self.labels()).finish()
+    }
+}
+
+impl fmt::Debug for RolledPool<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.notation())?;
+        f.debug_list().entries(self.dice()).finish()
+    }
+}
+
+impl fmt::Debug for RolledDie<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.value())?;
+        self.fates().try_for_each(|fate| write!(f, " {}", fate.name()))?;
+        self.replaced().try_for_each(|face| write!(f, " was {face}"))
+    }
+}

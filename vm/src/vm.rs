@@ -1,0 +1,139 @@
+//! Single rolls: the public face of the interpreter.
+
+use std::fmt;
+
+use crate::interp::Machine;
+use crate::limits::Budget;
+use crate::value::Kind;
+use crate::{DiceSource, Error, Inputs, Limits, Program, Roll, Seeded};
+
+/// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it has
+/// rolled a program it allocates nothing to roll it again.
+///
+/// ```
+/// let program = rollvm_compiler::compile("3d6 + 2")?;
+/// let mut vm = rollvm::Vm::seeded(42);
+/// assert_eq!(vm.eval(&program, &program.inputs())?, 15.0); // In every release, on every machine.
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Vm<S = Seeded> {
+    pub(crate) source: S,
+    pub(crate) limits: Limits,
+    pub(crate) machine: Machine,
+}
+
+impl Vm {
+    /// A VM on the frozen stream for this seed.
+    pub fn seeded(seed: u64) -> Self {
+        Self::new(Seeded::new(seed))
+    }
+
+    /// The generator's state, to store in a saved game.
+    pub fn state(&self) -> [u8; 32] {
+        self.source.state()
+    }
+
+    /// A VM that carries on from a saved [`state`](Self::state).
+    pub fn from_state(state: [u8; 32]) -> Result<Self, Error> {
+        Seeded::from_state(state).map(Self::new)
+    }
+}
+
+impl<S: DiceSource> Vm<S> {
+    /// A VM that takes its dice from this source.
+    pub fn new(source: S) -> Self {
+        Self { source, limits: Limits::default(), machine: Machine::default() }
+    }
+
+    /// The VM with other limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Its limits.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// Its source of dice.
+    pub fn source(&mut self) -> &mut S {
+        &mut self.source
+    }
+
+    /// Rolls every clause and returns the first result, with booleans as 1 and 0.
+    ///
+    /// # Errors
+    /// Any fault of the roll; or `text-result`, before any die is drawn, if that result is text.
+    #[inline]
+    pub fn eval(&mut self, program: &Program, inputs: &Inputs) -> Result<f64, Error> {
+        program.expect_number()?;
+        let last = self.run::<false>(program, inputs)?;
+        Ok(self.machine.results.first().copied().unwrap_or(last))
+    }
+
+    /// Rolls for typed results and effects. It skips the trace, so the roll has no pools or labels.
+    pub fn eval_all<'a>(
+        &'a mut self,
+        program: &'a Program,
+        inputs: &Inputs,
+    ) -> Result<Roll<'a>, Error> {
+        self.machine.tray.clear();
+        self.machine.ledger.clear();
+        let last = self.run::<false>(program, inputs)?;
+        Ok(self.machine.finish(program, last))
+    }
+
+    /// Rolls and records every die. It makes the same draws as [`eval`](Self::eval).
+    #[inline]
+    pub fn roll<'a>(
+        &'a mut self,
+        program: &'a Program,
+        inputs: &Inputs,
+    ) -> Result<Roll<'a>, Error> {
+        let last = self.run::<true>(program, inputs)?;
+        Ok(self.machine.finish(program, last))
+    }
+
+    #[inline(never)]
+    fn run<const TRACE: bool>(&mut self, program: &Program, inputs: &Inputs) -> Result<f64, Error> {
+        let budget = &mut Budget::new(&self.limits);
+        self.machine.start(program, inputs)?;
+        self.machine.run_formula::<TRACE>(program.unit(), program.plan(), &mut self.source, budget)
+    }
+}
+
+impl Machine {
+    #[inline(always)]
+    pub fn start(&mut self, program: &Program, inputs: &Inputs) -> Result<(), Error> {
+        self.reserve(program.plan().routines[0].registers as usize);
+        inputs.load(program, &mut self.regs)
+    }
+
+    #[inline]
+    pub fn finish<'a>(&'a mut self, program: &'a Program, last: f64) -> Roll<'a> {
+        self.results.push(last);
+        Roll { program, machine: self }
+    }
+}
+
+impl Program {
+    /// Refuses a program whose first result cannot be returned as an `f64`.
+    #[inline]
+    pub(crate) fn expect_number(&self) -> Result<(), Error> {
+        if self.unit().results[0].kind == Kind::Text { Err(text_result()) } else { Ok(()) }
+    }
+}
+
+#[cold]
+fn text_result() -> Error {
+    Error::new("text-result", "the result is text, not a number")
+        .with_help("use `roll`, `eval_all`, a histogram or odds")
+}
+
+impl<S: fmt::Debug> fmt::Debug for Vm<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vm").field("source", &self.source).finish_non_exhaustive()
+    }
+}
