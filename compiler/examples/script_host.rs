@@ -1,0 +1,3 @@
+//! A game that hosts a player script.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! A game that fires events at its rules.
+
+fn main() {}

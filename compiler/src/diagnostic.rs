@@ -1,0 +1,306 @@
+//! Errors and warnings, shared by every front end.
+
+use std::fmt;
+use std::ops::Range;
+
+use rollvm::internal::printable;
+
+use crate::source::Location;
+
+/// One error or warning, with its place and a suggested fix.
+#[derive(Clone)]
+pub struct Diagnostic(pub(crate) Box<Details>);
+
+#[derive(Clone)]
+pub(crate) struct Details {
+    pub is_warning: bool,
+    pub code: &'static str,
+    pub message: String,
+    pub help: Option<String>,
+    pub location: Option<Location>,
+    /// The file and line, when its text is not at hand.
+    pub file: Option<(String, Option<usize>)>,
+    /// A second place, and what it has to do with the first.
+    pub related: Option<(Location, String)>,
+}
+
+impl Diagnostic {
+    #[cold]
+    pub(crate) fn error(code: &'static str, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            is_warning: false,
+            code,
+            message: message.into(),
+            help: None,
+            location: None,
+            file: None,
+            related: None,
+        }))
+    }
+
+    #[cold]
+    pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        Self::error(code, message).into_warning()
+    }
+
+    /// The same, as a warning.
+    #[must_use]
+    pub fn into_warning(mut self) -> Self {
+        self.0.is_warning = true;
+        self
+    }
+
+    pub(crate) fn at(mut self, location: Location) -> Self {
+        self.0.location = Some(location);
+        self
+    }
+
+    pub(crate) fn in_file(mut self, name: &str) -> Self {
+        self.0.file = Some((name.to_owned(), None));
+        self
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        self.maybe_help(Some(help.into()))
+    }
+
+    pub(crate) fn maybe_help(mut self, help: Option<String>) -> Self {
+        self.0.help = help.or(self.0.help);
+        self
+    }
+
+    pub(crate) fn related(mut self, location: Location, note: impl Into<String>) -> Self {
+        self.0.related = Some((location, note.into()));
+        self
+    }
+
+    /// Whether the source compiles in spite of it.
+    pub fn is_warning(&self) -> bool {
+        self.0.is_warning
+    }
+
+    /// A stable name for its kind, such as `unknown-function`.
+    pub fn code(&self) -> &'static str {
+        self.0.code
+    }
+
+    /// What is wrong, in one sentence. It may quote the user's text as it was typed.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// A suggested fix.
+    pub fn suggestion(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The file that holds the cause, unless that is the formula itself.
+    pub fn file(&self) -> Option<&str> {
+        match &self.0.location {
+            Some(location) => location.source.name.as_deref(),
+            None => self.0.file.as_ref().map(|file| file.0.as_str()),
+        }
+    }
+
+    /// The line that holds the cause, from 1.
+    pub fn line(&self) -> Option<usize> {
+        match &self.0.location {
+            Some(location) => Some(location.source.line_of(location.range.start)),
+            None => self.0.file.as_ref()?.1,
+        }
+    }
+
+    /// The byte offsets of the cause. For a file in another encoding, they count its text as UTF-8.
+    pub fn span(&self) -> Option<Range<usize>> {
+        self.0.location.as_ref().map(|location| location.range.clone())
+    }
+
+    /// A report for a terminal or a code block, with an excerpt of the source. Control characters
+    /// are escaped and long lines are cut, so it is safe and small whatever the source holds.
+    pub fn render(&self, color: bool) -> String {
+        crate::render::render(self, color)
+    }
+}
+
+/// The error without an excerpt. [`Compiler::explain`](crate::Compiler::explain) adds one.
+impl From<rollvm::Error> for Diagnostic {
+    fn from(error: rollvm::Error) -> Self {
+        let mut diagnostic = Self::error(error.code(), error.message());
+        diagnostic.0.help = error.help().map(str::to_owned);
+        let line = error.line().map(|line| line as usize);
+        diagnostic.0.file = error.file().map(|name| (name.to_owned(), line));
+        diagnostic
+    }
+}
+
+/// One line: the place, if it is in a file, and the message.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((file, line)) = self.file().zip(self.line()) {
+            write!(f, "{}:{line}: ", printable(file))?;
+        }
+        f.write_str(&printable(self.message()))
+    }
+}
+
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Diagnostic {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeMap;
+
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("code", self.code())?;
+        map.serialize_entry("message", self.message())?;
+        if let Some(file) = self.file() {
+            map.serialize_entry("file", file)?;
+            self.line().map(|line| map.serialize_entry("line", &line)).transpose()?;
+        }
+        self.span().map(|span| map.serialize_entry("span", &[span.start, span.end])).transpose()?;
+        self.suggestion().map(|help| map.serialize_entry("help", help)).transpose()?;
+        map.end()
+    }
+}
+
+/// Why a source did not compile: one or more errors, in the order found.
+#[derive(Clone)]
+pub struct CompileError {
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl CompileError {
+    /// The errors. There is at least one.
+    pub fn errors(&self) -> &[Diagnostic] {
+        &self.errors
+    }
+
+    /// The warnings found on the way.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The code of the first error.
+    pub fn code(&self) -> &'static str {
+        self.errors[0].code()
+    }
+
+    /// Every error, as [`Diagnostic::render`] shows it.
+    pub fn render(&self, color: bool) -> String {
+        self.errors.iter().map(|error| error.render(color)).collect()
+    }
+}
+
+impl From<Diagnostic> for CompileError {
+    fn from(error: Diagnostic) -> Self {
+        Self { errors: vec![error], warnings: Vec::new() }
+    }
+}
+
+impl From<rollvm::Error> for CompileError {
+    fn from(error: rollvm::Error) -> Self {
+        Diagnostic::from(error).into()
+    }
+}
+
+impl fmt::Display for CompileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.errors[0].fmt(f)?;
+        match self.errors.len() - 1 {
+            0 => Ok(()),
+            more => write!(f, " (and {more} more)"),
+        }
+    }
+}
+
+impl fmt::Debug for CompileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{}", self.render(false))
+    }
+}
+
+impl std::error::Error for CompileError {}
+
+/// Something that compiled, with any warnings about it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled<T> {
+    /// What was compiled.
+    pub output: T,
+    /// What is legal but may not be what was meant.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Collects diagnostics, up to as many as anyone would read.
+#[derive(Default)]
+pub(crate) struct Report {
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Report {
+    const MOST: usize = 20;
+
+    pub fn push(&mut self, new: Diagnostic) {
+        let list = if new.is_warning() { &mut self.warnings } else { &mut self.errors };
+        // A definition is checked once for each entry that uses it, and one slip can be met twice.
+        let same = |old: &Diagnostic| match new.span() {
+            Some(span) if !new.is_warning() && new.code() == "syntax" => {
+                old.file() == new.file() && old.span().is_some_and(|old| old.start == span.start)
+            }
+            span => (old.file(), old.span(), old.message()) == (new.file(), span, new.message()),
+        };
+        if list.len() < Self::MOST && !list.iter().any(same) {
+            list.push(new);
+        }
+    }
+
+    /// Adds an error, unless there are enough. Building one can be costly, so it is not done in vain.
+    #[cold]
+    pub fn error(&mut self, build: impl FnOnce() -> Diagnostic) {
+        if !self.is_full() {
+            self.push(build());
+        }
+    }
+
+    /// As [`error`](Self::error), for a warning.
+    #[cold]
+    pub fn warn(&mut self, build: impl FnOnce() -> Diagnostic) {
+        if self.warnings.len() < Self::MOST {
+            self.push(build());
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        other.errors.into_iter().chain(other.warnings).for_each(|found| self.push(found));
+    }
+
+    pub fn absorb_errors(&mut self, other: Self) {
+        other.errors.into_iter().for_each(|found| self.push(found));
+    }
+
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.errors.len() >= Self::MOST
+    }
+
+    /// The output with its warnings, or the errors. A missing output must have been reported.
+    pub fn finish<T>(self, output: Option<T>) -> Result<Compiled<T>, CompileError> {
+        let Self { errors, warnings } = self;
+        match output {
+            Some(output) if errors.is_empty() => Ok(Compiled { output, warnings }),
+            _ => {
+                debug_assert!(!errors.is_empty(), "a failure went unreported");
+                Err(CompileError { errors, warnings })
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! How the compiler reaches other files: only ever through a resolver that the caller supplies.
+
+use std::io;
+use std::sync::Arc;
+
+use rollvm::Limits;
+use rollvm::internal::quoted;
+
+use crate::decode::decode;
+use crate::diagnostic::{Diagnostic, Report};
+use crate::source::{Location, Source};
+
+/// Reads the files that a source refers to. Any `FnMut(&str) -> io::Result<Vec<u8>>` is one.
+///
+/// The resolver decides what may be read. A formula cannot import at all, and a file can reach only
+/// what its resolver returns.
+pub trait Resolver {
+    /// The bytes at a path, which is already joined to the folder of the file that names it.
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>>;
+}
+
+impl<F: FnMut(&str) -> io::Result<Vec<u8>>> Resolver for F {
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        self(path)
+    }
+}
+
+/// Reads and decodes one file and those it refers to, within the size limits.
+pub(crate) struct Files<'a> {
+    resolver: &'a mut dyn Resolver,
+    limits: &'a Limits,
+    bytes: usize,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(resolver: &'a mut dyn Resolver, limits: &'a Limits) -> Self {
+        Self { resolver, limits, bytes: 0 }
+    }
+
+    /// The bytes of a file, for a caller that has its own way to treat a missing one.
+    pub fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        self.resolver.read(path)
+    }
+
+    /// A file's text. `from` is where it is named.
+    pub fn open(
+        &mut self,
+        path: &str,
+        from: Option<Location>,
+        report: &mut Report,
+    ) -> Option<Arc<Source>> {
+        match self.read(path) {
+            Ok(bytes) => self.decode(path, &bytes, report),
+            Err(cause) => {
+                let message = format!("cannot read {}: {cause}", quoted(path));
+                let error = Diagnostic::error("unreadable-file", message);
+                report.push(match from {
+                    Some(location) => error.at(location),
+                    None => error.in_file(path),
+                });
+                None
+            }
+        }
+    }
+
+    /// The text of bytes that came from [`read`](Self::read).
+    pub fn decode(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<Source>> {
+        let source = decode(path, bytes, self.limits, report)?;
+        // Even an empty file costs something, or an endless chain of them would never be refused.
+        self.bytes += bytes.len().max(256);
+        let limit = self.limits.file_bytes.max(256).saturating_mul(4);
+        if self.bytes > limit {
+            let message = format!("with {}, the files exceed {limit} bytes in all", quoted(path));
+            report.push(Diagnostic::error("file-too-large", message).in_file(path));
+            return None;
+        }
+        Some(source)
+    }
+}
+
+/// The path of `relative` seen from the file `from`, spelt one way so that it can be compared.
+pub(crate) fn beside(from: &str, relative: &str) -> String {
+    const SEPARATORS: [char; 2] = ['/', '\\'];
+    let is_absolute = relative.starts_with(SEPARATORS) || relative.get(1..2) == Some(":");
+    let folder = from.rfind(SEPARATORS).filter(|_| !is_absolute).map_or("", |end| &from[..=end]);
+    let joined = format!("{folder}{relative}");
+    let mut parts: Vec<&str> = Vec::new();
+    for part in joined.split(SEPARATORS) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = joined.len() - joined.trim_start_matches(SEPARATORS).len();
+    format!("{}{}", &joined[..root], parts.join("/"))
+}
+
+/// Whether a path ends in this lower-case extension, in any case.
+pub(crate) fn has_extension(path: &str, extension: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::beside;
+
+    #[test]
+    fn paths_are_relative_to_the_importing_file() {
+        assert_eq!(beside("a.roll", "./lib/b.roll"), "lib/b.roll");
+        assert_eq!(beside("lib/b.roll", "../a.roll"), "a.roll");
+        assert_eq!(beside("../x/a.roll", r"..\..\b.roll"), "../../b.roll");
+        assert_eq!(beside("/games/a.roll", "b.roll"), "/games/b.roll");
+        assert_eq!(beside("games/a.roll", "/b.roll"), "/b.roll");
+    }
+}

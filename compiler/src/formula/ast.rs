@@ -1,0 +1,185 @@
+//! Parsed formulas, stored flat and in postfix order.
+//!
+//! A node follows its operands, and markers stand where control flow divides. Later passes are loops
+//! over this list, so a chain of any length costs no stack.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rollvm::internal::{Binary, Compare, Faces, Step, Unary};
+use smallvec::SmallVec;
+
+use super::lex::{Letters, Write};
+use crate::source::Span;
+
+/// The index of a node, which stands for the expression that ends there.
+pub(super) type NodeId = usize;
+
+/// Every formula that one compilation has read.
+#[derive(Default)]
+pub(super) struct Ast<'a> {
+    pub nodes: Vec<Node>,
+    pub names: Vec<NameUse<'a>>,
+    pub dice: Vec<Dice>,
+    /// Each label with the node that it names, in order of node.
+    pub labels: Vec<(NodeId, Span)>,
+    /// The lone letters that were read as dice.
+    pub dice_letters: Letters,
+    /// The lone letters that were defined, written or marked optional.
+    pub named_letters: Letters,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub kind: Kind,
+    pub span: Span,
+    /// The first node of this expression.
+    pub first: u32,
+    pub bracketed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// Stands for this many operands that made no sense, and has been reported.
+    Invalid(u32),
+    Number(f64),
+    /// Quoted text, which is at this span.
+    Text(Span),
+    Unknown,
+    /// An index into [`Ast::names`]. Its arguments, or the value that it is given, come before.
+    Name(u32),
+    Plus,
+    Unary(Unary),
+    Binary(Binary),
+    Compare(Compare),
+    /// An index into [`Ast::dice`]. Its count, sides and other numbers come before.
+    Pool(u32),
+    /// An index into [`Ast::dice`]. Its items and then its numbers come before.
+    Group(u32),
+
+    /// Follows a condition.
+    Then,
+    /// Follows the first arm of a conditional.
+    Else,
+    /// Follows the second arm, which is a 0 if none was written.
+    EndIf,
+    /// Follows the left side of a short-circuiting `And` or `Or`.
+    Shortcut(Binary),
+    EndShortcut(Binary),
+    /// Follows the count of a fold.
+    Fold(Binary),
+    EndFold(Binary),
+    /// Follows the left side of `...`.
+    Discard,
+    EndSequence,
+}
+
+#[derive(Debug)]
+pub(super) struct NameUse<'a> {
+    /// With its `@collection`, if it has one.
+    pub name: Cow<'a, str>,
+    pub span: Span,
+    pub form: Form,
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    /// With this many arguments, or `None` without brackets.
+    Call(Option<u32>),
+    Local(u64),
+    Global(u64),
+    Write(Write),
+}
+
+impl Form {
+    pub fn operands(self) -> usize {
+        match self {
+            Self::Call(args) => args.unwrap_or(0) as usize,
+            Self::Write(_) => 1,
+            Self::Local(_) | Self::Global(_) => 0,
+        }
+    }
+}
+
+/// A pool or a group.
+#[derive(Debug, Default)]
+pub(super) struct Dice {
+    pub sides: Sides,
+    /// How many items a group has.
+    pub items: usize,
+    pub steps: SmallVec<[Step; 4]>,
+    /// How many numbers the steps take.
+    pub numbers: usize,
+    /// Without any brackets around it.
+    pub span: Span,
+    /// The operator of its count of successes.
+    pub count_operator: Option<Span>,
+    /// The operator of an explosion written `!=`.
+    pub explode_operator: Option<Span>,
+}
+
+#[derive(Debug, Default)]
+pub(super) enum Sides {
+    /// A number that comes before the node.
+    #[default]
+    Numbered,
+    Listed(Arc<Faces>),
+    /// Quoted texts with their weights. They become faces once the texts have ids.
+    Named(Vec<(Span, u32)>),
+}
+
+impl Dice {
+    pub fn counts(&self) -> bool {
+        self.count_operator.is_some()
+    }
+}
+
+/// One result, perhaps repeated.
+#[derive(Clone, Debug)]
+pub(super) struct Clause {
+    pub nodes: Range<NodeId>,
+    pub repeat: usize,
+    /// From after any `N#` to the next clause, so with its comments.
+    pub span: Span,
+}
+
+impl Clause {
+    pub fn root(&self) -> NodeId {
+        self.nodes.end - 1
+    }
+}
+
+/// The left side of a definition.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Head<'a> {
+    pub name: Cow<'a, str>,
+    pub span: Span,
+    pub params: Vec<&'a str>,
+}
+
+/// A formula, or the right side of a stored definition.
+#[derive(Default)]
+pub(super) struct Body<'a> {
+    pub results: SmallVec<[Clause; 1]>,
+    pub helpers: Vec<(Head<'a>, Clause)>,
+}
+
+impl Ast<'_> {
+    /// The last nodes of the `count` expressions that end just before `end`, in the order written.
+    pub fn operands(&self, mut end: NodeId, count: usize) -> SmallVec<[NodeId; 4]> {
+        let mut roots = SmallVec::from_elem(0, count);
+        for root in roots.iter_mut().rev() {
+            *root = end - 1;
+            end = self.nodes[*root].first as usize;
+        }
+        roots
+    }
+
+    /// The labels of a node.
+    pub fn labels_of(&self, node: NodeId) -> impl Iterator<Item = Span> {
+        let first = self.labels.partition_point(|label| label.0 < node);
+        self.labels[first..].iter().take_while(move |label| label.0 == node).map(|label| label.1)
+    }
+}

@@ -1,0 +1,164 @@
+//! Groups of one item, whose modifiers reach the single dice of the pools inside.
+
+use rollvm::internal::{Binary, Unary, quoted};
+
+use super::{Checker, DICE, OWN_PARAM, SHARED_PARAM, VARIES};
+use crate::formula::ast::{Dice, Form, Kind, NodeId, Sides};
+use crate::formula::resolve::{DefId, Meaning};
+
+/// How many macros in a row may be nothing but another's name.
+const MOST_ALIASES: usize = 32;
+
+/// What a term does for the group around it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::formula) enum Role {
+    /// It gives its value.
+    #[default]
+    Plain,
+    /// It leaves its dice for the group, and adds nothing itself.
+    Thrown,
+    /// It is an instance whose dice the group asks about, and adds nothing itself.
+    Asked,
+}
+
+/// One remembered roll of a definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(in crate::formula) struct Instance {
+    /// The definition that it is local to.
+    pub owner: Option<DefId>,
+    pub of: DefId,
+    pub index: u64,
+}
+
+impl Instance {
+    /// The instance that a name of this form stands for, within `user`.
+    pub fn new(of: DefId, form: Form, user: DefId) -> Option<Self> {
+        match form {
+            Form::Local(index) => Some(Self { owner: Some(user), of, index }),
+            Form::Global(index) => Some(Self { owner: None, of, index }),
+            Form::Call(_) | Form::Write(_) => None,
+        }
+    }
+}
+
+/// All that is asked of one instance, to be answered when it is rolled.
+#[derive(Default)]
+pub(in crate::formula) struct Questions {
+    /// Each group, with the definition that it is written in.
+    pub groups: Vec<(NodeId, DefId)>,
+    /// How many times the instance is named, in those groups or elsewhere.
+    pub mentions: usize,
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn plan_groups(&mut self, node: NodeId, operands: &[NodeId]) {
+        let ast = &self.program.ast;
+        match ast.nodes[node].kind {
+            Kind::Name(_) => {
+                if let Some(instance) = self.instance(node) {
+                    self.out.questions.entry(instance).or_default().mentions += 1;
+                }
+            }
+            Kind::Group(dice) => {
+                let group = &ast.dice[dice as usize];
+                if group.items == 1 && !group.steps.is_empty() {
+                    self.open_up(node, group, operands);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn instance(&self, node: NodeId) -> Option<Instance> {
+        let (of, form) = self.program.named(node)?;
+        Instance::new(of, form, self.def)
+    }
+
+    fn open_up(&mut self, node: NodeId, group: &Dice, operands: &[NodeId]) {
+        let ast = &self.program.ast;
+        let (item, mut members) = (operands[0], Vec::new());
+        let mut terms = vec![(item, false)];
+        while let Some((term, subtracted)) = terms.pop() {
+            let (kind, bracketed) = (ast.nodes[term].kind, ast.nodes[term].bracketed);
+            let problem = match kind {
+                _ if !self.out.nodes[term].has(DICE) => match group.counts() {
+                    true => "a group that counts dice cannot also add a number",
+                    false => continue,
+                },
+                Kind::Binary(op @ (Binary::Add | Binary::Subtract)) if !bracketed => {
+                    let sides = ast.operands(term, 2);
+                    terms.push((sides[1], subtracted || op == Binary::Subtract));
+                    terms.push((sides[0], subtracted));
+                    continue;
+                }
+                Kind::Unary(Unary::Negate) => "a pool in such a group cannot be subtracted",
+                _ => match self.single_pool(term) {
+                    None => "a group of one item reaches only the dice of pools that are added up",
+                    Some(pool) if pool.counts() => "this pool is already counted",
+                    Some(_) if subtracted => "a pool in such a group cannot be subtracted",
+                    Some(_) => {
+                        members.push(term);
+                        continue;
+                    }
+                },
+            };
+            return self.refuse(term, item, problem);
+        }
+        let Some(&asked) = members.iter().find(|&&member| self.instance(member).is_some()) else {
+            return members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown);
+        };
+        if members.len() > 1 || ast.labels_of(asked).next().is_some() {
+            return self.refuse(
+                asked,
+                item,
+                "an instance in such a group takes no label or other dice",
+            );
+        }
+        self.ask(node, asked, &operands[1..]);
+    }
+
+    fn ask(&mut self, group: NodeId, asked: NodeId, numbers: &[NodeId]) {
+        let Some(instance) = self.instance(asked) else { return };
+        let late = VARIES | if instance.owner.is_none() { SHARED_PARAM | OWN_PARAM } else { 0 };
+        if let Some(&number) = numbers.iter().find(|&&number| self.out.nodes[number].has(late)) {
+            self.fail("late-question", self.span(number), || {
+                let help = "use constants, inputs that are never written, or, for a local instance, parameters";
+                ("this number must be known when the pool is rolled".into(), Some(help.into()))
+            });
+        }
+        self.out.nodes[asked].role = Role::Asked;
+        let groups = &mut self.out.questions.entry(instance).or_default().groups;
+        self.out.askers.insert(group, (asked, groups.len()));
+        groups.push((group, self.def));
+    }
+
+    /// The pool that a term is, or that it names.
+    fn single_pool(&self, mut node: NodeId) -> Option<&Dice> {
+        let program = self.program;
+        for step in 0..MOST_ALIASES {
+            if let Kind::Pool(dice) = program.ast.nodes[node].kind {
+                let pool = &program.ast.dice[dice as usize];
+                return Some(pool).filter(|pool| !matches!(pool.sides, Sides::Named(_)));
+            }
+            let (id, form) = program.named(node)?;
+            let def = &program.defs[id.0];
+            let is_fresh = step == 0 || matches!(form, Form::Call(_));
+            match &def.results[..] {
+                [only] if def.meaning == Meaning::Macro && !def.uses.written && is_fresh => {
+                    node = only.root()
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    fn refuse(&mut self, term: NodeId, item: NodeId, problem: &str) {
+        let (text, item) = (self.text, self.span(item));
+        self.fail("bad-group", self.span(term), || {
+            let total = quoted(&format!("({})", text.typed(item)));
+            let help = format!("to use the total, write parentheses instead: {total}");
+            (problem.to_owned(), Some(help))
+        });
+    }
+}

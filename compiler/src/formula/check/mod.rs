@@ -1,0 +1,468 @@
+//! Types and other facts about each expression, and the errors that follow from them.
+//!
+//! Macros may recurse, so their facts are found by iteration, starting from "never returns". One
+//! last pass then reports.
+
+mod groups;
+mod traps;
+
+use std::collections::VecDeque;
+
+use rollvm::internal::{Binary, Compare, counted, did_you_mean, listed, quoted};
+use smallvec::SmallVec;
+
+pub(super) use self::groups::{Instance, Questions, Role};
+use super::Store;
+use super::ast::{Form, Kind, NodeId, Sides};
+use super::lex::FUNCTIONS;
+use super::resolve::{DefId, FORMULA, Meaning, Resolved, Target};
+use super::text::Text;
+use crate::Diagnostic;
+use crate::diagnostic::Report;
+use crate::emit::Map;
+use crate::source::Span;
+
+/// How many nodes iteration may visit. Only a contrived web of recursion comes near it.
+const MOST_VISITS: usize = 20_000_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(super) enum Type {
+    /// It never gives a value.
+    #[default]
+    Never,
+    Bool,
+    Number,
+    Text,
+    /// A fault has been reported, and nothing more should be said.
+    Invalid,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Facts {
+    pub ty: Type,
+    constant: Option<f64>,
+    traits: u8,
+    pub role: Role,
+}
+
+/// It rolls dice.
+const DICE: u8 = 1;
+/// Its value can change within a roll, or it changes another's.
+const VARIES: u8 = 2;
+/// It reads a parameter of its family's macro.
+const SHARED_PARAM: u8 = 4;
+/// It reads a parameter of the helper that it is in.
+const OWN_PARAM: u8 = 8;
+/// It is written with a pool that is summed rather than counted.
+const SUMS_DICE: u8 = 16;
+/// It has several results. Only a definition can.
+const SEVERAL: u8 = 32;
+
+impl Facts {
+    fn has(&self, traits: u8) -> bool {
+        self.traits & traits != 0
+    }
+
+    pub fn has_several_results(&self) -> bool {
+        self.has(SEVERAL)
+    }
+}
+
+/// What code generation needs to know.
+#[derive(Default)]
+pub(super) struct Checked {
+    pub nodes: Vec<Facts>,
+    pub defs: SmallVec<[Facts; 1]>,
+    pub questions: Map<Instance, Questions>,
+    /// For a group that asks about an instance: the node of that instance, and the question's index.
+    pub askers: Map<NodeId, (NodeId, usize)>,
+}
+
+struct Checker<'a, 'c> {
+    program: &'c Resolved<'a>,
+    store: &'c Store,
+    out: Checked,
+    /// The definition being checked.
+    def: DefId,
+    text: &'a Text<'a>,
+    /// Absent until the facts have settled.
+    report: Option<&'c mut Report>,
+}
+
+pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) -> Checked {
+    let out = Checked {
+        nodes: vec![Facts::default(); program.ast.nodes.len()],
+        defs: SmallVec::from_elem(Facts::default(), program.defs.len()),
+        ..Checked::default()
+    };
+    let text = program.defs[FORMULA.0].text;
+    let mut checker = Checker { program, store, out, def: FORMULA, text, report: None };
+    let settled = program.reached.len() == 1 || checker.settle();
+    if !settled {
+        report
+            .push(Diagnostic::error("program-too-large", "the macros are too entangled to check"));
+        return checker.out;
+    }
+    checker.report = Some(report);
+    for &id in &program.reached {
+        checker.definition(id);
+    }
+    checker.refuse_cycle();
+    checker.refuse_second_unknown();
+    checker.out
+}
+
+impl Checker<'_, '_> {
+    fn settle(&mut self) -> bool {
+        let program = self.program;
+        let nodes_of = |id: DefId| program.defs[id.0].results.iter().flat_map(|c| c.nodes.clone());
+        let mut users = vec![Vec::new(); program.defs.len()];
+        for &user in &program.reached[1..] {
+            for (used, _) in nodes_of(user).filter_map(|node| program.named(node)) {
+                users[used.0].push(user);
+            }
+        }
+        let mut queue: VecDeque<DefId> = program.reached[1..].iter().rev().copied().collect();
+        let mut queued = vec![true; program.defs.len()];
+        let mut visits = 0;
+        while let Some(id) = queue.pop_front() {
+            queued[id.0] = false;
+            visits += 1 + nodes_of(id).count();
+            if visits > MOST_VISITS {
+                return false;
+            }
+            let facts = self.definition(id);
+            if std::mem::replace(&mut self.out.defs[id.0], facts) != facts {
+                let stale = |user: &&DefId| !std::mem::replace(&mut queued[user.0], true);
+                queue.extend(users[id.0].iter().filter(stale));
+            }
+        }
+        true
+    }
+
+    fn definition(&mut self, id: DefId) -> Facts {
+        let def = &self.program.defs[id.0];
+        (self.def, self.text) = (id, def.text);
+        if def.meaning != Meaning::Macro {
+            return Facts { ty: Type::Number, ..Facts::default() };
+        }
+        if def.results.is_empty() {
+            let last = self.program.reached.last().map(|id| &self.program.defs[id.0]);
+            let (span, example) = match (id, last) {
+                (FORMULA, Some(helper)) => (helper.span, &helper.name),
+                _ => (def.span, &def.name),
+            };
+            self.fail("no-result", span, || {
+                let help =
+                    format!("add a clause that is no definition, such as {}", quoted(example));
+                ("there are definitions here, but nothing to roll".into(), Some(help))
+            });
+            return Facts { ty: Type::Invalid, ..Facts::default() };
+        }
+        let mut facts = Facts::default();
+        for clause in &def.results {
+            let mut stack = SmallVec::<[NodeId; 8]>::new();
+            for node in clause.nodes.clone() {
+                let Some(arity) = self.arity(node) else { continue };
+                let operands = stack.len() - arity;
+                self.out.nodes[node] = self.node(node, &stack[operands..], node == clause.root());
+                stack.truncate(operands);
+                stack.push(node);
+            }
+            let root = self.out.nodes[clause.root()];
+            let several = def.results.len() > 1 || clause.repeat > 1;
+            facts.ty = if facts.ty > root.ty { facts.ty } else { root.ty };
+            facts.traits |= root.traits | if several { SEVERAL } else { 0 };
+        }
+        facts.traits &= DICE | VARIES | SEVERAL | if def.family == id { 0 } else { SHARED_PARAM };
+        facts
+    }
+
+    /// How many expressions a node combines. A marker is no expression of its own.
+    fn arity(&self, node: NodeId) -> Option<usize> {
+        let ast = &self.program.ast;
+        Some(match ast.nodes[node].kind {
+            Kind::Then | Kind::Else | Kind::Shortcut(_) | Kind::Fold(_) | Kind::Discard => {
+                return None;
+            }
+            Kind::Number(_) | Kind::Text(_) | Kind::Unknown => 0,
+            Kind::Plus | Kind::Unary(_) => 1,
+            Kind::Binary(_) | Kind::Compare(_) => 2,
+            Kind::EndShortcut(_) | Kind::EndFold(_) | Kind::EndSequence => 2,
+            Kind::EndIf => 3,
+            Kind::Invalid(operands) => operands as usize,
+            Kind::Name(name) => ast.names[name as usize].form.operands(),
+            Kind::Pool(dice) => {
+                let dice = &ast.dice[dice as usize];
+                1 + usize::from(matches!(dice.sides, Sides::Numbered)) + dice.numbers
+            }
+            Kind::Group(dice) => ast.dice[dice as usize].items + ast.dice[dice as usize].numbers,
+        })
+    }
+
+    fn node(&mut self, node: NodeId, operands: &[NodeId], is_root: bool) -> Facts {
+        let kind = self.program.ast.nodes[node].kind;
+        let of = |index: usize| self.out.nodes[operands[index]];
+        let mut traits = operands.iter().fold(0, |all, &at| all | self.out.nodes[at].traits);
+        let constant = match kind {
+            Kind::Number(number) => Some(number),
+            Kind::Plus => of(0).constant,
+            Kind::Unary(op) => of(0).constant.and_then(|x| op.apply(x).ok()),
+            Kind::Binary(op) => {
+                of(0).constant.zip(of(1).constant).and_then(|(a, b)| op.apply(a, b).ok())
+            }
+            _ => None,
+        };
+        let ty = match kind {
+            Kind::Number(_) => Type::Number,
+            Kind::Text(_) => Type::Text,
+            Kind::Unknown => {
+                self.fail("syntax", self.span(node), || {
+                    ("`?` can only be a whole definition".into(), Some("write `ac = ?`".into()))
+                });
+                Type::Invalid
+            }
+            Kind::Name(name) => {
+                let named = self.name(node, name as usize, is_root);
+                traits |= named.traits;
+                self.strict(operands, named.ty)
+            }
+            Kind::Compare(op) => self.comparison(node, op, operands),
+            Kind::Binary(Binary::And | Binary::Or) => {
+                let either = self.either(operands[0], operands[1]);
+                self.strict(operands, either)
+            }
+            Kind::EndShortcut(_) => {
+                self.expect_number(operands[1]);
+                let either = self.either(operands[0], operands[1]);
+                self.strict(&operands[..1], either)
+            }
+            Kind::EndFold(op) => {
+                let is_logic = matches!(op, Binary::And | Binary::Or) && of(1).ty <= Type::Bool;
+                self.expect_number(operands[1]);
+                self.strict(&operands[..1], if is_logic { Type::Bool } else { Type::Number })
+            }
+            Kind::EndSequence => self.strict(&operands[..1], of(1).ty),
+            Kind::EndIf => {
+                let arms = self.arms(operands[1], operands[2]);
+                self.strict(&operands[..1], arms)
+            }
+            Kind::Pool(dice) => {
+                let dice = &self.program.ast.dice[dice as usize];
+                traits |= DICE | VARIES | if dice.counts() { 0 } else { SUMS_DICE };
+                let is_text = matches!(dice.sides, Sides::Named(_));
+                self.strict(operands, if is_text { Type::Text } else { Type::Number })
+            }
+            Kind::Group(dice) => {
+                if self.program.ast.dice[dice as usize].counts() {
+                    traits &= !SUMS_DICE;
+                }
+                self.strict(operands, Type::Number)
+            }
+            Kind::Invalid(_) => Type::Invalid,
+            _ => self.strict(operands, Type::Number),
+        };
+        if self.report.is_some() {
+            self.look_for_traps(node, operands);
+            self.plan_groups(node, operands);
+        }
+        Facts { ty, constant, traits, role: Role::Plain }
+    }
+
+    /// The type of an operation that always evaluates these operands, and takes them as numbers.
+    fn strict(&mut self, operands: &[NodeId], ty: Type) -> Type {
+        operands.iter().for_each(|&operand| self.expect_number(operand));
+        let hangs = operands.iter().any(|&operand| self.out.nodes[operand].ty == Type::Never);
+        if hangs { Type::Never } else { ty }
+    }
+
+    /// The type of one of two numbers or booleans.
+    fn either(&self, a: NodeId, b: NodeId) -> Type {
+        let both_bool = [a, b].iter().all(|&node| self.out.nodes[node].ty <= Type::Bool);
+        if both_bool { Type::Bool } else { Type::Number }
+    }
+
+    fn expect_number(&mut self, node: NodeId) {
+        if self.out.nodes[node].ty == Type::Text {
+            let (text, span) = (self.text, self.span(node));
+            self.fail("type-mismatch", span, || {
+                let help = "text can only be a result, a branch, or compared with `==` and `<>`";
+                (format!("{} is text, but a number is needed", text.quote(span)), Some(help.into()))
+            });
+        }
+    }
+
+    fn mixes_text(&self, a: NodeId, b: NodeId) -> bool {
+        let types = (self.out.nodes[a].ty, self.out.nodes[b].ty);
+        matches!(
+            types,
+            (Type::Text, Type::Bool | Type::Number) | (Type::Bool | Type::Number, Type::Text)
+        )
+    }
+
+    fn comparison(&mut self, node: NodeId, op: Compare, operands: &[NodeId]) -> Type {
+        if !matches!(op, Compare::Equal | Compare::NotEqual) {
+            return self.strict(operands, Type::Bool);
+        }
+        if self.mixes_text(operands[0], operands[1]) {
+            self.fail("type-mismatch", self.span(node), || {
+                ("this compares text with a number".into(), Some("text equals only text".into()))
+            });
+        }
+        let hangs = operands.iter().any(|&operand| self.out.nodes[operand].ty == Type::Never);
+        if hangs { Type::Never } else { Type::Bool }
+    }
+
+    fn arms(&mut self, first: NodeId, second: NodeId) -> Type {
+        let (a, b) = (self.out.nodes[first].ty, self.out.nodes[second].ty);
+        if self.mixes_text(first, second) {
+            let has_else = !self.span(second).range().is_empty();
+            self.fail("type-mismatch", self.span(first).to(self.span(second)), || match has_else {
+                true => (
+                    "one branch is text and the other a number".into(),
+                    Some("make both text, or both numbers".into()),
+                ),
+                false => (
+                    "a branch that is text needs an else".into(),
+                    Some("add one, such as `; \"miss\"`".into()),
+                ),
+            });
+        }
+        // While a macro's type is rising, the larger stands, so that iteration only climbs.
+        if a > b { a } else { b }
+    }
+
+    fn name(&mut self, node: NodeId, index: usize, is_root: bool) -> Facts {
+        let program = self.program;
+        let used = &program.ast.names[index];
+        let (name, span) = (|| quoted(&used.name), self.span(node));
+        let id = match program.targets[index] {
+            Target::Def(id) => id,
+            Target::Param(place) => {
+                if !matches!(used.form, Form::Call(None) | Form::Local(_)) {
+                    self.fail("bad-parameter", span, || {
+                        let message = format!("{} is a parameter, so it can only be read", name());
+                        (message, Some("it keeps the value that it had at the call".into()))
+                    });
+                }
+                let shared = program.defs[program.defs[self.def.0].family.0].params.len();
+                let traits = if place < shared { SHARED_PARAM } else { OWN_PARAM };
+                return Facts { ty: Type::Number, traits, ..Facts::default() };
+            }
+        };
+        let (def, mut facts) = (&program.defs[id.0], self.out.defs[id.0]);
+        let given = if let Form::Call(Some(args)) = used.form { args as usize } else { 0 };
+        if def.meaning == Meaning::Undefined && matches!(used.form, Form::Call(Some(_))) {
+            let (store, defs) = (self.store, &program.defs);
+            self.fail("unknown-function", used.span, || {
+                let defined =
+                    defs.iter().filter(|def| !def.params.is_empty()).map(|def| &*def.name);
+                let known =
+                    FUNCTIONS.iter().map(|entry| entry.0).chain(defined).chain(store.names());
+                let help =
+                    did_you_mean(&used.name, known).or(Some("to multiply, write `*`".into()));
+                (format!("there is no function named {}", name()), help)
+            });
+            facts.ty = Type::Invalid;
+        } else if given != def.params.len() && !program.implied.contains_key(&node) {
+            self.fail("wrong-arguments", span, || {
+                let wanted = counted(def.params.len(), "argument", "arguments");
+                let help = format!("its parameters are {}", listed(def.params.iter().copied()));
+                (
+                    format!("{} takes {wanted}, not {given}", name()),
+                    Some(help).filter(|_| !def.params.is_empty()),
+                )
+            });
+        }
+        if facts.has(SEVERAL)
+            && !(is_root && matches!(used.form, Form::Call(_)) && !def.uses.written)
+        {
+            self.fail("several-results", span, || {
+                let help = "roll it as a clause of its own, or add its repeats up with `#+`";
+                (
+                    format!("{} has several results, so it is not one value", name()),
+                    Some(help.into()),
+                )
+            });
+            facts.traits &= !SEVERAL;
+        }
+        if facts.has(SHARED_PARAM) && def.family != program.defs[self.def.0].family {
+            self.fail("bad-parameter", span, || {
+                let parent = quoted(&program.defs[def.family.0].name);
+                let message =
+                    format!("{} uses a parameter of {parent}, so only {parent} can use it", name());
+                (message, Some("make it a macro with parameters of its own".into()))
+            });
+            facts.traits &= !SHARED_PARAM;
+        }
+        if def.uses.written {
+            if facts.ty == Type::Text && matches!(used.form, Form::Write(_)) {
+                self.fail("type-mismatch", span, || {
+                    (format!("{} is text, so it cannot be changed", name()), None)
+                });
+            }
+            facts.ty = if facts.ty > Type::Number { facts.ty } else { Type::Number };
+            facts.traits |= VARIES;
+        }
+        facts
+    }
+
+    /// Reports a macro that cannot finish without using itself.
+    fn refuse_cycle(&mut self) {
+        let program = self.program;
+        let hangs = |id: &DefId| *id != FORMULA && self.out.defs[id.0].ty == Type::Never;
+        let Some(mut id) = program.reached.iter().copied().find(hangs) else { return };
+        let (mut path, mut places) = (Vec::new(), Map::default());
+        while places.insert(id, path.len()).is_none() {
+            path.push(id);
+            let nodes = program.defs[id.0].results.iter().flat_map(|clause| clause.nodes.clone());
+            id = nodes.filter_map(|node| Some(program.named(node)?.0)).find(hangs).unwrap_or(id);
+        }
+        let def = &program.defs[id.0];
+        let others = path.iter().skip_while(|step| **step != id).skip(1);
+        let others = listed(others.map(|step| &*program.defs[step.0].name));
+        self.text = def.text;
+        self.fail("endless-macro", def.span, || {
+            let through = if others.is_empty() { others } else { format!(", through {others}") };
+            let help = "give it a way out, as in `n <= 0 -> 0 ; …`";
+            (format!("{} always uses itself{through}", quoted(&def.name)), Some(help.into()))
+        });
+    }
+
+    fn refuse_second_unknown(&mut self) {
+        let defs = self.program.reached.iter().map(|id| &self.program.defs[id.0]);
+        let mut unknowns = defs.filter(|def| def.meaning == Meaning::Unknown);
+        if let (Some(first), Some(second), Some(report)) =
+            (unknowns.next(), unknowns.next(), &mut self.report)
+        {
+            let error = second.text.error(
+                "several-unknowns",
+                second.span,
+                "a roll can have only one unknown",
+            );
+            let error = error.related(first.text.locate(first.span), "this is the first");
+            report.push(error.help("give the others values"));
+        }
+    }
+
+    fn span(&self, node: NodeId) -> Span {
+        self.program.ast.nodes[node].span
+    }
+
+    /// Reports an error, with the message and help that `say` gives.
+    #[cold]
+    fn fail(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        say: impl FnOnce() -> (String, Option<String>),
+    ) {
+        let text = self.text;
+        if let Some(report) = &mut self.report {
+            report.error(|| {
+                let (message, help) = say();
+                text.error(code, span, message).maybe_help(help)
+            });
+        }
+    }
+}

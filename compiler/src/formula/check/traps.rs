@@ -1,0 +1,206 @@
+//! Notation that is legal but seldom what was meant, and loops that can never end.
+//!
+//! Most traps come from one rule: an operator that touches dice counts them.
+
+use rollvm::Limits;
+use rollvm::internal::{
+    Binary, Chain, Point, Shape, Step, check_ends, count, every_face_matches, quoted,
+};
+use smallvec::SmallVec;
+
+use super::{Checker, SUMS_DICE};
+use crate::Diagnostic;
+use crate::formula::ast::{Dice, Kind, NodeId, Sides};
+use crate::source::Span;
+
+/// A pool's numbers, with NaN for each that is not a constant.
+struct Known<'a> {
+    count: Option<u64>,
+    shape: Option<Shape<'a>>,
+    steps: SmallVec<[Step<f64>; 4]>,
+}
+
+impl<'c> Checker<'_, 'c> {
+    pub(super) fn look_for_traps(&mut self, node: NodeId, operands: &[NodeId]) {
+        match self.program.ast.nodes[node].kind {
+            Kind::Pool(_) => self.pool_traps(node),
+            Kind::EndIf => self.condition_traps(operands[0]),
+            Kind::EndShortcut(_) => operands.iter().for_each(|&side| self.condition_traps(side)),
+            Kind::Binary(op)
+                if !matches!(op, Binary::Min | Binary::Max | Binary::And | Binary::Or) =>
+            {
+                self.arithmetic_traps(node, op, operands[0], operands[1]);
+                self.arithmetic_traps(node, op, operands[1], operands[0]);
+            }
+            _ => {}
+        }
+    }
+
+    fn pool(&self, node: NodeId) -> Option<&'c Dice> {
+        let Kind::Pool(dice) = self.program.ast.nodes[node].kind else { return None };
+        Some(&self.program.ast.dice[dice as usize])
+    }
+
+    fn known(&self, node: NodeId, dice: &'c Dice) -> Known<'c> {
+        let operands = self.program.ast.operands(node, self.arity(node).unwrap_or(0));
+        let mut numbers = operands.iter().map(|&at| self.out.nodes[at].constant);
+        let mut next = || numbers.next().flatten();
+        let count = next().and_then(|x| count(x).ok());
+        let shape = match &dice.sides {
+            Sides::Numbered => next().and_then(|x| Shape::numbered(x, &Limits::default()).ok()),
+            Sides::Listed(faces) => Some(Shape::Listed(faces)),
+            Sides::Named(_) => None,
+        };
+        let steps = dice.steps.iter().map(|step| step.fill(&mut || next().unwrap_or(f64::NAN)));
+        Known { count, shape, steps: steps.collect() }
+    }
+
+    fn pool_traps(&mut self, node: NodeId) {
+        let Some(dice) = self.pool(node).filter(|dice| !dice.steps.is_empty()) else { return };
+        let known = self.known(node, dice);
+        let mut left = known.count;
+        for step in &known.steps {
+            let before = left;
+            left = left.and_then(|left| dice_after(step, left));
+            if left == Some(0) && before != left {
+                let help = "`d` after dice drops that many; to add other dice, write `+`";
+                self.warn("drops-every-die", dice.span, "this drops every die", help.into());
+            }
+        }
+        let Some(shape) = known.shape else { return };
+        let constant = known.steps.iter().take_while(|step| !has_unknown(step)).count();
+        if let Err(error) = check_ends(known.count.unwrap_or(0), shape, &known.steps[..constant]) {
+            let text = self.text;
+            let report = self.report.iter_mut();
+            return report.for_each(|report| {
+                report.push(Diagnostic::from(error.clone()).at(text.locate(dice.span)))
+            });
+        }
+        let first_change = known.steps.iter().position(Step::leaves_the_faces);
+        for (index, step) in known.steps.iter().enumerate() {
+            let on_faces = first_change.is_none_or(|change| change >= index && !step.comes_last());
+            let Some(point) = point_of(step).filter(|point| on_faces && !point.number.is_nan())
+            else {
+                continue;
+            };
+            let is_count = matches!(step, Step::Success(_));
+            let help = || match dice.count_operator.filter(|_| is_count) {
+                Some(operator) => self.compare_instead(dice.span, operator),
+                None => "check the number against the die's faces".to_owned(),
+            };
+            if every_face_matches(Point { compare: point.compare.negated(), ..point }, shape) {
+                self.warn("never-matches", dice.span, "no face matches this compare point", help());
+            } else if is_count && every_face_matches(point, shape) {
+                self.warn(
+                    "always-matches",
+                    dice.span,
+                    "this counts dice, and every face matches",
+                    help(),
+                );
+            }
+        }
+    }
+
+    fn is_one_die(&self, node: NodeId, dice: &'c Dice) -> bool {
+        let known = self.known(node, dice);
+        let most = known.steps.iter().fold(known.count, |most, step| match (*step, most) {
+            (Step::Explode(Chain::Separate | Chain::Penetrate | Chain::Once, _), _) => None,
+            (Step::Keep(_, kept), None) if kept >= 0.0 => Some(kept as u64),
+            _ => dice_after(step, most?),
+        });
+        most == Some(1)
+    }
+
+    fn arithmetic_traps(&mut self, node: NodeId, op: Binary, operand: NodeId, other: NodeId) {
+        let Some((dice, operator)) =
+            self.pool(operand).and_then(|dice| Some((dice, dice.count_operator?)))
+        else {
+            return;
+        };
+        if self.program.ast.nodes[operand].bracketed {
+            return;
+        }
+        let adds = matches!(op, Binary::Add | Binary::Subtract);
+        let (code, message) = if self.is_one_die(operand, dice) {
+            ("count-in-arithmetic", "this counts one die as 0 or 1, and then does the arithmetic")
+        } else if adds && self.out.nodes[other].has(SUMS_DICE) {
+            ("count-beside-sum", "this counts these dice, and adds the count to the sum of others")
+        } else {
+            return;
+        };
+        let instead = self.compare_instead(self.span(node), operator);
+        self.warn(
+            code,
+            dice.span,
+            message,
+            format!("{instead}; to keep the count, put it in parentheses"),
+        );
+    }
+
+    fn condition_traps(&mut self, node: NodeId) {
+        let Some(dice) = self.pool(node) else { return };
+        if let Some(operator) = dice.count_operator {
+            if !self.is_one_die(node, dice) {
+                let instead = self.compare_instead(dice.span, operator);
+                let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));
+                let message = "this counts dice, so the condition holds if any one matches";
+                self.warn(
+                    "count-as-condition",
+                    dice.span,
+                    message,
+                    format!("{instead}; to keep the count, {any}"),
+                );
+            }
+        } else if let Some(operator) = dice.explode_operator {
+            let help = self.compare_instead(dice.span, operator);
+            self.warn(
+                "explosion-as-condition",
+                dice.span,
+                "`!=` touching dice explodes them",
+                help,
+            );
+        }
+    }
+
+    /// The rewrite that turns a count into a comparison.
+    fn compare_instead(&self, whole: Span, operator: Span) -> String {
+        let before = self.text.typed(Span { start: whole.start, end: operator.start });
+        let after = self.text.typed(Span { start: operator.end, end: whole.end });
+        let written = &self.text.plain()[operator.range()];
+        let operator = if written == "=" { "==" } else { written };
+        format!("to compare the total, write {}", quoted(&format!("{before} {operator} {after}")))
+    }
+
+    fn warn(&mut self, code: &'static str, span: Span, message: &str, help: String) {
+        let text = self.text;
+        if let Some(report) = &mut self.report {
+            report.warn(|| text.warning(code, span, message.to_owned()).help(help));
+        }
+    }
+}
+
+/// How many of the dice first rolled are left after a step.
+fn dice_after(step: &Step<f64>, before: u64) -> Option<u64> {
+    match *step {
+        Step::Keep(_, kept) => count(kept).ok().map(|kept| before.min(kept)),
+        Step::Drop(_, dropped) => count(dropped).ok().map(|dropped| before.saturating_sub(dropped)),
+        _ => Some(before),
+    }
+}
+
+fn point_of(step: &Step<f64>) -> Option<Point<f64>> {
+    match *step {
+        Step::Explode(_, point) | Step::Reroll(_, point) | Step::Unique(_, point) => point,
+        Step::Critical(point) | Step::Fumble(point) => point,
+        Step::Success(point) | Step::Failure(point) => Some(point),
+        _ => None,
+    }
+}
+
+/// Whether a step that acts in order has a number that is not a constant.
+fn has_unknown(step: &Step<f64>) -> bool {
+    match *step {
+        Step::Keep(_, x) | Step::Drop(_, x) => x.is_nan(),
+        _ => !step.comes_last() && point_of(step).is_some_and(|point| point.number.is_nan()),
+    }
+}

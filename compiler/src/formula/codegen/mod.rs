@@ -1,0 +1,305 @@
+//! From checked postfix to bytecode. Each macro becomes one function; the VM decides what to inline.
+//!
+//! Only what cannot be a function is written out in place: a macro with several results, and one
+//! whose dice a group needs.
+
+mod dice;
+mod names;
+
+use std::ops::Range;
+
+use rollvm::internal::{
+    Binary, Function, FunctionId, Kind as ValueKind, Local, Op, Output, Variables,
+};
+use smallvec::SmallVec;
+
+use self::names::Memory;
+pub(super) use self::names::Variable;
+use super::ast::{Kind, NodeId};
+use super::check::{Checked, Instance, Role, Type};
+use super::resolve::{DefId, FORMULA, Resolved};
+use crate::Dialect;
+use crate::diagnostic::Report;
+use crate::emit::{Emitter, Map};
+use crate::source::Span;
+
+/// Writing a macro out in place recurses on the Rust stack, so it stops at this depth.
+const MOST_EXPANSIONS: usize = 48;
+
+/// What a formula became.
+#[derive(Default)]
+pub(super) struct Generated {
+    pub main: FunctionId,
+    pub results: SmallVec<[Output; 1]>,
+    /// The inputs and written names, in order of first use.
+    pub variables: Vec<Variable>,
+    /// The macros that it uses.
+    pub macros: Vec<DefId>,
+}
+
+/// One evaluation of a macro's body.
+struct Scope {
+    def: DefId,
+    /// The parameters of its family, then its own.
+    params: SmallVec<[Local; 4]>,
+    instances: Map<Instance, Memory>,
+}
+
+impl Scope {
+    fn new(def: DefId, params: SmallVec<[Local; 4]>) -> Self {
+        Self { def, params, instances: Map::default() }
+    }
+
+    /// The same macro and parameters, with instances of its own.
+    fn afresh(&self) -> Self {
+        Self::new(self.def, self.params.clone())
+    }
+}
+
+struct Generator<'a, 'g> {
+    program: &'g Resolved<'a>,
+    checked: &'g Checked,
+    dialect: Dialect,
+    emitter: &'g mut Emitter,
+    report: &'g mut Report,
+    out: Generated,
+    /// The function for each clause of a definition.
+    functions: Map<(DefId, usize), FunctionId>,
+    unwritten: Vec<(DefId, usize, FunctionId)>,
+    /// Indices into `out.variables`.
+    variables: Map<DefId, usize>,
+    global_instances: Map<Instance, Memory>,
+    expansions: usize,
+    /// Whether a result is on the stack, to be yielded if another follows.
+    has_result: bool,
+}
+
+pub(super) fn generate(
+    program: &Resolved<'_>,
+    checked: &Checked,
+    dialect: Dialect,
+    emitter: &mut Emitter,
+    report: &mut Report,
+) -> Generated {
+    let main = emitter.declare(Function::default());
+    emitter.write_to(main);
+    emitter.reserve(program.defs[FORMULA.0].results.last().map_or(0, |last| last.nodes.end));
+    let mut generator = Generator {
+        program,
+        checked,
+        dialect,
+        emitter,
+        report,
+        out: Generated { main, ..Generated::default() },
+        functions: Map::default(),
+        unwritten: Vec::new(),
+        variables: Map::default(),
+        global_instances: Map::default(),
+        expansions: 0,
+        has_result: false,
+    };
+    generator.declare_unknown();
+    generator.results(&mut Scope::new(FORMULA, SmallVec::new()));
+    while let Some((def, clause, function)) = generator.unwritten.pop() {
+        generator.emitter.write_to(function);
+        let params = (0..generator.emitter.function().numbers.params).map(Local).collect();
+        let nodes = program.defs[def.0].results[clause].nodes.clone();
+        generator.nodes(nodes, &mut Scope::new(def, params));
+    }
+    generator.out
+}
+
+impl Generator<'_, '_> {
+    /// Emits each result of the scope's definition.
+    fn results(&mut self, scope: &mut Scope) {
+        let def = &self.program.defs[scope.def.0];
+        for (index, clause) in def.results.iter().enumerate() {
+            let root = clause.root();
+            let mut shown = None;
+            for _ in 0..clause.repeat {
+                if self.is_stuck() {
+                    return;
+                }
+                if std::mem::take(&mut self.has_result) {
+                    self.emitter.op(Op::Yield);
+                }
+                let mut own =
+                    (clause.repeat > 1 || self.dialect == Dialect::RollAD6).then(|| scope.afresh());
+                let scope = own.as_mut().unwrap_or(scope);
+                if self.checked.nodes[root].has_several_results() {
+                    self.nodes(clause.nodes.start..root, scope);
+                    self.expand(root, scope, Self::results);
+                    continue;
+                }
+                if clause.repeat > 1 {
+                    self.emitter.ops(scope.params.iter().map(|&param| Op::Get(param)));
+                    self.call(scope.def, index);
+                } else {
+                    self.nodes(clause.nodes.clone(), scope);
+                }
+                let texts = &mut self.emitter.unit.texts;
+                let shown =
+                    *shown.get_or_insert_with(|| texts.push(def.text.typed(clause.span).trim()));
+                let kind = match self.checked.nodes[root].ty {
+                    Type::Bool => ValueKind::Bool,
+                    Type::Text => ValueKind::Text,
+                    _ => ValueKind::Number,
+                };
+                self.out.results.push(Output { clause: shown, kind });
+                self.has_result = true;
+            }
+        }
+    }
+
+    fn is_stuck(&self) -> bool {
+        self.emitter.is_full() || self.report.has_errors()
+    }
+
+    /// Writes out in place the macro that a node names. Its arguments are on the stack.
+    fn expand(&mut self, node: NodeId, caller: &Scope, write: impl FnOnce(&mut Self, &mut Scope)) {
+        let Some((id, _)) = self.program.named(node) else { return };
+        if self.expansions >= MOST_EXPANSIONS {
+            let (text, span) =
+                (self.program.defs[caller.def.0].text, self.program.ast.nodes[node].span);
+            let message = format!(
+                "this macro has to be written out inside more than {MOST_EXPANSIONS} others"
+            );
+            let help = "a macro with several results, or whose dice a group uses, cannot recurse";
+            return self.report.push(text.error("too-nested", span, message).help(help));
+        }
+        self.implied_arguments(node, caller);
+        let params = self.bind_arguments(id, caller);
+        self.out.macros.push(id);
+        self.expansions += 1;
+        write(self, &mut Scope::new(id, params));
+        self.expansions -= 1;
+    }
+
+    /// Moves a macro's arguments off the stack, and gives all of its parameters.
+    fn bind_arguments(&mut self, id: DefId, caller: &Scope) -> SmallVec<[Local; 4]> {
+        let def = &self.program.defs[id.0];
+        let own: SmallVec<[Local; 4]> = def.params.iter().map(|_| self.emitter.local()).collect();
+        self.emitter.ops(own.iter().rev().map(|&param| Op::Set(param)));
+        let inherited = self.program.inherited(id);
+        let mut params = match self.program.defs[caller.def.0].family == def.family {
+            true if caller.params.len() >= inherited => {
+                SmallVec::from_slice(&caller.params[..inherited])
+            }
+            // The checks have shown that a helper used from outside reads none of these.
+            _ if inherited > 0 => SmallVec::from_elem(self.emitter.local(), inherited),
+            _ => SmallVec::new(),
+        };
+        params.extend(own);
+        params
+    }
+
+    /// Calls one clause of a definition, whose parameters are all on the stack.
+    fn call(&mut self, id: DefId, clause: usize) {
+        let function = match self.functions.get(&(id, clause)) {
+            Some(&function) => function,
+            None => {
+                let def = &self.program.defs[id.0];
+                let params = (self.program.inherited(id) + def.params.len()) as u32;
+                let name = (id != FORMULA).then(|| self.emitter.intern(&def.name));
+                let numbers = Variables { params, count: params };
+                let function =
+                    self.emitter.declare(Function { name, numbers, ..Function::default() });
+                self.functions.insert((id, clause), function);
+                self.unwritten.push((id, clause, function));
+                self.out.macros.extend(name.map(|_| id));
+                function
+            }
+        };
+        self.emitter.op(Op::Call(function));
+    }
+
+    /// Emits a run of whole expressions.
+    fn nodes(&mut self, nodes: Range<NodeId>, scope: &mut Scope) {
+        let ast = &self.program.ast;
+        let mut accumulators = SmallVec::<[Local; 4]>::new();
+        // A question's numbers are evaluated where its pool is rolled, not where it is asked.
+        let mut skipped = self.question_numbers(nodes.clone()).into_iter().peekable();
+        let mut node = nodes.start;
+        while node < nodes.end && !self.is_stuck() {
+            while let Some(numbers) = skipped.next_if(|numbers| numbers.start <= node) {
+                node = node.max(numbers.end);
+            }
+            self.point_at(scope, ast.nodes[node].span);
+            match self.checked.nodes[node].role {
+                Role::Plain => {
+                    self.node(node, scope, &mut accumulators);
+                    self.labels(node, scope.def, Op::Label);
+                }
+                Role::Thrown => {
+                    self.throw(node, scope);
+                    self.emitter.op(Op::Int(0));
+                }
+                Role::Asked => self.emitter.op(Op::Int(0)),
+            }
+            node += 1;
+        }
+    }
+
+    fn node(&mut self, node: NodeId, scope: &mut Scope, accumulators: &mut SmallVec<[Local; 4]>) {
+        let emitter = &mut *self.emitter;
+        match self.program.ast.nodes[node].kind {
+            Kind::Number(number) => emitter.op(Op::number(number)),
+            Kind::Text(span) => {
+                let text = emitter.intern(&self.program.defs[scope.def.0].text.inside(span));
+                emitter.op(Op::Text(text));
+            }
+            Kind::Name(name) => self.name(node, name as usize, scope),
+            Kind::Unary(op) => emitter.op(Op::Unary(op)),
+            Kind::Binary(op) => emitter.op(Op::Binary(op)),
+            Kind::Compare(op) => emitter.op(Op::Compare(op)),
+            Kind::Pool(dice) => {
+                let pool = self.pool(dice as usize, scope.def);
+                self.emitter.op(Op::Roll(pool));
+            }
+            Kind::Group(dice) => self.group(node, dice as usize, scope),
+            Kind::Then | Kind::Shortcut(Binary::And) => emitter.op(Op::If),
+            Kind::Else => emitter.op(Op::Else),
+            // The only false number is 0, so `&&` need not keep its left side.
+            Kind::EndShortcut(Binary::And) => emitter.ops([Op::Else, Op::Int(0), Op::End]),
+            Kind::Shortcut(_) => {
+                let left = emitter.local();
+                emitter.ops([Op::Set(left), Op::Get(left), Op::If, Op::Get(left), Op::Else]);
+            }
+            Kind::EndIf | Kind::EndShortcut(_) => emitter.op(Op::End),
+            Kind::Fold(op) => {
+                let total = emitter.local();
+                accumulators.push(total);
+                let start = Op::Int(matches!(op, Binary::Multiply | Binary::And).into());
+                emitter.ops([start, Op::Set(total), Op::Repeat, Op::Get(total)]);
+            }
+            Kind::EndFold(op) => {
+                let total = accumulators.pop().expect("a fold's markers come in pairs");
+                emitter.ops([Op::Binary(op), Op::Set(total), Op::End, Op::Get(total)]);
+            }
+            Kind::Discard => emitter.op(Op::Drop),
+            Kind::Plus | Kind::EndSequence => {}
+            Kind::Invalid(_) | Kind::Unknown => {
+                unreachable!("code is generated only without errors")
+            }
+        }
+    }
+
+    fn labels(&mut self, node: NodeId, def: DefId, op: fn(rollvm::internal::TextId) -> Op) {
+        if self.program.ast.labels.is_empty() || self.checked.nodes[node].ty == Type::Text {
+            return;
+        }
+        let mut seen = Map::default();
+        for span in self.program.ast.labels_of(node) {
+            let label = self.emitter.intern(self.program.defs[def.0].text.inside(span).trim());
+            // The same label twice over is still one term.
+            if seen.insert(label, ()).is_none() {
+                self.emitter.op(op(label));
+            }
+        }
+    }
+
+    fn point_at(&mut self, scope: &Scope, span: Span) {
+        let text = self.program.defs[scope.def.0].text;
+        self.emitter.at = self.emitter.position(text.file.as_ref(), text.file_range(span));
+    }
+}

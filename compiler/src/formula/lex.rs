@@ -1,0 +1,273 @@
+//! The tokens of formulas, and the modifiers of dice notation.
+//!
+//! Notation has a vocabulary of its own, so the parser asks for one token at a time, at an offset.
+
+use logos::{Lexer, Logos};
+use rollvm::internal::{Binary, Chain, Compare, End, Retry, Step, Unary};
+
+use crate::source::Span;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+pub(super) enum Token {
+    #[regex(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")]
+    Number,
+    #[regex(r"[A-Za-z_]|[^\x00-\x7f]", word)]
+    Word,
+    #[regex(r#""[^"\r\n]*""#)]
+    Quoted,
+    #[regex(r"\[[^\]\r\n]*\]")]
+    Label,
+    #[token("//", rest_of_line)]
+    #[token("#", rest_of_line)]
+    LineComment,
+    #[token("/*", block_comment)]
+    BlockComment,
+
+    #[token("+", |_| Binary::Add)]
+    #[token("-", |_| Binary::Subtract)]
+    #[token("*", |_| Binary::Multiply)]
+    #[token("/", |_| Binary::Divide)]
+    #[token("%", |_| Binary::Remainder)]
+    #[token("**", |_| Binary::Power)]
+    #[token("<<", |_| Binary::Min)]
+    #[token(">>", |_| Binary::Max)]
+    #[token("&&", |_| Binary::And)]
+    #[token("||", |_| Binary::Or)]
+    Operator(Binary),
+    /// Power, or the mark of an optional name.
+    #[token("^")]
+    Caret,
+    #[token("==", |_| Compare::Equal)]
+    #[token("<>", |_| Compare::NotEqual)]
+    #[token("!=", |_| Compare::NotEqual)]
+    #[token("<", |_| Compare::Less)]
+    #[token("<=", |_| Compare::AtMost)]
+    #[token(">", |_| Compare::Greater)]
+    #[token(">=", |_| Compare::AtLeast)]
+    Compare(Compare),
+    #[token("#+", |_| Binary::Add)]
+    #[token("#*", |_| Binary::Multiply)]
+    #[token("#&", |_| Binary::And)]
+    #[token("#|", |_| Binary::Or)]
+    Fold(Binary),
+    #[token(":=", |_| Write::Set)]
+    #[token("+=", |_| Write::Add)]
+    #[token("-=", |_| Write::Subtract)]
+    Write(Write),
+
+    #[token("->")]
+    Then,
+    #[token(";")]
+    Else,
+    #[token("...")]
+    AndThen,
+    #[token("=")]
+    Equals,
+    #[token(",")]
+    Comma,
+    #[token(":")]
+    Colon,
+    #[token("?")]
+    Question,
+    #[token("$")]
+    Dollar,
+    #[token("(")]
+    OpenParen,
+    #[token(")")]
+    CloseParen,
+    #[token("{")]
+    OpenBrace,
+    #[token("}")]
+    CloseBrace,
+
+    /// Anything else, or the start of something that is never closed.
+    Stray,
+    End,
+}
+
+/// A side effect.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Write {
+    Set,
+    Add,
+    Subtract,
+}
+
+pub(super) fn starts_word(c: char) -> bool {
+    c == '_' || unicode_ident::is_xid_start(c)
+}
+
+/// The length of the identifier, perhaps dotted, at the start of the text.
+pub(super) fn word_length(text: &str) -> usize {
+    if !text.starts_with(starts_word) {
+        return 0;
+    }
+    let ends = |&(at, c): &(usize, char)| {
+        !(unicode_ident::is_xid_continue(c) || c == '.' && text[at + 1..].starts_with(starts_word))
+    };
+    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+}
+
+fn word(lexer: &mut Lexer<'_, Token>) -> bool {
+    let length = word_length(&lexer.source()[lexer.span().start..]);
+    lexer.bump(length.saturating_sub(lexer.slice().len()));
+    length > 0
+}
+
+fn line_length(text: &str) -> usize {
+    text.find(['\r', '\n']).unwrap_or(text.len())
+}
+
+fn rest_of_line(lexer: &mut Lexer<'_, Token>) {
+    lexer.bump(line_length(lexer.remainder()));
+}
+
+fn block_comment(lexer: &mut Lexer<'_, Token>) -> bool {
+    let end = lexer.remainder().find("*/");
+    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + 2));
+    end.is_some()
+}
+
+pub(super) fn starts_line(text: &str, at: usize) -> bool {
+    at == 0 || matches!(text.as_bytes()[at - 1], b'\r' | b'\n')
+}
+
+/// The token that starts exactly at this offset.
+#[inline]
+pub(super) fn token_at(text: &str, at: usize) -> (Token, Span) {
+    let rest = &text[at..];
+    let mut lexer = Token::lexer(rest);
+    let (token, length) = match lexer.next() {
+        None => (Token::End, 0),
+        // A fold needs a count before it, so a banner such as `#****` is a comment.
+        Some(Ok(Token::Fold(_))) if starts_line(text, at) => {
+            (Token::LineComment, line_length(rest))
+        }
+        Some(Ok(token)) => (token, lexer.span().end),
+        Some(Err(())) => (Token::Stray, rest.ceil_char_boundary(lexer.span().end.max(1))),
+    };
+    (token, Span::new(at, at + length))
+}
+
+/// The next token after any spaces. It may be a comment.
+#[inline]
+pub(super) fn token_after(text: &str, at: usize) -> (Token, Span) {
+    token_at(text, text.len() - text[at..].trim_ascii_start().len())
+}
+
+/// The next token that is not a comment.
+pub(super) fn peek(text: &str, mut at: usize) -> (Token, Span) {
+    loop {
+        match token_after(text, at) {
+            (Token::LineComment | Token::BlockComment, span) => at = span.end as usize,
+            found => return found,
+        }
+    }
+}
+
+/// A modifier's name. The longest wins.
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+pub(super) enum Modifier {
+    #[regex("[kK][hH]?", |_| Step::Keep(End::Highest, ()))]
+    #[regex("[kK][lLmM]", |_| Step::Keep(End::Lowest, ()))]
+    #[regex("[dD][lL]?", |_| Step::Drop(End::Lowest, ()))]
+    #[regex("[dD][hH]", |_| Step::Drop(End::Highest, ()))]
+    #[token("!", |_| Step::Explode(Chain::Separate, None))]
+    #[token("!!", |_| Step::Explode(Chain::Compound, None))]
+    #[regex("![pP]", |_| Step::Explode(Chain::Penetrate, None))]
+    #[regex("!![pP]", |_| Step::Explode(Chain::CompoundPenetrate, None))]
+    #[regex("![oO]", |_| Step::Explode(Chain::Once, None))]
+    #[regex("[rR]", |_| Step::Reroll(Retry::UntilSettled, None))]
+    #[regex("[rR][oO]", |_| Step::Reroll(Retry::Once, None))]
+    #[regex("[uU]", |_| Step::Unique(Retry::UntilSettled, None))]
+    #[regex("[uU][oO]", |_| Step::Unique(Retry::Once, None))]
+    #[regex("[mM][iI][nN]", |_| Step::Min(()))]
+    #[regex("[mM][aA][xX]", |_| Step::Max(()))]
+    #[regex("[cC][sS]", |_| Step::Critical(None))]
+    #[regex("[cC][fF]", |_| Step::Fumble(None))]
+    #[regex("[sS][aA]?", |_| Step::Sort(End::Lowest))]
+    #[regex("[sS][dD]", |_| Step::Sort(End::Highest))]
+    Step(Step),
+    /// `ei`, whose number is the least that explodes.
+    #[regex("[eE][iI]")]
+    ExplodeFrom,
+    #[regex("[fF]")]
+    Failure,
+}
+
+/// The modifier at the start of the text, and its length.
+#[inline]
+pub(super) fn modifier(text: &str) -> Option<(Modifier, usize)> {
+    let mut lexer = Modifier::lexer(text);
+    Some((lexer.next()?.ok()?, lexer.span().end))
+}
+
+/// Whether the text starts with a word that is dice, leaving aside the lone letters `d` and `f`.
+pub(super) fn spells_dice(text: &str) -> bool {
+    let Some(after_d) = text.strip_prefix(['d', 'D']) else { return false };
+    let (word, following) = after_d.split_at(word_length(text) - 1);
+    let past_digits = |text: &'_ str| text.bytes().take_while(u8::is_ascii_digit).count();
+    let mut rest = match word.as_bytes().first() {
+        None => return following.starts_with(['%', '(', '{']),
+        Some(b'f' | b'F') => &word[1..],
+        Some(b'0'..=b'9') => &word[past_digits(word)..],
+        Some(_) => return false,
+    };
+    while let Some((modifier, length)) = modifier(rest) {
+        rest = &rest[length..];
+        let digits = past_digits(rest);
+        let fits = match modifier {
+            Modifier::Failure => false,
+            Modifier::Step(Step::Sort(_)) => digits == 0,
+            Modifier::Step(Step::Min(()) | Step::Max(())) => {
+                digits > 0 || rest.is_empty() && following.starts_with(['(', '-'])
+            }
+            _ => true,
+        };
+        if !fits {
+            return false;
+        }
+        rest = &rest[digits..];
+    }
+    rest.is_empty()
+}
+
+/// A built-in function.
+#[derive(Clone, Copy)]
+pub(super) enum Function {
+    One(Unary),
+    Two(Binary),
+    TwoOrMore(Binary),
+}
+
+pub(super) const FUNCTIONS: [(&str, Function); 14] = [
+    ("floor", Function::One(Unary::Floor)),
+    ("ceil", Function::One(Unary::Ceil)),
+    ("round", Function::One(Unary::Round)),
+    ("abs", Function::One(Unary::Abs)),
+    ("sign", Function::One(Unary::Sign)),
+    ("sqrt", Function::One(Unary::Sqrt)),
+    ("exp", Function::One(Unary::Exp)),
+    ("log", Function::One(Unary::Log)),
+    ("sin", Function::One(Unary::Sin)),
+    ("cos", Function::One(Unary::Cos)),
+    ("tan", Function::One(Unary::Tan)),
+    ("pow", Function::Two(Binary::Power)),
+    ("min", Function::TwoOrMore(Binary::Min)),
+    ("max", Function::TwoOrMore(Binary::Max)),
+];
+
+pub(super) fn function(name: &str) -> Option<Function> {
+    FUNCTIONS.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
+}
+
+/// A set of the words `d`, `D`, `f` and `F`, which are dice unless they are names.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Letters(pub u8);
+
+impl Letters {
+    /// The set of just this word, which is empty for any other word.
+    pub fn of(word: &str) -> Self {
+        Self(["d", "D", "f", "F"].iter().position(|letter| *letter == word).map_or(0, |at| 1 << at))
+    }
+}

@@ -1,0 +1,201 @@
+//! What operators work on: numbers, text, names, calls and brackets.
+
+use std::borrow::Cow;
+
+use rollvm::Limits;
+
+use super::{Parser, collection_at};
+use crate::formula::ast::{Form, Kind, NameUse};
+use crate::formula::lex::{self, Function, Letters, Token};
+use crate::source::Span;
+
+impl<'a> Parser<'a, '_> {
+    /// Parses one operand, leaving one expression even if there is none.
+    pub(super) fn operand(&mut self) {
+        let (first, start) = (self.ast.nodes.len(), self.span);
+        let token = self.token;
+        match token {
+            Token::Number | Token::OpenParen => {
+                let end = self.amount();
+                match self.plain[end..].starts_with(['d', 'D']) {
+                    true => self.pool(first, start, end),
+                    false => self.resume(end),
+                }
+            }
+            Token::Word if self.word_is_dice() => {
+                let count = if self.source(start).eq_ignore_ascii_case("f") { 4.0 } else { 1.0 };
+                self.atom(Kind::Number(count), start);
+                self.pool(first, start, start.start as usize);
+            }
+            Token::Word => self.name(false),
+            Token::Caret if lex::token_at(self.plain, start.end as usize).0 == Token::Word => {
+                self.advance();
+                self.name(true);
+            }
+            Token::Quoted => self.leaf(Kind::Text(start)),
+            Token::OpenBrace => self.group(),
+            _ => self.missing_operand(),
+        }
+        self.last_operand = Some(self.ast.nodes.len() - 1);
+    }
+
+    /// Parses the number or bracket at the cursor. Returns its end without reading past it, since
+    /// notation may follow.
+    pub(super) fn amount(&mut self) -> usize {
+        let open = self.span;
+        if self.token == Token::Number {
+            let number = self.number(open);
+            self.atom(Kind::Number(number), open);
+            return open.end as usize;
+        }
+        let (count, end) = self.list(Token::CloseParen);
+        if count != 1 {
+            self.not_one_value(count, open.to(Span::new(end, end)));
+        }
+        let last = self.last();
+        (last.span, last.bracketed) = (Span::new(open.start as usize, end), true);
+        end
+    }
+
+    /// Parses expressions between the bracket at the cursor and its partner. Returns how many there
+    /// were, and the end of the closing bracket.
+    pub(super) fn list(&mut self, close: Token) -> (usize, usize) {
+        let open = self.span;
+        let most = self.settings.limits.nesting.min(Limits::default().nesting);
+        if self.depth >= most {
+            self.too_nested(most);
+        }
+        self.depth += 1;
+        self.advance();
+        let mut count = 0;
+        while self.token != close && !self.gave_up {
+            self.expression();
+            count += 1;
+            if self.token != Token::Comma {
+                break;
+            }
+            self.advance();
+            if self.token == close {
+                self.missing_operand();
+                count += 1;
+            }
+        }
+        self.depth -= 1;
+        if self.token != close {
+            self.unclosed(open, close);
+        }
+        (count, self.span.end as usize)
+    }
+
+    fn word_is_dice(&mut self) -> bool {
+        let (word, rest) = self.plain[self.span.start as usize..].split_at(self.span.range().len());
+        let letter = Letters::of(word);
+        let as_name = letter.0 & self.letters.0 != 0;
+        if !collection_at(rest, 0).is_empty() {
+            return false;
+        }
+        if letter.0 == 0 || !as_name || instance(rest).is_none() {
+            if lex::spells_dice(&self.plain[self.span.start as usize..]) {
+                // Were `d` a name, `d{0}` would be its instance.
+                self.ast.dice_letters.0 |= if instance(rest).is_some() { letter.0 } else { 0 };
+                return true;
+            }
+            let is_dice =
+                letter.0 != 0 && !as_name && !rest.starts_with('(') && instance(rest).is_none();
+            self.ast.dice_letters.0 |= if is_dice { letter.0 } else { 0 };
+            return is_dice;
+        }
+        false
+    }
+
+    fn name(&mut self, optional: bool) {
+        let (first, word) = (self.ast.nodes.len(), self.span);
+        let instance = instance(&self.plain[word.end as usize..]);
+        let after_instance = word.end as usize + instance.map_or(0, |found| found.1);
+        let collection = collection_at(self.plain, after_instance);
+        let span = Span::new(word.start as usize, after_instance + collection.len());
+        let name = match instance {
+            Some(_) if !collection.is_empty() => {
+                format!("{}{collection}", self.source(word)).into()
+            }
+            Some(_) => Cow::Borrowed(self.source(word)),
+            None => Cow::Borrowed(self.source(span)),
+        };
+        // The instance may also follow the collection, as in `r@Defender[0]`.
+        let late = self::instance(&self.plain[span.end as usize..]).filter(|_| instance.is_none());
+        let mut whole = Span::new(span.start as usize, span.end as usize + late.map_or(0, |l| l.1));
+        self.resume(whole.end as usize);
+        let form = match instance.or(late) {
+            Some((Some(form), _)) => form,
+            Some((None, _)) => {
+                self.fail(whole, "this instance's number is too large", "use a smaller one");
+                Form::Call(None)
+            }
+            None if self.token == Token::OpenParen => {
+                let (count, end) = self.list(Token::CloseParen);
+                self.resume(end);
+                whole = Span::new(span.start as usize, end);
+                if let Some(function) = lex::function(&name) {
+                    return self.built_in(function, count, first, (span, whole));
+                }
+                Form::Call(Some(count as u32))
+            }
+            None => Form::Call(None),
+        };
+        let kind = self.name_use(name, span, form, optional);
+        self.node(kind, first, whole);
+    }
+
+    pub(super) fn name_use(
+        &mut self,
+        name: Cow<'a, str>,
+        span: Span,
+        form: Form,
+        optional: bool,
+    ) -> Kind {
+        if optional || matches!(form, Form::Write(_)) {
+            self.ast.named_letters.0 |= Letters::of(&name).0;
+        }
+        self.ast.names.push(NameUse { name, span, form, optional });
+        Kind::Name(self.ast.names.len() as u32 - 1)
+    }
+
+    #[inline(never)]
+    fn built_in(&mut self, function: Function, count: usize, first: usize, spans: (Span, Span)) {
+        let (name, whole) = spans;
+        let wanted = match (function, count) {
+            (Function::One(op), 1) => return self.node(Kind::Unary(op), first, whole),
+            (Function::Two(op), 2) | (Function::TwoOrMore(op), 2..) => {
+                for &operand in self.ast.operands(self.ast.nodes.len(), count).iter().rev().skip(1)
+                {
+                    self.node(Kind::Binary(op), self.ast.nodes[operand].first as usize, whole);
+                }
+                // Its own brackets set it apart from the operators around it.
+                self.last().bracketed = true;
+                return;
+            }
+            (Function::One(_), _) => "one argument",
+            (Function::Two(_), _) => "two arguments",
+            (Function::TwoOrMore(_), _) => "two or more arguments",
+        };
+        let text = self.text;
+        if !self.gave_up {
+            let message = format!("{} takes {wanted}, not {count}", text.quote(name));
+            self.report.error(|| text.error("wrong-arguments", whole, message));
+        }
+        self.node(Kind::Invalid(count as u32), first, whole);
+    }
+}
+
+/// The `[0]` or `{0}` at the start of the text, and its length. Its number may be too large.
+fn instance(text: &str) -> Option<(Option<Form>, usize)> {
+    let (close, form): (char, fn(u64) -> Form) = match text.as_bytes().first()? {
+        b'[' => (']', Form::Local),
+        b'{' => ('}', Form::Global),
+        _ => return None,
+    };
+    let inner = text[1..].trim_start_matches(' ');
+    let (digits, rest) = inner.split_at(inner.bytes().take_while(u8::is_ascii_digit).count());
+    let rest = rest.trim_start_matches(' ').strip_prefix(close).filter(|_| !digits.is_empty())?;
+    Some((digits.parse().ok().map(form), text.len() - rest.len()))
+}

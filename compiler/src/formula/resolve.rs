@@ -1,0 +1,385 @@
+//! What each name means. This finds the definitions that a formula reaches, and parses them.
+
+use std::borrow::Cow;
+
+use rollvm::internal::{Unary, quoted};
+use smallvec::SmallVec;
+
+use super::ast::{Ast, Body, Clause, Form, Head, Kind, NodeId};
+use super::lex::{Letters, Write};
+use super::parse::Parser;
+use super::text::Text;
+use super::{Settings, Store};
+use crate::diagnostic::Report;
+use crate::emit::Map;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct DefId(pub usize);
+
+/// The formula itself. Its own definitions are its helpers.
+pub(super) const FORMULA: DefId = DefId(0);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Meaning {
+    Macro,
+    /// A name defined as a plain number, which is its default.
+    Number(f64),
+    Unknown,
+    Undefined,
+}
+
+pub(super) struct Def<'a> {
+    pub name: Cow<'a, str>,
+    pub text: &'a Text<'a>,
+    /// Its name, where it is defined or else first used.
+    pub span: Span,
+    pub meaning: Meaning,
+    pub params: Vec<&'a str>,
+    pub results: SmallVec<[Clause; 1]>,
+    /// The macro that it is a helper of, or else itself.
+    pub family: DefId,
+    helpers: Vec<DefId>,
+    collection: Option<&'a str>,
+    pub uses: Uses,
+}
+
+/// How the whole program treats a definition.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Uses {
+    reached: bool,
+    pub written: bool,
+    /// Whether it is 0 when it has no value.
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Target {
+    /// An index into the parameters of the family, followed by those of the helper.
+    Param(usize),
+    Def(DefId),
+}
+
+/// A formula with everything that it reaches.
+pub(super) struct Resolved<'a> {
+    pub ast: Ast<'a>,
+    pub defs: SmallVec<[Def<'a>; 1]>,
+    /// The definitions in use, each before those that it led to.
+    pub reached: SmallVec<[DefId; 4]>,
+    /// For each use of a name.
+    pub targets: Vec<Target>,
+    /// The inputs that stand for a macro's parameters, where it is rolled by its bare name.
+    pub implied: Map<NodeId, Vec<DefId>>,
+    /// Each helper, by its family and its name as written.
+    helpers: Map<(DefId, Cow<'a, str>), DefId>,
+    /// The helpers of the stored macros that are reached, by name.
+    exposed: Map<Cow<'a, str>, Vec<DefId>>,
+    /// Stored definitions that have been parsed, by their index in the store.
+    loaded: Map<usize, DefId>,
+    undefined: Map<Cow<'a, str>, DefId>,
+}
+
+struct Resolver<'a, 'r> {
+    out: Resolved<'a>,
+    store: &'a Store,
+    settings: &'r Settings,
+    letters: Letters,
+    /// Faults in the text, which stand whatever the names turn out to mean.
+    syntax: Report,
+    /// Faults of the current pass.
+    naming: Report,
+}
+
+pub(super) fn resolve<'a>(
+    text: &'a Text<'a>,
+    store: &'a Store,
+    settings: &Settings,
+    report: &mut Report,
+) -> Resolved<'a> {
+    let mut letters = store.letters;
+    loop {
+        let mut resolver = Resolver::new(text, store, settings, letters);
+        resolver.reach_all();
+        // A lone `d` or `f` was read as dice before its definition was met, so start again.
+        let ast = &resolver.out.ast;
+        if ast.dice_letters.0 & ast.named_letters.0 & !letters.0 == 0 {
+            report.absorb(resolver.syntax);
+            report.absorb(resolver.naming);
+            return resolver.out;
+        }
+        letters.0 |= ast.named_letters.0;
+    }
+}
+
+impl<'a, 'r> Resolver<'a, 'r> {
+    fn new(text: &'a Text<'a>, store: &'a Store, settings: &'r Settings, letters: Letters) -> Self {
+        let out = Resolved {
+            ast: Ast::default(),
+            defs: SmallVec::new(),
+            reached: SmallVec::new(),
+            targets: Vec::new(),
+            implied: Map::default(),
+            helpers: Map::default(),
+            exposed: Map::default(),
+            loaded: Map::default(),
+            undefined: Map::default(),
+        };
+        let (syntax, naming) = Default::default();
+        let mut resolver = Self { out, store, settings, letters, syntax, naming };
+        let ast = &mut resolver.out.ast;
+        let body = Parser::new(text, ast, letters, settings, &mut resolver.syntax).formula();
+        resolver.add_family(text, Head::default(), body, None);
+        resolver
+    }
+
+    fn add_family(
+        &mut self,
+        text: &'a Text<'a>,
+        head: Head<'a>,
+        body: Body<'a>,
+        collection: Option<&'a str>,
+    ) -> DefId {
+        let family = DefId(self.out.defs.len());
+        self.add(text, head, body.results, family, collection);
+        for (mut head, clause) in body.helpers {
+            let (name, span) = (head.name.clone(), head.span);
+            if let Some(collection) = collection.filter(|_| !name.contains('@')) {
+                head.name = format!("{name}@{collection}").into();
+            }
+            let helper = self.add(text, head, SmallVec::from_buf([clause]), family, collection);
+            let parent = &mut self.out.defs[family.0];
+            parent.helpers.push(helper);
+            let param = parent.params.contains(&&*name).then_some(family);
+            if let Some(first) = self.out.helpers.insert((family, name.clone()), helper).or(param) {
+                let first = self.out.defs[first.0].span;
+                self.syntax
+                    .error(|| super::defined_twice(&name, text.locate(span), text.locate(first)));
+            }
+        }
+        family
+    }
+
+    fn add(
+        &mut self,
+        text: &'a Text<'a>,
+        head: Head<'a>,
+        results: SmallVec<[Clause; 1]>,
+        family: DefId,
+        collection: Option<&'a str>,
+    ) -> DefId {
+        let id = DefId(self.out.defs.len());
+        let meaning = match &results[..] {
+            [only] if only.repeat == 1 && head.params.is_empty() && id != FORMULA => {
+                let nodes = &self.out.ast.nodes[only.nodes.clone()];
+                match (nodes[0].kind, nodes.get(1).map(|node| node.kind), nodes.len()) {
+                    (Kind::Unknown, None, _) => Meaning::Unknown,
+                    (Kind::Number(x), None, _) | (Kind::Number(x), Some(Kind::Plus), 2) => {
+                        Meaning::Number(x)
+                    }
+                    (Kind::Number(x), Some(Kind::Unary(Unary::Negate)), 2) => {
+                        Meaning::Number(0.0 - x)
+                    }
+                    _ => Meaning::Macro,
+                }
+            }
+            _ => Meaning::Macro,
+        };
+        let Head { name, span, params } = head;
+        let (helpers, uses) = Default::default();
+        let def =
+            Def { name, text, span, meaning, params, results, family, helpers, collection, uses };
+        self.out.defs.push(def);
+        id
+    }
+
+    /// Which helpers are in sight depends on which macros are reached, and the other way round. So
+    /// this repeats until the two agree, which for any sensible file is at once.
+    fn reach_all(&mut self) {
+        for _ in 0..8 {
+            self.reach();
+            if self.out.loaded.is_empty() {
+                return;
+            }
+            let mut exposed: Map<Cow<'a, str>, Vec<DefId>> = Map::default();
+            for parent in self.out.reached[1..].iter().map(|id| &self.out.defs[id.0]) {
+                for &helper in &parent.helpers {
+                    let name = &self.out.defs[helper.0].name;
+                    if *name != parent.name {
+                        exposed.entry(name.clone()).or_default().push(helper);
+                    }
+                }
+            }
+            exposed.values_mut().for_each(|helpers| helpers.sort_by_key(|helper| helper.0));
+            if std::mem::replace(&mut self.out.exposed, exposed) == self.out.exposed {
+                return;
+            }
+        }
+        let formula = &self.out.defs[FORMULA.0];
+        let span = formula.results.first().map_or(formula.span, |clause| clause.span);
+        let error =
+            formula.text.error("ambiguous-name", span, "a helper hides a macro that leads to it");
+        self.naming.push(error.help("give the helper a name of its own"));
+    }
+
+    fn reach(&mut self) {
+        self.naming = Report::default();
+        self.out.defs.iter_mut().for_each(|def| def.uses = Uses::default());
+        self.out.reached.clear();
+        self.mark(FORMULA);
+        for index in 0..self.out.defs[FORMULA.0].helpers.len() {
+            self.mark(self.out.defs[FORMULA.0].helpers[index]);
+        }
+        let mut next = 0;
+        while let Some(&id) = self.out.reached.get(next).filter(|_| !self.out.ast.names.is_empty())
+        {
+            next += 1;
+            for clause in self.out.defs[id.0].results.clone() {
+                for node in clause.nodes.clone() {
+                    if let Kind::Name(name) = self.out.ast.nodes[node].kind {
+                        self.bind(name as usize, id, (clause.nodes.len() == 1).then_some(node));
+                    }
+                }
+            }
+        }
+    }
+
+    fn mark(&mut self, id: DefId) {
+        if !std::mem::replace(&mut self.out.defs[id.0].uses.reached, true) {
+            self.out.reached.push(id);
+        }
+    }
+
+    /// Resolves one use of a name. `alone` is its node, if that is all of its clause.
+    fn bind(&mut self, index: usize, from: DefId, alone: Option<NodeId>) {
+        let used = &self.out.ast.names[index];
+        let (name, span, form, optional) = (used.name.clone(), used.span, used.form, used.optional);
+        let target = self.look_up(&name, from, span);
+        self.out.targets.resize(self.out.ast.names.len(), Target::Param(0));
+        self.out.targets[index] = target;
+        let Target::Def(id) = target else { return };
+        self.mark(id);
+        let uses = &mut self.out.defs[id.0].uses;
+        uses.written |= matches!(form, Form::Write(_));
+        uses.optional |= optional || form == Form::Write(Write::Set);
+
+        let params = self.out.defs[id.0].params.clone();
+        if let Some(node) =
+            alone.filter(|_| from == FORMULA && form == Form::Call(None) && !params.is_empty())
+        {
+            let (text, span) = (self.out.defs[id.0].text, self.out.defs[id.0].span);
+            let mut input_for = |param: &'a str| {
+                let input = self.look_up_freely(param, text, span);
+                let input = input.filter(|input| self.out.defs[input.0].meaning != Meaning::Macro);
+                let input = input.unwrap_or_else(|| self.undefined(param.into(), text, span));
+                self.mark(input);
+                input
+            };
+            let inputs = params.into_iter().map(&mut input_for).collect();
+            self.out.implied.insert(node, inputs);
+        }
+    }
+
+    fn look_up(&mut self, name: &Cow<'a, str>, from: DefId, span: Span) -> Target {
+        let def = &self.out.defs[from.0];
+        let (text, collection, family) = (def.text, def.collection, &self.out.defs[def.family.0]);
+        let place = |params: &[&str]| params.iter().position(|param| param == name);
+        if let Some(own) = place(&def.params).filter(|_| def.family != from) {
+            return Target::Param(family.params.len() + own);
+        }
+        if let Some(&helper) = self.out.helpers.get(&(def.family, name.clone())) {
+            return Target::Def(helper);
+        }
+        if let Some(shared) = place(&family.params) {
+            return Target::Param(shared);
+        }
+        if let Some(collection) = collection.filter(|_| !name.contains('@')) {
+            let aimed = format!("{name}@{collection}");
+            match self.look_up_freely(&aimed, text, span) {
+                Some(id) => return Target::Def(id),
+                None if self.store.is_declared(&aimed) => {
+                    return Target::Def(self.undefined(aimed.into(), text, span));
+                }
+                None => {}
+            }
+        }
+        let found = self.look_up_freely(name, text, span);
+        Target::Def(found.unwrap_or_else(|| self.undefined(name.clone(), text, span)))
+    }
+
+    /// The formula's own clause, then a helper in sight, then a stored definition.
+    fn look_up_freely(&mut self, name: &str, text: &Text<'_>, span: Span) -> Option<DefId> {
+        match self.out.in_sight(name) {
+            [] => {}
+            [only] => return Some(*only),
+            &[first, second, ..] => {
+                let defs = &self.out.defs;
+                let [a, b] = [first, second].map(|helper| &defs[defs[helper.0].family.0]);
+                self.naming.error(|| {
+                    let [name, a_name, b_name] = [name, &a.name, &b.name].map(quoted);
+                    let message = format!("{name} could be the helper of {a_name} or of {b_name}");
+                    text.error("ambiguous-name", span, message)
+                        .related(a.text.locate(defs[first.0].span), "one is defined here")
+                        .help(format!("rename one, or define {name} in the formula"))
+                });
+                return Some(first);
+            }
+        }
+        let index = self.store.find(name)?;
+        if let Some(&id) = self.out.loaded.get(&index) {
+            return Some(id);
+        }
+        let stored = &self.store.definitions[index];
+        let (head, body) =
+            stored.parse(&mut self.out.ast, self.letters, self.settings, &mut self.syntax);
+        let head = Head { name: Cow::Borrowed(&stored.name), ..head };
+        let collection = stored.name.split_once('@').map(|parts| parts.1);
+        let id = self.add_family(&stored.text, head, body, collection);
+        self.out.loaded.insert(index, id);
+        Some(id)
+    }
+
+    fn undefined(&mut self, name: Cow<'a, str>, text: &'a Text<'a>, span: Span) -> DefId {
+        if let Some(&id) = self.out.undefined.get(&name) {
+            return id;
+        }
+        let head = Head { name: name.clone(), span, params: Vec::new() };
+        let id = self.add(text, head, SmallVec::new(), DefId(self.out.defs.len()), None);
+        self.out.defs[id.0].meaning = Meaning::Undefined;
+        self.out.undefined.insert(name, id);
+        id
+    }
+}
+
+impl<'a> Resolved<'a> {
+    /// The formula's own clause of this name, or else the helpers of the macros that it reaches.
+    fn in_sight<'s>(&'s self, name: &'s str) -> &'s [DefId] {
+        let helpers: &'s Map<(DefId, Cow<'s, str>), DefId> = &self.helpers;
+        match helpers.get(&(FORMULA, Cow::Borrowed(name))) {
+            Some(own) => std::slice::from_ref(own),
+            None => self.exposed.get(name).map_or(&[], Vec::as_slice),
+        }
+    }
+
+    /// The name by which a host sets a definition, or hears of its effect. A helper that shares its
+    /// name with something else goes by its macro's too.
+    pub fn public_name(&self, id: DefId) -> Cow<'_, str> {
+        let def = &self.defs[id.0];
+        if def.family == id || self.in_sight(&def.name) == [id] {
+            return Cow::Borrowed(&def.name);
+        }
+        format!("{}/{}", self.defs[def.family.0].name, def.name).into()
+    }
+
+    /// The definition that a node names, and how.
+    pub fn named(&self, node: NodeId) -> Option<(DefId, Form)> {
+        let Kind::Name(name) = self.ast.nodes[node].kind else { return None };
+        let Target::Def(id) = self.targets[name as usize] else { return None };
+        Some((id, self.ast.names[name as usize].form))
+    }
+
+    /// How many of its family's parameters come before a definition's own.
+    pub fn inherited(&self, id: DefId) -> usize {
+        let family = self.defs[id.0].family;
+        if family == id { 0 } else { self.defs[family.0].params.len() }
+    }
+}

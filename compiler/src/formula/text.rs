@@ -1,0 +1,159 @@
+//! Formulas as people type them, and the plain text that the lexer reads instead.
+//!
+//! Spans in this front end count the plain text. They are mapped back only to be shown or stored.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rollvm::internal::{composed, quoted};
+
+use crate::Diagnostic;
+use crate::source::{Location, Source, Span};
+
+/// A formula, or a file of them.
+#[derive(Debug)]
+pub(crate) struct Text<'a> {
+    typed: Cow<'a, str>,
+    /// The plain text and where each of its bytes was typed, unless the two are the same.
+    folded: Option<(String, Vec<u32>)>,
+    pub(super) file: Option<Arc<Source>>,
+    placement: Placement,
+}
+
+/// Where typed text lies in its file.
+#[derive(Debug)]
+pub(crate) enum Placement {
+    /// Byte for byte, from this offset.
+    From(usize),
+    /// At these offsets, one for each byte and one for the end, because it was unescaped.
+    #[cfg_attr(not(feature = "json"), expect(dead_code))]
+    Mapped(Vec<u32>),
+    /// Somewhere in this range, which all of its spans then point at.
+    Within(Range<usize>),
+}
+
+impl<'a> Text<'a> {
+    pub fn new(typed: Cow<'a, str>, file: Option<Arc<Source>>, placement: Placement) -> Self {
+        let folded = (!typed.is_ascii()).then(|| fold_with_map(&typed));
+        Self { typed, folded, file, placement }
+    }
+
+    #[inline]
+    pub(super) fn plain(&self) -> &str {
+        self.folded.as_ref().map_or(&self.typed, |folded| &folded.0)
+    }
+
+    #[inline]
+    fn typed_range(&self, span: Span) -> Range<usize> {
+        match &self.folded {
+            Some((_, origins)) => {
+                origins[span.start as usize] as usize..origins[span.end as usize] as usize
+            }
+            None => span.range(),
+        }
+    }
+
+    /// A span as it was typed.
+    pub(super) fn typed(&self, span: Span) -> &str {
+        &self.typed[self.typed_range(span)]
+    }
+
+    /// A span as it was typed, for a message.
+    pub(super) fn quote(&self, span: Span) -> String {
+        quoted(self.typed(span))
+    }
+
+    /// What was typed between a span's first and last characters, such as quotes.
+    pub(super) fn inside(&self, span: Span) -> Cow<'_, str> {
+        composed(self.typed(Span { start: span.start + 1, end: span.end - 1 }))
+    }
+
+    /// A span's place in the file.
+    #[inline]
+    pub(super) fn file_range(&self, span: Span) -> Range<usize> {
+        let Range { start, end } = self.typed_range(span);
+        match &self.placement {
+            Placement::From(offset) => offset + start..offset + end,
+            Placement::Mapped(offsets) => offsets[start] as usize..offsets[end] as usize,
+            Placement::Within(range) => range.clone(),
+        }
+    }
+
+    pub(super) fn locate(&self, span: Span) -> Location {
+        let source = self.file.clone().unwrap_or_else(|| Source::new(None, self.typed.to_string()));
+        source.at(self.file_range(span))
+    }
+
+    pub(super) fn error(
+        &self,
+        code: &'static str,
+        span: Span,
+        said: impl Into<String>,
+    ) -> Diagnostic {
+        Diagnostic::error(code, said).at(self.locate(span))
+    }
+
+    pub(super) fn warning(&self, code: &'static str, span: Span, said: String) -> Diagnostic {
+        self.error(code, span, said).into_warning()
+    }
+}
+
+/// The plain form of some text.
+pub(crate) fn fold(typed: &str) -> Cow<'_, str> {
+    if typed.is_ascii() { Cow::Borrowed(typed) } else { Cow::Owned(fold_with_map(typed).0) }
+}
+
+/// The plain spelling of a character that has one.
+fn plain_form(c: char, buffer: &mut [u8; 4]) -> Option<&str> {
+    Some(match c {
+        '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!').encode_utf8(buffer),
+        '−' | '–' | '—' | '‐' | '‑' => "-",
+        '×' => "*",
+        '÷' => "/",
+        '≥' => ">=",
+        '≤' => "<=",
+        // Not `!=`, which after dice would explode them.
+        '≠' => "<>",
+        '…' => "...",
+        '→' => "->",
+        '“' | '”' | '„' => "\"",
+        // What cannot be seen is not there: digits on either side of one read as one number.
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => "",
+        '\u{85}' | '\u{2028}' | '\u{2029}' => "\n",
+        _ if c.is_whitespace() && !c.is_ascii() => " ",
+        _ => return None,
+    })
+}
+
+fn fold_with_map(typed: &str) -> (String, Vec<u32>) {
+    let (mut plain, mut origins) = (String::with_capacity(typed.len()), Vec::new());
+    let mut chars = typed.char_indices().peekable();
+    while let Some((start, c)) = chars.next() {
+        let mut buffer = [0; 4];
+        if let Some(form) = plain_form(c, &mut buffer) {
+            plain += form;
+            origins.resize(plain.len(), start as u32);
+            continue;
+        }
+        // A letter composes with the accents after it, so they are taken together.
+        let mut end = start + c.len_utf8();
+        let joins = |&(_, next): &(usize, char)| {
+            c.is_alphanumeric()
+                && !next.is_ascii()
+                && unicode_ident::is_xid_continue(next)
+                && plain_form(next, &mut [0; 4]).is_none()
+        };
+        while let Some((at, next)) = chars.next_if(joins) {
+            end = at + next.len_utf8();
+        }
+        let run = composed(&typed[start..end]);
+        plain += &run;
+        match run {
+            Cow::Borrowed(_) => origins.extend(start as u32..end as u32),
+            Cow::Owned(_) => origins.resize(plain.len(), start as u32),
+        }
+    }
+    origins.push(typed.len() as u32);
+    (plain, origins)
+}

@@ -1,0 +1,55 @@
+//! Compiles dice formulas for the [`rollvm`] virtual machine.
+//!
+//! [`compile`] is enough for one formula. A [`Compiler`] adds files, a dialect, limits and warnings,
+//! and a [`Cache`] compiles each formula only once.
+//!
+//! ```
+//! let program = rollvm_compiler::compile("2d20kh1 + bonus")?;
+//! let mut inputs = program.inputs();
+//! inputs.set("bonus", 5.0)?;
+//! let total = rollvm::Vm::seeded(42).eval(&program, &inputs)?;
+//! assert!((6.0..=25.0).contains(&total));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `encodings` (default) | files in legacy code pages, such as CP949 and Windows-1252 |
+//! | `json` (default) | roll-a-d6's `.json` macro objects |
+//! | `serde` | `Serialize` for diagnostics |
+//! | `scripts` | player scripts |
+//! | `rules` | world rules and effect sheets |
+
+mod cache;
+mod compiler;
+mod decode;
+mod diagnostic;
+mod emit;
+mod files;
+mod formula;
+mod render;
+#[cfg(feature = "rules")]
+mod rules;
+#[cfg(feature = "scripts")]
+mod script;
+mod source;
+
+pub use self::cache::Cache;
+pub use self::compiler::{Compiler, Dialect};
+pub use self::diagnostic::{CompileError, Compiled, Diagnostic};
+pub use self::files::Resolver;
+
+/// Compiles one formula with the default limits. For its warnings, use a [`Compiler`].
+pub fn compile(formula: &str) -> Result<rollvm::Program, CompileError> {
+    Compiler::new().compile(formula).map(|compiled| compiled.output)
+}
+
+/// Text as the compiler reads it: full-width characters, typographic signs and odd spaces become
+/// their plain forms. Use it on names and numbers that people type beside a formula.
+///
+/// ```
+/// assert_eq!(rollvm_compiler::plain("Ｓｔｒ＝−２"), "Str=-2");
+/// ```
+pub fn plain(text: &str) -> String {
+    formula::fold(text).into_owned()
+}
