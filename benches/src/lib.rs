@@ -1,0 +1,3 @@
+//! Workloads and timing, shared by the benchmarks.
+
+pub mod timing;

@@ -1,0 +1,48 @@
+//! The `rollvm` command: arguments, files and rendering. No rule of any language lives here.
+
+mod args;
+mod disk;
+mod failure;
+mod fire;
+mod lines;
+mod options;
+mod output;
+mod roll;
+mod run;
+mod session;
+mod sources;
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use self::args::{Cli, Command};
+use self::failure::Failure;
+use self::output::Output;
+
+fn main() -> ExitCode {
+    let cli = match args::parse() {
+        Ok(cli) => cli,
+        Err(status) => return status,
+    };
+    let mut out = Output::new(cli.command.wants_json());
+    let outcome = run(cli.command, &mut out).and_then(|()| out.flush());
+    out.finish(outcome)
+}
+
+fn run(command: Command, out: &mut Output) -> Result<(), Failure> {
+    match command {
+        Command::Roll(args) => roll::run(&args, out),
+        Command::Compile(args) => sources::compile(&args, out),
+        Command::Check(args) => sources::check(&args, out),
+        Command::Disasm(args) => sources::disasm(&args, out),
+        Command::Run(args) => run::run(&args, out),
+        Command::Fire(args) => fire::run(&args, out),
+        Command::Completions { shell } => {
+            // The generator panics if a write fails, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rollvm", &mut script);
+            write!(out, "{}", String::from_utf8_lossy(&script))
+        }
+    }
+}

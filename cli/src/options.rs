@@ -1,0 +1,196 @@
+//! Options that several commands share, and how their values are spelt.
+
+use std::ops::RangeInclusive;
+
+use clap::{Args, ValueEnum};
+use rollvm::{Error, Limits};
+use rollvm_compiler::{Compiler, Dialect, plain};
+
+use crate::args::SHIELD;
+
+#[derive(Args, Default)]
+pub struct Formula {
+    /// The formula, which may span several arguments. With an .rbc file, the name of an entry
+    #[arg(id = "formula", value_name = "FORMULA", required = true)]
+    pub words: Vec<String>,
+    /// Go through each whole value of an input, both ends included
+    #[arg(long, value_name = "NAME=LO..HI", value_parser = sweep)]
+    pub sweep: Option<Sweep>,
+    #[command(flatten)]
+    pub setup: Setup,
+}
+
+impl Formula {
+    pub fn text(&self) -> String {
+        self.words.join(" ").replace(SHIELD, "")
+    }
+}
+
+/// What formulas are compiled and rolled against.
+#[derive(Args, Clone, Default)]
+pub struct Setup {
+    /// Load a .roll, .json or .rbc file; with NAME=, as the collection @NAME
+    #[arg(short, long = "file", value_name = "[NAME=]FILE", value_hint = clap::ValueHint::FilePath)]
+    pub files: Vec<String>,
+    /// Give an input a value
+    #[arg(long = "set", value_name = "NAME=NUMBER", value_parser = setting)]
+    pub sets: Vec<(String, f64)>,
+    #[command(flatten)]
+    pub language: Language,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Language {
+    /// How to read formulas
+    #[arg(long, value_enum, default_value_t)]
+    dialect: DialectName,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+impl Language {
+    pub fn compiler(&self) -> Compiler {
+        let dialect = match self.dialect {
+            DialectName::Standard => Dialect::Standard,
+            DialectName::RollAD6 => Dialect::RollAD6,
+        };
+        Compiler::new().with_dialect(dialect).with_limits(self.limits.get())
+    }
+}
+
+#[derive(ValueEnum, Clone, Copy, Default)]
+enum DialectName {
+    #[default]
+    Standard,
+    #[value(name = "roll-a-d6")]
+    RollAD6,
+}
+
+macro_rules! limit_flags {
+    ($($flag:literal $field:ident $help:literal;)*) => {
+        #[derive(Args, Clone, Default)]
+        pub struct LimitFlags {$(
+            #[arg(id = $flag, long = $flag, help = $help, value_name = "N", value_parser = count)]
+            #[arg(help_heading = "Limits", hide_short_help = true)]
+            $field: Option<u64>,
+        )*}
+
+        impl LimitFlags {
+            pub fn get(&self) -> Limits {
+                let mut limits = Limits::default();
+                $(if let Some(most) = self.$field {
+                    limits.$field = at_most(most);
+                })*
+                limits
+            }
+        }
+    };
+}
+
+limit_flags! {
+    "max-formula-bytes" formula_bytes "Bytes in one formula [default: 262144]";
+    "max-file-bytes" file_bytes "Bytes in one source file [default: 4194304]";
+    "max-nesting" nesting "Brackets or blocks inside one another, up to the default [default: 256]";
+    "max-call-depth" call_depth "Macros or functions in progress at once [default: 1024]";
+    "max-dice" dice "Dice in one roll [default: 1M]";
+    "max-sides" sides "Sides of one die [default: 4294967295]";
+    "max-steps" steps "Instructions in one roll, frame or event [default: 10M]";
+    "max-memory-bytes" memory_bytes "Values held by a script or rule set [default: 67108864]";
+    "max-odds-steps" odds_steps "Work for exact odds [default: 3G]";
+    "max-outcomes" outcomes "Distinct outcomes in a histogram before it is binned [default: 1M]";
+}
+
+/// A limit beyond what its type can hold is no limit at all.
+fn at_most<T: TryFrom<u64> + TryFrom<u32> + Default>(most: u64) -> T {
+    T::try_from(most).ok().or_else(|| T::try_from(u32::MAX).ok()).unwrap_or_default()
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Seed {
+    /// Make the dice repeatable [default: chosen at random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl Seed {
+    pub fn get(self) -> Result<u64, Error> {
+        self.seed.map_or_else(getrandom::u64, Ok).map_err(|cause| {
+            Error::new("no-randomness", format!("the system gave no random seed: {cause}"))
+                .with_help("pass --seed")
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Sweep {
+    pub name: String,
+    pub range: RangeInclusive<i64>,
+}
+
+pub fn sweep(typed: &str) -> Result<Sweep, String> {
+    let typed = plain(typed);
+    let shape = || "write NAME=LO..HI with whole numbers, as in ac=10..25".to_owned();
+    let (name, range) = typed.split_once('=').ok_or_else(shape)?;
+    let (low, high) = range.split_once("..").ok_or_else(shape)?;
+    let [low, high] = [low, high].map(|end| end.trim().parse::<i64>().map_err(|_| shape()));
+    let range = low?..=high?;
+    if range.is_empty() {
+        return Err("the low end comes first".to_owned());
+    }
+    Ok(Sweep { name: name.trim().to_owned(), range })
+}
+
+pub fn setting(typed: &str) -> Result<(String, f64), String> {
+    let typed = plain(typed);
+    let shape = || "write NAME=NUMBER, as in bonus=5; dice belong in the formula".to_owned();
+    let (name, number) = typed.split_once('=').ok_or_else(shape)?;
+    let number = match number.trim() {
+        "true" => 1.0,
+        "false" => 0.0,
+        number => number.parse().map_err(|_| shape())?,
+    };
+    Ok((name.trim().to_owned(), number))
+}
+
+/// A count as people write large ones: `1000`, `1_000`, `1e9`, `10M` or `2.5k`.
+pub fn count(typed: &str) -> Result<u64, String> {
+    let shape = || "write a whole number, such as 1000, 1e9 or 10M".to_owned();
+    let typed = plain(typed).replace('_', "").to_ascii_lowercase();
+    let suffixes = [('k', 3), ('m', 6), ('g', 9), ('b', 9), ('t', 12)];
+    let suffixed =
+        suffixes.iter().find_map(|&(suffix, zeros)| Some((typed.strip_suffix(suffix)?, zeros)));
+    let (digits, zeros) = match (suffixed, typed.split_once('e')) {
+        (Some(found), _) => found,
+        (None, Some((digits, zeros))) => (digits, zeros.parse().map_err(|_| shape())?),
+        (None, None) => (typed.as_str(), 0u32),
+    };
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let zeros = zeros.checked_sub(fraction.len() as u32).ok_or_else(shape)?;
+    let digits: u64 = format!("{whole}{fraction}").parse().map_err(|_| shape())?;
+    10u64
+        .checked_pow(zeros)
+        .and_then(|scale| digits.checked_mul(scale))
+        .ok_or("too large".to_owned())
+}
+
+/// As [`count`], but at least 1.
+pub fn positive_count(typed: &str) -> Result<u64, String> {
+    Some(count(typed)?).filter(|&count| count > 0).ok_or("it must be at least 1".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    #[test]
+    fn counts_are_exact_or_refused() {
+        for (typed, meant) in
+            [("1e9", 1_000_000_000), ("10M", 10_000_000), ("2.5k", 2500), ("1_000", 1000)]
+        {
+            assert_eq!(count(typed), Ok(meant));
+        }
+        for typed in ["1.5", "1.000", "1,000", "-1", "1e30", "M", ""] {
+            assert!(count(typed).is_err(), "{typed}");
+        }
+    }
+}

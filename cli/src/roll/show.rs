@@ -1,0 +1,95 @@
+//! A roll for people to read. Colour repeats what the marks already say, so nothing depends on it.
+
+use anstyle::{AnsiColor, Style};
+use rollvm::internal::inline;
+use rollvm::{Fate, Roll, RollResult, RolledDie, RolledPool, SweepRange, Value};
+use unicode_width::UnicodeWidthStr;
+
+use crate::failure::Failure;
+use crate::output::{ACCENT, BOLD, DIM, Output};
+
+const MOST_DICE: usize = 50;
+const MOST_ROWS: usize = 40;
+
+pub fn roll(roll: &Roll<'_>, out: &mut Output) -> Result<(), Failure> {
+    let width = roll.results().map(|result| value(result.value()).width()).max().unwrap_or(0);
+    for result in roll.results() {
+        let shown = value(result.value());
+        let padding = " ".repeat(width - shown.width());
+        let (shown, arrow) = (out.paint(BOLD, shown), out.paint(DIM, "←"));
+        writeln!(out, "{padding}{shown} {arrow} {}", inline(result.clause(), 120))?;
+        details(&result, &" ".repeat(width.min(12) + 3), out)?;
+    }
+    match named(roll.effects(), " is now ") {
+        effects if effects.is_empty() => Ok(()),
+        effects => writeln!(out, "{}", out.paint(ACCENT, effects)),
+    }
+}
+
+fn details(result: &RollResult<'_>, indent: &str, out: &mut Output) -> Result<(), Failure> {
+    for pool in result.pools().take(MOST_ROWS) {
+        let within =
+            pool.in_macro().map_or(String::new(), |name| format!(" in {}", inline(name, 40)));
+        let title = out.paint(DIM, format!("{}{within}:", inline(pool.notation(), 40)));
+        writeln!(out, "{indent}{title} {}", dice(&pool, out))?;
+    }
+    if let more @ 1.. = result.pools().len().saturating_sub(MOST_ROWS) {
+        writeln!(out, "{indent}… {more} more pools")?;
+    }
+    match named(result.labels(), " ") {
+        labels if labels.is_empty() => Ok(()),
+        labels => writeln!(out, "{indent}{}", out.paint(ACCENT, labels)),
+    }
+}
+
+fn dice(pool: &RolledPool<'_>, out: &Output) -> String {
+    let mut shown: Vec<String> =
+        pool.dice().take(MOST_DICE).map(|die| out.paint(style(&die), die)).collect();
+    match pool.dice().len() {
+        0 => shown.push("no dice".to_owned()),
+        count if count > MOST_DICE => shown.push(format!("… {} more", count - MOST_DICE)),
+        _ => {}
+    }
+    shown.join(" ")
+}
+
+fn style(die: &RolledDie<'_>) -> Style {
+    let styles = [
+        (Fate::Dropped, DIM),
+        (Fate::Critical, AnsiColor::Green.on_default().bold()),
+        (Fate::Fumble, AnsiColor::Red.on_default().bold()),
+        (Fate::Success, AnsiColor::Green.on_default()),
+        (Fate::Failure, AnsiColor::Red.on_default()),
+        (Fate::Exploded, AnsiColor::Yellow.on_default()),
+        (Fate::Rerolled, AnsiColor::Magenta.on_default()),
+    ];
+    styles.iter().find(|style| die.is(style.0)).map_or(Style::new(), |style| style.1)
+}
+
+pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], out: &mut Output) -> Result<(), Failure> {
+    let span = |range: &SweepRange<'_>| match range.min == range.max {
+        true => range.min.to_string(),
+        false => format!("{}..{}", range.min, range.max),
+    };
+    let width = ranges.iter().map(|range| span(range).len()).max().unwrap_or(0);
+    for range in ranges {
+        let values: Vec<String> = range.values.iter().map(|&shown| value(shown)).collect();
+        let effects = named(range.effects.iter().copied(), " is now ");
+        let effects =
+            if effects.is_empty() { effects } else { format!("  {}", out.paint(ACCENT, effects)) };
+        let values = out.paint(BOLD, values.join(", "));
+        writeln!(out, "{} {:<width$}  {values}{effects}", inline(unknown, 40), span(range))?;
+    }
+    Ok(())
+}
+
+fn value(value: Value<'_>) -> String {
+    inline(&value.to_string(), 120)
+}
+
+fn named<'a>(mut pairs: impl Iterator<Item = (&'a str, f64)>, between: &str) -> String {
+    let pair = |(name, number)| format!("{}{between}{number}", inline(name, 40));
+    let mut shown: Vec<String> = pairs.by_ref().take(MOST_ROWS).map(pair).collect();
+    shown.extend(pairs.next().map(|_| "…".to_owned()));
+    shown.join(", ")
+}
