@@ -26,6 +26,22 @@ pub(crate) trait Natives {
     /// A formula's result as a value.
     fn result(&mut self, result: Value<'_>) -> Result<Self::Value, Error>;
 
+    /// A native's result, if it is quick to find and cannot fail. This is tried before
+    /// [`call`](Self::call), and spares it the copying of arguments: `arg` reads one in place, and
+    /// panics past the last, so only a language that checks its natives on loading can use it.
+    #[inline(always)]
+    fn shortcut<'v>(
+        &mut self,
+        _native: u8,
+        _operand: u32,
+        _arg: impl Fn(usize) -> &'v Self::Value,
+    ) -> Option<Self::Value>
+    where
+        Self::Value: 'v,
+    {
+        None
+    }
+
     fn call<S: DiceSource>(
         &mut self,
         native: u8,
@@ -309,6 +325,10 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
             ValueInstr::Move { dst, src } => values.set(dst, values.get(src).clone()),
             ValueInstr::Native { dst, native, operand, args } => {
                 let args = &plan.value_args[args.range()];
+                if let Some(value) = natives.shortcut(native, operand, |at| values.get(args[at])) {
+                    values.set(dst, value);
+                    return Ok(Control::Next);
+                }
                 hand.budget.spend_steps(args.len() as u64 / 4)?;
                 values.args.clear();
                 for &arg in args {

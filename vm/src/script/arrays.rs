@@ -1,0 +1,154 @@
+//! Arrays: their elements and their methods.
+
+use std::cmp::Ordering;
+
+use super::heap::{CELL_BYTES, Handle, Heap, VAL_BYTES, Val};
+use super::names::find;
+use super::native::check_count;
+use super::work::{Within, Work};
+use crate::Error;
+use crate::words::{did_you_mean, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    Add,
+    Clear,
+    Contains,
+    Count,
+    Emplace,
+    IndexOf,
+    Insert,
+    RemoveAt,
+    Sort,
+}
+
+/// Each method, in the order of the enum, with its count of arguments.
+const METHODS: [(&str, (Method, u32)); 9] = [
+    ("Add", (Method::Add, 1)),
+    ("Clear", (Method::Clear, 0)),
+    ("Contains", (Method::Contains, 1)),
+    ("Count", (Method::Count, 0)),
+    ("Emplace", (Method::Emplace, 2)),
+    ("IndexOf", (Method::IndexOf, 1)),
+    ("Insert", (Method::Insert, 2)),
+    ("RemoveAt", (Method::RemoveAt, 1)),
+    ("Sort", (Method::Sort, 0)),
+];
+
+impl Method {
+    pub fn named(name: &str) -> Option<Self> {
+        find(&METHODS, name).map(|(method, _)| method)
+    }
+}
+
+#[cold]
+pub(super) fn unknown_method(name: &str) -> Error {
+    let error = Error::new("unknown-function", format!("arrays have no function {}", quoted(name)));
+    did_you_mean(name, METHODS.map(|method| method.0)).into_iter().fold(error, Error::with_help)
+}
+
+impl Work<'_, '_> {
+    pub fn new_array(&mut self) -> Result<Val, Error> {
+        self.reserve(CELL_BYTES + self.args.len() * VAL_BYTES)?;
+        Ok(self.heap.add_array(self.args.clone()))
+    }
+
+    /// The element that the first two arguments name.
+    pub fn element(&mut self) -> Result<&mut Val, Error> {
+        let Val::Array(at) = self.args[0] else {
+            return Err(self.wrong_type("`[ ]`", "an array", self.args[0]));
+        };
+        let index = self.index(at, 0)?;
+        Ok(&mut self.heap.array_mut(at)[index])
+    }
+
+    /// The second argument, as a position in the array or up to `beyond` places after it.
+    fn index(&self, at: Handle, beyond: usize) -> Result<usize, Error> {
+        let length = self.heap.array(at).len();
+        self.position(self.args[1], length + beyond, Within::Array(length))
+    }
+
+    /// The element for a turn of `for v : array`, or unset after the last.
+    pub fn each(&self, array: Val, index: Val) -> Result<Val, Error> {
+        let Val::Array(at) = array else { return Err(self.wrong_type("`for`", "an array", array)) };
+        let item = self.heap.array(at).get(self.whole(index, "`for`")? as usize);
+        Ok(item.map_or(Val::Unset, |item| item.or_null()))
+    }
+
+    /// Calls a method of the array, which is also the first argument.
+    pub fn method(&mut self, method: Method, at: Handle) -> Result<Val, Error> {
+        let (name, (_, count)) = METHODS[method as usize];
+        check_count(name, count..=count, self.args.len() - 1)?;
+        let length = self.heap.array(at).len();
+        match method {
+            Method::Count => return Ok(Val::count(length)),
+            Method::Contains => return Ok(self.search(at)?.is_some().into()),
+            Method::IndexOf => return Ok(self.search(at)?.map_or(Val::Int(-1), Val::count)),
+            Method::RemoveAt => {
+                let index = self.index(at, 0)?;
+                self.pay((length - index) / 16)?;
+                return Ok(self.heap.array_mut(at).remove(index));
+            }
+            Method::Add => self.insert(at, length, self.args[1])?,
+            Method::Insert => self.insert(at, self.index(at, 1)?, self.args[2])?,
+            Method::Emplace => *self.element()? = self.args[2],
+            Method::Clear => *self.heap.array_mut(at) = Vec::new(),
+            Method::Sort => self.sort(at)?,
+        }
+        Ok(Val::Null)
+    }
+
+    fn search(&mut self, at: Handle) -> Result<Option<usize>, Error> {
+        for index in 0..self.heap.array(at).len() {
+            self.pay(1)?;
+            if self.same(self.heap.array(at)[index], self.args[1])? {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    fn insert(&mut self, at: Handle, index: usize, item: Val) -> Result<(), Error> {
+        let (length, capacity) = (self.heap.array(at).len(), self.heap.array(at).capacity());
+        self.pay((length - index) / 16)?;
+        if length == capacity {
+            let more = (length / 2).max(4);
+            self.reserve(more * VAL_BYTES)?;
+            self.heap.array_mut(at).reserve_exact(more);
+            self.heap.grew(more * VAL_BYTES);
+        }
+        self.heap.array_mut(at).insert(index, item);
+        Ok(())
+    }
+
+    fn sort(&mut self, at: Handle) -> Result<(), Error> {
+        let weight = |item: &Val| match *item {
+            Val::Text(text) => 2 + self.heap.text(text).len() / 8,
+            _ => 1,
+        };
+        let items = self.heap.array(at);
+        let rounds = items.len().max(2).ilog2() as usize;
+        self.pay(items.iter().map(weight).fold(0, usize::saturating_add).saturating_mul(rounds))?;
+        let mut items = std::mem::take(self.heap.array_mut(at));
+        items.sort_by(|&a, &b| sort_order(a, b, self.heap));
+        *self.heap.array_mut(at) = items;
+        Ok(())
+    }
+}
+
+/// Numbers ascending, then text alphabetically, then everything else as it was.
+fn sort_order(a: Val, b: Val, heap: &Heap) -> Ordering {
+    let rank = |value: Val| match value {
+        Val::Int(_) | Val::Float(_) => 0,
+        Val::Text(_) => 1,
+        _ => 2,
+    };
+    match (a, b, a.number().zip(b.number())) {
+        (_, _, Some((a, b))) => a.total_cmp(&b),
+        (Val::Text(a), Val::Text(b), _) => {
+            let letters = |at| heap.text(at).bytes().map(|byte| byte.to_ascii_lowercase());
+            letters(a).cmp(letters(b))
+        }
+        _ => rank(a).cmp(&rank(b)),
+    }
+}

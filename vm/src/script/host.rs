@@ -1,0 +1,131 @@
+//! The game's side of a script: the trait that it implements, and the values that cross.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::print::Print;
+use crate::Error;
+
+/// The game that a script plays. Every method has a default, which knows nothing and does nothing.
+///
+/// ```
+/// use rollvm::script::{Host, Value};
+///
+/// struct Game { hp: i32, potions: u32 }
+///
+/// impl Host for Game {
+///     fn state(&mut self, name: &str) -> Option<Value<'_>> {
+///         (name == "hp").then(|| self.hp.into())
+///     }
+///     fn command(&mut self, name: &str, args: &str) {
+///         if (name, args) == ("activate", "potion") {
+///             self.potions -= 1;
+///         }
+///     }
+/// }
+///
+/// let source = "?HP < 8\n  activate potion";
+/// let script = rollvm_compiler::Compiler::new().compile_script("main.txt", source)?.output;
+/// let mut game = Game { hp: 5, potions: 2 };
+/// rollvm::script::Runtime::seeded(&script, 1).frame(&mut game)?;
+/// assert_eq!(game.potions, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[allow(unused_variables)]
+pub trait Host {
+    /// The value of a name that the script does not define, such as `foe.distance`. The name comes
+    /// in lower case.
+    ///
+    /// Given `None`, a name that the language lists reads as its type's zero, `rng` is drawn from
+    /// the dice, and any other name is a bare word.
+    fn state(&mut self, name: &str) -> Option<Value<'_>> {
+        None
+    }
+
+    /// Runs a function that neither the script nor the language defines, such as `loc.Leave()`.
+    /// `None` says that the game has no such function.
+    ///
+    /// # Errors
+    /// An error abandons the statement that made the call, as any other does.
+    fn call(&mut self, call: &Call<'_>) -> Result<Option<Value<'_>>, Error> {
+        Ok(None)
+    }
+
+    /// Receives a command: `equip`, `equipL`, `equipR`, `activate`, `loadout`, `play`, `enable`,
+    /// `disable` or `brew`, spelt just so. Its arguments are unchecked text.
+    fn command(&mut self, name: &str, args: &str) {}
+
+    /// Receives a print.
+    fn print(&mut self, print: &Print<'_>) {}
+
+    /// Hears of an error that abandoned one statement. The frame goes on.
+    fn error(&mut self, error: Error) {}
+}
+
+/// A call of one of the game's functions.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// Its name in lower case, to match on: `draw.bg`.
+    pub name: &'a str,
+    /// Its name to show: as the language lists it, or else as the script wrote it.
+    pub spelling: &'a str,
+    /// Copies of its arguments. An object or a function comes as the text that it prints as.
+    pub args: &'a [Value<'static>],
+}
+
+/// A value that passes between a script and its host. It is always a copy.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// No value.
+    #[default]
+    Null,
+    /// True or false.
+    Bool(bool),
+    /// A whole number.
+    Int(i32),
+    /// A number with a fraction.
+    Float(f32),
+    /// A string.
+    Text(Cow<'a, str>),
+    /// An array. Arrays may nest 16 deep.
+    Array(Vec<Value<'a>>),
+}
+
+macro_rules! conversions {
+    ($($type:ty => $variant:ident),*) => {$(
+        impl<'a> From<$type> for Value<'a> {
+            #[inline]
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+conversions!(bool => Bool, i32 => Int, f32 => Float, &'a str => Text, String => Text);
+
+/// The value as a script prints it.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Bool(holds) => f.write_str(if *holds { "True" } else { "False" }),
+            Self::Int(whole) => whole.fmt(f),
+            Self::Float(number) if number.is_infinite() => {
+                f.write_str(if *number < 0.0 { "-Infinity" } else { "Infinity" })
+            }
+            // Adding zero turns -0 into 0.
+            Self::Float(number) => (number + 0.0).fmt(f),
+            Self::Text(text) => f.write_str(text),
+            Self::Array(items) => {
+                f.write_str("[")?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", if index == 0 { "" } else { ", " })?;
+                }
+                f.write_str("]")
+            }
+        }
+    }
+}

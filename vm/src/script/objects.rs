@@ -1,0 +1,127 @@
+//! Instances of files: their variables, their members and calls of their functions.
+
+use super::heap::{Bound, CELL_BYTES, EXTRA_BYTES, Handle, Heap, VAL_BYTES, Val};
+use super::layout::{FileId, Key, Member, Name, SlotId};
+use super::work::Work;
+use crate::Error;
+use crate::bytecode::FunctionId;
+use crate::dynamic::Flow;
+use crate::words::quoted;
+
+/// A variable of an instance. Only hand-made bytecode names one that is not there.
+#[inline(always)]
+pub(super) fn slot(heap: &mut Heap, this: Val, slot: SlotId) -> Option<&mut Val> {
+    let Val::Object(at) = this else { return None };
+    heap.object_mut(at).slots.get_mut(slot.index())
+}
+
+#[cold]
+pub(super) fn read_only(name: &Name) -> Error {
+    let message =
+        format!("{} belongs to the game, so a script cannot change it", quoted(&name.written));
+    Error::new("read-only", message).with_help("declare a variable of your own with `var`")
+}
+
+impl Work<'_, '_> {
+    pub fn new_object(&mut self, file: FileId) -> Result<Val, Error> {
+        let slots = self.layout.files[file.index()].slots.len();
+        self.reserve(CELL_BYTES + slots * VAL_BYTES)?;
+        Ok(self.heap.add_object(file, slots))
+    }
+
+    /// A function as a value. Its instance must be among the arguments.
+    pub fn bind(&mut self, function: FunctionId, this: Val) -> Result<Val, Error> {
+        self.reserve(CELL_BYTES)?;
+        Ok(self.heap.add_function(Bound { function, this }))
+    }
+
+    /// Calls a function with the arguments, the first of which is its instance.
+    #[inline]
+    pub fn call(&mut self, function: FunctionId) -> Flow<Val> {
+        self.args.resize(self.layout.params(function), Val::Null);
+        Flow::Call(function)
+    }
+
+    /// Calls a function value in place of the first argument.
+    pub fn call_value(&mut self, value: Val, name: &Name) -> Result<Flow<Val>, Error> {
+        let Val::Function(at) = value else {
+            let (name, found) = (quoted(&name.written), self.describe(value));
+            return Err(Error::new("not-a-function", format!("{name} is {found}, not a function")));
+        };
+        let Bound { function, this } = *self.heap.function(at);
+        self.args[0] = this;
+        Ok(self.call(function))
+    }
+
+    /// Calls a member of the object that is the first argument.
+    pub fn call_member(&mut self, at: Handle, name: &Name) -> Result<Flow<Val>, Error> {
+        if let Some(Member::Function(function)) = self.declared(at, name.key) {
+            return Ok(self.call(function));
+        }
+        let value = self.member(at, name.key)?;
+        if value.is_set() {
+            return self.call_value(value, name);
+        }
+        let file = quoted(&self.layout.files[self.heap.object(at).file.index()].path);
+        let message = format!("{file} has no function {}", quoted(name.member()));
+        Err(Error::new("unknown-function", message))
+    }
+
+    /// A value's `ToString`, if it is an object that has one.
+    pub fn shown_by(&self, value: Val) -> Option<FunctionId> {
+        let Val::Object(at) = value else { return None };
+        match self.declared(at, Key::TO_STRING)? {
+            Member::Function(function) => Some(function),
+            Member::Variable(_) => None,
+        }
+    }
+
+    fn declared(&self, at: Handle, key: Key) -> Option<Member> {
+        self.layout.members.get(&(self.heap.object(at).file, key)).copied()
+    }
+
+    fn extra(&mut self, at: Handle, key: Key) -> Result<Option<&mut Val>, Error> {
+        self.pay(self.heap.object(at).extras.len() / 8)?;
+        let extras = &mut self.heap.object_mut(at).extras;
+        Ok(extras.iter_mut().find(|extra| extra.0 == key).map(|extra| &mut extra.1))
+    }
+
+    /// A member of an object that is among the arguments, or unset.
+    pub fn member(&mut self, at: Handle, key: Key) -> Result<Val, Error> {
+        match self.declared(at, key) {
+            Some(Member::Variable(slot)) => Ok(self.heap.object(at).slots[slot.index()]),
+            Some(Member::Function(function)) => self.bind(function, Val::Object(at)),
+            None => Ok(self.extra(at, key)?.map_or(Val::Unset, |extra| *extra)),
+        }
+    }
+
+    pub fn set_member(&mut self, at: Handle, name: &Name, value: Val) -> Result<(), Error> {
+        match self.declared(at, name.key) {
+            Some(Member::Variable(slot)) => self.heap.object_mut(at).slots[slot.index()] = value,
+            Some(Member::Function(_)) => {
+                let message =
+                    format!("{} is a function, so it cannot be changed", quoted(&name.written));
+                return Err(Error::new("read-only", message));
+            }
+            None => match self.extra(at, name.key)? {
+                Some(extra) => *extra = value,
+                None => {
+                    self.reserve(EXTRA_BYTES)?;
+                    self.heap.grew(EXTRA_BYTES);
+                    let extras = &mut self.heap.object_mut(at).extras;
+                    extras.reserve_exact(1);
+                    extras.push((name.key, value));
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// The object before a dot.
+    pub fn object(&self, value: Val, name: &Name) -> Result<Handle, Error> {
+        match value {
+            Val::Object(at) => Ok(at),
+            _ => Err(self.wrong_type(&quoted(&format!(".{}", name.member())), "an object", value)),
+        }
+    }
+}

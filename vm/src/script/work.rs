@@ -1,0 +1,301 @@
+//! What every native works with: its arguments, the heap, and the budget that pays for both.
+//!
+//! Only [`Work::reserve`] collects garbage, and its roots are the registers and the arguments. So a
+//! native reserves once, for all that it will make, before it makes any of it.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::heap::{CELL_BYTES, Heap, VAL_BYTES, Val};
+use super::host::Value;
+use super::layout::Layout;
+use crate::Error;
+use crate::limits::Budget;
+use crate::words::quoted;
+
+/// Copying this many bytes takes about as long as an instruction.
+const BYTES_COPIED_PER_STEP: usize = 64;
+/// Searching, counting or changing the case of text is slower.
+const BYTES_READ_PER_STEP: usize = 4;
+/// Arrays inside one another are followed this deep when they are printed or pass to or from the host.
+const DEEPEST_ARRAY: usize = 16;
+
+pub(super) struct Work<'a, 'b> {
+    pub layout: &'a Layout,
+    pub heap: &'a mut Heap,
+    pub budget: &'a mut Budget<'b>,
+    pub registers: &'a [Val],
+    pub args: &'a mut Vec<Val>,
+}
+
+impl Work<'_, '_> {
+    #[inline]
+    pub fn pay(&mut self, steps: usize) -> Result<(), Error> {
+        self.budget.spend_steps(steps as u64)
+    }
+
+    #[inline]
+    pub fn pay_to_read(&mut self, bytes: usize) -> Result<(), Error> {
+        self.pay(bytes / BYTES_READ_PER_STEP)
+    }
+
+    /// Makes room for this many more bytes, and pays for filling them.
+    pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+        let limit = self.budget.limits.memory_bytes;
+        if self.heap.is_due(bytes, limit) {
+            let looked_at = self.heap.collect([self.registers, self.args]);
+            self.fits(self.heap.bytes().saturating_add(bytes))?;
+            self.pay(looked_at / 4)?;
+        }
+        self.pay(2 + bytes / BYTES_COPIED_PER_STEP)
+    }
+
+    fn fits(&self, bytes: usize) -> Result<(), Error> {
+        let limit = self.budget.limits.memory_bytes;
+        if bytes <= limit {
+            return Ok(());
+        }
+        let message = format!("the script needs more than the memory limit of {limit} bytes");
+        Err(Error::new("out-of-memory", message)
+            .with_help("look for a string or an array that keeps growing, or raise the limit"))
+    }
+
+    pub fn new_text(&mut self, text: &str) -> Result<Val, Error> {
+        self.reserve(CELL_BYTES + text.len())?;
+        Ok(self.heap.add_text(text))
+    }
+
+    /// A new array of texts. They are walked twice, to learn their size before any is made.
+    pub fn new_texts<'t>(
+        &mut self,
+        texts: impl Iterator<Item = &'t str> + Clone,
+    ) -> Result<Val, Error> {
+        let (mut bytes, mut count) = (CELL_BYTES, 0);
+        for text in texts.clone() {
+            self.pay(4)?;
+            (bytes, count) = (bytes + VAL_BYTES + CELL_BYTES + text.len(), count + 1);
+        }
+        self.reserve(bytes)?;
+        let mut items = Vec::with_capacity(count);
+        items.extend(texts.map(|text| self.heap.add_text(text)));
+        Ok(self.heap.add_array(items))
+    }
+
+    /// Appends to text that is being built, which is held to the memory limit too.
+    pub fn append(&mut self, text: &str, out: &mut String) -> Result<(), Error> {
+        self.pay_to_append(text.len(), out)?;
+        out.push_str(text);
+        Ok(())
+    }
+
+    fn pay_to_append(&mut self, bytes: usize, out: &str) -> Result<(), Error> {
+        self.fits(out.len() + bytes)?;
+        self.pay(1 + bytes / BYTES_COPIED_PER_STEP)
+    }
+
+    /// Appends a value as it prints. An object's `ToString` has had its turn by now.
+    pub fn spell(&mut self, value: Val, out: &mut String) -> Result<(), Error> {
+        self.spell_within(value, 0, out)
+    }
+
+    fn spell_within(&mut self, value: Val, depth: usize, out: &mut String) -> Result<(), Error> {
+        let layout = self.layout;
+        match value {
+            Val::Unset | Val::Null => self.spell_small(Value::Null, out),
+            Val::Bool(holds) => self.spell_small(holds.get().into(), out),
+            Val::Int(whole) => self.spell_small(whole.into(), out),
+            Val::Float(bits) => self.spell_small(bits.get().into(), out),
+            Val::Text(at) => {
+                self.pay_to_append(self.heap.text(at).len(), out)?;
+                out.push_str(self.heap.text(at));
+                Ok(())
+            }
+            Val::Array(_) if depth == DEEPEST_ARRAY => self.append("[…]", out),
+            Val::Array(at) => {
+                self.append("[", out)?;
+                for index in 0..self.heap.array(at).len() {
+                    self.append(if index == 0 { "" } else { ", " }, out)?;
+                    self.spell_within(self.heap.array(at)[index], depth + 1, out)?;
+                }
+                self.append("]", out)
+            }
+            Val::Object(at) => {
+                self.append(&layout.files[self.heap.object(at).file.index()].path, out)
+            }
+            Val::Function(at) => {
+                let unit = &layout.module.unit;
+                let name = unit.functions[self.heap.function(at).function.index()].name;
+                self.append(name.map_or("func", |name| &unit.texts[name]), out)
+            }
+        }
+    }
+
+    fn spell_small(&mut self, value: Value<'_>, out: &mut String) -> Result<(), Error> {
+        self.fits(out.len())?;
+        _ = write!(out, "{value}");
+        self.pay(4)
+    }
+
+    /// Replaces `out` with all the arguments as they print.
+    pub fn spell_args(&mut self, out: &mut String) -> Result<(), Error> {
+        out.clear();
+        (0..self.args.len()).try_for_each(|index| self.spell(self.args[index], out))
+    }
+
+    /// A value as it prints, with one pass over it paid for.
+    pub fn text(&mut self, value: Val) -> Result<Arc<str>, Error> {
+        let text = if let Val::Text(at) = value {
+            Arc::clone(self.heap.text(at))
+        } else {
+            let mut text = String::new();
+            self.spell(value, &mut text)?;
+            text.into()
+        };
+        self.pay_to_read(text.len())?;
+        Ok(text)
+    }
+
+    /// A number, for `user`.
+    pub fn number(&self, value: Val, user: &str) -> Result<f64, Error> {
+        value.number().ok_or_else(|| self.wrong_type(user, "a number", value))
+    }
+
+    /// A position or a count, for `user`. A float loses its fraction.
+    #[inline]
+    pub fn whole(&self, value: Val, user: &str) -> Result<i32, Error> {
+        match value {
+            Val::Int(whole) => Ok(whole),
+            _ => to_int(self.number(value, user)?),
+        }
+    }
+
+    /// A position from 0 to just before `end`, in something of `length` items.
+    pub fn position(&self, value: Val, end: usize, within: Within) -> Result<usize, Error> {
+        let position = self.whole(value, "a position")?;
+        usize::try_from(position).ok().filter(|&position| position < end).ok_or_else(|| {
+            Error::new("out-of-range", format!("position {position} is outside {within}"))
+                .with_help("positions count from 0")
+        })
+    }
+
+    #[cold]
+    pub fn wrong_type(&self, user: &str, wanted: &str, found: Val) -> Error {
+        Error::new("wrong-type", format!("{user} needs {wanted}, not {}", self.describe(found)))
+    }
+
+    /// A value, for a message.
+    pub fn describe(&self, value: Val) -> String {
+        match value {
+            Val::Unset | Val::Null => "null".to_owned(),
+            Val::Bool(holds) => holds.get().to_string(),
+            Val::Int(whole) => format!("the number {whole}"),
+            Val::Float(bits) => format!("the number {}", bits.get()),
+            Val::Text(at) => format!("the text {}", quoted(self.heap.text(at))),
+            Val::Array(_) => "an array".to_owned(),
+            Val::Object(_) => "an object".to_owned(),
+            Val::Function(_) => "a function".to_owned(),
+        }
+    }
+
+    /// Copies of the arguments, for the host.
+    pub fn export_args(&mut self) -> Result<Vec<Value<'static>>, Error> {
+        let mut bytes = 0;
+        (0..self.args.len()).map(|index| self.export(self.args[index], 0, &mut bytes)).collect()
+    }
+
+    fn export(
+        &mut self,
+        value: Val,
+        depth: usize,
+        bytes: &mut usize,
+    ) -> Result<Value<'static>, Error> {
+        *bytes += 2 * size_of::<Value<'_>>();
+        self.fits(*bytes)?;
+        self.pay(4)?;
+        Ok(match value {
+            Val::Unset | Val::Null => Value::Null,
+            Val::Bool(holds) => Value::Bool(holds.get()),
+            Val::Int(whole) => Value::Int(whole),
+            Val::Float(bits) => Value::Float(bits.get()),
+            Val::Array(_) if depth == DEEPEST_ARRAY => return Err(too_nested()),
+            Val::Array(at) => Value::Array(
+                (0..self.heap.array(at).len())
+                    .map(|index| self.export(self.heap.array(at)[index], depth + 1, bytes))
+                    .collect::<Result<_, _>>()?,
+            ),
+            Val::Text(_) | Val::Object(_) | Val::Function(_) => {
+                let text = self.text(value)?;
+                *bytes += text.len();
+                self.fits(*bytes)?;
+                Value::from(text.to_string())
+            }
+        })
+    }
+
+    /// A copy of a value from the host.
+    #[inline]
+    pub fn import(&mut self, value: &Value<'_>) -> Result<Val, Error> {
+        if matches!(value, Value::Text(_) | Value::Array(_)) {
+            self.reserve(imported_bytes(value, 0)?)?;
+        }
+        Ok(imported(value, self.heap))
+    }
+}
+
+fn imported_bytes(value: &Value<'_>, depth: usize) -> Result<usize, Error> {
+    match value {
+        Value::Text(text) => Ok(CELL_BYTES + text.len()),
+        Value::Array(_) if depth == DEEPEST_ARRAY => Err(too_nested()),
+        Value::Array(items) => items.iter().try_fold(CELL_BYTES, |bytes, item| {
+            Ok(bytes + VAL_BYTES + imported_bytes(item, depth + 1)?)
+        }),
+        _ => Ok(0),
+    }
+}
+
+#[inline]
+fn imported(value: &Value<'_>, heap: &mut Heap) -> Val {
+    match *value {
+        Value::Null => Val::Null,
+        Value::Bool(holds) => holds.into(),
+        Value::Int(whole) => Val::Int(whole),
+        Value::Float(number) => number.into(),
+        Value::Text(ref text) => heap.add_text(text),
+        Value::Array(ref items) => {
+            let items = items.iter().map(|item| imported(item, heap)).collect();
+            heap.add_array(items)
+        }
+    }
+}
+
+fn too_nested() -> Error {
+    let message = format!("arrays for or from the host nest at most {DEEPEST_ARRAY} deep");
+    Error::new("too-nested", message).with_help("check for an array that holds itself")
+}
+
+/// A number without its fraction, if an integer can hold that.
+pub(super) fn to_int(number: f64) -> Result<i32, Error> {
+    if f64::from(number as i32) == number.trunc() {
+        return Ok(number as i32);
+    }
+    Err(Error::new("out-of-range", format!("{} does not fit in an integer", number as f32)))
+}
+
+/// What a position is in, with its length.
+#[derive(Clone, Copy)]
+pub(super) enum Within {
+    Text(usize),
+    Array(usize),
+}
+
+impl std::fmt::Display for Within {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        use crate::words::counted;
+        match *self {
+            Self::Text(length) => {
+                write!(f, "text of {}", counted(length, "character", "characters"))
+            }
+            Self::Array(length) => write!(f, "an array of {}", counted(length, "item", "items")),
+        }
+    }
+}
