@@ -1,0 +1,105 @@
+//! Source that is text: prints and commands, and values that turn out not to be expressions.
+
+use rollvm::internal::did_you_mean;
+
+use super::{Doubt, Fault, Parsed, Parser};
+use crate::script::ast::{Expr, Kind};
+use crate::script::lex::{QUOTES, Token, is_word_char};
+use crate::script::lines::FENCE;
+use crate::source::Span;
+
+impl Parser<'_> {
+    /// An expression that must reach a certain token. If it is none, all trace of it is undone.
+    fn attempt(&mut self, ends: impl Fn(Token) -> bool) -> Parsed<Option<Expr>> {
+        let before =
+            (self.at, self.tree.imports.len(), self.tree.functions.len(), self.doubts.len());
+        match self.expression() {
+            Ok(expr) if ends(self.peek()) => return Ok(Some(expr)),
+            Err(fault @ Fault::TooNested(_)) => return Err(fault),
+            _ => {}
+        }
+        self.at = before.0;
+        self.tree.imports.truncate(before.1);
+        self.tree.functions.truncate(before.2);
+        self.doubts.truncate(before.3);
+        Ok(None)
+    }
+
+    /// An expression, or else its source as text. It runs to `close`, or in a list to a comma.
+    pub(super) fn value(&mut self, close: Token) -> Parsed<Expr> {
+        let ends = |token| token == close || token == Token::Comma && close != Token::End;
+        if let Some(expr) = self.attempt(ends)? {
+            return Ok(expr);
+        }
+        let start = self.span();
+        while !ends(self.peek()) && self.peek() != Token::End {
+            self.at += 1 + self.tokens[self.at].reach as usize;
+        }
+        let span = self.lines.trim(Span { end: self.span().start, ..start });
+        // Only its start is looked at, since each enclosing list may look again.
+        let text = self.text(span);
+        let text = &text[..text.floor_char_boundary(256)];
+        if text.starts_with(QUOTES) || looks_like_call(text) || foreign_operator(text).is_some() {
+            self.doubts.push(Doubt::ReadAsText(span));
+        }
+        Ok(spelling(span))
+    }
+
+    /// Raw text, in parts, with an expression between each pair of `@`.
+    pub(super) fn template(&mut self, span: Span) -> Parsed<Vec<Expr>> {
+        let (mut parts, mut unsent) = (Vec::new(), span.start);
+        let (mut opening, mut in_block) = (None, false);
+        for (offset, mark) in self.text(span).match_indices(['@', FENCE]) {
+            let at = span.start + offset as u32;
+            if mark != "@" {
+                (opening, in_block) = (None, !in_block);
+            }
+            if mark != "@" || in_block {
+                continue;
+            }
+            let Some(start) = opening.replace(at) else { continue };
+            self.start(Span { start: start + 1, end: at });
+            if let Some(expr) = self.attempt(|token| token == Token::End)? {
+                parts
+                    .extend((unsent < start).then(|| spelling(Span { start: unsent, end: start })));
+                parts.push(expr);
+                (opening, unsent) = (None, at + 1);
+            }
+        }
+        parts.extend((unsent < span.end).then(|| spelling(Span { start: unsent, ..span })));
+        Ok(parts)
+    }
+}
+
+pub(super) fn spelling(span: Span) -> Expr {
+    Expr { kind: Kind::Spelling, span }
+}
+
+fn looks_like_call(text: &str) -> bool {
+    text.split_once('(').is_some_and(|(before, _)| before.ends_with(is_word_char))
+}
+
+/// Help for an operator of other languages, if the text has one between two operands.
+pub(super) fn foreign_operator(text: &str) -> Option<String> {
+    let operators = [("==", "="), ("!=", "!"), ("&&", "&"), ("||", "|")];
+    let is_infix = |typed: &str| {
+        text.split_once(typed).is_some_and(|(left, right)| {
+            left.contains(is_word_char) && right.contains(is_word_char)
+        })
+    };
+    let (typed, meant) = operators.into_iter().find(|operator| is_infix(operator.0))?;
+    Some(format!("write `{meant}` for `{typed}`"))
+}
+
+/// Help for a line that is no statement.
+pub(super) fn statement_help(line: &str) -> String {
+    const WORDS: &str = "equip equipL equipR activate loadout play enable disable brew \
+                         var const func for return import break continue";
+    let word = line.split(|c| !is_word_char(c)).next().unwrap_or_default();
+    let help = match word {
+        "if" => "start a condition with `?`",
+        "else" => "write `:` for else, and `:?` for else-if",
+        _ => "start it with `>` to print it, or with `//` to make it a comment",
+    };
+    did_you_mean(word, WORDS.split(' ')).unwrap_or_else(|| help.to_owned())
+}
