@@ -1,0 +1,101 @@
+//! What the stand-in game remembers: the frames' state and the script's storage, in bounded memory.
+
+use std::collections::BTreeMap;
+
+use rollvm::Error;
+use rollvm::internal::quoted;
+use rollvm::script::Value;
+use serde_json::Value as Json;
+
+/// Values by name.
+pub struct Table {
+    values: BTreeMap<String, Value<'static>>,
+    bytes: usize,
+    limit: usize,
+}
+
+impl Table {
+    pub fn new(limit: usize) -> Self {
+        Self { values: BTreeMap::new(), bytes: 0, limit }
+    }
+
+    pub fn get(&self, key: &str) -> Option<Value<'_>> {
+        self.values.get(key).map(|value| match value {
+            Value::Text(text) => Value::from(&**text),
+            _ => value.clone(),
+        })
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(String::as_str)
+    }
+
+    pub fn set(&mut self, key: String, value: Value<'static>) -> Result<(), Error> {
+        let old = self.values.get(&key).map_or(0, |old| key.len() + bytes_of(old));
+        let bytes = self.bytes - old + key.len() + bytes_of(&value);
+        if bytes > self.limit {
+            let message =
+                format!("the stored values exceed the memory limit of {} bytes", self.limit);
+            return Err(Error::new("out-of-memory", message));
+        }
+        self.bytes = bytes;
+        self.values.insert(key, value);
+        Ok(())
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        self.bytes -= self.values.remove(key).map_or(0, |old| key.len() + bytes_of(&old));
+    }
+}
+
+fn bytes_of(value: &Value<'_>) -> usize {
+    // A value, with its share of the table and of the allocator.
+    const EACH: usize = 128;
+    EACH + match value {
+        Value::Text(text) => text.len(),
+        Value::Array(items) => items.iter().map(bytes_of).sum(),
+        _ => 0,
+    }
+}
+
+fn bad_frame(problem: String) -> Error {
+    Error::new("bad-frame", problem)
+        .with_help(r#"write one flat object on each line, as in {"hp":7,"foe.distance":12}"#)
+}
+
+/// The names, in lower case, and values on one line of frames.
+pub fn parse(line: &str) -> Result<Vec<(String, Value<'static>)>, Error> {
+    let json = serde_json::from_str(line.trim()).map_err(|error| {
+        let said = error.to_string();
+        // The parser's own line number is always 1.
+        let cause = said.split(" at line ").next().unwrap_or_default();
+        bad_frame(format!("it is not JSON ({cause}, at column {})", error.column()))
+    })?;
+    let Json::Object(fields) = json else {
+        return Err(bad_frame("it is not a JSON object".to_owned()));
+    };
+    let field = |(key, json): (String, Json)| match value(json) {
+        Ok(value) => Ok((key.to_lowercase(), value)),
+        Err(problem) => Err(bad_frame(format!("{} {problem}", quoted(&key)))),
+    };
+    fields.into_iter().map(field).collect()
+}
+
+fn value(json: Json) -> Result<Value<'static>, &'static str> {
+    Ok(match json {
+        Json::Null => Value::Null,
+        Json::Bool(holds) => holds.into(),
+        Json::Number(number) => match number.as_f64() {
+            Some(x) if number.is_f64() && (x as f32).is_finite() => (x as f32).into(),
+            Some(x) if f64::from(x as i32) == x => (x as i32).into(),
+            _ => return Err("does not fit in 32 bits"),
+        },
+        Json::String(text) => text.into(),
+        Json::Array(items) => Value::Array(items.into_iter().map(value).collect::<Result<_, _>>()?),
+        Json::Object(_) => return Err("holds an object, but keys must be flat"),
+    })
+}
