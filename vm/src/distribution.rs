@@ -1,0 +1,253 @@
+//! The distribution of one result, whether it was worked out or sampled, and its statistics.
+
+use std::fmt;
+
+use crate::value::Kind;
+use crate::{Program, Value};
+
+/// How likely each outcome of one result is.
+///
+/// Booleans are listed as 0 and 1. A text result has outcomes, but no mean, range or quantiles.
+#[derive(Clone)]
+pub struct Distribution {
+    program: Program,
+    result: usize,
+    /// Each outcome with its probability, or with its count in a sample.
+    outcomes: Vec<(f64, f64)>,
+    summary: Summary,
+    basis: Basis,
+}
+
+#[derive(Clone)]
+enum Basis {
+    WorkedOut { tail: f64, fractions: Option<Vec<String>> },
+    Sampled { samples: u64, bin_width: Option<f64> },
+}
+
+/// Statistics of some weighted numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Summary {
+    pub weight: f64,
+    pub mean: f64,
+    /// The weighted sum of squared distances from the mean.
+    pub scatter: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Summary {
+    /// The statistics of ascending outcomes.
+    fn of(outcomes: &[(f64, f64)]) -> Self {
+        let (Some(first), Some(last)) = (outcomes.first(), outcomes.last()) else {
+            return Self::default();
+        };
+        let weight = sum(outcomes.iter().map(|outcome| outcome.1));
+        let mean = sum(outcomes.iter().map(|(value, weight)| value * weight)) / weight;
+        let scatter =
+            sum(outcomes.iter().map(|(value, weight)| (value - mean) * (value - mean) * weight));
+        Self { weight, mean, scatter, min: first.0, max: last.0 }
+    }
+
+    /// The statistics of both sets together.
+    pub fn merge(self, other: Self) -> Self {
+        if self.weight == 0.0 || other.weight == 0.0 {
+            return if self.weight == 0.0 { other } else { self };
+        }
+        let (weight, gap) = (self.weight + other.weight, other.mean - self.mean);
+        Self {
+            weight,
+            mean: self.mean + gap * other.weight / weight,
+            scatter: self.scatter + other.scatter + gap * gap * self.weight * other.weight / weight,
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
+    }
+}
+
+/// Neumaier's sum, which carries along what each addition rounds away.
+fn sum(terms: impl Iterator<Item = f64>) -> f64 {
+    let (total, lost) = terms.fold((0.0f64, 0.0), |(total, lost), term| {
+        let next = total + term;
+        let (large, small) = if total.abs() >= term.abs() { (total, term) } else { (term, total) };
+        (next, lost + ((large - next) + small))
+    });
+    total + lost
+}
+
+impl Distribution {
+    pub(crate) fn worked_out(
+        program: &Program,
+        result: usize,
+        outcomes: Vec<(f64, f64)>,
+        tail: f64,
+        fractions: Option<Vec<String>>,
+    ) -> Self {
+        let (summary, basis) = (Summary::of(&outcomes), Basis::WorkedOut { tail, fractions });
+        Self { program: program.clone(), result, outcomes, summary, basis }.in_order()
+    }
+
+    /// A histogram. If it is binned, its statistics cannot come from its outcomes, so they are given.
+    pub(crate) fn sampled(
+        program: &Program,
+        result: usize,
+        outcomes: Vec<(f64, f64)>,
+        binned: Option<(f64, Summary)>,
+    ) -> Self {
+        let summary = binned.map_or_else(|| Summary::of(&outcomes), |binned| binned.1);
+        let basis = Basis::Sampled {
+            samples: summary.weight as u64,
+            bin_width: binned.map(|binned| binned.0),
+        };
+        Self { program: program.clone(), result, outcomes, summary, basis }.in_order()
+    }
+
+    /// Puts text outcomes in alphabetical order. Numbers arrive ascending.
+    fn in_order(mut self) -> Self {
+        if self.kind() != Kind::Text {
+            return self;
+        }
+        let mut order: Vec<usize> = (0..self.outcomes.len()).collect();
+        order.sort_by_key(|&index| self.value(self.outcomes[index].0).as_text());
+        self.outcomes = order.iter().map(|&index| self.outcomes[index]).collect();
+        if let Basis::WorkedOut { fractions: Some(fractions), .. } = &mut self.basis {
+            *fractions = order.iter().map(|&index| std::mem::take(&mut fractions[index])).collect();
+        }
+        self
+    }
+
+    fn kind(&self) -> Kind {
+        self.program.unit().results[self.result].kind
+    }
+
+    fn value(&self, register: f64) -> Value<'_> {
+        self.kind().outcome(register, &self.program.unit().texts)
+    }
+
+    fn numeric(&self) -> Option<&Summary> {
+        (self.kind() != Kind::Text && !self.outcomes.is_empty()).then_some(&self.summary)
+    }
+
+    fn share(&self, weight: f64) -> f64 {
+        self.samples().map_or(weight, |samples| weight / samples.max(1) as f64).min(1.0)
+    }
+
+    /// The clause that gives the result, as written.
+    pub fn clause(&self) -> &str {
+        let unit = self.program.unit();
+        &unit.texts[unit.results[self.result].clause]
+    }
+
+    /// Each outcome with its probability, ascending. A probability too small for a double is 0.
+    pub fn outcomes(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (Value<'_>, f64)> + DoubleEndedIterator {
+        self.outcomes.iter().map(|&(value, weight)| (self.value(value), self.share(weight)))
+    }
+
+    /// The probability of one outcome.
+    pub fn probability(&self, outcome: Value<'_>) -> f64 {
+        let outcome = outcome.as_number().map_or(outcome, Value::Number);
+        self.outcomes().find(|(value, _)| *value == outcome).map_or(0.0, |found| found.1)
+    }
+
+    /// The probability of a number no less than this.
+    pub fn at_least(&self, least: f64) -> f64 {
+        self.probability_where(|value| value >= least)
+    }
+
+    /// The probability of a number no greater than this.
+    pub fn at_most(&self, most: f64) -> f64 {
+        self.probability_where(|value| value <= most)
+    }
+
+    fn probability_where(&self, test: impl Fn(f64) -> bool) -> f64 {
+        let passing =
+            self.outcomes.iter().filter(|outcome| self.numeric().is_some() && test(outcome.0));
+        self.share(sum(passing.map(|outcome| outcome.1)))
+    }
+
+    /// The average of the listed outcomes.
+    pub fn mean(&self) -> Option<f64> {
+        let summary = self.numeric()?;
+        // Digits past the fourteenth are rounding noise, which would print 2d6's mean as 7.000…01.
+        let digits = 13.0 - libm::floor(libm::log10(summary.mean.abs().max(self.stddev()?)));
+        let scale = libm::pow(10.0, digits);
+        let is_tidy = (1.0..=22.0).contains(&digits) && self.outcomes.len() > 1;
+        Some(if is_tidy {
+            (summary.mean * scale).round() / scale + 0.0
+        } else {
+            summary.mean.clamp(summary.min, summary.max)
+        })
+    }
+
+    /// The standard deviation of the listed outcomes.
+    pub fn stddev(&self) -> Option<f64> {
+        self.numeric().map(|summary| {
+            if summary.min == summary.max { 0.0 } else { (summary.scatter / summary.weight).sqrt() }
+        })
+    }
+
+    /// The least outcome.
+    pub fn min(&self) -> Option<f64> {
+        self.numeric().map(|summary| summary.min)
+    }
+
+    /// The greatest outcome listed. With a [`tail`](Self::tail), there may be greater ones.
+    pub fn max(&self) -> Option<f64> {
+        self.numeric().map(|summary| summary.max)
+    }
+
+    /// The least outcome that this share of rolls does not exceed: 0.5 gives the median.
+    pub fn quantile(&self, share: f64) -> Option<f64> {
+        let summary = self.numeric().filter(|_| (0.0..=1.0).contains(&share))?;
+        // Half of 1d6 is reached at 3 exactly, though six rounded sixths may fall just short.
+        let slack = if self.samples().is_some() { 1e-15 } else { 1e-12 };
+        let mut needed = summary.weight * share * (1.0 - slack);
+        let reached = self.outcomes.iter().find(|outcome| {
+            needed -= outcome.1;
+            needed <= 0.0 && share < 1.0
+        });
+        Some(reached.map_or(summary.max, |outcome| outcome.0.max(summary.min)))
+    }
+
+    /// For odds: the probability of outcomes that an endless chain left unlisted, below 10⁻¹³.
+    pub fn tail(&self) -> f64 {
+        if let Basis::WorkedOut { tail, .. } = self.basis { tail } else { 0.0 }
+    }
+
+    /// For exact odds: each outcome's probability in lowest terms, such as `1/36`.
+    pub fn fractions(&self) -> Option<&[String]> {
+        if let Basis::WorkedOut { fractions, .. } = &self.basis {
+            fractions.as_deref()
+        } else {
+            None
+        }
+    }
+
+    /// For a histogram: how many rolls it counts.
+    pub fn samples(&self) -> Option<u64> {
+        if let Basis::Sampled { samples, .. } = self.basis { Some(samples) } else { None }
+    }
+
+    /// For a histogram: how often each outcome came up.
+    pub fn counts(&self) -> Option<impl ExactSizeIterator<Item = u64>> {
+        self.samples().map(|_| self.outcomes.iter().map(|outcome| outcome.1 as u64))
+    }
+
+    /// For a histogram of two rolls or more: the standard error of its mean.
+    pub fn stderr(&self) -> Option<f64> {
+        Some(self.stddev()? / ((self.samples().filter(|&samples| samples > 1)? - 1) as f64).sqrt())
+    }
+
+    /// For a histogram with too many outcomes to list: the width of its bins. Each outcome is then
+    /// the low edge of one. The mean, deviation and range are still those of the rolls themselves.
+    pub fn bin_width(&self) -> Option<f64> {
+        if let Basis::Sampled { bin_width, .. } = self.basis { bin_width } else { None }
+    }
+}
+
+impl fmt::Debug for Distribution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.outcomes()).finish()
+    }
+}

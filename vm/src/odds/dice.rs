@@ -1,0 +1,152 @@
+//! The instructions that roll dice, as draws from the odds of their pools.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::meter::{Losses, Meter, Spending};
+use super::pool::{Outcomes, Solver, Thrown};
+use super::step::Step;
+use super::table::Table;
+use super::weight::Weight;
+use crate::bytecode::{GroupId, PoolId, Unit};
+use crate::limits::Budget;
+use crate::lower::{Arg, Dice, Plan, Reg, Run};
+use crate::pool::fill_steps;
+use crate::{Error, Limits};
+
+/// What pools are worked out against.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub unit: &'a Unit,
+    pub plan: &'a Plan,
+    pub limits: &'a Limits,
+    pub meter: &'a Meter,
+    /// How much of an endless chain may be left out.
+    pub cutoff: f64,
+}
+
+impl<W: Weight> Outcomes<W> {
+    /// A draw that always fails.
+    fn failing(error: Error, width: usize) -> Self {
+        let losses = Losses { failed: 1.0, error: Some(error), ..Losses::default() };
+        Self { table: Table::empty(width), losses, spending: Spending::default() }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// A pool with these numbers, or the error that a roll of it would start with.
+    fn thrown(&self, id: PoolId, next: &mut impl FnMut() -> f64) -> Result<Thrown<'a>, Error> {
+        let mut steps = Vec::new();
+        let (count, shape) =
+            self.unit.pools[id.index()].dice.resolve(next, self.limits, &mut steps)?;
+        let mut budget = Budget::new(self.limits);
+        budget.spend_dice(count)?;
+        let checked = budget.check_ends(count, shape, &steps);
+        _ = self.meter.spend(steps.len() + (self.limits.steps - budget.steps) as usize, 10);
+        checked.map(|()| Thrown {
+            count: usize::try_from(count).unwrap_or(usize::MAX),
+            shape,
+            steps,
+        })
+    }
+
+    /// The odds of one pool with these numbers.
+    pub fn pool<W: Weight>(&self, id: PoolId, numbers: &[f64]) -> Result<Outcomes<W>, Error> {
+        self.meter.spend(1, 500)?;
+        match self.thrown(id, &mut reader(numbers)) {
+            Ok(pool) => Solver::new(self.meter, self.cutoff).pool(&pool),
+            Err(error) => Ok(Outcomes::failing(error, 1)),
+        }
+    }
+
+    pub fn roll<W: Weight>(
+        &self,
+        step: &mut Step<'_, W>,
+        dice: Dice,
+        dst: Reg,
+    ) -> Result<(), Error> {
+        let cases = step.cases(&self.plan.args[dice.args.range()])?;
+        let outcomes = self.each(cases.keys(), |numbers| self.pool(dice.pool, numbers))?;
+        step.draw(cases, outcomes, &[dst])
+    }
+
+    pub fn tally<W: Weight>(
+        &self,
+        step: &mut Step<'_, W>,
+        id: GroupId,
+        (args, thrown, dsts): (Run, Run, Run),
+    ) -> Result<(), Error> {
+        let (plan, group) = (self.plan, &self.unit.groups[id.index()].dice);
+        let (thrown, dsts) = (&plan.thrown[thrown.range()], &plan.dsts[dsts.range()]);
+        let (totals, numbers) = plan.args[args.range()].split_at(group.totals());
+        let mut args: Vec<Arg> = thrown
+            .iter()
+            .flat_map(|dice| &plan.args[dice.args.range()])
+            .chain(numbers)
+            .copied()
+            .collect();
+
+        // An item that nothing else depends on is ranked as a distribution, not value by value.
+        self.meter.spend(totals.len(), (totals.len() + args.len() + step.state.size()) as u64)?;
+        let (mut free, mut tied) = (Vec::new(), 0);
+        for (index, &total) in totals.iter().enumerate() {
+            let dies = total.reg().is_some_and(|reg| dsts.contains(&reg) || !(step.is_live)(reg));
+            let is_unique = !args.contains(&total) && !totals[index + 1..].contains(&total);
+            match step.state.alone(total).filter(|_| dies && is_unique) {
+                Some(factor) => free.push(factor.table.clone()),
+                None => {
+                    args.push(total);
+                    tied += 1;
+                }
+            }
+        }
+        let asked: SmallVec<[usize; 4]> =
+            (0..dsts.len()).filter(|&index| (step.is_live)(dsts[index])).collect();
+        let cases = step.cases(&args)?;
+        let outcomes = self.each(cases.keys(), |numbers| {
+            self.meter
+                .spend(1 + free.iter().map(Table::len).sum::<usize>() / 64 + dsts.len(), 500)?;
+            let mut next = reader(numbers);
+            let pools: Result<Vec<_>, _> =
+                thrown.iter().map(|dice| self.thrown(dice.pool, &mut next)).collect();
+            let fill = |written: &Vec<_>| {
+                let mut steps = Vec::new();
+                fill_steps(written, &mut next, &mut steps).map(|()| steps)
+            };
+            let filled = pools.and_then(|pools| {
+                Ok((pools, group.questions.iter().map(fill).collect::<Result<Vec<_>, _>>()?))
+            });
+            let (pools, questions) = match filled {
+                Ok(filled) => filled,
+                Err(error) => return Ok(Outcomes::failing(error, asked.len())),
+            };
+            let questions: Vec<_> = asked.iter().map(|&index| questions[index].clone()).collect();
+            let totals = free.iter().cloned().chain((0..tied).map(|_| Table::certain(&[next()])));
+            Solver::new(self.meter, self.cutoff).group(&pools, totals.collect(), &questions)
+        })?;
+        step.draw(cases, outcomes, &asked.iter().map(|&index| dsts[index]).collect::<Vec<_>>())
+    }
+
+    /// Works out each case, within the memory limit for all of them together.
+    fn each<'k, W: Weight>(
+        &self,
+        keys: impl Iterator<Item = &'k [f64]>,
+        mut solve: impl FnMut(&[f64]) -> Result<Outcomes<W>, Error>,
+    ) -> Result<Vec<Rc<Outcomes<W>>>, Error> {
+        let mut leases = SmallVec::<[_; 1]>::new();
+        let solve = |key| {
+            let outcomes = solve(key)?;
+            leases.push(
+                self.meter.lease(256 + outcomes.table.len() as u64 * outcomes.table.row_bytes())?,
+            );
+            Ok(Rc::new(outcomes))
+        };
+        keys.map(solve).collect()
+    }
+}
+
+fn reader(numbers: &[f64]) -> impl FnMut() -> f64 {
+    let mut numbers = numbers.iter();
+    move || numbers.next().copied().unwrap_or_default()
+}

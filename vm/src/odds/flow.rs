@@ -1,0 +1,335 @@
+//! Carrying a distribution through register code.
+//!
+//! Each instruction has at most one state waiting at it, and the earliest always goes next, so paths
+//! merge wherever the code joins. A call is answered from a summary of its function for those
+//! arguments. Summaries are worked out on an explicit stack, and cut off at a depth.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use foldhash::fast::FixedState;
+use smallvec::SmallVec;
+
+use super::dice::Context;
+use super::live::{Layout, Shared};
+use super::meter::{Lease, Losses, Spending, unbounded};
+use super::pool::Outcomes;
+use super::state::State;
+use super::step::Step;
+use super::table::Table;
+use super::weight::Weight;
+use crate::Error;
+use crate::bytecode::FunctionId;
+use crate::lower::{Arg, Instr, Reg};
+use crate::number::{self, Binary};
+
+/// The odds of a whole program.
+pub(super) struct Solution<W> {
+    /// Each result's distribution, given that the roll ends well.
+    pub results: Vec<Table<W>>,
+    pub losses: Losses,
+    pub spending: Spending,
+    /// Whether some recursion was followed only so far.
+    pub is_cut: bool,
+}
+
+/// A function, and the bits of its arguments and of the shared globals.
+type CallKey = (FunctionId, SmallVec<[u64; 4]>);
+
+struct Summary<W> {
+    outcomes: Rc<Outcomes<W>>,
+    /// How many further levels of calls it needs, or `None` if it was cut off for lack of them.
+    depth: Option<usize>,
+    _lease: Lease,
+}
+
+/// One evaluation of a routine.
+struct Walk<W> {
+    key: CallKey,
+    /// How many further levels of calls it may make.
+    allowed: usize,
+    depth: Option<usize>,
+    /// `None` until it starts.
+    waiting: Option<BTreeMap<usize, State<W>>>,
+    losses: Losses,
+    spending: Spending,
+    results: Vec<Table<W>>,
+    leases: Vec<Lease>,
+}
+
+impl<W: Weight> Walk<W> {
+    fn new(key: CallKey, allowed: usize) -> Self {
+        let (losses, spending, results, leases) = Default::default();
+        Self { key, allowed, depth: Some(0), waiting: None, losses, spending, results, leases }
+    }
+}
+
+pub(super) struct Flow<'a, W> {
+    context: Context<'a>,
+    shared: Shared,
+    layouts: Vec<Option<Rc<Layout>>>,
+    /// A summary that was cut off holds only for the depth that it was allowed.
+    summaries: HashMap<(CallKey, Option<usize>), Summary<W>, FixedState>,
+    /// Calls that the walk in progress is waiting for.
+    wanted: Vec<Walk<W>>,
+}
+
+impl<'a, W: Weight> Flow<'a, W> {
+    /// Follows calls to this depth. `globals` has the value that each starts with.
+    pub fn solve(
+        context: Context<'a>,
+        globals: &[f64],
+        depth: usize,
+    ) -> Result<Solution<W>, Error> {
+        let (plan, summaries) = (context.plan, HashMap::default());
+        let layouts = vec![None; plan.routines.len()];
+        let mut flow =
+            Self { context, shared: Shared::of(plan), layouts, summaries, wanted: Vec::new() };
+        let mut main =
+            Walk::new((FunctionId(0), globals.iter().map(|x| x.to_bits()).collect()), depth);
+        while !flow.advance(&mut main)? {
+            let mut stack = std::mem::take(&mut flow.wanted);
+            while let Some(mut walk) = stack.pop() {
+                if walk.waiting.is_none() && flow.summary(&walk.key, walk.allowed).is_some() {
+                    continue;
+                }
+                if flow.advance(&mut walk)? {
+                    flow.remember(walk)?;
+                } else {
+                    stack.push(walk);
+                    stack.append(&mut flow.wanted);
+                    context.meter.fit(stack.len(), 2 * size_of::<Walk<W>>() as u64)?;
+                }
+            }
+        }
+        let Walk { results, losses, spending, depth, .. } = main;
+        Ok(Solution { results, losses, spending, is_cut: depth.is_none() })
+    }
+
+    fn summary(&self, key: &CallKey, allowed: usize) -> Option<&Summary<W>> {
+        let whole =
+            self.summaries.get(&(key.clone(), None)).filter(|found| found.depth <= Some(allowed));
+        whole.or_else(|| self.summaries.get(&(key.clone(), Some(allowed))))
+    }
+
+    fn remember(&mut self, mut walk: Walk<W>) -> Result<(), Error> {
+        let mut table =
+            walk.results.pop().unwrap_or_else(|| Table::empty(1 + self.shared.written.len()));
+        // Recursion that branches doubles its outcomes at each level, nearly all of them negligible.
+        if walk.depth.is_none() {
+            let least = self.context.cutoff / table.len() as f64;
+            let is_likely = |weight: &W| weight.over(&table.total) >= least;
+            walk.losses.tail += table.filter(|_, weight| !is_likely(weight)).probability();
+            table = table.filter(|_, weight| is_likely(weight));
+        }
+        let _lease = self
+            .context
+            .meter
+            .lease(512 + 16 * walk.key.1.len() as u64 + table.len() as u64 * table.row_bytes())?;
+        let outcomes = Rc::new(Outcomes { table, losses: walk.losses, spending: walk.spending });
+        let key = (walk.key, walk.depth.is_none().then_some(walk.allowed));
+        self.summaries.insert(key, Summary { outcomes, depth: walk.depth, _lease });
+        Ok(())
+    }
+
+    fn layout(&mut self, function: FunctionId) -> Result<Rc<Layout>, Error> {
+        let Context { plan, meter, .. } = self.context;
+        Ok(Rc::clone(match &mut self.layouts[function.index()] {
+            Some(known) => known,
+            unknown => unknown.insert(Rc::new(Layout::new(function, plan, &self.shared, meter)?)),
+        }))
+    }
+
+    /// The state at the start of a walk.
+    fn enter(
+        &self,
+        (function, key): &CallKey,
+        layout: &Layout,
+        start: usize,
+    ) -> Result<State<W>, Error> {
+        let params = if function.0 == 0 { key.len() } else { key.len() - self.shared.all.len() };
+        let regs = (0..params)
+            .map(Reg::new)
+            .chain(self.shared.all.iter().map(|&global| layout.global(global)));
+        let mut state = State::new();
+        self.context.meter.spend(key.len() + 4, 100)?;
+        for (reg, &bits) in regs.zip(key).filter(|(reg, _)| layout.before(start).has(*reg)) {
+            state.insert(
+                SmallVec::from_slice(&[reg]),
+                Table::certain(&[f64::from_bits(bits)]),
+                self.context.meter,
+            )?;
+        }
+        Ok(state)
+    }
+
+    /// Runs a walk to its end, or until it needs the summaries in `wanted`. Returns whether it ended.
+    fn advance(&mut self, walk: &mut Walk<W>) -> Result<bool, Error> {
+        let Context { unit, plan, meter, .. } = self.context;
+        let layout = self.layout(walk.key.0)?;
+        let mut waiting = match walk.waiting.take() {
+            Some(waiting) => waiting,
+            None => {
+                let start = plan.routines[walk.key.0.index()].code.start as usize;
+                BTreeMap::from([(start, self.enter(&walk.key, &layout, start)?)])
+            }
+        };
+        while self.wanted.is_empty() {
+            let Some((pc, state)) = waiting.pop_first() else { return Ok(true) };
+            let locate = |error: Error| error.at(unit.place(plan.op_of(pc)));
+            meter.spend(state.size() + 40, 12 + W::product_cost(&W::one(), &W::one()))?;
+            let had_failed = walk.losses.error.is_some();
+            let next = self.step(pc, state, &layout, walk).map_err(locate)?;
+            if !had_failed {
+                walk.losses.error = walk.losses.error.take().map(locate);
+            }
+            for (to, mut state) in next.into_iter().filter(|(_, state)| !state.is_impossible()) {
+                let live = layout.before(to);
+                state.retain(|reg| live.has(reg), meter)?;
+                let state = match waiting.remove(&to) {
+                    Some(other) => other.join(state, meter)?,
+                    None => state,
+                };
+                waiting.insert(to, state);
+            }
+        }
+        walk.waiting = Some(waiting);
+        Ok(false)
+    }
+
+    /// Applies one instruction. Returns where its state goes next.
+    fn step(
+        &mut self,
+        pc: usize,
+        state: State<W>,
+        layout: &Layout,
+        walk: &mut Walk<W>,
+    ) -> Result<SmallVec<[(usize, State<W>); 2]>, Error> {
+        let context @ Context { plan, meter, limits, .. } = self.context;
+        let mut instr = plan.code[pc];
+        let (next, target) =
+            (layout.before(pc + 1), instr.target_mut().map(|to| layout.before(to.index())));
+        let is_live = |reg| next.has(reg) || target.is_some_and(|live| live.has(reg));
+        let mut step = Step { state, losses: &mut walk.losses, is_live: &is_live, meter };
+        step.state.spending.steps = step.state.spending.steps.saturating_add(1);
+        let mut copy = |dst, src| step.compute(dst, [src, Arg::ZERO], |x, _| Ok(x));
+        let go = |to: usize, state| Ok(SmallVec::from_iter([(to, state)]));
+        match instr {
+            Instr::Move { dst, src } => copy(dst, src)?,
+            Instr::GetGlobal { dst, global } => copy(dst, Arg::Reg(layout.global(global)))?,
+            Instr::SetGlobal { global, src } => copy(layout.global(global), src)?,
+            Instr::Unary { op, dst, a } => step.compute(dst, [a, Arg::ZERO], |x, _| op.apply(x))?,
+            Instr::Binary { op, dst, a, b } => step.binary(op, dst, a, b)?,
+            Instr::Compare { op, dst, a, b } => {
+                step.compute(dst, [a, b], |a, b| Ok(op.holds(a, b).into()))?
+            }
+            Instr::Roll { dst, plus, dice, .. } if plus == Arg::ZERO => {
+                context.roll(&mut step, dice, dst)?
+            }
+            Instr::Roll { dst, plus, dice, .. } => {
+                let until_added = |reg| {
+                    is_live(reg) && reg != dst || reg == layout.spare || plus == Arg::Reg(reg)
+                };
+                let mut rolling = Step { is_live: &until_added, ..step };
+                context.roll(&mut rolling, dice, layout.spare)?;
+                step = Step {
+                    state: rolling.state,
+                    losses: &mut walk.losses,
+                    is_live: &is_live,
+                    meter,
+                };
+                if !step.state.is_impossible() {
+                    step.binary(Binary::Add, dst, plus, Arg::Reg(layout.spare))?;
+                }
+            }
+            Instr::Tally { group, args, thrown, dsts } => {
+                context.tally(&mut step, group, (args, thrown, dsts))?
+            }
+            Instr::Throw { .. } | Instr::Label { .. } | Instr::LabelThrown { .. } => {}
+            Instr::Jump { to } => return go(to.index(), step.state),
+            Instr::Unless { op, a, b, to } => {
+                let states =
+                    step.branch([a, b], |a, b| op.holds(a, b), [next, layout.before(to.index())])?;
+                return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
+            }
+            Instr::Repeat { counter, count, to } => {
+                let budget = crate::limits::Budget::new(limits);
+                step.compute(counter, [count, Arg::ZERO], |x, _| {
+                    budget.repeats(x).map(|count| count as f64)
+                })?;
+                let states = step.branch(
+                    [Arg::Reg(counter), Arg::ZERO],
+                    |a, b| a > b,
+                    [next, layout.before(to.index())],
+                )?;
+                return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
+            }
+            Instr::Again { counter, to } => {
+                step.compute(counter, [Arg::Reg(counter), Arg::ZERO], |x, _| {
+                    number::checked(x - 1.0)
+                })?;
+                let states = step.branch(
+                    [Arg::Reg(counter), Arg::ZERO],
+                    |a, b| a > b,
+                    [layout.before(to.index()), next],
+                )?;
+                return Ok([to.index(), pc + 1].into_iter().zip(states).collect());
+            }
+            Instr::Call { function, depth, .. } => {
+                let (reads, writes) = (
+                    layout.reads(&instr, plan, &self.shared),
+                    layout.writes(&instr, plan, &self.shared),
+                );
+                let Some(allowed) = walk.allowed.checked_sub(depth as usize) else {
+                    walk.losses.cut += step.state.probability();
+                    walk.depth = None;
+                    return if W::EXACT { Err(unbounded()) } else { Ok(SmallVec::new()) };
+                };
+                let cases = step.cases(&reads)?;
+                let mut outcomes = Vec::new();
+                for key in
+                    cases.keys().map(|key| (function, key.iter().map(|x| x.to_bits()).collect()))
+                {
+                    meter.spend(1, 300)?;
+                    meter.fit(
+                        self.wanted.len(),
+                        2 * size_of::<Walk<W>>() as u64 + 8 * reads.len() as u64,
+                    )?;
+                    match self.summary(&key, allowed) {
+                        Some(summary) => {
+                            walk.depth = walk
+                                .depth
+                                .zip(summary.depth)
+                                .map(|(own, below)| own.max(below + depth as usize));
+                            outcomes.push(Rc::clone(&summary.outcomes));
+                        }
+                        None => self.wanted.push(Walk::new(key, allowed)),
+                    }
+                }
+                if !self.wanted.is_empty() {
+                    step.postpone(cases);
+                    step.state.spending.steps -= 1;
+                    return go(pc, step.state);
+                }
+                step.draw(cases, outcomes, &writes)?;
+            }
+            Instr::Return { .. } if walk.key.0.0 != 0 => {
+                walk.spending = step.state.spending;
+                walk.results
+                    .push(step.state.into_table(&layout.reads(&instr, plan, &self.shared), meter)?);
+                return Ok(SmallVec::new());
+            }
+            Instr::Yield { src } | Instr::Return { src } => {
+                let result = step.state.marginal(src, meter)?;
+                walk.leases.push(meter.lease(2 * result.len() as u64 * result.row_bytes())?);
+                walk.results.push(result);
+                walk.spending = step.state.spending;
+                if matches!(instr, Instr::Return { .. }) {
+                    return Ok(SmallVec::new());
+                }
+            }
+            Instr::Value(_) => unreachable!("a verified formula has no dynamic values"),
+        }
+        go(pc + 1, step.state)
+    }
+}

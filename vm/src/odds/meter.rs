@@ -1,0 +1,148 @@
+//! The budget for odds, and the account of probability that does not reach an outcome.
+//!
+//! Work is counted in steps and never timed, so the same question is answered or refused alike on
+//! every machine.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::Error;
+
+/// The bytes that tables may hold at once. Growing one can briefly double it.
+const MOST_BYTES: u64 = 400 << 20;
+
+pub(super) const TOO_COSTLY: &str = "odds-too-costly";
+pub(super) const UNBOUNDED: &str = "unbounded-odds";
+
+pub(crate) struct Meter {
+    steps: Cell<u64>,
+    limit: u64,
+    bytes: u64,
+    held: Rc<Cell<u64>>,
+}
+
+/// Memory that counts against the meter until this is dropped.
+pub(super) struct Lease(u64, Rc<Cell<u64>>);
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.1.set(self.1.get() - self.0);
+    }
+}
+
+impl Meter {
+    pub fn new(steps: u64) -> Self {
+        Self { steps: Cell::new(steps), limit: steps, bytes: MOST_BYTES, held: Rc::default() }
+    }
+
+    pub fn with_bytes(self, bytes: u64) -> Self {
+        Self { bytes, ..self }
+    }
+
+    /// Pays for `count` pieces of work that cost `each`.
+    #[inline]
+    pub fn spend(&self, count: usize, each: u64) -> Result<(), Error> {
+        self.steps.set(self.left_after(count, each)?);
+        Ok(())
+    }
+
+    /// Refuses work that cannot be finished, without yet paying for it.
+    #[inline]
+    pub(super) fn left_after(&self, count: usize, each: u64) -> Result<u64, Error> {
+        let left = self.steps.get().checked_sub((count as u64).saturating_mul(each));
+        left.ok_or_else(|| too_costly(format!("the limit of {} steps", self.limit)))
+    }
+
+    /// Checks that there is room for `count` more things of `each` bytes.
+    #[inline]
+    pub(super) fn fit(&self, count: usize, each: u64) -> Result<(), Error> {
+        let bytes = (count as u64).saturating_mul(each).saturating_add(self.held.get());
+        if bytes > self.bytes {
+            return Err(too_costly(format!("the limit of {} MiB", self.bytes >> 20)));
+        }
+        Ok(())
+    }
+
+    /// Counts memory against the meter for good.
+    pub fn keep(&self, bytes: u64) -> Result<(), Error> {
+        self.fit(1, bytes).map(|()| self.held.set(self.held.get() + bytes))
+    }
+
+    pub(super) fn lease(&self, bytes: u64) -> Result<Lease, Error> {
+        self.keep(bytes)?;
+        Ok(Lease(bytes, Rc::clone(&self.held)))
+    }
+}
+
+#[cold]
+fn too_costly(limit: String) -> Error {
+    Error::new(TOO_COSTLY, format!("exact odds need more than {limit}"))
+        .with_help("estimate them by rolling many times, with `sim`")
+}
+
+pub(super) fn unbounded() -> Error {
+    Error::new(UNBOUNDED, "this roll has no last outcome, so its odds are not a list of fractions")
+        .with_help("leave out `--exact`, or explode only once")
+}
+
+/// Probability that goes to no listed outcome.
+#[derive(Clone, Default)]
+pub(super) struct Losses {
+    /// At the far end of chains that never end.
+    pub tail: f64,
+    /// In calls deeper than were followed.
+    pub cut: f64,
+    pub failed: f64,
+    /// The first way to fail that was found.
+    pub error: Option<Error>,
+}
+
+impl Losses {
+    pub fn fail(&mut self, probability: f64, error: impl FnOnce() -> Error) {
+        self.failed += probability;
+        self.error.get_or_insert_with(error);
+    }
+
+    /// Adds the losses of something that happens with this probability.
+    pub fn absorb(&mut self, other: &Self, probability: f64) {
+        self.tail += other.tail * probability;
+        self.cut += other.cut * probability;
+        if let Some(error) = &other.error {
+            self.fail(other.failed * probability, || error.clone());
+        }
+    }
+}
+
+/// The most that a roll can spend of its limits, outside the tail.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Spending {
+    pub dice: u64,
+    pub steps: u64,
+}
+
+impl Spending {
+    pub const UNKNOWN: Self = Self { dice: u64::MAX, steps: u64::MAX };
+
+    pub fn times(self, count: u64) -> Self {
+        Self { dice: self.dice.saturating_mul(count), steps: self.steps.saturating_mul(count) }
+    }
+
+    pub fn then(self, next: Self) -> Self {
+        Self {
+            dice: self.dice.saturating_add(next.dice),
+            steps: self.steps.saturating_add(next.steps),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self { dice: self.dice.max(other.dice), steps: self.steps.max(other.steps) }
+    }
+
+    pub fn check(self, limits: &crate::Limits) -> Result<(), Error> {
+        match self {
+            _ if self.dice > limits.dice => Err(limits.too_many_dice()),
+            _ if self.steps > limits.steps => Err(limits.too_many_steps()),
+            _ => Ok(()),
+        }
+    }
+}

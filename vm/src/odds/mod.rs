@@ -1,0 +1,209 @@
+//! Exact odds, from register code alone.
+//!
+//! [`flow`] carries a distribution over the live registers through the program, and [`pool`] gives
+//! the odds of each pool without listing its combinations. Nothing is approximated silently: what an
+//! endless chain leaves out is reported as the tail, and work past the budget is an error.
+
+mod dice;
+mod flow;
+mod live;
+mod meter;
+mod pool;
+mod state;
+mod step;
+mod sums;
+mod table;
+mod weight;
+
+use self::dice::Context;
+use self::flow::{Flow, Solution};
+pub(crate) use self::meter::{Meter, Spending};
+pub(crate) use self::table::Table;
+use self::weight::{UNDERFLOW, Weight};
+use crate::bytecode::{PoolId, Unit};
+use crate::lower::Plan;
+use crate::{Distribution, Error, Inputs, Limits, Program};
+
+/// The most probability that may be left unlisted.
+const MOST_TAIL: f64 = 1e-13;
+/// What each endless chain may leave out at first. Most programs have few enough to need no retry.
+const FIRST_CUTOFF: f64 = 1e-16;
+/// How deep calls are followed at first.
+const FIRST_DEPTH: usize = 24;
+
+/// The distribution of each of a program's results.
+///
+/// ```
+/// let program = rollvm_compiler::compile("4d6kh3")?;
+/// let odds = program.odds(&program.inputs())?;
+/// assert!((odds.first().at_least(18.0) - 21.0 / 1296.0).abs() < 1e-15);
+/// assert_eq!(odds.first().quantile(0.5), Some(12.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Odds {
+    results: Vec<Distribution>,
+}
+
+impl Odds {
+    /// The distribution of the first result.
+    pub fn first(&self) -> &Distribution {
+        &self.results[0]
+    }
+
+    /// The distribution of each result, taken alone.
+    pub fn results(&self) -> &[Distribution] {
+        &self.results
+    }
+}
+
+impl Program {
+    /// Works out how likely each outcome is, in floating point and within the default limits.
+    ///
+    /// # Errors
+    /// `odds-too-costly` past the budget. If any roll can fail, its error, with
+    /// [`Error::probability`].
+    pub fn odds(&self, inputs: &Inputs) -> Result<Odds, Error> {
+        self.odds_within(inputs, &Limits::default())
+    }
+
+    /// As [`odds`](Self::odds), with other limits.
+    pub fn odds_within(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
+        self.solve(inputs, limits, |_: &Table<f64>, _| Ok(None))
+    }
+
+    /// As [`odds_within`](Self::odds_within), with [`Distribution::fractions`] too.
+    ///
+    /// # Errors
+    /// Also `unbounded-odds`, if the roll has no last outcome.
+    #[cfg(feature = "exact")]
+    pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
+        use self::weight::exact::{UBig, fraction};
+
+        let exact = self.solve(inputs, limits, |table: &Table<UBig>, meter| {
+            meter.spend(table.len(), 200 + 40 * UBig::product_cost(&table.total, &table.total))?;
+            meter.fit(table.len(), 8 * table.row_bytes())?;
+            Ok(Some(table.weights.iter().map(|weight| fraction(weight, &table.total)).collect()))
+        });
+        // Recursion that is cut off may be endless, or may simply fail at the depth limit.
+        exact.or_else(|error| match error.code() {
+            meter::UNBOUNDED => self.odds_within(inputs, limits).and(Err(error)),
+            _ => Err(error),
+        })
+    }
+
+    fn solve<W: Weight>(
+        &self,
+        inputs: &Inputs,
+        limits: &Limits,
+        fractions: impl Fn(&Table<W>, &Meter) -> Result<Option<Vec<String>>, Error>,
+    ) -> Result<Odds, Error> {
+        let (bound, meter) = (inputs.bind(self, &[])?, Meter::new(limits.odds_steps));
+        let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
+        let plan = specialized.as_ref().unwrap_or(self.plan());
+        let solution =
+            solve::<W>(self.unit(), plan, &self.starting_globals(&bound), limits, &meter)?;
+        // The worst case of endless recursion says nothing about how likely it is.
+        if !solution.is_cut {
+            solution.spending.check(limits)?;
+        }
+        let tail = solution.losses.tail + solution.losses.cut;
+        let distribution = |(index, table): (usize, Table<W>)| {
+            let table = table.sorted(&meter)?;
+            let probability = |weight: &W| {
+                Some(weight.over(&table.total) * (1.0 - tail)).filter(|&p| p > UNDERFLOW)
+            };
+            let outcomes = table
+                .cells
+                .iter()
+                .zip(&table.weights)
+                .map(|(&value, weight)| (value, probability(weight).unwrap_or(0.0)));
+            Ok(Distribution::worked_out(
+                self,
+                index,
+                outcomes.collect(),
+                tail,
+                fractions(&table, &meter)?,
+            ))
+        };
+        Ok(Odds {
+            results: solution
+                .results
+                .into_iter()
+                .enumerate()
+                .map(distribution)
+                .collect::<Result<_, Error>>()?,
+        })
+    }
+
+    /// The value that each global starts with, given those of the inputs.
+    pub(crate) fn starting_globals(&self, bound: &[Option<f64>]) -> Vec<f64> {
+        let mut globals = vec![0.0; self.unit().globals as usize];
+        for (input, value) in self.unit().inputs.iter().zip(bound) {
+            globals[input.global.index()] = value.unwrap_or_default();
+        }
+        globals
+    }
+}
+
+/// Solves a program, following chains and recursion further until little enough is left.
+fn solve<W: Weight>(
+    unit: &Unit,
+    plan: &Plan,
+    globals: &[f64],
+    limits: &Limits,
+    meter: &Meter,
+) -> Result<Solution<W>, Error> {
+    let mut context = Context { unit, plan, limits, meter, cutoff: FIRST_CUTOFF };
+    let mut depth = if W::EXACT { limits.call_depth } else { FIRST_DEPTH.min(limits.call_depth) };
+    loop {
+        let mut solution = Flow::<W>::solve(context, globals, depth)?;
+        let losses = &mut solution.losses;
+        // With no result at all, everything was cut or failed, however it rounded.
+        let is_cut_short = losses.cut >= MOST_TAIL / 2.0
+            || solution.is_cut && solution.results.len() < unit.results.len();
+        if is_cut_short && depth < limits.call_depth {
+            depth = depth.saturating_mul(2).min(limits.call_depth);
+            continue;
+        }
+        if is_cut_short {
+            losses.fail(losses.cut, || limits.too_deep());
+        }
+        if let Some(error) = losses.error.take() {
+            return Err(error.with_probability(losses.failed.min(1.0)));
+        }
+        if losses.tail < MOST_TAIL / 2.0 {
+            return Ok(solution);
+        }
+        context.cutoff *= MOST_TAIL / losses.tail / 100.0;
+    }
+}
+
+/// The odds of a program of one result, if it can neither fail nor reach a limit outside its tail.
+pub(crate) fn of_safe_program(
+    unit: &Unit,
+    plan: &Plan,
+    globals: &[f64],
+    limits: &Limits,
+    meter: &Meter,
+) -> Option<Table<f64>> {
+    let mut solution = solve::<f64>(unit, plan, globals, limits, meter).ok()?;
+    solution.spending.check(limits).ok()?;
+    solution.results.pop()?.sorted(meter).ok()
+}
+
+/// The odds of one pool that cannot fail, with the most that it spends.
+pub(crate) fn of_safe_pool(
+    unit: &Unit,
+    plan: &Plan,
+    (pool, numbers): (PoolId, &[f64]),
+    limits: &Limits,
+    meter: &Meter,
+) -> Option<(Table<f64>, Spending)> {
+    // A program may draw from it many times, and their tails add up.
+    let context = Context { unit, plan, limits, meter, cutoff: 1e-22 };
+    let outcomes = context.pool::<f64>(pool, numbers).ok()?;
+    let is_safe = outcomes.losses.error.is_none() && outcomes.losses.tail < 1e-18;
+    let table = Some(outcomes.table).filter(|_| is_safe)?.normalized();
+    Some((table.sorted(meter).ok()?, outcomes.spending))
+}

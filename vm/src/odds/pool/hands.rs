@@ -1,0 +1,526 @@
+//! Mixtures of hands, and what each modifier does to them.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use super::{Pass, Solver, Thrown};
+use crate::Error;
+use crate::number::{self, Binary};
+use crate::odds::meter::{Meter, unbounded};
+use crate::odds::table::{Builder, ROW_COST, Table, align};
+use crate::odds::weight::Weight;
+use crate::pool::{Chain, Retry, Shape, Step, Trigger};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct KindId(usize);
+
+/// The distribution of one die: normalised and ascending.
+pub(super) struct Kind<W> {
+    table: Table<W>,
+    /// Whether dice of this kind all differ, as if drawn from a bag. Its faces then weigh the same.
+    pub distinct: bool,
+}
+
+/// How many dice there are of each kind, in order of kind.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Hand(SmallVec<[(KindId, usize); 4]>);
+
+impl Hand {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn of(kind: KindId, count: usize) -> Self {
+        let mut hand = Self::new();
+        hand.add(kind, count);
+        hand
+    }
+
+    pub fn add(&mut self, kind: KindId, count: usize) {
+        match self.0.binary_search_by_key(&kind, |part| part.0) {
+            Ok(index) => self.0[index].1 += count,
+            Err(index) if count > 0 => self.0.insert(index, (kind, count)),
+            Err(_) => {}
+        }
+    }
+
+    pub fn parts(&self) -> &[(KindId, usize)] {
+        &self.0
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|part| part.1).sum()
+    }
+}
+
+/// Something that a mixture can be of.
+pub(super) trait Key: Ord + Clone {
+    /// Roughly how many words it takes.
+    fn words(&self) -> usize;
+}
+
+impl Key for Hand {
+    fn words(&self) -> usize {
+        2 * self.0.len()
+    }
+}
+
+/// Alternatives, each with its weight out of one total.
+#[derive(Clone)]
+pub(super) struct Mixture<K, W> {
+    weights: BTreeMap<K, W>,
+    total: W,
+}
+
+impl<K: Key, W: Weight> Mixture<K, W> {
+    pub fn empty() -> Self {
+        Self { weights: BTreeMap::new(), total: W::one() }
+    }
+
+    pub fn certain(key: K) -> Self {
+        Self { weights: BTreeMap::from([(key, W::one())]), total: W::one() }
+    }
+
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (&K, &W)> {
+        self.weights.iter()
+    }
+
+    pub fn total(&self) -> &W {
+        &self.total
+    }
+
+    /// The alternative, if it is certain.
+    pub fn only(&self) -> Option<&K> {
+        let (key, weight) = self.weights.first_key_value()?;
+        (self.weights.len() == 1 && *weight == self.total).then_some(key)
+    }
+
+    pub fn add(&mut self, key: K, weight: &W, total: &W, meter: &Meter) -> Result<(), Error> {
+        let (count, words) = (self.weights.len(), key.words() as u64);
+        let searching = u64::from((count + 2).ilog2()) * (20 + 2 * words);
+        meter.spend(1, 60 + searching + W::product_cost(weight, total))?;
+        meter.fit(count, 400 + 32 * (words + self.total.words()))?;
+        let weight =
+            weight.times(&align(&mut self.total, total, self.weights.values_mut(), meter)?);
+        if !weight.is_zero() {
+            self.weights.entry(key).or_insert_with(W::zero).add(&weight);
+        }
+        Ok(())
+    }
+
+    /// Drops the alternatives that are too unlikely to matter. Returns their probability.
+    pub fn prune(&mut self, cutoff: f64) -> f64 {
+        let (mut lost, least) = (0.0, cutoff / self.weights.len() as f64);
+        self.weights.retain(|_, weight| {
+            let probability = weight.over(&self.total);
+            lost += if probability < least { probability } else { 0.0 };
+            probability >= least
+        });
+        lost
+    }
+}
+
+impl<W: Weight> Mixture<Hand, W> {
+    /// The hands that hold one of these and one of those.
+    pub fn product(&self, other: &Self, meter: &Meter) -> Result<Self, Error> {
+        meter.left_after(self.weights.len().saturating_mul(other.weights.len()), 100)?;
+        let (mut both, total) = (Self::empty(), self.total.times(&other.total));
+        for (first, first_weight) in self.entries() {
+            for (second, second_weight) in other.entries() {
+                let mut hand = first.clone();
+                second.parts().iter().for_each(|&(kind, count)| hand.add(kind, count));
+                both.add(hand, &first_weight.times(second_weight), &total, meter)?;
+            }
+        }
+        Ok(both)
+    }
+}
+
+/// A kind of die divided by whether it sets a modifier off. Each side has its weight, out of `total`.
+#[derive(Clone)]
+pub(super) struct Division<W> {
+    pub matching: Option<(KindId, W)>,
+    pub other: Option<(KindId, W)>,
+    pub total: W,
+}
+
+/// One modifier at work, remembering what it has made of each kind.
+pub(super) struct Modifier<'a, W> {
+    pub trigger: Trigger<'a>,
+    pub die: KindId,
+    divided: BTreeMap<KindId, Division<W>>,
+    /// Each with the probability that was cut from its end.
+    changed: BTreeMap<KindId, (KindId, f64)>,
+}
+
+impl<'a, W> Modifier<'a, W> {
+    pub fn new(pass: Pass<'a>, shape: Shape<'a>, die: KindId) -> Self {
+        Self {
+            trigger: Trigger { pass, shape },
+            die,
+            divided: BTreeMap::new(),
+            changed: BTreeMap::new(),
+        }
+    }
+
+    /// The chain of an explosion whose extra dice stand apart.
+    pub fn adds_dice(&self) -> Option<Chain> {
+        match self.trigger.pass[0] {
+            Step::Explode(chain, _) if !chain.compounds() => Some(chain),
+            _ => None,
+        }
+    }
+}
+
+impl<W: Weight> Solver<'_, W> {
+    pub(super) fn table(&self, kind: KindId) -> &Table<W> {
+        &self.kinds[kind.0].table
+    }
+
+    pub(super) fn is_distinct(&self, kind: KindId) -> bool {
+        self.kinds[kind.0].distinct
+    }
+
+    pub(super) fn has_distinct(&self, hand: &Hand) -> bool {
+        hand.parts().iter().any(|part| self.is_distinct(part.0))
+    }
+
+    fn kind(&mut self, table: Table<W>) -> Result<KindId, Error> {
+        if let [value] = table.cells[..] {
+            return self.point(value);
+        }
+        self.meter.spend(table.len(), table.row_bytes())?;
+        self.meter
+            .fit(table.len().saturating_mul(self.kinds.len() / 16 + 1), 4 * table.row_bytes())?;
+        self.kinds.push(Kind { table: table.sorted(self.meter)?.normalized(), distinct: false });
+        Ok(KindId(self.kinds.len() - 1))
+    }
+
+    /// The kind for a table, which is an earlier one if they are alike.
+    pub(super) fn kind_like(&mut self, table: Table<W>) -> Result<KindId, Error> {
+        let new = self.kind(table)?;
+        self.meter.spend(new.0, 4)?;
+        Ok((0..new.0).map(KindId).find(|&old| self.table(old) == self.table(new)).unwrap_or(new))
+    }
+
+    pub(super) fn point(&mut self, value: f64) -> Result<KindId, Error> {
+        self.meter.spend(1, 100)?;
+        self.meter.fit(self.points.len(), 256)?;
+        Ok(*self.points.entry(value.to_bits()).or_insert_with(|| {
+            self.kinds.push(Kind { table: Table::certain(&[value]), distinct: false });
+            KindId(self.kinds.len() - 1)
+        }))
+    }
+
+    pub(super) fn die(&mut self, shape: Shape<'_>) -> Result<KindId, Error> {
+        let total = W::whole(shape.size().into());
+        let table = match shape {
+            Shape::Numbered(sides) => {
+                self.meter.fit(sides as usize, 128)?;
+                self.meter.left_after(sides as usize, 16)?;
+                let cells = (1..=sides).map(f64::from).collect();
+                Table { width: 1, cells, weights: vec![W::one(); sides as usize], total }
+            }
+            Shape::Listed(faces) => {
+                let mut table = Builder::new(1, total, self.meter);
+                for (value, weight) in faces.listed() {
+                    table.add([value], W::whole(weight.into()))?;
+                }
+                table.finish()
+            }
+        };
+        self.kind_like(table)
+    }
+
+    /// The hands that a pool can be after these passes.
+    pub(super) fn hands(
+        &mut self,
+        pool: &Thrown<'_>,
+        die: KindId,
+        passes: &[Pass<'_>],
+    ) -> Result<Mixture<Hand, W>, Error> {
+        let last_unique = passes.iter().rposition(|pass| matches!(pass[0], Step::Unique(..)));
+        let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
+        let table = self.table(die);
+        let start = match first {
+            [] => Mixture::certain(Hand::of(die, pool.count)),
+            // Rerolling every duplicate of a fair die makes each set of faces equally likely.
+            [pass @ [Step::Unique(Retry::UntilSettled, _)]]
+                if table.weights.iter().all(|weight| *weight == table.weights[0])
+                    && table
+                        .cells
+                        .iter()
+                        .all(|&face| Trigger { pass, shape: pool.shape }.matches(face)) =>
+            {
+                self.kinds.push(Kind { table: table.clone(), distinct: true });
+                Mixture::certain(Hand::of(KindId(self.kinds.len() - 1), pool.count))
+            }
+            _ => self.in_order(pool, die, first)?,
+        };
+        rest.iter().try_fold(start, |hands, pass| self.modify(&hands, pass, pool.shape, die))
+    }
+
+    /// Applies any pass but `unique`.
+    pub(super) fn modify(
+        &mut self,
+        hands: &Mixture<Hand, W>,
+        pass: Pass<'_>,
+        shape: Shape<'_>,
+        die: KindId,
+    ) -> Result<Mixture<Hand, W>, Error> {
+        let mut modifier = Modifier::new(pass, shape, die);
+        let (mut after, tail) = (Mixture::empty(), self.losses.tail);
+        for (hand, weight) in hands.entries() {
+            let before = std::mem::take(&mut self.losses.tail);
+            let becomes = if pass[0].selects() {
+                self.reveal(hand, &pass[..1])?
+            } else if self.has_distinct(hand) {
+                let revealed = self.reveal(hand, &[])?;
+                self.modify(&revealed, pass, shape, die)?
+            } else {
+                self.modify_each(hand, &mut modifier)?
+            };
+            self.losses.tail = before + self.losses.tail * weight.over(hands.total());
+            let total = hands.total().times(becomes.total());
+            for (hand, share) in becomes.entries() {
+                after.add(hand.clone(), &weight.times(share), &total, self.meter)?;
+            }
+        }
+        // Only what is endless already may lose its unlikeliest hands.
+        if self.losses.tail > tail {
+            self.losses.tail += after.prune(self.cutoff);
+        }
+        Ok(after)
+    }
+
+    fn modify_each(
+        &mut self,
+        hand: &Hand,
+        modifier: &mut Modifier<'_, W>,
+    ) -> Result<Mixture<Hand, W>, Error> {
+        let (mut hands, mut changed) = (Mixture::certain(Hand::new()), Hand::new());
+        for &(kind, count) in hand.parts() {
+            if let Some(chain) = modifier.adds_dice() {
+                hands = hands.product(&self.explode(kind, count, chain, modifier)?, self.meter)?;
+            } else {
+                let (kind, lost) = self.change(kind, modifier)?;
+                self.losses.tail += lost * count as f64;
+                changed.add(kind, count);
+            }
+        }
+        hands.product(&Mixture::certain(changed), self.meter)
+    }
+
+    pub(super) fn divide(
+        &mut self,
+        kind: KindId,
+        modifier: &mut Modifier<'_, W>,
+    ) -> Result<Division<W>, Error> {
+        if let Some(known) = modifier.divided.get(&kind) {
+            return Ok(known.clone());
+        }
+        let trigger = modifier.trigger;
+        self.meter.spend(self.table(kind).len(), 4 * trigger.pass.len() as u64)?;
+        let mut side = |wanted: bool| {
+            let table = self.table(kind).filter(|row, _| trigger.matches(row[0]) == wanted);
+            let weight = table.sum();
+            (table.len() > 0).then(|| Ok((self.kind(table)?, weight))).transpose()
+        };
+        let (matching, other) = (side(true)?, side(false)?);
+        let division = Division { matching, other, total: self.table(kind).total.clone() };
+        Ok(modifier.divided.entry(kind).or_insert(division).clone())
+    }
+
+    /// What a modifier that adds no dice makes of a kind, and how much of it was cut off.
+    pub(super) fn change(
+        &mut self,
+        kind: KindId,
+        modifier: &mut Modifier<'_, W>,
+    ) -> Result<(KindId, f64), Error> {
+        if let Some(&known) = modifier.changed.get(&kind) {
+            return Ok(known);
+        }
+        let (trigger, meter, mut lost) = (modifier.trigger, self.meter, 0.0);
+        let table = match trigger.pass[0] {
+            Step::Min(bound) => self.table(kind).map(meter, |x| Binary::Max.raw(x, bound))?,
+            Step::Max(bound) => self.table(kind).map(meter, |x| Binary::Min.raw(x, bound))?,
+            Step::Explode(chain, _) => self.compound(kind, chain, modifier, &mut lost)?,
+            step => {
+                let again = match step {
+                    Step::Reroll(Retry::UntilSettled, _) => {
+                        self.divide(modifier.die, modifier)?.other
+                    }
+                    _ => None,
+                };
+                let again = again.map_or(modifier.die, |settled| settled.0);
+                let Division { matching, other, total } = self.divide(kind, modifier)?;
+                let mut table = Builder::new(1, W::one(), meter);
+                for (kind, weight) in other.into_iter().chain(matching.map(|side| (again, side.1)))
+                {
+                    table.mix_in(self.table(kind), &weight, &total)?;
+                }
+                table.finish()
+            }
+        };
+        let changed = (self.kind(table)?, lost);
+        Ok(*modifier.changed.entry(kind).or_insert(changed))
+    }
+
+    /// One die with its chain added in, in the order rolled.
+    fn compound(
+        &self,
+        kind: KindId,
+        chain: Chain,
+        modifier: &Modifier<'_, W>,
+        lost: &mut f64,
+    ) -> Result<Table<W>, Error> {
+        let (trigger, die) = (modifier.trigger, self.table(modifier.die));
+        let mut ended = Builder::new(1, W::one(), self.meter);
+        ended.mix_in(
+            &self.table(kind).filter(|row, _| !trigger.matches(row[0])),
+            &W::one(),
+            &W::one(),
+        )?;
+        let mut open = self.table(kind).filter(|row, _| trigger.matches(row[0]));
+        for round in 0.. {
+            if open.len() == 0 {
+                break;
+            } else if round > 0 && W::EXACT {
+                return Err(unbounded());
+            } else if round > 0 && open.probability() < self.cutoff {
+                *lost = open.probability().max(f64::MIN_POSITIVE);
+                break;
+            }
+            self.meter.left_after(open.len().saturating_mul(die.len()), ROW_COST)?;
+            let total = open.total.times(&die.total);
+            let factor = ended.align(&total)?;
+            let mut still_open = Builder::new(1, total, self.meter);
+            for (&face, face_weight) in die.cells.iter().zip(&die.weights) {
+                for (&sum, weight) in open.cells.iter().zip(&open.weights) {
+                    let sum = Binary::Add.apply(sum, number::checked(face - chain.penalty())?)?;
+                    match trigger.matches(face) {
+                        true => still_open.add([sum], weight.times(face_weight))?,
+                        false => ended.add([sum], weight.times(face_weight).times(&factor))?,
+                    };
+                }
+            }
+            open = still_open.finish();
+        }
+        Ok(ended.finish())
+    }
+
+    /// The kinds of the extra dice: the one that ends a chain, and those that carry it on, with the
+    /// chance of that.
+    pub(super) fn extras(
+        &mut self,
+        chain: Chain,
+        modifier: &mut Modifier<'_, W>,
+    ) -> Result<(KindId, Option<(KindId, f64)>), Error> {
+        let Division { matching, other, total } = self.divide(modifier.die, modifier)?;
+        let Some((last, _)) = other.filter(|_| chain != Chain::Once) else {
+            return Ok((modifier.die, None));
+        };
+        if matching.is_some() && W::EXACT {
+            return Err(unbounded());
+        }
+        let mut penalised = |kind: KindId| {
+            if chain.penalty() == 0.0 {
+                return Ok(kind);
+            }
+            if let Some(known) = modifier.changed.get(&kind) {
+                return Ok(known.0);
+            }
+            number::checked(self.table(kind).cells[0] - chain.penalty())?;
+            let lowered = self.kind(self.table(kind).map(self.meter, |x| x - chain.penalty())?)?;
+            Ok::<_, Error>(modifier.changed.entry(kind).or_insert((lowered, 0.0)).0)
+        };
+        let more =
+            matching.map(|(kind, weight)| Ok::<_, Error>((penalised(kind)?, weight.over(&total))));
+        let more = more.transpose()?;
+        Ok((penalised(last)?, more))
+    }
+
+    /// Some of the dice explode. Each of those gains one die that ends its chain, and between them
+    /// they gain a negative-binomial number that do not.
+    fn explode(
+        &mut self,
+        kind: KindId,
+        count: usize,
+        chain: Chain,
+        modifier: &mut Modifier<'_, W>,
+    ) -> Result<Mixture<Hand, W>, Error> {
+        let Division { matching, other, total } = self.divide(kind, modifier)?;
+        let Some((exploding, chance)) = matching else {
+            return Ok(Mixture::certain(Hand::of(kind, count)));
+        };
+        let (last, more) = self.extras(chain, modifier)?;
+        let (quiet, otherwise) = other.unwrap_or((kind, W::zero()));
+        self.meter.spend(
+            count,
+            20 * W::product_cost(&total, &total).saturating_mul(if W::EXACT {
+                count as u64 / 8 + 1
+            } else {
+                1
+            }),
+        )?;
+        let (mut hands, total) = (Mixture::empty(), W::rest(count, &total));
+        for (chains, ways) in W::split(count, &chance, &otherwise).iter().enumerate() {
+            let weight = ways.times(&W::rest(count - chains, &otherwise));
+            let mut hand = Hand::of(quiet, count - chains);
+            hand.add(exploding, chains);
+            hand.add(last, chains);
+            let Some((again, chance)) = more.filter(|_| chains > 0) else {
+                hands.add(hand, &weight, &total, self.meter)?;
+                continue;
+            };
+            let probability = weight.over(&total);
+            let allowed = self.cutoff / count as f64;
+            if probability <= allowed {
+                self.losses.tail += probability;
+                continue;
+            }
+            let (lengths, lost) =
+                negative_binomial(chains, chance, allowed / probability, self.meter)?;
+            self.losses.tail += (probability * lost).max(f64::MIN_POSITIVE);
+            for (extras, share) in lengths.into_iter().enumerate() {
+                let mut hand = hand.clone();
+                hand.add(again, extras);
+                hands.add(hand, &W::approximately(probability * share), &total, self.meter)?;
+            }
+        }
+        Ok(hands)
+    }
+}
+
+/// For `chains` that each go on with this chance: the probability of each number of continuations
+/// among them all, and of the numbers left out, which is at most `cutoff`.
+pub(super) fn negative_binomial(
+    chains: usize,
+    chance: f64,
+    cutoff: f64,
+    meter: &Meter,
+) -> Result<(Vec<f64>, f64), Error> {
+    let ratio = |count: usize| chance * (chains + count) as f64 / (count + 1) as f64;
+    let peak = (chance * (chains - 1) as f64 / (1.0 - chance)) as usize;
+    meter.spend(peak, 10)?;
+    meter.fit(peak, 32)?;
+    let mut weights = vec![1.0; peak + 1];
+    for count in (0..peak).rev() {
+        weights[count] = weights[count + 1] / ratio(count);
+    }
+    let mut total: f64 = weights.iter().sum();
+    loop {
+        // The ratios only fall, so a geometric series bounds all that follows.
+        let (last, next) = (weights[weights.len() - 1], ratio(weights.len() - 1));
+        let beyond = last * next / (1.0 - next);
+        if next < 1.0 && beyond <= cutoff * total {
+            total += beyond;
+            return Ok((weights.iter().map(|weight| weight / total).collect(), beyond / total));
+        }
+        meter.spend(1, 10)?;
+        meter.fit(weights.len(), 32)?;
+        weights.push(last * next);
+        total += last * next;
+    }
+}

@@ -1,0 +1,202 @@
+//! Sums of independent whole numbers, by convolution.
+//!
+//! Only whole numbers come here, and only where no sum can reach 2^53: those are the sums whose
+//! terms can be regrouped without changing how they round.
+
+use super::meter::Meter;
+use super::table::{Builder, ROW_COST, Table};
+use super::weight::Weight;
+use crate::{Error, number};
+
+/// The weights of neighbouring whole numbers, some of which may be zero.
+#[derive(Clone)]
+pub(super) struct Dense<W> {
+    low: i64,
+    weights: Vec<W>,
+}
+
+impl<W: Weight> Dense<W> {
+    pub fn empty() -> Self {
+        Self { low: 0, weights: Vec::new() }
+    }
+
+    pub fn certain(value: i64) -> Self {
+        Self { low: value, weights: vec![W::one()] }
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    fn of(table: &Table<W>) -> Self {
+        let (low, high) = range(table);
+        let mut weights = vec![W::zero(); (high - low) as usize + 1];
+        for (&value, weight) in table.cells.iter().zip(&table.weights) {
+            weights[(value - low) as usize] = weight.clone();
+        }
+        Self { low: low as i64, weights }
+    }
+
+    /// How many weights [`add_shifted`](Self::add_shifted) would have to make or move first.
+    pub fn growth(&self, other: &Self, shift: i64) -> usize {
+        let (low, high) = (other.low + shift, other.low + shift + other.len() as i64);
+        let above = (high - self.low - self.len() as i64).max(0) as usize;
+        match self.len() {
+            0 => other.len(),
+            length if low < self.low => (self.low - low) as usize + length / 4 + above,
+            _ => above,
+        }
+    }
+
+    /// Adds another, moved along and scaled.
+    pub fn add_shifted(&mut self, other: &Self, shift: i64, factor: &W) {
+        let low = other.low + shift;
+        if self.weights.is_empty() {
+            self.low = low;
+        } else if low < self.low {
+            self.weights.splice(..0, std::iter::repeat_n(W::zero(), (self.low - low) as usize));
+            self.low = low;
+        }
+        let start = (low - self.low) as usize;
+        if self.len() < start + other.len() {
+            self.weights.resize(start + other.len(), W::zero());
+        }
+        for (sum, weight) in self.weights[start..].iter_mut().zip(&other.weights) {
+            sum.add(&weight.times(factor));
+        }
+    }
+
+    pub fn into_table(mut self, total: W) -> Table<W> {
+        let mut cells = Vec::with_capacity(self.len());
+        let values = self.weights.iter().zip(self.low..).filter(|(weight, _)| !weight.is_zero());
+        cells.extend(values.map(|(_, value)| value as f64));
+        self.weights.retain(|weight| !weight.is_zero());
+        Table { width: 1, cells, weights: self.weights, total }
+    }
+}
+
+/// The least and greatest value in a table of one column.
+pub(super) fn range<W>(table: &Table<W>) -> (f64, f64) {
+    let extremes = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
+    table.cells.iter().fold((f64::INFINITY, f64::NEG_INFINITY), extremes)
+}
+
+/// The greatest magnitude in a table of one column, if all of its values are whole.
+pub(super) fn whole_magnitude<W>(table: &Table<W>) -> Option<f64> {
+    let (low, high) = range(table);
+    table.cells.iter().all(|&value| number::is_whole(value)).then(|| high.max(-low))
+}
+
+/// The distribution of the sum of two.
+pub(super) fn convolve<W: Weight>(
+    a: &Table<W>,
+    b: &Table<W>,
+    meter: &Meter,
+) -> Result<Table<W>, Error> {
+    let total = a.total.times(&b.total);
+    if a.len() == 0 || b.len() == 0 {
+        return Ok(Table::empty(1));
+    }
+    let span = |table: &Table<W>| {
+        let (low, high) = range(table);
+        high - low + 1.0
+    };
+    let (a_span, b_span) = (span(a), span(b));
+    let passes = |outer: &Table<W>, inner_span: f64| outer.len() as f64 * (inner_span + 16.0);
+    let (outer, inner, work) = match (passes(a, b_span), passes(b, a_span)) {
+        (first, second) if first <= second => (a, b, first),
+        (_, second) => (b, a, second),
+    };
+    let pairs = a.len().saturating_mul(b.len());
+    if work + a_span + b_span > (pairs as f64 + 16.0) * ROW_COST as f64 {
+        meter.left_after(pairs, ROW_COST)?;
+        let mut sums = Builder::new(1, total, meter);
+        for (&x, x_weight) in a.cells.iter().zip(&a.weights) {
+            for (&y, y_weight) in b.cells.iter().zip(&b.weights) {
+                sums.add([x + y], x_weight.times(y_weight))?;
+            }
+        }
+        return Ok(sums.finish());
+    }
+    let length = (a_span + b_span) as usize - 1;
+    meter.spend(work as usize + 8 * length, W::product_cost(&a.total, &b.total))?;
+    meter.fit(length, 2 * (a.row_bytes() + b.row_bytes()))?;
+    let inner = Dense::of(inner);
+    let mut sums =
+        Dense { low: inner.low + range(outer).0 as i64, weights: vec![W::zero(); length] };
+    for (&value, weight) in outer.cells.iter().zip(&outer.weights) {
+        sums.add_shifted(&inner, value as i64, weight);
+    }
+    Ok(sums.into_table(total))
+}
+
+/// The distribution of the sum of `count` like it.
+pub(super) fn power<W: Weight>(
+    one: &Table<W>,
+    count: usize,
+    meter: &Meter,
+) -> Result<Table<W>, Error> {
+    if count == 0 {
+        return Ok(Table::certain(&[0.0]));
+    }
+    let (low, high) = range(one);
+    if one.len() > 1
+        && high - low + 1.0 == one.len() as f64
+        && one.weights.iter().all(|w| *w == one.weights[0])
+    {
+        return fair_dice(count, one.len(), low as i64, meter);
+    }
+    // Squaring multiplies two long lists of big numbers, which costs more than it saves.
+    if W::EXACT && one.len() > 1 {
+        return (1..count).try_fold(one.clone(), |sum, _| convolve(&sum, one, meter));
+    }
+    let mut sum = one.clone();
+    for bit in (0..count.ilog2()).rev() {
+        sum = convolve(&sum, &sum, meter)?;
+        if count >> bit & 1 == 1 {
+            sum = convolve(&sum, one, meter)?;
+        }
+    }
+    Ok(sum)
+}
+
+/// The sum of fair dice whose faces run up from `low`.
+///
+/// Each die is a sliding window over the sums so far. The result is symmetric, so only its rising
+/// half is computed, and there taking the oldest term out of the window cannot cancel much.
+pub(super) fn fair_dice<W: Weight>(
+    count: usize,
+    sides: usize,
+    low: i64,
+    meter: &Meter,
+) -> Result<Table<W>, Error> {
+    let length = count.saturating_mul(sides - 1).saturating_add(1);
+    let words =
+        if W::EXACT { (count as u64).saturating_mul(u64::from(sides.ilog2()) + 1) / 64 } else { 0 };
+    meter.fit(length, 40 + 16 * words)?;
+    meter.spend(count.saturating_mul(length / 4 + 8), if W::EXACT { 60 + 2 * words } else { 3 })?;
+    meter.spend(length, 10)?;
+    let (mut sums, mut next) = (Vec::with_capacity(length), Vec::with_capacity(length));
+    sums.push(W::one());
+    let mut total = W::one();
+    for _ in 0..count {
+        let grown = sums.len() + sides - 1;
+        let mut window = W::zero();
+        next.clear();
+        next.extend((0..grown.div_ceil(2)).map(|index| {
+            sums.get(index).inspect(|&entering| window.add(entering));
+            index.checked_sub(sides).inspect(|&leaving| window.remove(&sums[leaving]));
+            window.clone()
+        }));
+        next.extend_from_within(..grown / 2);
+        next[grown.div_ceil(2)..].reverse();
+        std::mem::swap(&mut sums, &mut next);
+        total = total.times(&W::whole(sides as u64));
+        // Counts are exact in floating point for as long as they are left as counts.
+        if !W::EXACT && total.over(&W::one()) > 1e15 {
+            total = W::normalize(&mut sums, total);
+        }
+    }
+    total = W::normalize(&mut sums, total);
+    Ok(Dense { low: low * count as i64, weights: sums }.into_table(total))
+}

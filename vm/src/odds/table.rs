@@ -1,0 +1,210 @@
+//! Distributions over rows of numbers. Rows keep the order in which they first arose, so no result
+//! depends on a hash.
+
+use std::hash::{BuildHasher, Hasher};
+
+use hashbrown::HashTable;
+
+use super::meter::Meter;
+use super::weight::Weight;
+use crate::Error;
+
+/// The least that it costs to compute a row and merge it into a table.
+pub(super) const ROW_COST: u64 = 16;
+
+/// Distinct rows, each of them possible. Their weights may add up to less than the total.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Table<W> {
+    pub width: usize,
+    pub cells: Vec<f64>,
+    pub weights: Vec<W>,
+    pub total: W,
+}
+
+impl<W: Weight> Table<W> {
+    pub(super) fn empty(width: usize) -> Self {
+        Self { width, cells: Vec::new(), weights: Vec::new(), total: W::one() }
+    }
+
+    pub(super) fn certain(row: &[f64]) -> Self {
+        Self { width: row.len(), cells: row.to_vec(), weights: vec![W::one()], total: W::one() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    #[inline]
+    pub(super) fn row(&self, index: usize) -> &[f64] {
+        &self.cells[index * self.width..][..self.width]
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = (&[f64], &W)> {
+        self.weights.iter().enumerate().map(|(index, weight)| (self.row(index), weight))
+    }
+
+    /// The sum of the weights, added in pairs so that rounding does not build up.
+    pub(super) fn sum(&self) -> W {
+        fn sum<W: Weight>(weights: &[W]) -> W {
+            let (mut total, rest) = match weights.len() {
+                0..=16 => (W::zero(), weights),
+                length => (sum(&weights[..length / 2]), &[sum(&weights[length / 2..])][..]),
+            };
+            rest.iter().for_each(|weight| total.add(weight));
+            total
+        }
+        sum(&self.weights)
+    }
+
+    pub(super) fn probability(&self) -> f64 {
+        self.sum().over(&self.total)
+    }
+
+    pub(super) fn row_bytes(&self) -> u64 {
+        8 * (self.width as u64 + self.total.words()) + size_of::<W>() as u64
+    }
+
+    /// The table given that one of its rows happens. It must have one.
+    pub(super) fn normalized(mut self) -> Self {
+        let sum = self.sum();
+        self.total = W::normalize(&mut self.weights, sum);
+        self
+    }
+
+    /// The rows that pass a test, with their weights as they were.
+    pub(super) fn filter(&self, mut keep: impl FnMut(&[f64], &W) -> bool) -> Self {
+        let mut kept = Self { total: self.total.clone(), ..Self::empty(self.width) };
+        for (row, weight) in self.rows().filter(|(row, weight)| keep(row, weight)) {
+            kept.cells.extend_from_slice(row);
+            kept.weights.push(weight.clone());
+        }
+        kept
+    }
+
+    /// The distribution of some of its columns.
+    pub(super) fn project(&self, columns: &[usize], meter: &Meter) -> Result<Self, Error> {
+        let mut builder = Builder::new(columns.len(), self.total.clone(), meter);
+        for (row, weight) in self.rows() {
+            builder.add(columns.iter().map(|&column| row[column]), weight.clone())?;
+        }
+        Ok(builder.finish())
+    }
+
+    /// The distribution of a function of its one column.
+    pub(super) fn map(&self, meter: &Meter, f: impl Fn(f64) -> f64) -> Result<Self, Error> {
+        let mut builder = Builder::new(1, self.total.clone(), meter);
+        for (&value, weight) in self.cells.iter().zip(&self.weights) {
+            builder.add([f(value)], weight.clone())?;
+        }
+        Ok(builder.finish())
+    }
+
+    /// A table of one column, ascending.
+    pub(super) fn sorted(self, meter: &Meter) -> Result<Self, Error> {
+        if self.cells.is_sorted() {
+            return Ok(self);
+        }
+        meter.spend(self.len(), 3 * u64::from(self.len().ilog2()))?;
+        let mut rows: Vec<(f64, W)> = self.cells.into_iter().zip(self.weights).collect();
+        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (cells, weights) = rows.into_iter().unzip();
+        Ok(Self { width: 1, cells, weights, total: self.total })
+    }
+}
+
+/// Collects rows, adding up the weights of equal ones.
+pub(super) struct Builder<'m, W> {
+    table: Table<W>,
+    index: HashTable<u32>,
+    meter: &'m Meter,
+    /// What the arithmetic on one weight costs.
+    weight_cost: u64,
+}
+
+impl<'m, W: Weight> Builder<'m, W> {
+    pub fn new(width: usize, total: W, meter: &'m Meter) -> Self {
+        let weight_cost = W::product_cost(&total, &total) / 2;
+        Self {
+            table: Table { total, ..Table::empty(width) },
+            index: HashTable::new(),
+            meter,
+            weight_cost,
+        }
+    }
+
+    pub fn table(&self) -> &Table<W> {
+        &self.table
+    }
+
+    /// Adds a row whose weight is out of the builder's total. Returns its index.
+    #[inline]
+    pub fn add(&mut self, row: impl IntoIterator<Item = f64>, weight: W) -> Result<usize, Error> {
+        let table = &mut self.table;
+        let (count, width) = (table.len(), table.width);
+        // Once a table outgrows the caches, each look-up waits for memory.
+        let waiting = if count * (width + 2) > 1 << 16 { 60 } else { 0 };
+        self.meter.spend(1, ROW_COST + 2 * width as u64 + waiting + self.weight_cost)?;
+        table.cells.extend(row);
+        let (known, new) = table.cells.split_at(count * width);
+        let row_at = |index: &u32| &known[*index as usize * width..][..width];
+        let hashed = hash(new);
+        if let Some(&index) = self.index.find(hashed, |index| row_at(index).iter().eq(new)) {
+            table.weights[index as usize].add(&weight);
+            table.cells.truncate(count * width);
+            return Ok(index as usize);
+        }
+        self.meter.spend(1, 2 * (ROW_COST + waiting))?;
+        self.index.insert_unique(hashed, count as u32, |index| hash(row_at(index)));
+        table.weights.push(weight);
+        self.meter.fit(count, table.row_bytes() + 12)?;
+        Ok(count)
+    }
+
+    /// Prepares for weights out of another total. Returns what they must be multiplied by.
+    pub fn align(&mut self, total: &W) -> Result<W, Error> {
+        let table = &mut self.table;
+        let factor = align(&mut table.total, total, table.weights.iter_mut(), self.meter)?;
+        self.weight_cost = W::product_cost(&table.total, &table.total) / 2;
+        Ok(factor)
+    }
+
+    /// Adds all of another table, which happens with probability `weight` out of `total`.
+    pub fn mix_in(&mut self, other: &Table<W>, weight: &W, total: &W) -> Result<(), Error> {
+        let factor = self.align(&other.total.times(total))?.times(weight);
+        for (row, weight) in other.rows() {
+            self.add(row.iter().copied(), weight.times(&factor))?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Table<W> {
+        self.table
+    }
+}
+
+/// Makes `own` a multiple of `other`, scaling its weights to match. Returns that multiple.
+pub(super) fn align<'w, W: Weight + 'w>(
+    own: &mut W,
+    other: &W,
+    weights: impl ExactSizeIterator<Item = &'w mut W>,
+    meter: &Meter,
+) -> Result<W, Error> {
+    if own == other {
+        return Ok(W::one());
+    }
+    meter.spend(30, W::product_cost(own, other))?;
+    let (grow, factor) = W::common(own, other);
+    if grow != W::one() {
+        meter.spend(weights.len(), W::product_cost(own, &grow))?;
+        weights.for_each(|weight| *weight = weight.times(&grow));
+        *own = own.times(&grow);
+    }
+    Ok(factor)
+}
+
+#[inline]
+fn hash(row: &[f64]) -> u64 {
+    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+    row.iter().for_each(|cell| hasher.write_u64(cell.to_bits()));
+    hasher.finish()
+}

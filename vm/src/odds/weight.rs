@@ -1,0 +1,205 @@
+//! The arithmetic of probabilities, in floating point or exactly.
+//!
+//! A probability is a weight over its table's total. Exact weights are whole numbers that share that
+//! total, so nothing is reduced until the end. Floating weights always have a total of 1.
+//!
+//! In both, a weight is zero only if its outcome is impossible.
+
+pub(crate) trait Weight: Clone + PartialEq {
+    const EXACT: bool;
+
+    fn whole(n: u64) -> Self;
+    /// A probability that only floating point can hold, from an endless chain.
+    fn approximately(probability: f64) -> Self;
+    fn is_zero(&self) -> bool;
+    fn add(&mut self, other: &Self);
+    /// Takes away a part, leaving something.
+    fn remove(&mut self, part: &Self);
+    fn times(&self, other: &Self) -> Self;
+    fn over(&self, total: &Self) -> f64;
+    /// The 64-bit words that it takes, beyond its own size.
+    fn words(&self) -> u64;
+
+    /// Makes weights probabilities of this total. Returns the total that they then have.
+    fn normalize(weights: &mut [Self], total: Self) -> Self;
+    /// What two totals must be multiplied by to become equal.
+    fn common(a: &Self, b: &Self) -> (Self, Self);
+
+    /// For each count from 0 to `dice`: the weight of so many showing a face of weight `here`, while
+    /// the rest will show faces that weigh `later` together.
+    fn split(dice: usize, here: &Self, later: &Self) -> Vec<Self>;
+    /// What completes a [`split`](Self::split) if nothing more is asked about the remaining dice.
+    fn rest(dice: usize, later: &Self) -> Self;
+
+    fn zero() -> Self {
+        Self::whole(0)
+    }
+
+    fn one() -> Self {
+        Self::whole(1)
+    }
+
+    /// The steps that one product of weights as large as these totals costs.
+    fn product_cost(a: &Self, b: &Self) -> u64 {
+        let (a, b) = (a.words(), b.words());
+        if Self::EXACT { 12 + 6 * (a + b).min(8) + (a + 1) * (b + 1) } else { 1 }
+    }
+}
+
+/// What a product becomes instead of underflowing, so that the support is never lost.
+const TINY: f64 = 1e-305;
+
+/// Probabilities below this are made of [`TINY`] parts, and are reported as 0.
+pub(super) const UNDERFLOW: f64 = 1e-280;
+
+impl Weight for f64 {
+    const EXACT: bool = false;
+
+    fn whole(n: u64) -> Self {
+        n as f64
+    }
+
+    fn approximately(probability: f64) -> Self {
+        probability.max(TINY)
+    }
+
+    #[inline(always)]
+    fn is_zero(&self) -> bool {
+        *self == 0.0
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: &Self) {
+        *self += other;
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, part: &Self) {
+        let left = *self - part;
+        *self = if left > TINY { left } else { TINY };
+    }
+
+    #[inline(always)]
+    fn times(&self, other: &Self) -> Self {
+        let product = self * other;
+        let least = if *self == 0.0 || *other == 0.0 { 0.0 } else { TINY };
+        if product > least { product } else { least }
+    }
+
+    fn over(&self, total: &Self) -> f64 {
+        self / total
+    }
+
+    fn words(&self) -> u64 {
+        0
+    }
+
+    fn normalize(weights: &mut [Self], total: Self) -> Self {
+        for weight in weights.iter_mut().filter(|weight| **weight != 0.0) {
+            *weight = (*weight / total).max(TINY);
+        }
+        1.0
+    }
+
+    fn common(_: &Self, _: &Self) -> (Self, Self) {
+        (1.0, 1.0)
+    }
+
+    /// The binomial distribution. Working outward from its peak avoids the huge coefficients and
+    /// tiny powers that would each leave the range of a double.
+    fn split(dice: usize, here: &Self, later: &Self) -> Vec<Self> {
+        let peak = (((dice + 1) as f64 * (here / (here + later))) as usize).min(dice);
+        let mut weights = vec![1.0; dice + 1];
+        for count in peak..dice {
+            let ratio = (dice - count) as f64 / (count + 1) as f64 * (here / later);
+            weights[count + 1] = weights[count].times(&ratio);
+        }
+        for count in (0..peak).rev() {
+            let ratio = (count + 1) as f64 / (dice - count) as f64 * (later / here);
+            weights[count] = weights[count + 1].times(&ratio);
+        }
+        let total = weights.iter().sum();
+        Self::normalize(&mut weights, total);
+        weights
+    }
+
+    fn rest(_: usize, _: &Self) -> Self {
+        1.0
+    }
+}
+
+#[cfg(feature = "exact")]
+pub(super) mod exact {
+    use dashu_base::{BitTest, Gcd};
+    pub use dashu_int::UBig;
+
+    use super::Weight;
+
+    impl Weight for UBig {
+        const EXACT: bool = true;
+
+        fn whole(n: u64) -> Self {
+            n.into()
+        }
+
+        fn approximately(_: f64) -> Self {
+            unreachable!("exact odds refuse endless chains before following them")
+        }
+
+        fn is_zero(&self) -> bool {
+            UBig::is_zero(self)
+        }
+
+        fn add(&mut self, other: &Self) {
+            *self += other;
+        }
+
+        fn remove(&mut self, part: &Self) {
+            *self -= part;
+        }
+
+        fn times(&self, other: &Self) -> Self {
+            self * other
+        }
+
+        fn over(&self, total: &Self) -> f64 {
+            // Each is cut to its top bits, since either alone may be beyond any double.
+            let [(a, a_shift), (b, b_shift)] = [self, total].map(|whole| {
+                let shift = whole.bit_len().saturating_sub(120);
+                ((whole >> shift).to_f64().value(), shift as i64)
+            });
+            libm::scalbn(a / b, (a_shift - b_shift).clamp(-4000, 4000) as i32)
+        }
+
+        fn words(&self) -> u64 {
+            (self.bit_len() as u64).saturating_sub(65) / 64
+        }
+
+        fn normalize(_: &mut [Self], total: Self) -> Self {
+            total
+        }
+
+        fn common(a: &Self, b: &Self) -> (Self, Self) {
+            let shared = a.gcd(b);
+            (b / &shared, a / &shared)
+        }
+
+        fn split(dice: usize, here: &Self, _: &Self) -> Vec<Self> {
+            let mut weights = vec![UBig::ONE];
+            for count in 0..dice {
+                weights.push(&weights[count] * here * (dice - count) / (count + 1));
+            }
+            weights
+        }
+
+        fn rest(dice: usize, later: &Self) -> Self {
+            later.pow(dice)
+        }
+    }
+
+    /// A probability in lowest terms.
+    pub fn fraction(weight: &UBig, total: &UBig) -> String {
+        let (denominator, numerator) = UBig::common(weight, total);
+        format!("{numerator}/{denominator}")
+    }
+}
