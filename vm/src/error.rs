@@ -95,6 +95,12 @@ impl Error {
     }
 
     pub(crate) fn with_probability(mut self, probability: f64) -> Self {
+        self.0.message += &match probability {
+            1e-4..=0.99995 => format!(" ({:.2}% of rolls fail)", probability * 100.0),
+            0.99995.. if probability > 1.0 - 1e-12 => " (every roll fails)".to_owned(),
+            0.99995.. => " (nearly every roll fails)".to_owned(),
+            _ => format!(" (a roll fails with probability {probability:.2e})"),
+        };
         self.0.probability = Some(probability);
         self
     }

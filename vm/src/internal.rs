@@ -29,3 +29,5 @@ pub fn bytes_of(program: &Program) -> usize {
     program.bytes()
 }
 pub use crate::show::inline;
+
+pub use crate::sample::probes::*;

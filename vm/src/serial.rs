@@ -2,7 +2,10 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::{Error, Fate, Roll, RollResult, RolledDie, RolledPool, SweepRange, Value, number};
+use crate::{
+    Distribution, Error, Fate, Histogram, Odds, Roll, RollResult, RolledDie, RolledPool,
+    SweepRange, Value, number,
+};
 
 /// Serialises the items that a function gives as a list, without collecting them.
 pub(crate) struct List<F>(pub F);
@@ -104,3 +107,44 @@ object!(Error, |error| {
     ?"probability": error.probability(),
     ?"sample": error.sample(),
 });
+
+object!(Odds, |odds| {
+    "results": odds.results(),
+});
+
+object!(Histogram, |histogram| {
+    "n": histogram.samples(),
+    "engine": histogram.engine().name(),
+    "results": histogram.results(),
+    ?"partial": histogram.is_partial().then_some(true),
+});
+
+object!(Distribution, |odds| {
+    "clause": odds.clause(),
+    "mean": odds.mean().map(Value::Number),
+    "stddev": odds.stddev().map(Value::Number),
+    "min": odds.min().map(Value::Number),
+    "max": odds.max().map(Value::Number),
+    "quantiles": odds.min().map(|_| QUANTILES.map(|share| (share, odds.quantile(share).map(Value::Number)))),
+    "outcomes": Outcomes(odds),
+    ?"tail": odds.samples().is_none().then(|| Value::Number(odds.tail())),
+    ?"stderr": odds.samples().map(|_| odds.stderr().map(Value::Number)),
+    ?"bin_width": odds.bin_width().map(Value::Number),
+});
+
+const QUANTILES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
+
+/// Pairs of an outcome and its count, fraction or probability.
+struct Outcomes<'a>(&'a Distribution);
+
+impl Serialize for Outcomes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let values = self.0.outcomes().map(|(value, _)| value);
+        match (self.0.counts(), self.0.fractions()) {
+            (Some(counts), _) => serializer.collect_seq(values.zip(counts)),
+            (_, Some(fractions)) => serializer.collect_seq(values.zip(fractions)),
+            _ => serializer
+                .collect_seq(self.0.outcomes().map(|(value, p)| (value, Value::Number(p)))),
+        }
+    }
+}

@@ -86,6 +86,25 @@ impl Seeded {
         Ok(Self(Xoshiro256PlusPlus::from_seed(state)))
     }
 
+    /// The generator with this state, which comes from another generator and so is not all zeros.
+    #[inline]
+    pub(crate) fn from_words(words: [u64; 4]) -> Self {
+        let mut state = [0; 32];
+        state.as_chunks_mut().0.copy_from_slice(&words.map(u64::to_le_bytes));
+        Self(Xoshiro256PlusPlus::from_seed(state))
+    }
+
+    #[inline]
+    pub(crate) fn words(&self) -> [u64; 4] {
+        let state = self.state();
+        std::array::from_fn(|index| u64::from_le_bytes(state.as_chunks().0[index]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
     /// A fair choice among `size` things, made as a die is rolled.
     #[inline(always)]
     pub(crate) fn below(&mut self, size: u32) -> u32 {

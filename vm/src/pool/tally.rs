@@ -20,7 +20,7 @@ pub(crate) fn kept_ranks(step: Step<f64>, count: usize) -> Range<usize> {
 }
 
 /// Applies a keep or drop to the dice not yet dropped. Among equals, the earlier is kept.
-pub(super) fn select(step: Step<f64>, dice: &mut [Rolled], values: &mut Vec<f64>) {
+pub(crate) fn select(step: Step<f64>, dice: &mut [Rolled], values: &mut Vec<f64>) {
     // Negating the values turns keeping the lowest into keeping the highest.
     let lowest = matches!(step, Step::Keep(End::Lowest, _) | Step::Drop(End::Highest, _));
     let sign = if lowest { -1.0 } else { 1.0 };

@@ -1,0 +1,150 @@
+//! Counting outcomes in bounded memory, with a result that does not depend on who counted what.
+//!
+//! Each thread counts into a small table, which it empties into the shared list when full. If that
+//! list outgrows its limit, it turns into bins whose width is a power of two. Such bins nest, so
+//! widening them late gives what widening them early would have.
+
+/// The most bins in a histogram that has too many outcomes to list.
+const MOST_BINS: usize = 1000;
+
+/// The counts of one result, shared by every thread.
+pub(super) struct Counts {
+    /// Each outcome or bin with its count, ascending. Counts stay below 2^53.
+    pub outcomes: Vec<(f64, f64)>,
+    pub bin_width: Option<f64>,
+    limit: usize,
+}
+
+/// The low edge of the bin that holds a number.
+#[inline]
+fn bin(value: f64, width: f64, per_width: f64) -> f64 {
+    let toward_zero = (value * per_width) as i64 as f64 * width;
+    toward_zero - if toward_zero > value { width } else { 0.0 }
+}
+
+impl Counts {
+    pub fn new(limit: usize) -> Self {
+        Self { outcomes: Vec::new(), bin_width: None, limit: limit.max(2) }
+    }
+
+    /// Adds counts, which are ascending.
+    fn merge(&mut self, batch: &mut Vec<(f64, f64)>) {
+        self.rebin(batch);
+        let mut known = self.outcomes.iter_mut().peekable();
+        batch.retain(|&(value, count)| {
+            while known.next_if(|outcome| outcome.0 < value).is_some() {}
+            known.next_if(|outcome| outcome.0 == value).map(|outcome| outcome.1 += count).is_none()
+        });
+        // Merging from the back needs no second list.
+        let (mut old, mut end) = (self.outcomes.len(), self.outcomes.len() + batch.len());
+        self.outcomes.resize(end, (0.0, 0.0));
+        while let Some(&new) = batch.last() {
+            end -= 1;
+            if old > 0 && self.outcomes[old - 1].0 > new.0 {
+                old -= 1;
+                self.outcomes[end] = self.outcomes[old];
+            } else {
+                self.outcomes[end] = new;
+                batch.pop();
+            }
+        }
+        if self.bin_width.is_some() || self.outcomes.len() > self.limit {
+            self.widen();
+        }
+    }
+
+    /// Makes the bins the narrowest that cover the range in few enough.
+    fn widen(&mut self) {
+        let (Some(&(low, _)), Some(&(high, _))) = (self.outcomes.first(), self.outcomes.last())
+        else {
+            return;
+        };
+        let most = self.limit.min(MOST_BINS) as f64;
+        let too_narrow = libm::scalbn(1.0, (libm::ilogb((high - low) / most) - 2).max(-1000));
+        let mut width = self.bin_width.unwrap_or(too_narrow);
+        while (high / width).floor() - (low / width).floor() >= most {
+            width *= 2.0;
+        }
+        if self.bin_width.replace(width) != Some(width) {
+            let mut outcomes = std::mem::take(&mut self.outcomes);
+            self.rebin(&mut outcomes);
+            outcomes.shrink_to_fit();
+            self.outcomes = outcomes;
+        }
+    }
+
+    fn rebin(&self, outcomes: &mut Vec<(f64, f64)>) {
+        if let Some(width) = self.bin_width {
+            outcomes.iter_mut().for_each(|outcome| outcome.0 = bin(outcome.0, width, 1.0 / width));
+        }
+        outcomes.dedup_by(|next, first| (next.0 == first.0).then(|| first.1 += next.1).is_some());
+    }
+}
+
+/// One thread's counts of one result, in an open-addressed table.
+pub(super) struct Counter {
+    /// The bits of an outcome, and its count. A count of 0 marks a free slot.
+    slots: Vec<(u64, u64)>,
+    /// How many more outcomes fit before it is too crowded to be fast.
+    room: usize,
+    most_slots: usize,
+    /// The width that the shared bins had when last seen.
+    bin_width: Option<f64>,
+}
+
+impl Counter {
+    pub fn new(most_slots: usize) -> Self {
+        Self {
+            slots: vec![(0, 0); 16],
+            room: 2,
+            most_slots: most_slots.next_power_of_two().max(16),
+            bin_width: None,
+        }
+    }
+
+    /// Counts outcomes until they run out or it is full. Returns whether it took them all.
+    #[inline]
+    pub fn add(&mut self, outcomes: &mut impl Iterator<Item = (f64, u64)>) -> bool {
+        let (mask, shift) = (self.slots.len() - 1, 64 - self.slots.len().ilog2());
+        let (slots, bins) =
+            (&mut self.slots[..=mask], self.bin_width.map(|width| (width, 1.0 / width)));
+        while self.room > 0 {
+            let Some((value, count)) = outcomes.next() else { return true };
+            let bits =
+                bins.map_or(value, |(width, per_width)| bin(value, width, per_width)).to_bits();
+            // Small whole numbers differ only in their top bits, which folding brings down.
+            let mut index =
+                ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize;
+            while slots[index & mask].0 != bits && slots[index & mask].1 != 0 {
+                index += 1;
+            }
+            let slot = &mut slots[index & mask];
+            self.room -= usize::from(slot.1 == 0);
+            *slot = (bits, slot.1 + count);
+        }
+        false
+    }
+
+    /// Takes its counts out, ascending, and grows if it was full.
+    pub fn drain(&mut self) -> Vec<(f64, f64)> {
+        let used = self.slots.iter().filter(|slot| slot.1 > 0);
+        let mut batch: Vec<(f64, f64)> =
+            used.map(|&(bits, count)| (f64::from_bits(bits), count as f64)).collect();
+        batch.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let size = if self.room == 0 {
+            self.most_slots.min(4 * self.slots.len())
+        } else {
+            self.slots.len()
+        };
+        self.slots.clear();
+        self.slots.resize(size, (0, 0));
+        self.room = if size == self.most_slots { size / 2 } else { size / 8 };
+        batch
+    }
+
+    /// Adds what [`drain`](Self::drain) gave to the shared counts.
+    pub fn deliver(&mut self, mut batch: Vec<(f64, f64)>, shared: &mut Counts) {
+        shared.merge(&mut batch);
+        self.bin_width = shared.bin_width;
+    }
+}
