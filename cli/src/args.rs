@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::output::Output;
-use crate::{fire, roll, run, sources};
+use crate::{fire, repl, roll, run, sources, stats};
 
 /// Rolls dice formulas, simulates them, and works out their exact odds.
 #[derive(Parser)]
@@ -32,6 +32,12 @@ pub struct Cli {
 pub enum Command {
     /// Roll a formula and show every die
     Roll(roll::Args),
+    /// Work out the exact chance of each outcome
+    Odds(stats::OddsArgs),
+    /// Roll a formula very many times and count the outcomes
+    Sim(stats::SimArgs),
+    /// Roll, define and ask for odds at a prompt
+    Repl(repl::Args),
     /// Precompile a file to bytecode
     Compile(sources::CompileArgs),
     /// Check files, and list their entries and inputs
@@ -57,11 +63,13 @@ impl Command {
     pub fn wants_json(&self) -> bool {
         match self {
             Self::Roll(args) => args.json,
+            Self::Odds(args) => args.options.view.json,
+            Self::Sim(args) => args.options.view.json,
             Self::Compile(args) => args.json,
             Self::Check(args) => args.json,
             Self::Run(args) => args.json,
             Self::Fire(args) => args.json,
-            Self::Disasm(_) | Self::Completions { .. } => false,
+            Self::Repl(_) | Self::Disasm(_) | Self::Completions { .. } => false,
         }
     }
 }
@@ -86,7 +94,7 @@ pub fn parse() -> Result<Cli, ExitCode> {
 }
 
 /// Shields each argument such as `-1d6`, which starts like an option but has no letter to name one.
-fn shield_formulas(mut args: Vec<OsString>) -> Vec<OsString> {
+pub fn shield_formulas(mut args: Vec<OsString>) -> Vec<OsString> {
     let cli = Cli::command();
     let command = args.get(1).and_then(|name| cli.find_subcommand(name));
     let Some(command) =

@@ -29,6 +29,16 @@ impl Failure {
         }))
     }
 
+    /// Says for which value of a sweep the fault arose.
+    pub fn given(self, swept: Option<(&str, i64)>) -> Self {
+        let note = |(name, value)| {
+            Error::new("while-sweeping", format!("the sweep stopped at {name} = {value}"))
+        };
+        self.with_warnings(
+            swept.map(|swept| Diagnostic::from(note(swept)).into_warning()).as_slice(),
+        )
+    }
+
     /// Adds warnings that may help to explain the fault.
     pub fn with_warnings(mut self, warnings: &[Diagnostic]) -> Self {
         if let Self::Fault(fault) = &mut self {

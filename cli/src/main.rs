@@ -7,10 +7,12 @@ mod fire;
 mod lines;
 mod options;
 mod output;
+mod repl;
 mod roll;
 mod run;
 mod session;
 mod sources;
+mod stats;
 
 use std::process::ExitCode;
 
@@ -19,6 +21,7 @@ use clap::CommandFactory;
 use self::args::{Cli, Command};
 use self::failure::Failure;
 use self::output::Output;
+use self::session::Session;
 
 fn main() -> ExitCode {
     let cli = match args::parse() {
@@ -33,6 +36,15 @@ fn main() -> ExitCode {
 fn run(command: Command, out: &mut Output) -> Result<(), Failure> {
     match command {
         Command::Roll(args) => roll::run(&args, out),
+        Command::Sim(args) => {
+            let (session, job) = Session::with_job(&args.formula)?;
+            stats::sim(&job, &args.options, &session, out)
+        }
+        Command::Odds(args) => {
+            let (session, job) = Session::with_job(&args.formula)?;
+            stats::odds(&job, &args.options, &session, out)
+        }
+        Command::Repl(args) => repl::run(&args, out),
         Command::Compile(args) => sources::compile(&args, out),
         Command::Check(args) => sources::check(&args, out),
         Command::Disasm(args) => sources::disasm(&args, out),

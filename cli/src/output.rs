@@ -16,18 +16,29 @@ pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 
+/// What shells report for a command ended by Ctrl-C.
+pub const INTERRUPTED_STATUS: u8 = 130;
+
 pub struct Output {
     stdout: BufWriter<Stdout>,
     pub json: bool,
     pub color: bool,
     /// Whether any fault has been reported, which decides the exit status.
     pub failed: bool,
+    /// Whether Ctrl-C has cut a result short.
+    pub interrupted: bool,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
         let color = !json && wants_color(AutoStream::choice(&io::stdout()));
-        Self { stdout: BufWriter::new(io::stdout()), json, color, failed: false }
+        Self {
+            stdout: BufWriter::new(io::stdout()),
+            json,
+            color,
+            failed: false,
+            interrupted: false,
+        }
     }
 
     /// Lets `write!` and `writeln!` be used on the output.
@@ -96,7 +107,7 @@ impl Output {
     /// Reports how a command ended, and gives its exit status.
     pub fn finish(mut self, outcome: Result<(), Failure>) -> ExitCode {
         _ = outcome.or_else(|failure| self.report(failure));
-        ExitCode::from(u8::from(self.failed))
+        ExitCode::from(if self.interrupted { INTERRUPTED_STATUS } else { self.failed.into() })
     }
 }
 

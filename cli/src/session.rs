@@ -2,11 +2,11 @@
 
 use rollvm::internal::{did_you_mean, quoted};
 use rollvm::{DEFAULT_SWEEP, Error, Inputs, Library, Limits, Program};
-use rollvm_compiler::{Cache, Compiler, Diagnostic, plain};
+use rollvm_compiler::{Cache, CompileError, Compiler, Diagnostic, plain};
 
 use crate::disk::Opened;
 use crate::failure::Failure;
-use crate::options::{Setup, Sweep};
+use crate::options::{Formula, Setup, Sweep};
 
 /// How many formulas a stream of them may keep compiled.
 const CACHED: usize = 4096;
@@ -24,6 +24,7 @@ pub struct Session {
 }
 
 /// A formula that is ready to run.
+#[derive(Clone)]
 pub struct Job {
     pub formula: String,
     pub program: Program,
@@ -37,37 +38,75 @@ impl Session {
         let (mut compiler, limits) = (setup.language.compiler(), setup.language.limits.get());
         let names = setup.sets.iter().map(|set| &set.0).chain(sweep.map(|sweep| &sweep.name));
         names.for_each(|name| compiler.declare_input(name));
-        let (mut libraries, mut warnings, mut has_source) = (Vec::new(), Vec::new(), false);
+        let (cache, sets) = (Cache::with_compiler(CACHED, compiler), setup.sets.clone());
+        let (libraries, warnings) = Default::default();
+        let mut session = Self { cache, libraries, sets, limits, warnings, expects_all_used: true };
         for argument in &setup.files {
-            let (collection, path) = split_collection(argument);
-            let file = Opened::new(path, &limits)?;
-            if file.is_bytecode() {
-                let library =
-                    Library::from_bytes(&file.bytes).map_err(|error| file.blame(&error))?;
-                libraries.push((path.to_owned(), library));
-            } else {
-                warnings.extend(match collection {
-                    Some(name) => compiler.add_collection(name, path, file.resolver())?,
-                    None => compiler.add_file(path, file.resolver())?,
-                });
-            }
-            has_source |= collection.is_some() || !file.is_bytecode();
+            let warnings = session.load(argument)?;
+            session.warnings.extend(warnings);
         }
-        if has_source && !libraries.is_empty() {
-            let message = "an .rbc file cannot be a collection, or be mixed with source files";
-            return Err(Error::new("mixed-files", message)
-                .with_help("load its source instead")
-                .into());
+        Ok(session)
+    }
+
+    /// The session of a command that takes one formula, and that formula's job.
+    pub fn with_job(formula: &Formula) -> Result<(Self, Job), Failure> {
+        let mut session = Self::open(&formula.setup, formula.sweep.as_ref())?;
+        let job = session.prepare(&formula.text(), formula.sweep.as_ref())?;
+        Ok((session, job))
+    }
+
+    /// Adds a file, written as for `-f`.
+    pub fn load(&mut self, argument: &str) -> Result<Vec<Diagnostic>, Failure> {
+        let (collection, path) = split_collection(argument);
+        let file = Opened::new(path, &self.limits)?;
+        if !file.is_bytecode() {
+            return self.edit(|compiler| match collection {
+                Some(name) => compiler.add_collection(name, path, file.resolver()),
+                None => compiler.add_file(path, file.resolver()),
+            });
         }
-        let cache = Cache::with_compiler(CACHED, compiler);
-        Ok(Self {
-            cache,
-            libraries,
-            sets: setup.sets.clone(),
-            limits,
-            warnings,
-            expects_all_used: true,
-        })
+        if collection.is_some() || self.compiler().names().next().is_some() {
+            return Err(mixed_files().into());
+        }
+        let library = Library::from_bytes(&file.bytes).map_err(|error| file.blame(&error))?;
+        self.libraries.push((path.to_owned(), library));
+        Ok(Vec::new())
+    }
+
+    /// Adds or replaces a definition and returns its name, if the text is one.
+    pub fn define(&mut self, typed: &str) -> Result<Option<String>, Failure> {
+        if !typed.contains(['=', '＝']) {
+            return Ok(None);
+        }
+        let name = self.edit(|compiler| compiler.define(typed))?;
+        self.sets.retain(|set| Some(&set.0) != name.as_ref());
+        Ok(name)
+    }
+
+    /// Gives an input a value for every later formula, or takes it away.
+    pub fn set(&mut self, name: &str, value: Option<f64>) {
+        let is_new = self.sets.iter().all(|set| set.0 != name);
+        self.sets.retain(|set| set.0 != name);
+        self.sets.extend(value.map(|value| (name.to_owned(), value)));
+        if is_new && value.is_some() {
+            let mut compiler = self.compiler().clone();
+            compiler.declare_input(name);
+            self.cache = Cache::with_compiler(CACHED, compiler);
+        }
+    }
+
+    /// Changes the definitions, after which nothing cached can be trusted.
+    fn edit<T>(
+        &mut self,
+        change: impl FnOnce(&mut Compiler) -> Result<T, CompileError>,
+    ) -> Result<T, Failure> {
+        if !self.libraries.is_empty() {
+            return Err(mixed_files().into());
+        }
+        let mut compiler = self.compiler().clone();
+        let changed = change(&mut compiler)?;
+        self.cache = Cache::with_compiler(CACHED, compiler);
+        Ok(changed)
     }
 
     pub fn compiler(&self) -> &Compiler {
@@ -152,6 +191,11 @@ impl Session {
         let explained = self.compiler().explain(&error, &job.formula);
         Failure::running(error, explained).with_warnings(&job.warnings)
     }
+}
+
+fn mixed_files() -> Error {
+    Error::new("mixed-files", "an .rbc file cannot be a collection, or be mixed with source")
+        .with_help("load its source instead")
 }
 
 /// Reads `Defender=goblin.roll` as a collection and a path, unless a file has that very name.

@@ -1,0 +1,295 @@
+//! `rollvm repl`: formulas one after another, with definitions and effects that last.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::Parser;
+use rollvm::internal::{inline, quoted};
+use rollvm::{Error, Vm};
+use rustyline::completion::{Completer, FilenameCompleter, Pair};
+use rustyline::error::ReadlineError;
+use rustyline::history::FileHistory;
+use rustyline::{CompletionType, Config, Context, Editor};
+
+use crate::args::{SHIELD, shield_formulas};
+use crate::failure::Failure;
+use crate::lines::Lines;
+use crate::options::{self, Seed, Setup, Sweep, positive_count};
+use crate::output::{DIM, Output};
+use crate::roll::{self, Dice};
+use crate::session::{Job, Session};
+use crate::stats::{self, OddsOptions, SimOptions};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rollvm repl
+  rollvm repl -f dnd5e.roll --set ac=15")]
+pub struct Args {
+    #[command(flatten)]
+    setup: Setup,
+    #[command(flatten)]
+    seed: Seed,
+}
+
+const HELP: &str = "\
+  4d6kh3 + 2           roll a formula
+  hit = 1d20 + 5       define a name, or redefine it
+  $hp -= 1d6           a side effect, which lasts
+  odds [FORMULA]       exact odds, of the last formula if none is given
+  sim [FORMULA] -n 1M  simulate. Both take --sweep ac=10..20, --svg FILE and more
+  roll [FORMULA] -n 3  roll again
+  set ac=15, unset ac  give an input a value, or take it away
+  load FILE            add a file's definitions
+  list                 show the names and values so far
+  quit                 or Ctrl-D
+Tab completes names. If a name hides a command, start the command with a colon.";
+
+const COMMANDS: [&str; 9] = ["odds", "sim", "roll", "set", "unset", "load", "list", "help", "quit"];
+
+/// A command that takes a formula, split into words.
+#[derive(Parser)]
+#[command(multicall = true)]
+enum Question {
+    Roll {
+        #[command(flatten)]
+        about: About,
+        /// Roll this many times
+        #[arg(short = 'n', value_name = "N", default_value = "1", value_parser = positive_count)]
+        times: u64,
+    },
+    Odds {
+        #[command(flatten)]
+        about: About,
+        #[command(flatten)]
+        options: OddsOptions,
+    },
+    Sim {
+        #[command(flatten)]
+        about: About,
+        #[command(flatten)]
+        options: SimOptions,
+    },
+}
+
+#[derive(clap::Args, Default)]
+struct About {
+    /// [default: the last one]
+    formula: Vec<String>,
+    /// Go through each whole value of an input
+    #[arg(long, value_name = "NAME=LO..HI", value_parser = options::sweep)]
+    sweep: Option<Sweep>,
+}
+
+struct Repl {
+    session: Session,
+    vm: Vm<Dice>,
+    last: String,
+    has_quit: bool,
+}
+
+pub fn run(args: &Args, out: &mut Output) -> Result<(), Failure> {
+    let mut session = Session::open(&args.setup, None)?;
+    session.expects_all_used = false;
+    let vm = Vm::new(Dice::seeded(args.seed.get()?)).with_limits(session.limits);
+    let mut repl = Repl { session, vm, last: String::new(), has_quit: false };
+    if std::io::stdin().is_terminal() {
+        return repl.converse(out);
+    }
+    let mut lines = Lines::open("-", repl.session.limits.formula_bytes)?;
+    while let Some(line) = lines.next()? {
+        line.text
+            .map_err(Failure::from)
+            .and_then(|line| repl.answer(&line, out))
+            .or_else(|fault| out.report(fault))?;
+        out.flush()?;
+        if repl.has_quit {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl Repl {
+    fn converse(&mut self, out: &mut Output) -> Result<(), Failure> {
+        let broken = |cause: ReadlineError| {
+            Error::new("unreadable-file", format!("cannot read the terminal: {cause}"))
+        };
+        let config =
+            Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
+        let mut editor = Editor::<Names, FileHistory>::with_config(config).map_err(broken)?;
+        // History is a convenience, so a home that cannot be written to is no fault.
+        let history = history_file();
+        history.iter().for_each(|path| _ = editor.load_history(path));
+        writeln!(out, "{}", out.paint(DIM, "Type a formula, or `help`."))?;
+        while !self.has_quit {
+            out.flush()?;
+            let set = self.session.sets.iter().map(|set| set.0.as_str());
+            editor.set_helper(Some(Names(
+                self.session.names().chain(set).map(str::to_owned).collect(),
+            )));
+            let typed = match editor.readline("roll> ") {
+                Ok(typed) => typed,
+                Err(ReadlineError::Interrupted) => continue,
+                Err(ReadlineError::Eof) => break,
+                Err(cause) => return Err(broken(cause).into()),
+            };
+            history.iter().for_each(|path| _ = editor.append_history(path));
+            // A paste can hold several lines.
+            for line in typed.lines().filter(|line| !line.trim().is_empty()) {
+                self.answer(line, out).or_else(|fault| out.report(fault))?;
+            }
+        }
+        // A slip at the prompt has been seen and dealt with.
+        (out.failed, out.interrupted) = (false, false);
+        Ok(())
+    }
+
+    fn answer(&mut self, line: &str, out: &mut Output) -> Result<(), Failure> {
+        let line = line.trim();
+        let bare = line.trim_start_matches(':');
+        let (word, rest) =
+            bare.split_once(' ').map_or((bare, ""), |(word, rest)| (word, rest.trim()));
+        let is_name = rest.starts_with('=') || self.session.names().any(|name| name == word);
+        match word {
+            _ if bare == line && is_name => self.formula(line, out),
+            "odds" | "sim" | "roll" => self.question(bare, out),
+            "set" => {
+                let (name, value) =
+                    options::setting(rest).map_err(|problem| Error::new("usage", problem))?;
+                self.session.set(&name, Some(value));
+                Ok(())
+            }
+            "unset" => {
+                self.session.set(&rollvm_compiler::plain(rest), None);
+                Ok(())
+            }
+            "load" => {
+                let warnings = self.session.load(rest.trim_matches('"'))?;
+                out.show(&warnings);
+                self.list(out)
+            }
+            "list" => self.list(out),
+            "help" | "?" => writeln!(out, "{HELP}"),
+            "quit" | "exit" => {
+                self.has_quit = true;
+                Ok(())
+            }
+            _ if bare == line => self.formula(line, out),
+            _ => Err(Error::new("usage", format!("there is no command {}", quoted(word)))
+                .with_help("try `help`")
+                .into()),
+        }
+    }
+
+    fn formula(&mut self, typed: &str, out: &mut Output) -> Result<(), Failure> {
+        if let Some(name) = self.session.define(typed)? {
+            return writeln!(out, "{}", out.paint(DIM, format!("defined {}", inline(&name, 80))));
+        }
+        let job = self.session.prepare(typed, None)?;
+        typed.clone_into(&mut self.last);
+        self.roll(&job, 1, out)
+    }
+
+    fn roll(&mut self, job: &Job, times: u64, out: &mut Output) -> Result<(), Failure> {
+        let mut job = job.clone();
+        for _ in 0..times {
+            for (name, value) in roll::repeat(&mut self.vm, &job, 1, &self.session, out)? {
+                match job.inputs.set(&name, value) {
+                    Ok(()) => self.session.set(&name, Some(value)),
+                    // It was a macro, so the number takes its place.
+                    Err(_) => drop(self.session.define(&format!("{name} = {value}"))),
+                }
+            }
+            job.warnings.clear();
+        }
+        Ok(())
+    }
+
+    fn question(&mut self, line: &str, out: &mut Output) -> Result<(), Failure> {
+        let words = ["rollvm"].into_iter().chain(line.split(' ').filter(|word| !word.is_empty()));
+        let question = match Question::try_parse_from(
+            &shield_formulas(words.map(Into::into).collect())[1..],
+        ) {
+            Ok(question) => question,
+            Err(usage) => {
+                out.failed |= usage.use_stderr();
+                return write!(out, "{}", usage.render());
+            }
+        };
+        let (Question::Roll { about, .. }
+        | Question::Odds { about, .. }
+        | Question::Sim { about, .. }) = &question;
+        if !about.formula.is_empty() {
+            self.last = about.formula.join(" ").replace(SHIELD, "");
+        }
+        let job = self.session.prepare(&self.last, about.sweep.as_ref())?;
+        let outcome = match &question {
+            Question::Roll { times, .. } => self.roll(&job, *times, out),
+            Question::Odds { options, .. } => {
+                out.json = options.view.json;
+                stats::odds(&job, options, &self.session, out)
+            }
+            Question::Sim { options, .. } => {
+                out.json = options.view.json;
+                stats::sim(&job, options, &self.session, out)
+            }
+        };
+        out.json = false;
+        outcome
+    }
+
+    fn list(&self, out: &mut Output) -> Result<(), Failure> {
+        let values = self.session.sets.iter().map(|(name, value)| format!("{name} is {value}"));
+        let lines = [
+            self.session.names().collect::<Vec<_>>().join(", "),
+            values.collect::<Vec<_>>().join(", "),
+        ];
+        lines
+            .iter()
+            .filter(|line| !line.is_empty())
+            .try_for_each(|line| writeln!(out, "{}", inline(line, 4000)))
+    }
+}
+
+fn history_file() -> Option<PathBuf> {
+    let state =
+        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = state.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("rollvm");
+    std::fs::create_dir_all(&folder).ok().map(|()| folder.join("history"))
+}
+
+/// Completes the session's names, the commands, and paths after `load`.
+struct Names(Vec<String>);
+
+impl Completer for Names {
+    type Candidate = Pair;
+
+    fn complete(
+        &self,
+        line: &str,
+        at: usize,
+        context: &Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+        if line.trim_start_matches(':').starts_with("load ") {
+            return FilenameCompleter::new().complete(line, at, context);
+        }
+        let before =
+            line[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "_.@".contains(c));
+        let commands = COMMANDS.into_iter().filter(|_| matches!(before, "" | ":"));
+        let names = self.0.iter().map(String::as_str).chain(commands);
+        let mut matching: Vec<&str> =
+            names.filter(|name| name.starts_with(&line[before.len()..at])).collect();
+        matching.sort_unstable();
+        matching.dedup();
+        let pair = |name: &str| Pair { display: inline(name, 80), replacement: inline(name, 200) };
+        Ok((before.len(), matching.into_iter().map(pair).collect()))
+    }
+}
+
+impl rustyline::hint::Hinter for Names {
+    type Hint = String;
+}
+impl rustyline::highlight::Highlighter for Names {}
+impl rustyline::validate::Validator for Names {}
+impl rustyline::Helper for Names {}

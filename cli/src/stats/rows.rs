@@ -1,0 +1,197 @@
+//! Fitting distributions into a few rows or bars, and spelling their numbers.
+
+use std::collections::BTreeMap;
+
+use rollvm::internal::inline;
+use rollvm::{Distribution, Value};
+
+pub const PERCENTILES: [u8; 5] = [5, 25, 50, 75, 95];
+/// How many standard errors make a 95% interval.
+pub const Z95: f64 = 1.96;
+/// When there are too many outcomes, ends this unlikely are gathered into one row each.
+const THIN_END: f64 = 5e-5;
+
+/// Outcomes, or runs of them, that one or more results share.
+pub struct Rows {
+    pub labels: Vec<String>,
+    /// For each result, its probability in each row.
+    pub chances: Vec<Vec<f64>>,
+    /// How many numbers a row spans, or 0 if each is one outcome.
+    pub step: f64,
+}
+
+/// A result's numbers with their probabilities. A text result has none.
+fn numbers(result: &Distribution) -> impl Iterator<Item = (f64, f64)> {
+    result.outcomes().filter_map(|(value, chance)| Some((value.as_number()?, chance)))
+}
+
+pub fn is_text(result: &Distribution) -> bool {
+    result.outcomes().next().is_some_and(|(value, _)| value.as_text().is_some())
+}
+
+pub fn label(value: Value<'_>) -> String {
+    value.as_number().map_or_else(|| inline(&value.to_string(), 32), |number| decimal(number, 6))
+}
+
+impl Rows {
+    /// At most about `most` rows for results that are all numbers. Text is always listed.
+    pub fn new(results: &[&Distribution], most: usize) -> Self {
+        let all_numbers =
+            || results.iter().flat_map(|result| numbers(result)).map(|outcome| outcome.0);
+        if results.iter().any(|result| is_text(result)) {
+            return Self::by_name(results, most);
+        }
+        let mut values: Vec<f64> =
+            all_numbers().take(most.saturating_add(1).saturating_mul(results.len())).collect();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        let finest = results.iter().filter_map(|result| result.bin_width()).fold(0.0, f64::max);
+        if values.len() <= most && (finest == 0.0 || most == usize::MAX) {
+            return Self::by_value(results, &values, |row| label(Value::Number(values[row])), 0.0);
+        }
+        let ends = |share: f64| results.iter().filter_map(move |result| result.quantile(share));
+        let (low, high) = (
+            ends(THIN_END).fold(f64::MAX, f64::min),
+            ends(1.0 - THIN_END).fold(f64::MIN, f64::max),
+        );
+        let is_whole = all_numbers().all(|value| value.fract() == 0.0);
+        let needed = ((high - low) / (most - 2) as f64).max(finest).max(if is_whole {
+            1.0
+        } else {
+            high.abs() * 1e-9 + 1e-300
+        });
+        // Rows over bins must hold whole bins, or they would alternate in height.
+        let step =
+            if finest > 0.0 { (needed / finest).ceil() * finest } else { round_step(needed) };
+        let first = (low / step).floor();
+        let starts: Vec<f64> = (0..=((high / step).floor() - first) as u32)
+            .map(|row| (first + f64::from(row)) * step)
+            .collect();
+        let (below, above) = (
+            all_numbers().any(|x| x < starts[0]),
+            all_numbers().any(|x| x >= starts[starts.len() - 1] + step),
+        );
+        let spell = |x: f64| decimal(x, (1.0 - step.log10().floor()).max(0.0) as usize);
+        let end = |start: f64| {
+            if is_whole { spell(start + step - 1.0) } else { format!("<{}", spell(start + step)) }
+        };
+        let name = |row: usize| match starts[row] {
+            start if row == 0 && below && is_whole => format!("≤ {}", end(start)),
+            start if row == 0 && below => end(start),
+            start if row + 1 == starts.len() && above => format!("≥ {}", spell(start)),
+            start if is_whole && step == 1.0 => spell(start),
+            start => format!("{}..{}", spell(start), end(start)),
+        };
+        Self::by_value(results, &starts, name, step)
+    }
+
+    /// As [`new`](Self::new), but with a row for each gap between whole numbers, as an axis needs.
+    pub fn evenly(results: &[&Distribution], most: usize) -> Self {
+        let rows = Self::new(results, most);
+        let whole: Option<Vec<i64>> = rows.labels.iter().map(|label| label.parse().ok()).collect();
+        let Some(whole @ [low, .., high]) = whole.as_deref().filter(|_| !is_text(results[0]))
+        else {
+            return rows;
+        };
+        let gap = whole.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(1).max(1);
+        if (high - low) / gap > most as i64 || whole.iter().any(|value| (value - low) % gap != 0) {
+            return rows;
+        }
+        let starts: Vec<f64> =
+            (*low..=*high).step_by(gap as usize).map(|value| value as f64).collect();
+        Self::by_value(results, &starts, |row| starts[row].to_string(), 0.0)
+    }
+
+    fn by_value(
+        results: &[&Distribution],
+        starts: &[f64],
+        name: impl Fn(usize) -> String,
+        step: f64,
+    ) -> Self {
+        let gather = |result: &&Distribution| {
+            let mut chances = vec![0.0; starts.len()];
+            for (value, chance) in numbers(result) {
+                chances[starts.partition_point(|&start| start <= value).saturating_sub(1)] +=
+                    chance;
+            }
+            chances
+        };
+        Self {
+            labels: (0..starts.len()).map(name).collect(),
+            chances: results.iter().map(gather).collect(),
+            step,
+        }
+    }
+
+    fn by_name(results: &[&Distribution], most: usize) -> Self {
+        let mut named: BTreeMap<String, Vec<f64>> = BTreeMap::new();
+        for (index, result) in results.iter().enumerate() {
+            for (value, chance) in result.outcomes() {
+                named.entry(value.to_string()).or_insert_with(|| vec![0.0; results.len()])
+                    [index] += chance;
+            }
+        }
+        let mut rows: Vec<(String, Vec<f64>)> = named.into_iter().collect();
+        if rows.len() > most {
+            rows.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));
+            let rest = rows.split_off(most - 1);
+            let sums = (0..results.len()).map(|index| rest.iter().map(|row| row.1[index]).sum());
+            rows.push((format!("({} others)", rest.len()), sums.collect()));
+        }
+        let chances =
+            (0..results.len()).map(|index| rows.iter().map(|row| row.1[index]).collect()).collect();
+        Self {
+            labels: rows.iter().map(|row| label(Value::Text(&row.0))).collect(),
+            chances,
+            step: 0.0,
+        }
+    }
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is at least this.
+pub fn round_step(least: f64) -> f64 {
+    let power = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|digit| digit * power)
+        .find(|&step| step >= least)
+        .unwrap_or(10.0 * power)
+}
+
+/// Half the width of a 95% interval for a share of a sample.
+pub fn margin(chance: f64, result: &Distribution) -> Option<f64> {
+    result.samples().map(|samples| Z95 * (chance * (1.0 - chance).max(0.0) / samples as f64).sqrt())
+}
+
+/// A number to at most this many places, or in full if that would hide it.
+pub fn decimal(number: f64, places: usize) -> String {
+    let fixed = format!("{number:.places$}");
+    let trimmed = if fixed.contains('.') {
+        fixed.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        &fixed
+    };
+    match trimmed {
+        "0" | "-0" if number != 0.0 => format!("{number:.1e}"),
+        "-0" => "0".to_owned(),
+        _ => trimmed.to_owned(),
+    }
+}
+
+/// A probability as a percentage that never rounds to impossible or certain.
+pub fn percent(chance: f64) -> String {
+    match chance {
+        0.0 => "0%".to_owned(),
+        ..0.00005 => "<0.01%".to_owned(),
+        0.99995..0.999_999_999_999 => ">99.99%".to_owned(),
+        _ => format!("{:.2}%", chance * 100.0),
+    }
+}
+
+/// A count with its thousands set apart.
+pub fn grouped(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
