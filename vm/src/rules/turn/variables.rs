@@ -1,0 +1,209 @@
+//! Reading and writing names: the order of lookup, the special names, and the scopes of `set_var`.
+
+use std::num::NonZeroU32;
+
+use super::Turn;
+use crate::limits::Budget;
+use crate::pool::tray::Hand;
+use crate::rules::declarations::{Home, Party, Place, VariableId, Write};
+use crate::rules::intake::no_player;
+use crate::rules::number::Number;
+use crate::rules::output::Output;
+use crate::rules::program::Program;
+use crate::rules::state::{ENTRY_BYTES, Key, Name, State};
+use crate::rules::types::position;
+use crate::rules::value::{Change, Value};
+use crate::words::quoted;
+use crate::{DiceSource, Error};
+
+/// `random` is a whole number of thousandths.
+const THOUSAND: NonZeroU32 = NonZeroU32::new(1000).unwrap();
+
+impl State {
+    /// What a player's variable or else the global one holds, if either was ever written or declared.
+    pub fn stored<'a>(
+        &'a self,
+        key: Key<'_>,
+        player: Option<&str>,
+        program: &'a Program,
+    ) -> Option<&'a Value> {
+        let own = || self.belongings.get(player?)?.get(key);
+        let Key::Known(id) = key else { return own().or_else(|| self.globals.get(key)) };
+        let init = &program.variables.inits[id.index()];
+        own().or_else(|| match program.variable(id).home {
+            Home::Player => Some(init),
+            Home::Global => self.globals.get(key).or(Some(init)),
+            _ => self.globals.get(key),
+        })
+    }
+}
+
+impl Turn<'_> {
+    /// The place of the innermost local with this name.
+    fn local(&self, id: VariableId, budget: &mut Budget<'_>) -> Result<Option<usize>, Error> {
+        budget.spend_steps(self.context.locals.len() as u64 / 16)?;
+        Ok(self.context.locals.iter().rposition(|local| local.0 == id))
+    }
+
+    fn stored(&self, id: VariableId) -> Option<&Value> {
+        self.state.stored(Key::Known(id), self.player().map(|name| &**name), self.program)
+    }
+
+    pub(super) fn get(
+        &self,
+        id: VariableId,
+        hand: &mut Hand<'_, '_, impl DiceSource>,
+    ) -> Result<Value, Error> {
+        let local = self.local(id, hand.budget)?.map(|at| &self.context.locals[at].1);
+        if let Some(value) = local.or_else(|| self.stored(id)) {
+            return Ok(value.clone());
+        }
+        let place = || Some(self.state.roster.get(self.player()?)?.position);
+        let made = match self.program.variable(id).home {
+            Home::PlayerName => self.player().map(|name| Value::new(name)),
+            Home::PlayerPosition => place().map(position),
+            Home::PlayerAxis(axis) => place().map(|place| place[usize::from(axis)].into()),
+            Home::Id(Party::Own) => self.own_id().map(|id| Value::new(id)),
+            Home::Random => Some(Number::ratio(hand.choose(THOUSAND)?.into(), 1000)?.into()),
+            home => return Ok(self.fact(id, home).unwrap_or_default()),
+        };
+        let made = made.unwrap_or_default();
+        self.pay(made.bytes(), hand.budget).map(|()| made)
+    }
+
+    /// The special names whose values are already made.
+    fn fact(&self, id: VariableId, home: Home) -> Option<Value> {
+        let field = |given: &[(VariableId, Value)]| match given.binary_search_by_key(&id, |it| it.0)
+        {
+            Ok(at) => Some(given[at].1.clone()),
+            Err(_) => {
+                Some(self.program.fields.get(&(self.context.occasion.trigger?, id))?.1.clone())
+            }
+        };
+        match home {
+            Home::Time => Some(self.state.clock.into()),
+            Home::Data => field(&self.context.occasion.data),
+            Home::Subject => field(&self.subjects[self.subject?].fields),
+            Home::Id(Party::Target) => self.target_ids().first().cloned(),
+            Home::Targets => Some(self.targets.clone()),
+            Home::Counter(party, counter) => {
+                Some(self.counter(self.instance(party), counter).clone())
+            }
+            _ => None,
+        }
+    }
+
+    /// Without an instance, a counter reads as its initial value.
+    fn counter(&self, instance: Option<usize>, id: VariableId) -> &Value {
+        let written =
+            instance.and_then(|at| self.state.instances.entries[at].1.counters.known.get(&id));
+        written.unwrap_or(&self.program.counters.inits[id.index()])
+    }
+
+    pub(super) fn write(
+        &mut self,
+        write: Write,
+        args: &[Value],
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Error> {
+        let id = write.variable;
+        if let Place::Counter(party) = write.place {
+            return self.write_counter(party, write, args, budget);
+        }
+        let (variable, local) = (self.program.variable(id), self.local(id, budget)?);
+        let place = match (write.place, variable.home) {
+            (Place::Auto, Home::Player) => Place::Player,
+            (Place::Auto, home) if home != Home::Global && local.is_some() => Place::Local,
+            (place, _) => place,
+        };
+        // A scope that does not have the name yet starts from what the scopes outside it hold.
+        let current = match (place, local) {
+            (Place::Local, Some(at)) => Some(&self.context.locals[at].1),
+            (Place::Local | Place::Player, _) => self.stored(id),
+            _ => self.state.globals.known.get(&id).or(self.program.variables.inits.get(id.index())),
+        };
+        let value =
+            self.changed(current.cloned().unwrap_or_default(), write.change, args, budget)?;
+        if place == Place::Local {
+            let first_own = self.context.calls.last().map_or(0, |call| call.first_local);
+            match local.filter(|&at| at >= first_own) {
+                Some(at) => self.context.locals[at].1 = value,
+                None => self.context.locals.push((id, value)),
+            }
+            return Ok(());
+        }
+        let player = self.player().filter(|_| place == Place::Player).cloned();
+        if place == Place::Player && player.is_none() {
+            return self.complain(no_player(&variable.name), budget);
+        }
+        let value = self.fit(&variable.name, variable.shape.kind, value, budget)?;
+        self.report(&variable.name, &value, player.as_ref(), None, budget)?;
+        self.state.write(player.as_ref(), Key::Known(id), value);
+        Ok(())
+    }
+
+    fn write_counter(
+        &mut self,
+        party: Party,
+        Write { variable: id, change, .. }: Write,
+        args: &[Value],
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Error> {
+        let counter = &self.program.declared.counters[id.index()];
+        let Some(at) = self.instance(party) else {
+            let message = format!(
+                "there is no instance here whose {} could be written",
+                quoted(&counter.name)
+            );
+            let help = "`self` needs the row of an instance, and `target` a scope that picks one";
+            return self.complain(Error::new("no-instance", message).with_help(help), budget);
+        };
+        let value = self.changed(self.counter(Some(at), id).clone(), change, args, budget)?;
+        let value = self.fit(&counter.name, counter.shape.kind, value, budget)?;
+        let instance = self.state.instances.entries[at].0.clone();
+        self.report(&counter.name, &value, None, Some(&instance), budget)?;
+        let State { instances, bytes, .. } = &mut *self.state;
+        instances.entries[at].1.counters.write(Key::Known(id), value, bytes);
+        Ok(())
+    }
+
+    /// What a variable holds after a change by the first argument, as many times as the second says.
+    fn changed(
+        &self,
+        mut current: Value,
+        change: Change,
+        args: &[Value],
+        budget: &mut Budget<'_>,
+    ) -> Result<Value, Error> {
+        let times = args.get(1).map_or(Ok(Number::ONE), Value::amount)?.truncated().max(0) as u64;
+        budget.spend_steps(times.saturating_mul(super::FRACTION_STEPS))?;
+        for _ in 0..times {
+            if change != Change::Set {
+                self.pay(current.bytes() + args[0].bytes(), budget)?;
+            }
+            current = change.apply(&current, &args[0])?;
+        }
+        Ok(current)
+    }
+
+    /// Logs a write that is about to be made, once it is known that there is room for it.
+    fn report(
+        &mut self,
+        name: &str,
+        value: &Value,
+        player: Option<&Name>,
+        instance: Option<&Name>,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Error> {
+        let output = Output::Var {
+            name: name.to_owned(),
+            player: player.map(|name| name.to_string()),
+            instance: instance.map(|id| id.to_string()),
+            value: value.text().into_owned(),
+            by: self.by(),
+        };
+        let needed = self.passing_bytes + output.bytes() + value.bytes() + 2 * ENTRY_BYTES;
+        self.state.has_room(needed, self.limits)?;
+        self.say(output, budget)
+    }
+}
