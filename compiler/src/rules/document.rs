@@ -1,0 +1,227 @@
+//! A TOML file as nodes that know their place, so that every complaint can point at its key.
+
+use std::sync::Arc;
+
+use rollvm::internal::quoted;
+use rollvm::rules::internal::{Number, Value};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use super::Checked;
+use super::names::{suggestion, unknown};
+use crate::Diagnostic;
+use crate::source::{Location, Source, Span};
+
+/// The key that any table may have, for its author's own use.
+const REMARK: &str = "description";
+
+/// The text as TOML allows it, at the same offsets: a lone CR ends a line too.
+pub(super) fn plain(source: &Source) -> String {
+    let (mark, body) = source.body();
+    let lines: Vec<String> = body.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
+    " ".repeat(mark) + &lines.join("\r\n")
+}
+
+pub(super) fn parse<'a>(text: &'a str, source: &Arc<Source>) -> Checked<DeValue<'a>> {
+    let error = match DeTable::parse(text) {
+        Ok(table) => return Ok(DeValue::Table(table.into_inner())),
+        Err(error) => error,
+    };
+    let location = source.at(error.span().unwrap_or_default());
+    let line = source.text[source.line(source.line_of(location.range.start))].trim();
+    let cause = source.text[location.range.clone()].trim();
+    if error.message().starts_with("duplicate key") {
+        let message =
+            format!("{} is declared twice, the second time in {}", quoted(cause), quoted(line));
+        return Err(Diagnostic::error("duplicate-name", message)
+            .at(location)
+            .help("rename or remove one of them"));
+    }
+    let help = match line {
+        _ if line.contains(['“', '”', '‘', '’']) => {
+            "use straight quotes, not typographic ones"
+        }
+        _ if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) => {
+            "this line has a non-breaking or wide space; use plain ones"
+        }
+        _ => "rules are written in TOML, where text needs quotes and a name does not",
+    };
+    let culprit = match cause {
+        _ if line.is_empty() => String::new(),
+        "" => format!(", in {}", quoted(line)),
+        _ => format!(", at {} in {}", quoted(cause), quoted(line)),
+    };
+    Err(Diagnostic::error("syntax", format!("{}{culprit}", error.message()))
+        .at(location)
+        .help(help))
+}
+
+/// A value, with the key that it or its list is filed under.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    value: &'a DeValue<'a>,
+    pub span: Span,
+    pub key: &'a str,
+    key_span: Span,
+    pub source: &'a Arc<Source>,
+}
+
+fn span_of<T>(spanned: &Spanned<T>) -> Span {
+    Span::new(spanned.span().start, spanned.span().end)
+}
+
+impl<'a> Node<'a> {
+    pub fn root(value: &'a DeValue<'a>, source: &'a Arc<Source>) -> Self {
+        Self { value, span: Span::default(), key: "", key_span: Span::default(), source }
+    }
+
+    fn child(self, (key, value): (&'a Spanned<DeString<'a>>, &'a Spanned<DeValue<'a>>)) -> Self {
+        let (span, key_span) = (span_of(value), span_of(key));
+        Self { value: value.get_ref(), span, key: key.get_ref(), key_span, ..self }
+    }
+
+    pub fn location(self) -> Location {
+        self.source.at(self.span.range())
+    }
+
+    pub fn key_location(self) -> Location {
+        self.source.at(self.key_span.range())
+    }
+
+    pub fn error(self, code: &'static str, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(code, message).at(self.location())
+    }
+
+    pub fn key_error(self, code: &'static str, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(code, message).at(self.key_location())
+    }
+
+    /// The value as it was typed, for a message.
+    pub fn quote(self) -> String {
+        quoted(self.as_str().unwrap_or(&self.source.text[self.location().range]))
+    }
+
+    /// An error for a value that is not what its key needs.
+    pub fn needs(self, wanted: &str) -> Diagnostic {
+        self.error(
+            "wrong-type",
+            format!("{} needs {wanted}, not {}", quoted(self.key), self.quote()),
+        )
+    }
+
+    pub fn as_str(self) -> Option<&'a str> {
+        self.value.as_str()
+    }
+
+    pub fn str(self) -> Checked<&'a str> {
+        self.as_str().ok_or_else(|| self.needs("text in quotes"))
+    }
+
+    pub fn is_table(self) -> bool {
+        self.value.is_table()
+    }
+
+    pub fn is_list(self) -> bool {
+        self.value.is_array()
+    }
+
+    pub fn get(self, key: &str) -> Option<Self> {
+        Some(self.child(self.value.as_table()?.get_key_value(key)?))
+    }
+
+    pub fn require(self, key: &str, whose: &str) -> Checked<Self> {
+        self.get(key).ok_or_else(|| {
+            self.error("missing-key", format!("{whose} has no {}", quoted(key)))
+                .help(format!("add `{key} = …`"))
+        })
+    }
+
+    /// A key that is `true` or `false`, and false if it is absent.
+    pub fn switch(self, key: &str) -> Checked<bool> {
+        let Some(node) = self.get(key) else { return Ok(false) };
+        match node.literal()? {
+            Value::Bool(on) => Ok(on),
+            _ => Err(node.needs("`true` or `false`")),
+        }
+    }
+
+    /// The entries of a table, in the order written.
+    pub fn entries(self) -> Checked<Vec<Self>> {
+        let table =
+            self.value.as_table().ok_or_else(|| self.needs("a table, as in `{name = …}`"))?;
+        Ok(table.iter().map(|entry| self.child(entry)).collect())
+    }
+
+    /// The entries of the table under a key, if there is one.
+    pub fn entries_of(self, key: &str) -> Checked<Vec<Self>> {
+        self.get(key).map_or(Ok(Vec::new()), Self::entries)
+    }
+
+    /// The items of a list. Anything else is a list of one.
+    pub fn items(self) -> Vec<Self> {
+        let item =
+            |it: &'a Spanned<DeValue<'a>>| Self { value: it.get_ref(), span: span_of(it), ..self };
+        self.value.as_array().map_or_else(|| vec![self], |list| list.iter().map(item).collect())
+    }
+
+    pub fn items_of(self, key: &str) -> Vec<Self> {
+        self.get(key).map(Self::items).unwrap_or_default()
+    }
+
+    /// Names in a list, or in one text with commas between them.
+    pub fn names(self) -> Checked<Vec<(&'a str, Self)>> {
+        let mut names = Vec::new();
+        for item in self.items() {
+            let words = item.str()?.split(',').map(str::trim).filter(|word| !word.is_empty());
+            names.extend(words.map(|word| (word, item)));
+        }
+        Ok(names)
+    }
+
+    /// Refuses a table with any other key, which is most likely a slip for one of these.
+    pub fn allow(self, keys: &[&str], whose: &str) -> Checked<()> {
+        match self.entries()?.iter().find(|it| it.key != REMARK && !keys.contains(&it.key)) {
+            Some(stray) => {
+                let message = format!("{whose} has no key {}", quoted(stray.key));
+                Err(stray
+                    .key_error("unknown-key", message)
+                    .help(suggestion(stray.key, keys.iter().copied())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// What a word stands for, among some spellings.
+    pub fn choice<T: Copy>(self, word: &str, what: &str, choices: &[(&str, T)]) -> Checked<T> {
+        let found = choices.iter().find(|choice| choice.0 == word).map(|choice| choice.1);
+        let known = || choices.iter().map(|choice| choice.0);
+        found.ok_or_else(|| unknown("unknown-name", what, word, known()).at(self.location()))
+    }
+
+    /// A text, number or switch, or a list of them, with nothing substituted or calculated.
+    pub fn literal(self) -> Checked<Value> {
+        if !self.is_list() {
+            return self.scalar();
+        }
+        self.items().into_iter().map(Self::scalar).collect::<Checked<Vec<_>>>().map(Value::list)
+    }
+
+    fn scalar(self) -> Checked<Value> {
+        let number = match self.value {
+            DeValue::String(text) => return Ok(Value::new(text)),
+            DeValue::Boolean(holds) => return Ok(Value::Bool(*holds)),
+            DeValue::Integer(whole) => {
+                i64::from_str_radix(whole.as_str(), whole.radix()).map_or(f64::MAX, |it| it as f64)
+            }
+            DeValue::Float(number) => number.as_str().parse().unwrap_or(f64::NAN),
+            _ => return Err(self.needs("a text, a number, `true` or `false`")),
+        };
+        Number::from_f64(number).map(Value::Number).map_err(|error| self.blame(error))
+    }
+
+    /// Points one of the VM's errors at this value.
+    pub fn blame(self, error: rollvm::Error) -> Diagnostic {
+        let message = format!("{}: {}", self.quote(), error.message());
+        self.error(error.code(), message).maybe_help(error.help().map(str::to_owned))
+    }
+}

@@ -1,0 +1,72 @@
+//! A cell as a typed literal. Nothing here calculates, and nothing is rounded to make it fit.
+
+use rollvm::internal::quoted;
+use rollvm::rules::internal::{LIST_SEPARATOR, Misfit, Number, Scalar, Type, Value};
+
+use crate::Diagnostic;
+use crate::rules::Checked;
+use crate::rules::types::Types;
+
+/// Whether a cell stands for no value. Spreadsheets turn a typed `-` into a dash.
+pub(super) fn is_absent(text: &str) -> bool {
+    matches!(text, "" | "-" | "–" | "—")
+}
+
+/// Reads a cell of the column `name`. The caller says where an error is.
+pub(super) fn literal(text: &str, name: &str, kind: Type, types: &Types<'_>) -> Checked<Value> {
+    if !kind.is_list {
+        return scalar(text, name, kind.scalar, types);
+    }
+    let items = text.split(LIST_SEPARATOR).map(str::trim).filter(|item| !item.is_empty());
+    let items = items.map(|item| scalar(item, name, kind.scalar, types));
+    items.collect::<Checked<Vec<_>>>().map(Value::list)
+}
+
+fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<Value> {
+    let value = match wanted {
+        Scalar::Bool => Value::new(&text.to_ascii_lowercase()),
+        Scalar::Int | Scalar::Float => Value::new(&crate::plain(text)),
+        _ => Value::new(text),
+    };
+    // Where a point groups thousands, `1.000` is not 1.
+    let is_inexact = || {
+        let has_fraction = value.number().ok().flatten().and_then(Number::whole).is_none();
+        has_fraction || text.ends_with(".000")
+    };
+    let fitted = Type::of(wanted).fit(value.clone(), &types.enums);
+    match fitted {
+        Ok((fitted, None)) if wanted != Scalar::Int || !is_inexact() => return Ok(fitted),
+        Err(error) => {
+            return Err(Diagnostic::error(
+                error.code(),
+                format!("{}: {}", quoted(text), error.message()),
+            ));
+        }
+        Ok(_) => {}
+    }
+    if is_expression(text) {
+        let message =
+            format!("{} is an expression, and a cell holds only a plain value", quoted(text));
+        return Err(Diagnostic::error("expression-in-cell", message)
+            .help("write its result, or declare a variant that works it out"));
+    }
+    let is_digits = |c: char| c.is_ascii_digit() || c.is_whitespace() || "-.,'’".contains(c);
+    let help = match Type::of(wanted).is_numeric() {
+        true if text.chars().all(is_digits) => {
+            "write digits alone, with no thousands separators; only a `float` has decimals, after a point"
+        }
+        true => "write digits alone, with no unit or sign of currency",
+        false if text.contains(',') => "separate the items of a list with `;`",
+        false => return Err(types.explain(&Misfit { value: Value::new(text), wanted }, name)),
+    };
+    Err(types.explain(&Misfit { value: Value::new(text), wanted }, name).help(help))
+}
+
+fn is_expression(text: &str) -> bool {
+    let after_sign = text.trim_start_matches(['-', '+']);
+    let is_dice = after_sign.split_once(['d', 'D']).is_some_and(|(count, sides)| {
+        count.bytes().all(|it| it.is_ascii_digit())
+            && sides.starts_with(|c: char| c.is_ascii_digit())
+    });
+    is_dice || after_sign.contains(['{', '=', '+', '-', '*', '/', '(', '<', '>'])
+}

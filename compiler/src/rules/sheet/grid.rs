@@ -1,0 +1,120 @@
+//! A sheet as a spreadsheet saves it: any of three separators, and anything above the header.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rollvm::internal::quoted;
+
+use crate::Diagnostic;
+use crate::rules::Checked;
+use crate::source::Source;
+
+const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+
+pub(super) struct Cell {
+    /// Without quotes or the spaces around it.
+    pub text: String,
+    pub range: Range<usize>,
+}
+
+pub(super) struct Record {
+    /// As a spreadsheet numbers it: blank rows count, and a cell of several lines is in one.
+    pub number: usize,
+    pub cells: Vec<Cell>,
+}
+
+pub(super) struct Records<'a> {
+    source: &'a Arc<Source>,
+    /// Where the reader's offsets start.
+    base: usize,
+    separator: u8,
+    reader: csv::Reader<&'a [u8]>,
+    lines_within_cells: usize,
+}
+
+/// A heading as it is compared: its case, and what stands between its words, do not matter.
+pub(super) fn folded(heading: &str) -> String {
+    heading.to_lowercase().replace(". ", ".").replace([' ', '-'], "_")
+}
+
+/// The header, which is the first record with a cell for `owner` or `trigger` among others, and the
+/// records after it.
+pub(super) fn open(source: &Arc<Source>) -> Checked<(Record, Records<'_>)> {
+    let is_header = |record: &Record| {
+        let has = |wanted| record.cells.iter().any(|cell| folded(&cell.text) == wanted);
+        has("owner") && has("trigger") || (has("owner") || has("trigger")) && has("order")
+    };
+    let with = |separator| {
+        let mut records = Records::new(source, separator);
+        let header = records.by_ref().map_while(Result::ok).find(is_header)?;
+        Some((header, records))
+    };
+    let found = SEPARATORS.into_iter().filter_map(with).min_by_key(|(header, _)| header.number);
+    found.ok_or_else(|| {
+        let name = source.name.as_deref().unwrap_or_default();
+        let message =
+            format!("{} has no header with the columns `owner` and `trigger`", quoted(name));
+        Diagnostic::error("no-header", message)
+            .at(source.at(source.line(1)))
+            .help("name the columns in one row, separated by commas, semicolons or tabs")
+    })
+}
+
+impl<'a> Records<'a> {
+    fn new(source: &'a Arc<Source>, separator: u8) -> Self {
+        let (base, body) = source.body();
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(separator);
+        Self {
+            source,
+            base,
+            separator,
+            reader: builder.from_reader(body.as_bytes()),
+            lines_within_cells: 0,
+        }
+    }
+
+    /// Where the cell that starts here ends, which the reader does not say. `None` if its quote
+    /// never closes, which the reader lets swallow the rest of the sheet.
+    fn end_of_cell(&self, start: usize) -> Option<usize> {
+        let bytes = self.source.text.as_bytes();
+        let mut at = start;
+        while bytes.get(at) == Some(&b'"') {
+            at += 2 + bytes[at + 1..].iter().position(|&byte| byte == b'"')?;
+        }
+        let ends = |byte: &u8| [self.separator, b'\r', b'\n'].contains(byte);
+        let end = bytes[at..].iter().position(ends).map_or(bytes.len(), |length| at + length);
+        // A stray quote pairs up with the next cell that is quoted, however many rows below.
+        let swallows_rows = end > at && bytes[start..at].iter().any(|byte| b"\r\n".contains(byte));
+        (!swallows_rows).then_some(end)
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Checked<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (source, mut read) = (self.source, csv::ByteRecord::new());
+        let after_last = self.base + self.reader.position().byte() as usize;
+        // Reading from memory, with records of any length, has no way to fail.
+        self.reader.read_byte_record(&mut read).ok().filter(|&found| found)?;
+        let rest = source.text.get(after_last..)?.trim_start_matches(['\r', '\n']);
+        let mut start = source.text.len() - rest.len();
+        let number = source.line_of(start).saturating_sub(self.lines_within_cells);
+        let mut cells = Vec::new();
+        for field in &read {
+            let Some(end) = self.end_of_cell(start) else {
+                let message =
+                    format!("row {number}, column {}: a quote is not closed", cells.len() + 1);
+                let error = Diagnostic::error("syntax", message).at(source.at(start..start + 1));
+                return Some(Err(error.help("close it, and double any quote inside the cell")));
+            };
+            self.lines_within_cells += source.line_of(end) - source.line_of(start);
+            let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');
+            let text = String::from_utf8_lossy(field).trim_matches(is_padding).to_owned();
+            cells.push(Cell { text, range: start..end });
+            start = (end + 1).min(source.text.len());
+        }
+        Some(Ok(Record { number, cells }))
+    }
+}
