@@ -246,9 +246,11 @@ impl<V: Clone + Default> Runner<V> {
 impl Module {
     /// The function and instruction of a [`SavedFrame`], and the register that awaits its result.
     pub fn resume_point(&self, op: u32) -> Result<(FunctionId, usize, ValueReg), Error> {
-        // Nothing is inlined in a module, so its instructions are in the order of their sources.
-        let pc = self.plan.origins.partition_point(|origin| origin.op < op);
         let function = self.unit.functions.partition_point(|function| function.end <= op);
+        // Nothing is inlined in a module, so a routine's instructions are in the order of their
+        // sources. The routines themselves are not: a roll's follows the first that calls it.
+        let code = self.plan.routines.get(function).map_or(0..0, |routine| routine.code.range());
+        let pc = code.start + self.plan.origins[code].partition_point(|origin| origin.op < op);
         match self.plan.code.get(pc) {
             Some(&Instr::Value(ValueInstr::Native { dst, .. }))
                 if self.plan.origins[pc].op == op =>
