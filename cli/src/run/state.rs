@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rollvm::Error;
 use rollvm::internal::quoted;
 use rollvm::script::Value;
+use rollvm::script::internal::is_numeric_state;
 use serde_json::Value as Json;
 
 /// Values by name.
@@ -79,6 +80,11 @@ pub fn parse(line: &str) -> Result<Vec<(String, Value<'static>)>, Error> {
         return Err(bad_frame("it is not a JSON object".to_owned()));
     };
     let field = |(key, json): (String, Json)| match value(json) {
+        // Compared with a number, such text would quietly be neither more nor less.
+        Ok(Value::Text(_)) if is_numeric_state(&key) => Err(bad_frame(format!(
+            "{} is a number or a boolean, so it takes no quotes",
+            quoted(&key)
+        ))),
         Ok(value) => Ok((key.to_lowercase(), value)),
         Err(problem) => Err(bad_frame(format!("{} {problem}", quoted(&key)))),
     };

@@ -15,8 +15,6 @@ pub(super) struct Tree {
     pub imports: Vec<Span>,
     /// Every member that is assigned to.
     pub members: Vec<Span>,
-    /// How many tokens were read, as a measure of its size.
-    pub tokens: usize,
 }
 
 #[derive(Default)]

@@ -129,11 +129,14 @@ pub(super) struct Lexeme {
     pub reach: u32,
 }
 
-/// The tokens in a span of the text, and then [`Token::End`].
-pub(super) fn lex(text: &str, span: Span) -> Vec<Lexeme> {
+/// At most this many tokens from a span of the text, and then [`Token::End`].
+pub(super) fn lex(text: &str, span: Span, most: usize) -> Vec<Lexeme> {
     let (mut tokens, mut open) = (Vec::<Lexeme>::new(), Vec::<usize>::new());
     let offset = span.start as usize;
     for (token, range) in Token::lexer(&text[span.range()]).spanned() {
+        if tokens.len() == most {
+            break;
+        }
         let token = token.unwrap_or(Token::Symbol);
         let opener = match token {
             Token::Space => continue,

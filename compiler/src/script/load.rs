@@ -3,12 +3,12 @@
 //! Players write for file systems that ignore case, so paths that differ only in case are one file.
 
 use rollvm::Limits;
-use rollvm::internal::{MAX_OPS, quoted};
+use rollvm::internal::quoted;
 use rollvm::script::internal::FileId;
 
 use super::ast::Tree;
 use super::lines::Lines;
-use super::parse::parse;
+use super::parse::{MOST_TOKENS, parse};
 use crate::diagnostic::Report;
 use crate::emit::Map;
 use crate::files::{Files, beside, has_extension};
@@ -43,7 +43,7 @@ pub(super) fn load(
     let mut next = 0;
     while next < loader.loaded.len() {
         for span in std::mem::take(&mut loader.loaded[next].tree.imports) {
-            if loader.report.is_full() || loader.tokens > MAX_OPS {
+            if loader.report.is_full() || loader.tokens > MOST_TOKENS {
                 break;
             }
             let lines = &loader.loaded[next].lines;
@@ -60,7 +60,7 @@ pub(super) fn load(
         }
         next += 1;
     }
-    if loader.tokens > MAX_OPS {
+    if loader.tokens > MOST_TOKENS {
         loader.report.push(super::too_large(path));
     }
     (!loader.report.has_errors()).then_some(loader.loaded)
@@ -94,8 +94,7 @@ impl Loader<'_, '_> {
         }
         let file = self.files.open(path, from, self.report).map(|source| {
             let lines = Lines::new(&source, self.report);
-            let tree = parse(&lines, self.limits, self.report);
-            self.tokens += tree.tokens;
+            let tree = parse(&lines, self.limits, &mut self.tokens, self.report);
             self.loaded.push(File { path: name.to_owned(), lines, tree, imports: Map::default() });
             FileId::new(self.loaded.len() - 1)
         });

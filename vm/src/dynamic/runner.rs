@@ -199,7 +199,11 @@ impl<V: Clone + Default> Runner<V> {
             let bank =
                 &mut ValueBank { values: &mut self.values, natives: &mut *run.natives, plan };
             let Err(error) = self.machine.run::<false, S>(plan, &mut at, hand, bank) else { break };
-            let error = error.at(unit.place(plan.op_of(at.pc - 1)));
+            // Code that a compiler made up is in no file, so its caller takes the blame.
+            let place = |at: &Cursor| unit.place(plan.op_of(at.pc - 1));
+            let in_file = |at: &Cursor| place(at).filter(|place| place.file.is_some());
+            let caller = || self.machine.callers.last().and_then(in_file);
+            let error = error.at(in_file(&at).or_else(caller).or_else(|| place(&at)));
             self.machine.tray.clear();
             // A spent budget cannot be recovered from, since the next instruction would fail too.
             if run.budget.steps == 0 || !self.unwind(&mut at, run.module) {

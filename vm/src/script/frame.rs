@@ -268,7 +268,13 @@ impl Outside<'_> {
                 work.args.remove(0);
                 self.call_host(name(), work)?
             }
-            Native::CallValue => return flow(work.call_value(first, name())?),
+            Native::CallValue => match self.outside_function(first, work)? {
+                Some(function) => {
+                    work.args.remove(0);
+                    self.call_host(&layout.names[function.index()], work)?
+                }
+                None => return flow(work.call_value(first, name())?),
+            },
             Native::CallMember => match (first, name().method) {
                 (Val::Array(at), Some(method)) => work.method(method, at)?,
                 (Val::Array(_), None) => return Err(unknown_method(name().member())),
@@ -324,7 +330,9 @@ impl Outside<'_> {
     fn state(&mut self, id: NameId, work: &mut Work<'_, '_>) -> Result<Option<Outcome>, Error> {
         let name = &work.layout.names[id.index()];
         work.pay(name.lower.len() / 16)?;
-        let value = match (self.host.state(&name.lower), name.absent) {
+        let is_absent = |value: &Value<'_>| matches!(value, Value::Null) && name.absent.is_some();
+        let given = self.host.state(&name.lower).filter(|value| !is_absent(value));
+        let value = match (given, name.absent) {
             (Some(value), _) => value,
             (None, Some(Absent::Empty)) => Value::from(""),
             (None, Some(Absent::False)) => Value::Bool(false),
@@ -372,6 +380,19 @@ impl Outside<'_> {
                 Err(Error::new("missing-input", message).with_help("declare it with `var` first"))
             }
         }
+    }
+
+    /// The function that a bare word such as `math.Abs` names, for a script that keeps one in a variable.
+    fn outside_function(
+        &self,
+        value: Val,
+        work: &mut Work<'_, '_>,
+    ) -> Result<Option<NameId>, Error> {
+        let (Val::Text(_), spellings) = (value, &self.lasting.spellings) else { return Ok(None) };
+        work.pay(spellings.len() / 8)?;
+        let word = spellings.iter().position(|&spelling| spelling == value);
+        let is_function = |name: &Name| name.built_in.is_some() || name.written.contains('.');
+        Ok(word.filter(|&word| is_function(&work.layout.names[word])).map(NameId::new))
     }
 
     fn call_host(&mut self, name: &Name, work: &mut Work<'_, '_>) -> Result<Val, Error> {

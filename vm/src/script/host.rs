@@ -36,8 +36,8 @@ pub trait Host {
     /// The value of a name that the script does not define, such as `foe.distance`. The name comes
     /// in lower case.
     ///
-    /// Given `None`, a name that the language lists reads as its type's zero, `rng` is drawn from
-    /// the dice, and any other name is a bare word.
+    /// Given `None` or null, a name that the language lists reads as its type's zero, and `rng` is
+    /// drawn from the dice. Given `None`, any other name is a bare word.
     fn state(&mut self, name: &str) -> Option<Value<'_>> {
         None
     }

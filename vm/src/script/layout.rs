@@ -36,6 +36,13 @@ pub struct Declarations {
 
 wire_fields!(Declarations { names, files });
 
+impl Declarations {
+    /// A name or a file costs a few bytes to store but far more to load, so there is a most.
+    pub fn is_too_large(&self) -> bool {
+        self.names.len().max(self.files.len()) > 1 << 18
+    }
+}
+
 /// One source file. Each of its functions takes an instance as its first argument.
 #[derive(Clone, Debug, Default)]
 pub struct File {
@@ -147,7 +154,7 @@ fn check(declarations: &Declarations, unit: &Unit) -> Result<(), &'static str> {
             && file.slots.iter().flatten().copied().all(is_name)
             && file.functions.iter().all(|&(name, id)| is_name(name) && is_function(id))
     };
-    if files.is_empty() || !files.iter().all(is_whole) {
+    if files.is_empty() || declarations.is_too_large() || !files.iter().all(is_whole) {
         return Err("a script's files are malformed");
     }
     for op in &unit.code {

@@ -55,7 +55,7 @@ use crate::{DiceSource, Error, Limits, Seeded};
 #[doc(hidden)]
 pub mod internal {
     pub use super::layout::{Declarations, File, FileId, NameId, SlotId};
-    pub use super::names::{command, is_namespace, is_state};
+    pub use super::names::{command, is_namespace, is_numeric_state, is_state};
     pub use super::native::Native;
     pub use super::print::is_marker;
     use super::{Error, Language, Module, Script};

@@ -50,6 +50,11 @@ pub fn is_state(name: &str) -> bool {
     absent(name).is_some()
 }
 
+/// Whether a name is listed host state that is a number or a boolean.
+pub fn is_numeric_state(name: &str) -> bool {
+    absent(name).is_some_and(|absent| absent != Absent::Empty)
+}
+
 /// Whether a word before a dot is a namespace, unless the script has an object or array so named.
 pub fn is_namespace(word: &str) -> bool {
     among(NAMESPACES, word).is_some()

@@ -52,6 +52,10 @@ pub(super) fn generate(
     if report.has_errors() {
         return None;
     }
+    if declarations.is_too_large() {
+        report.push(super::too_large(files[0].lines.source.name.as_deref().unwrap_or_default()));
+        return None;
+    }
     emitter.unit.declarations = Bytes(declarations.to_wire());
     emitter.finish().map_err(|error| report.push(error)).ok()
 }
@@ -81,7 +85,6 @@ struct Generator<'a> {
 impl<'a> Generator<'a> {
     /// A native cannot carry on after calling `ToString`, so `+` hands that case to this function.
     fn write_joiner(&mut self) {
-        self.at(Span::default());
         self.emitter.function().name = Some(self.emitter.intern("+"));
         for side in [0, 1] {
             self.emitter.op(Op::GetValue(ValueLocal(side)));

@@ -4,7 +4,7 @@ mod expression;
 mod text;
 
 use rollvm::Limits;
-use rollvm::internal::quoted;
+use rollvm::internal::{MAX_OPS, quoted};
 use rollvm::script::internal::{Native, command};
 
 use super::ast::{Expr, Function, Kind, Origin, Over, Statement, Suffix, Tree};
@@ -18,11 +18,21 @@ use crate::source::Span;
 const MOST_PARAMS: usize = 255;
 const MOST_CRITERIA: usize = 7;
 
-pub(super) fn parse(lines: &Lines, limits: &Limits, report: &mut Report) -> Tree {
+/// The most tokens in a script and its imports. This bounds the trees, and few more would fit a unit.
+pub(super) const MOST_TOKENS: usize = MAX_OPS / 2;
+
+/// Parses a file, adding to the count of tokens so far. It stops once that is too high.
+pub(super) fn parse(
+    lines: &Lines,
+    limits: &Limits,
+    tokens_read: &mut usize,
+    report: &mut Report,
+) -> Tree {
     let mut parser = Parser {
         lines,
         report,
         tree: Tree { functions: vec![Function::default()], ..Tree::default() },
+        tokens_read,
         next_line: 0,
         tokens: Vec::new(),
         at: 0,
@@ -77,6 +87,7 @@ struct Parser<'a> {
     lines: &'a Lines,
     report: &'a mut Report,
     tree: Tree,
+    tokens_read: &'a mut usize,
     next_line: usize,
     tokens: Vec<Lexeme>,
     at: usize,
@@ -100,6 +111,9 @@ impl<'a> Parser<'a> {
                 None => self.statement(line).map(|statement| block.extend(statement)),
             };
             after_if = text.starts_with('?') || after_if && text.starts_with(':') && text != ":";
+            if *self.tokens_read > MOST_TOKENS {
+                break;
+            }
             if let Err(fault) = read {
                 self.report_fault(fault, line);
                 self.skip_body(line);
@@ -113,7 +127,7 @@ impl<'a> Parser<'a> {
     fn take_line(&mut self, indent: usize) -> Option<Line> {
         let line = self.lines.lines.get(self.next_line).filter(|line| line.indent >= indent)?;
         self.next_line += 1;
-        self.tree.tokens += 1;
+        *self.tokens_read += 1;
         Some(*line)
     }
 
@@ -372,8 +386,9 @@ impl<'a> Parser<'a> {
     }
 
     fn start(&mut self, span: Span) {
-        (self.tokens, self.at) = (lex(&self.lines.text, span), 0);
-        self.tree.tokens += self.tokens.len() - 1;
+        let allowed = (MOST_TOKENS + 1).saturating_sub(*self.tokens_read);
+        (self.tokens, self.at) = (lex(&self.lines.text, span, allowed), 0);
+        *self.tokens_read += self.tokens.len() - 1;
     }
 
     fn finish(&mut self) -> Parsed<()> {

@@ -59,7 +59,11 @@ impl Parser<'_> {
             }
             let Some(start) = opening.replace(at) else { continue };
             self.start(Span { start: start + 1, end: at });
-            if let Some(expr) = self.attempt(|token| token == Token::End)? {
+            let inside = self.attempt(|token| token == Token::End)?;
+            // Marks around nothing, or around bare text, are part of a picture or a sentence.
+            if at == start + 1 {
+                opening = None;
+            } else if let Some(expr) = inside.filter(|expr| !matches!(expr.kind, Kind::Spelling)) {
                 parts
                     .extend((unsent < start).then(|| spelling(Span { start: unsent, end: start })));
                 parts.push(expr);
