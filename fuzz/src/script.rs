@@ -1,7 +1,94 @@
 //! Fuzzing the script front end and its runtime.
 
+use std::fmt::Write;
+
+use rollvm::script::{Call, Host, Print, Runtime, Script, Value};
+use rollvm::{Error, Limits};
+use rollvm_compiler::Compiler;
+
+/// In the fuzzer's bytes, this ends the main file and starts one that any import finds.
+const NEXT_FILE: u8 = 0x0c;
+
+/// Small enough to be reached, and for the heap to be collected often.
+fn limits() -> Limits {
+    let mut limits = Limits::default();
+    (limits.steps, limits.dice, limits.memory_bytes) = (20_000, 1_000, 32 << 10);
+    (limits.call_depth, limits.file_bytes) = (64, 8 << 10);
+    limits
+}
+
+/// A host that has a value of every type, and writes down all that it is told.
+#[derive(Default)]
+struct Recorder(String);
+
+impl Host for Recorder {
+    fn state(&mut self, name: &str) -> Option<Value<'_>> {
+        match name {
+            "hp" => Some(7.into()),
+            "foe" => Some("Big Ant boss".into()),
+            "armor" => Some(f32::NAN.into()),
+            "item.left" => Some(Value::Array(vec!["é".into(), Value::Null, true.into()])),
+            _ => None,
+        }
+    }
+
+    fn call(&mut self, call: &Call<'_>) -> Result<Option<Value<'_>>, Error> {
+        _ = writeln!(self.0, "{call:?}");
+        Ok(call.name.contains('.').then(|| call.args.first().cloned().unwrap_or_default()))
+    }
+
+    fn command(&mut self, name: &str, args: &str) {
+        _ = writeln!(self.0, "{name} {args}");
+    }
+
+    fn print(&mut self, print: &Print<'_>) {
+        _ = writeln!(self.0, "{print:?}");
+    }
+
+    fn error(&mut self, error: Error) {
+        _ = writeln!(self.0, "[{}] {}", error.code(), error.message());
+    }
+}
+
+/// All that three frames do.
+fn play(script: &Script) -> String {
+    let mut runtime = Runtime::seeded(script, 1).with_limits(limits());
+    let mut host = Recorder::default();
+    for _ in 0..3 {
+        if let Err(error) = runtime.frame(&mut host) {
+            host.error(error);
+        }
+    }
+    host.0
+}
+
 /// Compiles any bytes as source, and runs what compiles.
-pub fn source(_: &[u8]) {}
+pub fn source(data: &[u8]) {
+    let mut files = data.splitn(2, |&byte| byte == NEXT_FILE);
+    let (mut main, other) = (files.next(), files.next().unwrap_or_default());
+    let read = |path: &str| {
+        assert!(path.starts_with("root/") && !path.split('/').any(|part| part == ".."), "{path}");
+        Ok(main.take().unwrap_or(other).to_vec())
+    };
+    match Compiler::new().with_limits(limits()).compile_script_file("root/main.txt", "root", read) {
+        Ok(compiled) => {
+            compiled.warnings.iter().for_each(|warning| drop(warning.render(false)));
+            let played = play(&compiled.output);
+            assert!(!played.contains("[bad-bytecode] invalid"), "{played}");
+            let stored = Script::from_bytes(&compiled.output.to_stripped_bytes());
+            assert_eq!(play(&stored.expect("what compiles must load")), played);
+        }
+        Err(error) => {
+            assert!(error.errors().iter().all(|error| error.code() != "bad-bytecode"), "{error}");
+            error.render(false);
+        }
+    }
+}
 
 /// Loads any `.rbc` file, and runs what loads.
-pub fn bytecode(_: &[u8]) {}
+pub fn bytecode(bytes: &[u8]) {
+    if let Ok(script) = Script::from_bytes(bytes) {
+        script.disassemble();
+        play(&script);
+    }
+}
