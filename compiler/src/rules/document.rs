@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rollvm::Limits;
 use rollvm::internal::quoted;
 use rollvm::rules::internal::{Number, Value};
 use toml::Spanned;
@@ -22,7 +23,61 @@ pub(super) fn plain(source: &Source) -> String {
     " ".repeat(mark) + &lines.join("\r\n")
 }
 
-pub(super) fn parse<'a>(text: &'a str, source: &Arc<Source>) -> Checked<DeValue<'a>> {
+/// How deep tables and datatypes may nest.
+pub(super) fn deepest(limits: &Limits) -> usize {
+    limits.nesting.min(Limits::default().nesting)
+}
+
+/// The offset at which brackets and dotted keys together nest too deep, if they do.
+///
+/// The parser limits each of the two alone, which still lets it build a tree whose drop would
+/// overflow the stack.
+fn too_deep(text: &[u8], deepest: usize) -> Option<usize> {
+    let (mut at, mut depth, mut dots, mut outer) = (0, 0, 0, Vec::new());
+    while let Some(&byte) = text.get(at) {
+        let mut length = 1;
+        match byte {
+            b'#' => length = text[at..].iter().position(|&it| it == b'\n')?,
+            b'"' | b'\'' => length = quoted_length(&text[at..])?,
+            b'.' => dots += 1,
+            b',' => dots = 0,
+            b'\n' if outer.is_empty() => dots = 0,
+            b'[' | b'{' => {
+                outer.push(depth);
+                depth += 1 + std::mem::take(&mut dots);
+            }
+            b']' | b'}' => (depth, dots) = (outer.pop().unwrap_or(0), 0),
+            _ => {}
+        }
+        if depth > deepest {
+            return Some(at);
+        }
+        at += length;
+    }
+    None
+}
+
+/// The length of the string at the start of some text. One that is left open ends with its line.
+fn quoted_length(text: &[u8]) -> Option<usize> {
+    let quote = text[0];
+    let marks = if text.starts_with(&[quote; 3]) { 3 } else { 1 };
+    let mut at = marks;
+    while !text.get(at..)?.starts_with(&text[..marks]) && (marks == 3 || *text.get(at)? != b'\n') {
+        at += if quote == b'"' && *text.get(at)? == b'\\' { 2 } else { 1 };
+    }
+    // A long string may end in quotes of its own.
+    Some(at + if marks == 3 { text[at..].iter().take_while(|&&it| it == quote).count() } else { 1 })
+}
+
+pub(super) fn parse<'a>(
+    text: &'a str,
+    source: &Arc<Source>,
+    limits: &Limits,
+) -> Checked<DeValue<'a>> {
+    if let Some(at) = too_deep(text.as_bytes(), deepest(limits)) {
+        let message = format!("this nests deeper than the limit of {}", deepest(limits));
+        return Err(Diagnostic::error("too-deep", message).at(source.at(at..at + 1)));
+    }
     let error = match DeTable::parse(text) {
         Ok(table) => return Ok(DeValue::Table(table.into_inner())),
         Err(error) => error,

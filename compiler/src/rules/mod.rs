@@ -142,9 +142,9 @@ fn compile(
     report: &mut Report,
 ) -> Option<RuleSet> {
     let source = files.open(path, None, report)?;
-    let text = document::plain(&source);
-    let document = report.keep(document::parse(&text, &source))?;
-    let schema = Schema::read(Node::root(&document, &source), &compiler.settings.limits, report);
+    let (text, limits) = (document::plain(&source), &compiler.settings.limits);
+    let document = report.keep(document::parse(&text, &source, limits))?;
+    let schema = Schema::read(Node::root(&document, &source), limits, report);
     // Whatever uses a faulty declaration would only repeat its fault in other words.
     if report.has_errors() {
         return None;

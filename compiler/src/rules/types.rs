@@ -5,7 +5,7 @@ use rollvm::internal::{did_you_mean, quoted};
 use rollvm::rules::internal::{Enum, EnumId, Misfit, Scalar, Shape, Type, Value};
 
 use super::Checked;
-use super::document::Node;
+use super::document::{Node, deepest};
 use super::names::{Table, check_name, suggestion};
 use crate::Diagnostic;
 use crate::diagnostic::Report;
@@ -63,7 +63,7 @@ impl<'a> Types<'a> {
             enums: Vec::new(),
             defaults: Vec::new(),
             datatypes: Vec::new(),
-            deepest: limits.nesting.min(Limits::default().nesting),
+            deepest: deepest(limits),
             flat_bytes: 0,
         };
         for (name, scalar) in BUILT_IN {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::declarations::{Home, OwnerId, TriggerId, VariableId};
 use super::event::{Data, Event};
 use super::number::Number;
-use super::program::Program;
+use super::program::{Program, likeness};
 use super::state::{
     Instance, Key, Name, Named, Occasion, Player, Record, State, Store, entry_bytes,
 };
@@ -143,7 +143,12 @@ impl Intake {
             for (place, (id, instance)) in state.instances.entries.iter_mut().enumerate() {
                 match old.place(id) {
                     Some(at) => instance.counters = std::mem::take(&mut old.entries[at].1.counters),
-                    None => appeared.push(place),
+                    None => {
+                        appeared.push(place);
+                        if instance.rows.is_none() && self.warnings.len() < MOST_WARNINGS {
+                            self.warnings.extend(misspelt_owner(&instance.owner, program));
+                        }
+                    }
                 }
             }
             state.bytes += state.instances.bytes(Instance::bytes);
@@ -298,6 +303,13 @@ impl Reader<'_> {
 pub(super) fn no_player(variable: &str) -> Error {
     let message = format!("{} cannot be written without a triggering player", quoted(variable));
     Error::new("no-player", message).with_help("give the event a `player`")
+}
+
+/// An owner need not have rows, so this warns only of one that is nearly the name of another.
+fn misspelt_owner(owner: &str, program: &Program) -> Option<Error> {
+    let meant = &program.declared.owners[program.lookalikes.get(&likeness(owner))?.index()];
+    let warning = Error::new("similar-owner", format!("{} has no rows", quoted(owner)));
+    Some(warning.with_help(format!("did you mean {}?", quoted(meant))))
 }
 
 fn given_twice(name: &str) -> Error {

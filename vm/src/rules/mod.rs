@@ -37,6 +37,7 @@ pub mod internal {
     pub use super::declarations::*;
     pub use super::native::{MOST_REPEATS, Native};
     pub use super::number::{Arithmetic, Number};
+    pub use super::program::likeness;
     pub use super::save::reseal;
     pub use super::types::{Enum, EnumId, Misfit, Scalar, Type};
     pub use super::value::{Change, Comparison, LIST_SEPARATOR, Value};

@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::declarations::{
     Cue, Declarations, Home, OwnerId, Place, Shape, SignalId, TriggerId, Variable, VariableId,
 };
@@ -26,6 +28,8 @@ pub(super) struct Program {
     pub counters: Variables,
     pub triggers: Map<String, TriggerId>,
     pub owners: Map<String, OwnerId>,
+    /// Each owner by its [`likeness`], to catch a host that spells one another way.
+    pub lookalikes: Map<String, OwnerId>,
     pub signals: Map<String, SignalId>,
     /// The type and default of each field of each trigger.
     pub fields: Map<(TriggerId, VariableId), (Type, Value)>,
@@ -66,6 +70,12 @@ impl Program {
             counters: variables(&declared.counters)?,
             triggers: index(declared.triggers.iter().map(|trigger| &trigger.name), TriggerId::new)?,
             owners: index(&declared.owners, OwnerId::new)?,
+            lookalikes: declared
+                .owners
+                .iter()
+                .map(|it| likeness(it))
+                .zip((0..).map(OwnerId))
+                .collect(),
             signals: index(&declared.signals, SignalId::new)?,
             fields,
             listeners,
@@ -111,6 +121,15 @@ impl Fitted {
             _ => Ok(self),
         }
     }
+}
+
+/// A name without its case, width or punctuation. Owners are not declared anywhere, so two with one
+/// likeness are the only sign of a slip.
+pub fn likeness(name: &str) -> String {
+    name.nfkc()
+        .filter(|c| !c.is_ascii_punctuation() && *c != ' ')
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 fn index<'a, Id>(

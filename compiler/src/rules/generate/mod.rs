@@ -81,6 +81,7 @@ struct Generator<'a, 'g> {
     work: usize,
     /// What is being written.
     body: Body,
+    row: Option<&'g Row<'a>>,
     params: Option<Params<'a, 'g>>,
     /// How many loops are open.
     loops: u32,
@@ -125,6 +126,7 @@ impl<'a, 'g> Generator<'a, 'g> {
             names: Names::new(schema),
             work: 0,
             body: Body::Rule,
+            row: None,
             params: None,
             loops: 0,
         };
@@ -149,7 +151,11 @@ impl<'a, 'g> Generator<'a, 'g> {
                 return;
             }
             let compiled = self.spend(1).and_then(|()| compile(self, item));
-            self.report.keep(compiled);
+            // A cell can spell a name within its variant, so either may be at fault.
+            self.report.keep(compiled.map_err(|error| match self.row {
+                Some(row) => error.related(row.location.clone(), "for this row"),
+                None => error,
+            }));
         }
     }
 

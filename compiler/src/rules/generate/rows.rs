@@ -40,6 +40,7 @@ impl<'a, 'g> Generator<'a, 'g> {
 
     pub(super) fn row(&mut self, row: &'g Row<'a>) -> Checked<()> {
         let schema = self.schema;
+        self.row = Some(row);
         let owner = OwnerId(self.tables.owners.intern(row.owner.clone()));
         let name = format!("{}/{}", row.owner, row.order);
         let condition = Params {
@@ -75,7 +76,6 @@ impl<'a, 'g> Generator<'a, 'g> {
                 })?;
             }
         }
-        self.params = None;
         Ok(())
     }
 

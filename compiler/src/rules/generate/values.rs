@@ -93,7 +93,7 @@ impl<'a> Generator<'a, '_> {
         Ok(word.map(|word| word.trim().to_owned()))
     }
 
-    /// What a word stands for. Without a row, any choice will do.
+    /// What a word stands for. `None` if it depends on a row to come.
     pub(super) fn choose<T: Copy>(
         &mut self,
         node: Node<'a>,
@@ -130,7 +130,11 @@ impl<'a> Generator<'a, '_> {
         }
         if let Some(counted) = node.get("count") {
             node.allow(&["count", "in"], "a count")?;
-            let lists = [counted].into_iter().chain(node.get("in")).map(|it| self.operand(it));
+
+            let list = |it: Node<'a>| {
+                if it.is_table() { Err(it.needs("a list")) } else { self.operand(it) }
+            };
+            let lists = [counted].into_iter().chain(node.get("in")).map(list);
             return Ok(Operand::Native(Native::Count, lists.collect::<Checked<_>>()?));
         }
         node.allow(&["roll", "text", "count"], "a value")?;

@@ -44,7 +44,9 @@ fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<
         }
         Ok(_) => {}
     }
-    if is_expression(text) {
+    // A spreadsheet that shows `1.23E+11` has saved only the digits that it shows.
+    let has_exponent = text.contains(['e', 'E']) && text.parse::<f64>().is_ok();
+    if is_expression(text) && !has_exponent {
         let message =
             format!("{} is an expression, and a cell holds only a plain value", quoted(text));
         return Err(Diagnostic::error("expression-in-cell", message)
@@ -52,6 +54,7 @@ fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<
     }
     let is_digits = |c: char| c.is_ascii_digit() || c.is_whitespace() || "-.,'’".contains(c);
     let help = match Type::of(wanted).is_numeric() {
+        true if has_exponent => "write every digit, with no exponent",
         true if text.chars().all(is_digits) => {
             "write digits alone, with no thousands separators; only a `float` has decimals, after a point"
         }
@@ -68,5 +71,6 @@ fn is_expression(text: &str) -> bool {
         count.bytes().all(|it| it.is_ascii_digit())
             && sides.starts_with(|c: char| c.is_ascii_digit())
     });
-    is_dice || after_sign.contains(['{', '=', '+', '-', '*', '/', '(', '<', '>'])
+    let is_placeholder = text.starts_with('#') || text.eq_ignore_ascii_case("n/a");
+    is_dice || !is_placeholder && after_sign.contains(['{', '=', '+', '-', '*', '/', '(', '<', '>'])
 }

@@ -10,6 +10,8 @@ use crate::rules::Checked;
 use crate::source::Source;
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+/// As many as a spreadsheet can have.
+const MOST_COLUMNS: usize = 1 << 14;
 
 pub(super) struct Cell {
     /// Without quotes or the spaces around it.
@@ -37,12 +39,12 @@ pub(super) fn folded(heading: &str) -> String {
     heading.to_lowercase().replace(". ", ".").replace([' ', '-'], "_")
 }
 
-/// The header, which is the first record with a cell for `owner` or `trigger` among others, and the
-/// records after it.
+/// The header and the records after it. The header is the first record to name two of `owner`,
+/// `order` and `trigger`, whichever separator that takes.
 pub(super) fn open(source: &Arc<Source>) -> Checked<(Record, Records<'_>)> {
     let is_header = |record: &Record| {
-        let has = |wanted| record.cells.iter().any(|cell| folded(&cell.text) == wanted);
-        has("owner") && has("trigger") || (has("owner") || has("trigger")) && has("order")
+        let has = |wanted: &str| record.cells.iter().any(|cell| folded(&cell.text) == wanted);
+        ["owner", "order", "trigger"].into_iter().filter(|&name| has(name)).count() >= 2
     };
     let with = |separator| {
         let mut records = Records::new(source, separator);
@@ -101,6 +103,12 @@ impl Iterator for Records<'_> {
         let rest = source.text.get(after_last..)?.trim_start_matches(['\r', '\n']);
         let mut start = source.text.len() - rest.len();
         let number = source.line_of(start).saturating_sub(self.lines_within_cells);
+        if read.len() > MOST_COLUMNS {
+            let message = format!("row {number} has more than {MOST_COLUMNS} columns");
+            return Some(Err(
+                Diagnostic::error("program-too-large", message).at(source.at(start..start))
+            ));
+        }
         let mut cells = Vec::new();
         for field in &read {
             let Some(end) = self.end_of_cell(start) else {

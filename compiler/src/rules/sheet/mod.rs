@@ -6,7 +6,7 @@ mod grid;
 use std::sync::Arc;
 
 use rollvm::internal::{did_you_mean, quoted};
-use rollvm::rules::internal::{Number, Scalar, Type, Value};
+use rollvm::rules::internal::{Number, Scalar, Type, Value, likeness};
 
 use self::grid::{Cell, Record, folded};
 use super::Checked;
@@ -70,7 +70,10 @@ const FIXED: [(&str, Fixed); 10] = [
 ];
 
 /// Columns for the designers' own use, beside any whose heading starts with `#` or `_`.
-const REMARKS: [&str; 5] = ["note", "notes", "comment", "comments", "description"];
+const REMARKS: [&str; 5] = ["note", "comment", "remark", "memo", "description"];
+
+/// Rows take far more memory than the bytes that spell them.
+const MOST_ROWS: usize = 100_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Column<'a> {
@@ -107,9 +110,18 @@ pub(super) fn read_all<'a>(
         };
         let (header, records) = grid::open(&source)?;
         let sheet = Sheet::new(schema, &source, header)?;
-        report.each(records, |record, _| sheet.row(&record?).map(|row| rows.extend(row)));
+        report.each(records, |record, _| match rows.len() {
+            0..=MOST_ROWS => sheet.row(&record?).map(|row| rows.extend(row)),
+            _ => Ok(()),
+        });
+        if rows.len() > MOST_ROWS {
+            let message =
+                format!("with {}, the sheets have more than {MOST_ROWS} rows", name.quote());
+            return Err(name.error("program-too-large", message));
+        }
         Ok(())
     });
+    warn_of_similar_owners(&rows, report);
     rows.sort_by(|a, b| (&a.owner, a.order).cmp(&(&b.owner, b.order)));
     report.each(rows.windows(2), |pair, _| {
         let [first, second] = [&pair[0], &pair[1]];
@@ -125,6 +137,24 @@ pub(super) fn read_all<'a>(
             .help("number each owner's rows 0, 1, 2 and so on"))
     });
     rows
+}
+
+fn warn_of_similar_owners(rows: &[Row<'_>], report: &mut Report) {
+    let mut spellings = Map::default();
+    for Row { owner, number, location, .. } in rows {
+        let first = *spellings.entry(likeness(owner)).or_insert(owner);
+        if first != owner {
+            report.warn(|| {
+                let (owner, first) = (quoted(owner), quoted(first));
+                let message = format!(
+                    "row {number}, column `owner`: {owner} is not the same owner as {first}"
+                );
+                Diagnostic::warning("similar-owner", message)
+                    .at(location.clone())
+                    .help("if it should be, spell them alike")
+            });
+        }
+    }
 }
 
 struct Sheet<'a, 's> {
@@ -150,7 +180,9 @@ impl<'a, 's> Sheet<'a, 's> {
                 side.and_then(|(side, name)| Some((fixed(side)?, name)))
             {
                 Column::Param(side, name.trim().to_owned())
-            } else if heading.starts_with(['#', '_']) || REMARKS.contains(&&*heading) {
+            } else if heading.starts_with(['#', '_'])
+                || REMARKS.contains(&heading.trim_end_matches('s'))
+            {
                 Column::Remark
             } else {
                 Column::Unknown
@@ -204,7 +236,7 @@ impl<'a, 's> Sheet<'a, 's> {
         help: &str,
     ) -> Diagnostic {
         let name = FIXED.iter().find(|it| it.1 == column).map_or("", |it| it.0);
-        let message = format!("the row has no {}", name.trim_end_matches(".$type"));
+        let message = format!("the row has no {}", quoted(name.trim_end_matches(".$type")));
         let place = self.places.get(&column).copied().unwrap_or(0);
         at_cell(record, &quoted(name), Diagnostic::error(code, message).help(help))
             .at(self.location(record, place))
