@@ -5,6 +5,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use rollvm::internal::{is_unprintable, printable};
+
 use crate::output::Output;
 use crate::{fire, repl, roll, run, sources, stats};
 
@@ -81,6 +83,7 @@ pub const SHIELD: char = '\0';
 pub fn parse() -> Result<Cli, ExitCode> {
     let args = shield_formulas(std::env::args_os().collect());
     let json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
+    let is_hostile = args.iter().any(|arg| arg.to_string_lossy().contains(is_unprintable));
     Cli::try_parse_from(args).map_err(|error| {
         if json && error.use_stderr() {
             let said = error.render().to_string();
@@ -88,7 +91,14 @@ pub fn parse() -> Result<Cli, ExitCode> {
                 said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
             Output::new(true).finish(Err(rollvm::Error::new("usage", message).into()));
         }
-        _ = error.print();
+        // The message quotes arguments, which may hold anything.
+        let said = error.render().to_string();
+        match is_hostile && error.use_stderr() {
+            true => Output::new(false).note(
+                &said.lines().map(|line| format!("{}\n", printable(line))).collect::<String>(),
+            ),
+            false => _ = error.print(),
+        }
         ExitCode::from(if error.use_stderr() { 2 } else { 0 })
     })
 }

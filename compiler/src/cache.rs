@@ -1,13 +1,24 @@
 //! A bounded cache of compiled formulas, shared between threads.
 
 use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::fast::RandomState;
 use quick_cache::sync::DefaultLifecycle;
 use quick_cache::{OptionsBuilder, Weighter};
 use rollvm::Program;
 
-use crate::{CompileError, Compiled, Compiler, Diagnostic};
+use crate::{CompileError, Compiled, Compiler};
+
+/// One formula in this many may be a favourite, up to [`MOST_FAVOURITES`].
+const FAVOURITE_SHARE: usize = 8;
+const MOST_FAVOURITES: usize = 1024;
+/// How many hits a pair of places waits for before it takes a favourite. The formula that happens to
+/// come then is most likely the one that comes most often.
+const AUDITION: u32 = 16;
 
 /// What an ordinary formula weighs. A larger one takes the room of several.
 const ENTRY_BYTES: u64 = 4096;
@@ -26,8 +37,18 @@ const ENTRY_BYTES: u64 = 4096;
 /// ```
 pub struct Cache {
     compiler: Compiler,
+    /// Much-used formulas, which are never evicted and so can be read without a lock. Locking costs
+    /// more than rolling does. Once these are full, the rest are only a little slower.
+    favourites: Box<[Favourites]>,
+    hasher: RandomState,
     /// The hasher is seeded from addresses, so strangers cannot aim formulas at one bucket.
     entries: quick_cache::sync::Cache<Box<str>, Entry, Bytes, RandomState>,
+}
+
+#[derive(Default)]
+struct Favourites {
+    places: [OnceLock<(Box<str>, Program)>; 2],
+    hits: AtomicU32,
 }
 
 #[derive(Clone)]
@@ -42,8 +63,12 @@ struct Bytes;
 
 impl Weighter<Box<str>, Entry> for Bytes {
     fn weight(&self, formula: &Box<str>, entry: &Entry) -> u64 {
-        ENTRY_BYTES.max((formula.len() + rollvm::internal::bytes_of(&entry.program)) as u64)
+        weight(formula, &entry.program)
     }
+}
+
+fn weight(formula: &str, program: &Program) -> u64 {
+    ENTRY_BYTES.max((formula.len() + rollvm::internal::bytes_of(program)) as u64)
 }
 
 impl Cache {
@@ -54,6 +79,9 @@ impl Cache {
 
     /// A cache of formulas that may use this compiler's files, dialect and limits.
     pub fn with_compiler(capacity: usize, compiler: Compiler) -> Self {
+        let pairs = (capacity / FAVOURITE_SHARE).min(MOST_FAVOURITES) / 2;
+        let pairs = pairs.checked_ilog2().map_or(0, |bits| 1 << bits);
+        let capacity = capacity - 2 * pairs;
         let options = OptionsBuilder::new()
             .estimated_items_capacity(capacity.min(1 << 20))
             .weight_capacity((capacity as u64).saturating_mul(ENTRY_BYTES))
@@ -62,24 +90,44 @@ impl Cache {
             .expect("every option is set");
         let (hasher, lifecycle) = (RandomState::default(), DefaultLifecycle::default());
         let entries = quick_cache::sync::Cache::with_options(options, Bytes, hasher, lifecycle);
-        Self { compiler, entries }
+        let favourites = (0..pairs).map(|_| Favourites::default()).collect();
+        Self { compiler, favourites, hasher: RandomState::default(), entries }
     }
 
     /// The program for a formula, compiled now if it is not held.
     #[inline]
     pub fn get(&self, formula: &str) -> Result<Program, CompileError> {
-        match self.entries.get(formula) {
-            Some(entry) => Ok(entry.program),
-            None => self.compile(formula).map(|compiled| compiled.output),
+        let mask = self.favourites.len().wrapping_sub(1);
+        let favourites = self.favourites.get(self.hasher.hash_one(formula) as usize & mask);
+        let places = favourites.into_iter().flat_map(|favourites| &favourites.places);
+        match places.filter_map(OnceLock::get).find(|held| *held.0 == *formula) {
+            Some(held) => Ok(held.1.clone()),
+            None => self.get_locked(formula, favourites),
         }
+    }
+
+    fn get_locked(
+        &self,
+        formula: &str,
+        favourites: Option<&Favourites>,
+    ) -> Result<Program, CompileError> {
+        let Some(Entry { program, .. }) = self.entries.get(formula) else {
+            return self.compile(formula).map(|compiled| compiled.output);
+        };
+        if let Some(Favourites { places, hits }) = favourites
+            && let Some(free) = places.iter().find(|place| place.get().is_none())
+            && hits.fetch_add(1, Relaxed) % AUDITION == AUDITION - 1
+            && weight(formula, &program) == ENTRY_BYTES
+        {
+            _ = free.set((formula.into(), program.clone()));
+        }
+        Ok(program)
     }
 
     /// As [`get`](Self::get), with the formula's warnings.
     pub fn get_with_warnings(&self, formula: &str) -> Result<Compiled<Program>, CompileError> {
         match self.entries.get(formula).filter(|entry| !entry.has_warnings) {
-            Some(entry) => {
-                Ok(Compiled { output: entry.program, warnings: Vec::<Diagnostic>::new() })
-            }
+            Some(entry) => Ok(Compiled { output: entry.program, warnings: Vec::new() }),
             None => self.compile(formula),
         }
     }
@@ -98,7 +146,7 @@ impl Cache {
         &self.compiler
     }
 
-    /// How many formulas it holds.
+    /// How many formulas it holds, not counting the few that it has set aside for being much used.
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::odds::Fractions;
 use crate::value::Kind;
 use crate::{Program, Value};
 
@@ -20,7 +21,7 @@ pub struct Distribution {
 
 #[derive(Clone)]
 enum Basis {
-    WorkedOut { tail: f64, fractions: Option<Vec<String>> },
+    WorkedOut { tail: f64, fractions: Option<Fractions> },
     Sampled { samples: u64, bin_width: Option<f64> },
 }
 
@@ -80,7 +81,7 @@ impl Distribution {
         result: usize,
         outcomes: Vec<(f64, f64)>,
         tail: f64,
-        fractions: Option<Vec<String>>,
+        fractions: Option<Fractions>,
     ) -> Self {
         let (summary, basis) = (Summary::of(&outcomes), Basis::WorkedOut { tail, fractions });
         Self { program: program.clone(), result, outcomes, summary, basis }.in_order()
@@ -109,8 +110,10 @@ impl Distribution {
         let mut order: Vec<usize> = (0..self.outcomes.len()).collect();
         order.sort_by_key(|&index| self.value(self.outcomes[index].0).as_text());
         self.outcomes = order.iter().map(|&index| self.outcomes[index]).collect();
-        if let Basis::WorkedOut { fractions: Some(fractions), .. } = &mut self.basis {
-            *fractions = order.iter().map(|&index| std::mem::take(&mut fractions[index])).collect();
+        #[cfg(feature = "exact")]
+        if let Basis::WorkedOut { fractions: Some(Fractions { weights, .. }), .. } = &mut self.basis
+        {
+            *weights = order.iter().map(|&index| std::mem::take(&mut weights[index])).collect();
         }
         self
     }
@@ -216,12 +219,9 @@ impl Distribution {
     }
 
     /// For exact odds: each outcome's probability in lowest terms, such as `1/36`.
-    pub fn fractions(&self) -> Option<&[String]> {
-        if let Basis::WorkedOut { fractions, .. } = &self.basis {
-            fractions.as_deref()
-        } else {
-            None
-        }
+    pub fn fractions(&self) -> Option<impl ExactSizeIterator<Item = String>> {
+        let Basis::WorkedOut { fractions: Some(fractions), .. } = &self.basis else { return None };
+        Some((0..self.outcomes.len()).map(|index| fractions.reduced(index)))
     }
 
     /// For a histogram: how many rolls it counts.

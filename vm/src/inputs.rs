@@ -114,6 +114,11 @@ impl Inputs {
         if fits { Ok(slot.index as usize) } else { Err(wrong_inputs()) }
     }
 
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
     fn find(&self, name: &str) -> Option<usize> {
         let unit = self.program.as_ref()?.unit();
         let name = words::composed(name);

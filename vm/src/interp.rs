@@ -7,7 +7,8 @@ use crate::bytecode::{FunctionId, Unit};
 use crate::limits::Budget;
 use crate::lower::{Dice, Instr, Pc, Plan, Quick, Reg, ValueInstr};
 use crate::number::{self, Binary};
-use crate::pool::quick::MOST_DICE;
+use crate::pool::Shape;
+use crate::pool::quick::{Fused, MOST_DICE};
 use crate::pool::tray::{Hand, Tray};
 use crate::trace::Ledger;
 use crate::{DiceSource, Error};
@@ -85,11 +86,7 @@ impl Machine {
         source: &mut impl DiceSource,
         budget: &mut Budget<'_>,
     ) -> Result<f64, Error> {
-        self.results.clear();
-        if TRACE {
-            self.tray.clear();
-            self.ledger.clear();
-        }
+        self.clear::<TRACE>();
         let mut at = Cursor { top: plan.routines[0].registers as usize, ..Cursor::default() };
         let hand = &mut Hand { unit, source, budget };
         match self.run::<TRACE, _>(plan, &mut at, hand, &mut NoValues) {
@@ -98,8 +95,18 @@ impl Machine {
         }
     }
 
+    /// Forgets the last roll.
+    #[inline(always)]
+    pub fn clear<const TRACE: bool>(&mut self) {
+        self.results.clear();
+        if TRACE {
+            self.tray.clear();
+            self.ledger.clear();
+        }
+    }
+
     #[cold]
-    fn abandon(&mut self, error: Error, unit: &Unit, plan: &Plan, pc: usize) -> Error {
+    pub fn abandon(&mut self, error: Error, unit: &Unit, plan: &Plan, pc: usize) -> Error {
         self.callers.clear();
         self.tray.clear();
         error.at(unit.place(plan.op_of(pc - 1)))
@@ -265,8 +272,12 @@ pub(crate) fn roll<const TRACE: bool>(
             None => number::count(plan.args[dice.args.start as usize].get(regs))?,
         };
         if count <= MOST_DICE {
-            let pool = (quick.form, count as usize, quick.sides);
-            return tray.roll_quick::<TRACE>(dice.pool, pool, hand);
+            let (count, sides) = (count as u32, quick.sides);
+            let pool = Fused { pool: dice.pool, form: quick.form, count, sides };
+            Shape::Numbered(sides).check_size(hand.budget.limits)?;
+            hand.budget.spend_dice(count.into())?;
+            hand.budget.spend_steps(pool.steps())?;
+            return Ok(tray.roll_fused::<TRACE>(&pool, hand)? as i64 as f64);
         }
     }
     tray.roll::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)

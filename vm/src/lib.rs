@@ -3,6 +3,7 @@
 
 #[allow(missing_docs)] // Not public API.
 mod bytecode;
+mod chain;
 mod disasm;
 mod distribution;
 #[cfg(any(feature = "scripts", feature = "rules"))]

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::bytecode::{Language, Op, Position, Verified};
+use crate::chain::Chain;
 use crate::lower::{Instr, Options, Plan, lower};
+use crate::value::Kind;
 use crate::{Error, Inputs};
 
 /// A formula that is ready to roll. Cloning is cheap, and clones may go to other threads.
@@ -15,6 +17,8 @@ struct Compiled {
     unit: Verified,
     plan: Plan,
     optimized: bool,
+    /// A shorter way to run the plan, for a program without inputs or effects.
+    chain: Option<Chain>,
 }
 
 impl Program {
@@ -23,7 +27,9 @@ impl Program {
             return Err(Error::new("wrong-kind", "this is a script or a rule set, not a formula"));
         }
         let plan = lower(&unit, Options { optimize, bound: &[] });
-        Ok(Self(Arc::new(Compiled { unit, plan, optimized: optimize })))
+        let is_plain = unit.globals == 0 && unit.results[0].kind != Kind::Text;
+        let chain = is_plain.then(|| Chain::of(&plan)).flatten();
+        Ok(Self(Arc::new(Compiled { unit, plan, optimized: optimize, chain })))
     }
 
     /// A fresh set of values for its inputs, none of them set.
@@ -57,6 +63,11 @@ impl Program {
     #[inline]
     pub(crate) fn plan(&self) -> &Plan {
         &self.0.plan
+    }
+
+    #[inline]
+    pub(crate) fn chain(&self) -> Option<&Chain> {
+        self.0.chain.as_ref()
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::chain::Chain;
 use crate::interp::Machine;
 use crate::limits::Budget;
 use crate::value::Kind;
@@ -68,6 +69,9 @@ impl<S: DiceSource> Vm<S> {
     /// Any fault of the roll; or `text-result`, before any die is drawn, if that result is text.
     #[inline]
     pub fn eval(&mut self, program: &Program, inputs: &Inputs) -> Result<f64, Error> {
+        if let Some(chain) = self.chain(program, inputs) {
+            return chain.run::<false>(program, &mut self.machine, &mut self.source, &self.limits);
+        }
         program.expect_number()?;
         let last = self.run::<false>(program, inputs)?;
         Ok(self.machine.results.first().copied().unwrap_or(last))
@@ -79,8 +83,7 @@ impl<S: DiceSource> Vm<S> {
         program: &'a Program,
         inputs: &Inputs,
     ) -> Result<Roll<'a>, Error> {
-        self.machine.tray.clear();
-        self.machine.ledger.clear();
+        self.machine.clear::<true>();
         let last = self.run::<false>(program, inputs)?;
         Ok(self.machine.finish(program, last))
     }
@@ -92,8 +95,19 @@ impl<S: DiceSource> Vm<S> {
         program: &'a Program,
         inputs: &Inputs,
     ) -> Result<Roll<'a>, Error> {
-        let last = self.run::<true>(program, inputs)?;
+        let last = match self.chain(program, inputs) {
+            Some(chain) => {
+                self.machine.clear::<true>();
+                chain.run::<true>(program, &mut self.machine, &mut self.source, &self.limits)?
+            }
+            None => self.run::<true>(program, inputs)?,
+        };
         Ok(self.machine.finish(program, last))
+    }
+
+    #[inline(always)]
+    fn chain<'a>(&self, program: &'a Program, inputs: &Inputs) -> Option<&'a Chain> {
+        program.chain().filter(|chain| inputs.is_empty() & chain.fits(&self.limits))
     }
 
     #[inline(never)]

@@ -52,10 +52,9 @@ pub fn distributions(answer: &Answer, out: &mut Output) -> Result<(), Failure> {
         };
         let at_least: Vec<f64> = result.outcomes().rev().scan(0.0, running).collect();
         let bounds = at_least.into_iter().rev().zip(result.outcomes().scan(0.0, running));
-        let (clause, mut counts) = (text(result.clause()), result.counts());
-        for (row, ((value, chance), (at_least, at_most))) in
-            result.outcomes().zip(bounds).enumerate()
-        {
+        let (clause, mut counts, mut fractions) =
+            (text(result.clause()), result.counts(), result.fractions());
+        for ((value, chance), (at_least, at_most)) in result.outcomes().zip(bounds) {
             let value = if let Value::Text(name) = value { text(name) } else { value.to_string() };
             let bounds = if is_text(result) {
                 ",".to_owned()
@@ -71,9 +70,8 @@ pub fn distributions(answer: &Answer, out: &mut Output) -> Result<(), Failure> {
             if is_binned {
                 write!(out, ",{}", result.bin_width().map_or(String::new(), number))?;
             }
-            for part in
-                result.fractions().into_iter().flat_map(|fractions| fractions[row].split('/'))
-            {
+            let fraction = fractions.as_mut().and_then(Iterator::next);
+            for part in fraction.iter().flat_map(|fraction| fraction.split('/')) {
                 write!(out, ",{}{part}", if part.len() > EXACT_DIGITS { "'" } else { "" })?;
             }
             writeln!(out)?;

@@ -25,6 +25,7 @@ pub struct Progress {
 impl Progress {
     pub fn new(total: u64) -> Self {
         static HANDLER: Once = Once::new();
+        INTERRUPTED.store(false, Relaxed);
         // Without the handler Ctrl-C simply ends the program, as it does when pressed twice.
         HANDLER.call_once(|| {
             _ = ctrlc::set_handler(|| {
@@ -33,7 +34,6 @@ impl Progress {
                 }
             });
         });
-        INTERRUPTED.store(false, Relaxed);
         Self { total, before: 0, started: Instant::now(), bar: OnceLock::new() }
     }
 

@@ -235,7 +235,7 @@ fn alone(index: usize, result: &Distribution, most: usize, out: &Output) -> Vec<
     let mut columns = vec![text("outcome", rows.labels.clone())];
     columns.extend(chance_columns(result, chances));
     let bars = chance_bars(index, "", result, &rows, chances);
-    let fractions = result.fractions().map(|fractions| text("exactly", fractions.to_vec()));
+    let fractions = result.fractions().map(|fractions| text("exactly", fractions));
     let has_room = |columns: &[Column]| {
         bar_width(columns, out)
             >= 16 + fractions.as_ref().and_then(Column::width).unwrap_or(0).min(24)
@@ -279,7 +279,7 @@ fn side_by_side(results: &[Distribution], most: usize, out: &Output) -> Option<V
             let cell = |row: &String| {
                 listed
                     .next_if(|((value, _), _)| super::rows::label(*value) == *row)
-                    .map_or("0".to_owned(), |found| found.1.clone())
+                    .map_or("0".to_owned(), |found| found.1)
             };
             columns.push(text("exactly", rows.labels.iter().map(cell).collect::<Vec<_>>()));
         }
@@ -306,15 +306,28 @@ pub fn sweep(table: &SweepTable, out: &mut Output) -> Result<(), Failure> {
     } else {
         let mut columns = vec![values()];
         for (index, series) in table.series.iter().enumerate() {
-            let added = series_columns(index, series, &series.title, table);
-            let before = columns.len();
-            columns.extend(added);
-            // What does not fit starts another table.
-            if before > 1 && bar_width(&columns, out) < 12 {
-                let added = columns.split_off(before);
-                print(&columns, out)?;
-                writeln!(out)?;
-                columns = [values()].into_iter().chain(added).collect();
+            columns.extend(series_columns(index, series, &series.title, table));
+        }
+        if bar_width(&columns, out) < 14 {
+            // Without room for bars the titles head the numbers, in as many tables as that takes.
+            columns = vec![values()];
+            for series in &table.series {
+                let mut added = series_columns(0, series, "", table);
+                added.pop();
+                if let Column::Text { heading, .. } = &mut added[0] {
+                    *heading = fitted(&series.title, 24);
+                }
+                let used: usize = columns
+                    .iter()
+                    .chain(&added)
+                    .filter_map(Column::width)
+                    .map(|width| width + 2)
+                    .sum();
+                if columns.len() > 1 && used > out.width() + 2 {
+                    print(&std::mem::replace(&mut columns, vec![values()]), out)?;
+                    writeln!(out)?;
+                }
+                columns.extend(added);
             }
         }
         print(&columns, out)?;

@@ -19,6 +19,7 @@ use self::dice::Context;
 use self::flow::{Flow, Solution};
 pub(crate) use self::meter::{Meter, Spending};
 pub(crate) use self::table::Table;
+pub(crate) use self::weight::exact::Fractions;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::{PoolId, Unit};
 use crate::lower::Plan;
@@ -69,7 +70,7 @@ impl Program {
 
     /// As [`odds`](Self::odds), with other limits.
     pub fn odds_within(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
-        self.solve(inputs, limits, |_: &Table<f64>, _| Ok(None))
+        self.solve(inputs, limits, |_: Table<f64>, _| Ok(None))
     }
 
     /// As [`odds_within`](Self::odds_within), with [`Distribution::fractions`] too.
@@ -78,12 +79,12 @@ impl Program {
     /// Also `unbounded-odds`, if the roll has no last outcome.
     #[cfg(feature = "exact")]
     pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
-        use self::weight::exact::{UBig, fraction};
+        use self::weight::exact::UBig;
 
-        let exact = self.solve(inputs, limits, |table: &Table<UBig>, meter| {
+        let exact = self.solve(inputs, limits, |table: Table<UBig>, meter| {
             meter.spend(table.len(), 200 + 40 * UBig::product_cost(&table.total, &table.total))?;
             meter.fit(table.len(), 8 * table.row_bytes())?;
-            Ok(Some(table.weights.iter().map(|weight| fraction(weight, &table.total)).collect()))
+            Ok(Some(Fractions { weights: table.weights, total: table.total }))
         });
         // Recursion that is cut off may be endless, or may simply fail at the depth limit.
         exact.or_else(|error| match error.code() {
@@ -96,7 +97,7 @@ impl Program {
         &self,
         inputs: &Inputs,
         limits: &Limits,
-        fractions: impl Fn(&Table<W>, &Meter) -> Result<Option<Vec<String>>, Error>,
+        fractions: impl Fn(Table<W>, &Meter) -> Result<Option<Fractions>, Error>,
     ) -> Result<Odds, Error> {
         let (bound, meter) = (inputs.bind(self, &[])?, Meter::new(limits.odds_steps));
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
@@ -123,7 +124,7 @@ impl Program {
                 index,
                 outcomes.collect(),
                 tail,
-                fractions(&table, &meter)?,
+                fractions(table, &meter)?,
             ))
         };
         Ok(Odds {

@@ -174,8 +174,13 @@ pub(super) fn fair_dice<W: Weight>(
     let words =
         if W::EXACT { (count as u64).saturating_mul(u64::from(sides.ilog2()) + 1) / 64 } else { 0 };
     meter.fit(length, 40 + 16 * words)?;
-    meter.spend(count.saturating_mul(length / 4 + 8), if W::EXACT { 60 + 2 * words } else { 3 })?;
-    meter.spend(length, 10)?;
+    meter.spend(length, 10 + if W::EXACT { 100 + 8 * words } else { 0 })?;
+    let low = low * count as i64;
+    if let Some(mut sums) = W::fair_sums(count, sides, length.div_ceil(2)) {
+        mirror(&mut sums, length);
+        return Ok(Dense { low, weights: sums }.into_table(W::rest(count, &W::whole(sides as u64))));
+    }
+    meter.spend(count.saturating_mul(length / 4 + 8), 3)?;
     let (mut sums, mut next) = (Vec::with_capacity(length), Vec::with_capacity(length));
     sums.push(W::one());
     let mut total = W::one();
@@ -188,15 +193,20 @@ pub(super) fn fair_dice<W: Weight>(
             index.checked_sub(sides).inspect(|&leaving| window.remove(&sums[leaving]));
             window.clone()
         }));
-        next.extend_from_within(..grown / 2);
-        next[grown.div_ceil(2)..].reverse();
+        mirror(&mut next, grown);
         std::mem::swap(&mut sums, &mut next);
         total = total.times(&W::whole(sides as u64));
         // Counts are exact in floating point for as long as they are left as counts.
-        if !W::EXACT && total.over(&W::one()) > 1e15 {
+        if total.over(&W::one()) > 1e15 {
             total = W::normalize(&mut sums, total);
         }
     }
     total = W::normalize(&mut sums, total);
-    Ok(Dense { low: low * count as i64, weights: sums }.into_table(total))
+    Ok(Dense { low, weights: sums }.into_table(total))
+}
+
+/// Completes a symmetric list of this length from its first half.
+fn mirror<W: Clone>(half: &mut Vec<W>, length: usize) {
+    half.extend_from_within(..length / 2);
+    half[length.div_ceil(2)..].reverse();
 }

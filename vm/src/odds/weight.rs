@@ -31,6 +31,11 @@ pub(crate) trait Weight: Clone + PartialEq {
     /// What completes a [`split`](Self::split) if nothing more is asked about the remaining dice.
     fn rest(dice: usize, later: &Self) -> Self;
 
+    /// The ways for fair dice to make each of their lowest `length` sums, if there is a shortcut.
+    fn fair_sums(_dice: usize, _sides: usize, _length: usize) -> Option<Vec<Self>> {
+        None
+    }
+
     fn zero() -> Self {
         Self::whole(0)
     }
@@ -129,7 +134,7 @@ impl Weight for f64 {
 }
 
 #[cfg(feature = "exact")]
-pub(super) mod exact {
+pub(crate) mod exact {
     use dashu_base::{BitTest, Gcd};
     pub use dashu_int::UBig;
 
@@ -163,10 +168,24 @@ pub(super) mod exact {
         }
 
         fn over(&self, total: &Self) -> f64 {
+            if let (Ok(weight), Ok(total)) = (u64::try_from(self), u64::try_from(total)) {
+                return weight as f64 / total as f64;
+            }
             // Each is cut to its top bits, since either alone may be beyond any double.
             let [(a, a_shift), (b, b_shift)] = [self, total].map(|whole| {
-                let shift = whole.bit_len().saturating_sub(120);
-                ((whole >> shift).to_f64().value(), shift as i64)
+                let (shift, words) = (whole.bit_len().saturating_sub(64), whole.as_words());
+                let top = match u64::try_from(whole) {
+                    Ok(small) => small,
+                    Err(_) if size_of_val(&words[0]) < 8 => {
+                        u64::try_from(whole >> shift).unwrap_or(0)
+                    }
+                    Err(_) => {
+                        let word =
+                            |index: usize| words.get(index).map_or(0, |&word| u128::from(word));
+                        ((word(shift / 64 + 1) << 64 | word(shift / 64)) >> (shift % 64)) as u64
+                    }
+                };
+                (top as f64, shift as i64)
             });
             libm::scalbn(a / b, (a_shift - b_shift).clamp(-4000, 4000) as i32)
         }
@@ -195,11 +214,51 @@ pub(super) mod exact {
         fn rest(dice: usize, later: &Self) -> Self {
             later.pow(dice)
         }
+
+        /// The sums are the coefficients of P = ((1 - x^s) / (1 - x))^n. Differentiating gives
+        /// P'(1 - x)(1 - x^s) = nP(1 - s x^(s-1) + (s - 1) x^s), and so each coefficient from three
+        /// earlier ones. In floating point its subtraction would cancel, but here it is exact.
+        fn fair_sums(n: usize, s: usize, length: usize) -> Option<Vec<Self>> {
+            let mut sums = vec![UBig::ONE];
+            for k in 1..length {
+                let mut next = &sums[k - 1] * (k - 1 + n);
+                if k > s {
+                    next += &sums[k - s - 1] * (n * (s - 1) + s + 1 - k);
+                }
+                if k >= s {
+                    next -= &sums[k - s] * (n * s + s - k);
+                }
+                sums.push(next / k);
+            }
+            Some(sums)
+        }
     }
 
-    /// A probability in lowest terms.
-    pub fn fraction(weight: &UBig, total: &UBig) -> String {
-        let (denominator, numerator) = UBig::common(weight, total);
-        format!("{numerator}/{denominator}")
+    /// Weights out of one total. Reducing them costs more than finding them, so it waits until asked.
+    #[derive(Clone)]
+    pub struct Fractions {
+        pub weights: Vec<UBig>,
+        pub total: UBig,
+    }
+
+    impl Fractions {
+        /// One probability in lowest terms.
+        pub fn reduced(&self, index: usize) -> String {
+            let (denominator, numerator) = UBig::common(&self.weights[index], &self.total);
+            format!("{numerator}/{denominator}")
+        }
+    }
+}
+
+/// Without exact arithmetic there are never any fractions.
+#[cfg(not(feature = "exact"))]
+pub(crate) mod exact {
+    #[derive(Clone)]
+    pub enum Fractions {}
+
+    impl Fractions {
+        pub fn reduced(&self, _: usize) -> String {
+            match *self {}
+        }
     }
 }

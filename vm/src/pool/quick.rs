@@ -12,16 +12,16 @@ use crate::{DiceSource, Error, Fate};
 
 /// With at most this many dice of up to 2^32 sides, a total stays below 2^53.
 pub(crate) const MOST_DICE: u64 = 1 << 20;
-/// The most dice that a fused keep ranks.
-const MOST_RANKED: usize = 16;
-/// The most sides that leave room in a rank's key for the die's index.
-const MOST_RANKED_SIDES: u32 = (i16::MAX as u32 + 1) / MOST_RANKED as u32 - 1;
+/// The most sides for which a keep of any size is fused: one vector of counts, a byte for each.
+const MOST_RANKED_SIDES: usize = 32;
 
 /// The modifier of a fused pool of numbered dice.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
     Sum,
-    /// Keeps this many, at least one, from one end.
+    /// Keeps from this end.
+    KeepOne(End),
+    KeepAllButOne(End),
     Keep(End, u8),
     /// Explodes on the highest face.
     Explode,
@@ -46,13 +46,18 @@ impl Form {
             Step::Success(Point { compare: Compare::AtLeast, number }) => {
                 Self::CountFrom(Shape::Numbered(sides).at_least(number)? as u32)
             }
-            Step::Keep(_, n) | Step::Drop(_, n) if n >= 0.0 && sides <= MOST_RANKED_SIDES => {
-                let count =
-                    numbers[0].filter(|count| (1.0..=MOST_RANKED as f64).contains(count))?;
-                let ranks =
-                    Some(kept_ranks(step, count as usize)).filter(|kept| !kept.is_empty())?;
+            Step::Keep(_, n) | Step::Drop(_, n) if n >= 0.0 => {
+                let count = numbers[0].filter(|count| (1.0..256.0).contains(count))? as usize;
+                let ranks = kept_ranks(step, count);
                 let end = if ranks.start == 0 { End::Highest } else { End::Lowest };
-                Self::Keep(end, ranks.len() as u8)
+                match ranks.len() {
+                    1 => Self::KeepOne(end),
+                    kept if kept + 1 == count && kept > 0 => Self::KeepAllButOne(end),
+                    kept @ 2.. if sides as usize <= MOST_RANKED_SIDES => {
+                        Self::Keep(end, kept as u8)
+                    }
+                    _ => return None,
+                }
             }
             _ => return None,
         };
@@ -60,47 +65,50 @@ impl Form {
     }
 }
 
-impl Tray {
-    /// Rolls a fused pool of at most [`MOST_DICE`] dice.
-    #[inline(always)]
-    pub fn roll_quick<const TRACE: bool>(
-        &mut self,
-        id: PoolId,
-        (form, count, sides): (Form, usize, u32),
-        hand: &mut Hand<'_, '_, impl DiceSource>,
-    ) -> Result<f64, Error> {
-        let die = Die { shape: Shape::Numbered(sides), texts: &hand.unit.texts };
-        die.shape.check_size(hand.budget.limits)?;
-        hand.budget.spend_dice(count as u64)?;
-        let total = match form {
-            Form::Sum => self.each::<TRACE>(count, die, hand.source, |face, _| face)?,
-            _ => self.modified::<TRACE>(form, count, sides, hand)?,
-        };
-        if TRACE {
-            self.records.push((Owner::Pool(id), self.dice.len()));
-        }
-        Ok(total as i64 as f64)
-    }
+/// A fused pool whose count is known: at most [`MOST_DICE`], and under 256 for a keep.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Fused {
+    pub pool: PoolId,
+    pub form: Form,
+    pub count: u32,
+    pub sides: u32,
+}
 
-    #[inline(never)]
-    fn modified<const TRACE: bool>(
+impl Fused {
+    /// The steps that it costs, beyond its instruction's own.
+    #[inline(always)]
+    pub fn steps(&self) -> u64 {
+        if self.form == Form::Sum { 0 } else { 1 + u64::from(self.count) }
+    }
+}
+
+impl Tray {
+    /// Rolls a fused pool. Its first dice and its steps must have been paid for.
+    #[inline(always)]
+    pub fn roll_fused<const TRACE: bool>(
         &mut self,
-        form: Form,
-        count: usize,
-        sides: u32,
+        pool: &Fused,
         hand: &mut Hand<'_, '_, impl DiceSource>,
     ) -> Result<u64, Error> {
-        let die = Die { shape: Shape::Numbered(sides), texts: &hand.unit.texts };
-        hand.budget.spend_steps(1 + count as u64)?;
-        match form {
-            Form::Keep(end, kept) => self.keep::<TRACE>(count, end, kept.into(), die, hand.source),
-            Form::CountFrom(least) => self.each::<TRACE>(count, die, hand.source, |face, shown| {
+        let die = Die { shape: Shape::Numbered(pool.sides), texts: &hand.unit.texts };
+        let (count, source) = (pool.count as usize, &mut *hand.source);
+        let total = match pool.form {
+            Form::Sum => self.each::<TRACE>(count, die, source, |face, _| face)?,
+            Form::KeepOne(end) => self.keep_or_drop_one::<TRACE, true>(count, end, die, source)?,
+            Form::KeepAllButOne(end) => {
+                self.keep_or_drop_one::<TRACE, false>(count, end, die, source)?
+            }
+            Form::Keep(end, kept) => self.keep::<TRACE>(count, end, kept, die, source)?,
+            Form::CountFrom(least) => self.each::<TRACE>(count, die, source, |face, shown| {
                 shown.mark_if(Fate::Success, face >= least.into());
                 u64::from(face >= least.into())
-            }),
-            _ if TRACE => self.explode_shown(count, die, hand),
-            _ => explode(count, die, hand),
+            })?,
+            Form::Explode => self.explode_highest::<TRACE>(count, die, hand)?,
+        };
+        if TRACE {
+            self.records.push((Owner::Pool(pool.pool), self.dice.len()));
         }
+        Ok(total)
     }
 
     /// Draws each die in turn and adds up what `score` makes of their faces.
@@ -112,129 +120,128 @@ impl Tray {
         source: &mut impl DiceSource,
         mut score: impl FnMut(u64, &mut Rolled) -> u64,
     ) -> Result<u64, Error> {
-        let mut total = 0;
-        let mut roll = |shown: &mut Rolled| {
-            let face = draw(source, die)? + 1;
-            *shown = Rolled::new(face.into());
-            total += score(face.into(), shown);
-            Ok(())
+        let (mut total, mut failure) = (0, None);
+        let mut roll = |_| {
+            // Ending early would keep `extend` from reserving once and then writing without checks.
+            let drawn = if failure.is_none() { draw(source, die) } else { Ok(0) };
+            let face = drawn.map_err(|error| failure = Some(error)).unwrap_or(0) + 1;
+            let mut shown = Rolled::new(face.into());
+            total += score(face.into(), &mut shown);
+            shown
         };
         if TRACE {
-            // Growing first keeps calls out of the loop, so the generator stays in registers.
-            let start = self.dice.len();
-            self.dice.resize(start + count, Rolled::new(0.0));
-            self.dice[start..].iter_mut().try_for_each(roll)?;
+            self.dice.extend((0..count).map(roll));
         } else {
-            (0..count).try_for_each(|_| roll(&mut Rolled::new(0.0)))?;
+            (0..count).for_each(|index| _ = roll(index));
         }
-        Ok(total)
+        failure.map_or(Ok(total), Err)
     }
 
+    /// The last `count` dice, if they are being traced.
+    #[inline(always)]
+    fn last_dice<const TRACE: bool>(&mut self, count: usize) -> &mut [Rolled] {
+        let start = self.dice.len().saturating_sub(count);
+        if TRACE { &mut self.dice[start..] } else { &mut [] }
+    }
+
+    #[inline(always)]
+    fn keep_or_drop_one<const TRACE: bool, const KEEPS: bool>(
+        &mut self,
+        count: usize,
+        end: End,
+        die: Die<'_>,
+        source: &mut impl DiceSource,
+    ) -> Result<u64, Error> {
+        // A key ranks a die by its face, then by how early it is. Inverting the face's bits makes the
+        // lowest rank first, and inverting the whole key finds the worst instead of the best.
+        let by_face = if end == End::Highest { 0 } else { u64::MAX << 8 };
+        let flip = if KEEPS { by_face } else { !by_face };
+        let (mut earliness, mut chosen) = (256, 0);
+        let sum = self.each::<TRACE>(count, die, source, |face, _| {
+            earliness -= 1;
+            chosen = chosen.max((face << 8 | earliness) ^ flip);
+            face
+        })?;
+        let (face, index) = ((chosen ^ flip) >> 8, usize::from(!((chosen ^ flip) as u8)));
+        for (at, shown) in self.last_dice::<TRACE>(count).iter_mut().enumerate() {
+            shown.mark_if(Fate::Dropped, (at == index) != KEEPS);
+        }
+        Ok(if KEEPS { face } else { sum - face })
+    }
+
+    /// Counts, for every face at once, the dice that reach it. The kept dice's sum is then the sum of
+    /// those counts, each capped at the number kept: no sorting, and no branch to mispredict.
     #[inline(always)]
     fn keep<const TRACE: bool>(
         &mut self,
         count: usize,
         end: End,
-        kept: usize,
+        kept: u8,
         die: Die<'_>,
         source: &mut impl DiceSource,
     ) -> Result<u64, Error> {
-        // A key is how good a die is, then how early: so keys are distinct and the best are kept.
-        const SLOTS: u64 = MOST_RANKED as u64;
-        let flip = u64::from(die.size()) + 1;
-        let merit = |face: u64| if end == End::Highest { face } else { flip - face };
-        let mut keys = [0i16; MOST_RANKED];
-        let (mut index, mut best, mut worst) = (0, 0, u64::MAX);
-        let sum = self.each::<TRACE>(count, die, source, |face, _| {
-            let key = merit(face) * SLOTS + (SLOTS - 1 - index);
-            keys[(index % SLOTS) as usize] = key as i16;
-            (index, best, worst) = (index + 1, best.max(key), worst.min(key));
+        const SIDES: usize = MOST_RANKED_SIDES;
+        /// The row for a face has a 1 for each face that it reaches.
+        const REACHES: [[u8; SIDES]; SIDES] = {
+            let (mut rows, mut index) = ([[0; SIDES]; SIDES], 0);
+            while index < SIDES * SIDES {
+                rows[index / SIDES][index % SIDES] = (index % SIDES <= index / SIDES) as u8;
+                index += 1;
+            }
+            rows
+        };
+        let mirror = u64::from(die.size()) + 1;
+        let merit = |face: u64| if end == End::Highest { face } else { mirror - face };
+        let mut reaching = [0u8; SIDES];
+        self.each::<TRACE>(count, die, source, |face, _| {
+            let row = &REACHES[(merit(face) - 1) as usize % SIDES];
+            reaching = std::array::from_fn(|at| reaching[at].wrapping_add(row[at]));
             face
         })?;
-        let face_of = |key: u64| merit(key / SLOTS);
-        let mut dropped = [false; MOST_RANKED];
-        let total = if kept == 1 {
-            dropped = keys.map(|key| key != best as i16);
-            face_of(best)
-        } else if kept + 1 == count {
-            dropped = keys.map(|key| key == worst as i16);
-            sum - face_of(worst)
-        } else {
-            // Counting the better keys for all dice at once vectorises, and never mispredicts.
-            let mut ranks = [0i16; MOST_RANKED];
-            for &other in &keys[..count] {
-                ranks.iter_mut().zip(keys).for_each(|(rank, key)| *rank += i16::from(other > key));
-            }
-            let mut merits = 0;
-            for ((dropped, rank), key) in dropped.iter_mut().zip(ranks).zip(keys) {
-                *dropped = rank >= kept as i16;
-                merits += if *dropped { 0 } else { key as u16 / SLOTS as u16 };
-            }
-            if end == End::Highest { merits.into() } else { flip * kept as u64 - u64::from(merits) }
-        };
         if TRACE {
-            let start = self.dice.len() - count;
-            let shown = self.dice[start..].iter_mut().zip(dropped);
-            shown.for_each(|(die, dropped)| die.mark_if(Fate::Dropped, dropped));
+            let threshold = reaching.iter().map(|&dice| u8::from(dice >= kept)).sum::<u8>();
+            let mut ties = kept - reaching.get(usize::from(threshold)).unwrap_or(&0);
+            for shown in self.last_dice::<TRACE>(count) {
+                let merit = merit(shown.value as u32 as u64) as u8;
+                let tied = (merit == threshold) & (ties > 0);
+                ties -= u8::from(tied);
+                shown.mark_if(Fate::Dropped, (merit <= threshold) & !tied);
+            }
         }
-        Ok(total)
+        let merits = u64::from(reaching.iter().map(|&dice| u32::from(dice.min(kept))).sum::<u32>());
+        Ok(if end == End::Highest { merits } else { mirror * u64::from(kept) - merits })
     }
 
     #[inline(always)]
-    fn explode_shown(
+    fn explode_highest<const TRACE: bool>(
         &mut self,
         count: usize,
         die: Die<'_>,
         hand: &mut Hand<'_, '_, impl DiceSource>,
     ) -> Result<u64, Error> {
-        let top = u64::from(die.size());
-        let mut chains = 0;
-        let start = self.dice.len();
-        let mut total = self.each::<true>(count, die, hand.source, |face, shown| {
+        let (top, first) = (u64::from(die.size()), self.dice.len());
+        let mut open = 0u64;
+        let mut total = self.each::<TRACE>(count, die, hand.source, |face, shown| {
             shown.mark_if(Fate::Exploded, face == top);
-            chains += usize::from(face == top);
+            open += u64::from(face == top);
             face
         })?;
-        if chains == 0 {
-            return Ok(total);
-        }
-        // The dice are laid out again after the base dice, with each chain behind its parent.
-        for parent in start..start + count {
-            let mut last = self.dice[parent];
-            while last.is(Fate::Exploded) {
-                self.dice.push(last);
-                hand.budget.spend_dice(1)?;
-                let face = draw(hand.source, die)? + 1;
-                total += u64::from(face);
-                last = Rolled::new(face.into());
-                last.mark_if(Fate::Extra, true);
-                last.mark_if(Fate::Exploded, face == die.size());
+        // The total needs only to know how many chains are still open.
+        while open > 0 {
+            hand.budget.spend_dice(1)?;
+            let face = draw(hand.source, die)? + 1;
+            total += u64::from(face);
+            open -= u64::from(face != die.size());
+            if TRACE {
+                let mut extra = Rolled::new(face.into());
+                extra.mark_if(Fate::Extra, true);
+                extra.mark_if(Fate::Exploded, face == die.size());
+                self.dice.push(extra);
             }
-            self.dice.push(last);
         }
-        self.dice.drain(start..start + count);
+        if TRACE && self.dice.len() > first + count {
+            self.follow_parents(first, count);
+        }
         Ok(total)
     }
-}
-
-/// Only the total matters here, so it is enough to know how many chains are still open.
-#[inline(always)]
-fn explode(
-    count: usize,
-    die: Die<'_>,
-    hand: &mut Hand<'_, '_, impl DiceSource>,
-) -> Result<u64, Error> {
-    let (mut total, mut open) = (0, 0u64);
-    for _ in 0..count {
-        let face = draw(hand.source, die)? + 1;
-        total += u64::from(face);
-        open += u64::from(face == die.size());
-    }
-    while open > 0 {
-        hand.budget.spend_dice(1)?;
-        let face = draw(hand.source, die)? + 1;
-        total += u64::from(face);
-        open -= u64::from(face != die.size());
-    }
-    Ok(total)
 }
