@@ -1,3 +1,278 @@
-//! A benchmark.
+//! Prints the tables of `docs/performance.md`. Name sections to run only those: `pools`, `programs`,
+//! `setup`, `threads`, `icepool`, `growth`.
 
-fn main() {}
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use rollvm::{Sampler, Vm};
+use rollvm_benches::contenders::{self, program};
+use rollvm_benches::peers;
+use rollvm_benches::timing::{Time, Work, race, repeating};
+use rollvm_benches::workloads::{POOLS, PROGRAMS, Workload};
+use rollvm_compiler::Compiler;
+
+/// One workload's times, from one race.
+struct Row {
+    name: &'static str,
+    times: BTreeMap<&'static str, Time>,
+}
+
+impl Row {
+    fn new(
+        name: &'static str,
+        contenders: impl IntoIterator<Item = (&'static str, Work<'static>)>,
+    ) -> Self {
+        let (names, mut work): (Vec<_>, Vec<_>) = contenders.into_iter().unzip();
+        Self { name, times: names.into_iter().zip(race(&mut work)).collect() }
+    }
+
+    fn nanos(&self, contender: &str) -> Option<f64> {
+        match contender {
+            "best peer" => ["xdy", "tyche", "caith"]
+                .into_iter()
+                .filter_map(|peer| self.nanos(peer))
+                .reduce(f64::min),
+            _ => self.times.get(contender).map(|time| time.nanos),
+        }
+    }
+}
+
+/// A number to three significant digits or so.
+fn brief(number: f64) -> String {
+    format!("{number:.*}", usize::from(number < 100.0) + usize::from(number < 10.0))
+}
+
+fn line(cells: impl IntoIterator<Item = impl AsRef<str>>) {
+    println!(
+        "| {} |",
+        cells.into_iter().map(|cell| cell.as_ref().to_owned()).collect::<Vec<_>>().join(" | ")
+    );
+}
+
+fn heading(first: &str, columns: &[&str]) {
+    println!();
+    line([first].iter().chain(columns));
+    line(["---"].into_iter().chain(columns.iter().map(|_| "--:")));
+}
+
+/// Each contender's time in a unit of so many nanoseconds.
+fn times(rows: &[Row], unit: (&str, f64), columns: &[&str]) {
+    heading(unit.0, columns);
+    for row in rows {
+        let cells = columns.iter().map(|column| {
+            row.nanos(column).map_or("–".to_owned(), |nanos| brief(nanos / unit.1))
+        });
+        line([format!("`{}`", row.name)].into_iter().chain(cells));
+    }
+    let mut spreads: Vec<f64> =
+        rows.iter().flat_map(|row| row.times.values().map(|time| time.spread)).collect();
+    spreads.sort_by(f64::total_cmp);
+    let percent = |share: f64| {
+        format!("{:.0}%", 100.0 * spreads[((spreads.len() - 1) as f64 * share) as usize])
+    };
+    println!("\nInterquartile spread: {} typical, {} at worst.", percent(0.5), percent(1.0));
+}
+
+/// How many times as fast each path is as its rival: the geometric mean, and the worst row.
+fn ratios(rows: &[Row], pairs: &[(&str, &str)]) {
+    heading("Speed of", &["against", "mean", "worst", "on"]);
+    for (ours, theirs) in pairs {
+        let each: Vec<(f64, &str)> = rows
+            .iter()
+            .filter_map(|row| Some((row.nanos(theirs)? / row.nanos(ours)?, row.name)))
+            .collect();
+        let mean = (each.iter().map(|ratio| ratio.0.ln()).sum::<f64>() / each.len() as f64).exp();
+        let (worst, name) =
+            each.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("some row has both");
+        line([
+            format!("`{ours}`"),
+            theirs.to_string(),
+            format!("{}×", brief(mean)),
+            format!("{}×", brief(worst)),
+            format!("`{name}`"),
+        ]);
+    }
+}
+
+fn pools() {
+    let row = |pool: &Workload| {
+        let rivals = peers::rolls(pool).into_iter().chain([("floor", contenders::floor())]);
+        Row::new(pool.name, contenders::rolls(pool).into_iter().chain(rivals))
+    };
+    let rows: Vec<Row> = POOLS.iter().map(row).collect();
+    let mut pairs =
+        ["roll", "eval", "cache", "sample", "fill"].map(|path| (path, "best peer")).to_vec();
+    pairs.extend([("eval", "plain"), ("fill", "plain"), ("fill", "floor")]);
+    ratios(&rows, &pairs);
+    times(
+        &rows,
+        ("ns a roll", 1.0),
+        &["xdy", "tyche", "caith", "plain", "roll", "eval", "cache", "sample", "fill", "floor"],
+    );
+}
+
+fn programs() {
+    let mut rows: Vec<Row> =
+        PROGRAMS.iter().map(|program| Row::new(program.name, contenders::rolls(program))).collect();
+    rows.push(Row::new("columns", contenders::columns()));
+    println!("\nWith a whole table:");
+    ratios(&rows[..3], &[("fill", "plain")]);
+    println!("\nWithout:");
+    ratios(&rows[3..], &[("fill", "eval"), ("fill", "plain")]);
+    times(&rows, ("ns a roll", 1.0), &["plain", "roll", "eval", "fill"]);
+}
+
+fn setup() {
+    let row = |each: &Workload| {
+        Row::new(
+            each.name,
+            contenders::preparations(each).into_iter().chain(peers::preparations(each)),
+        )
+    };
+    let rows: Vec<Row> = POOLS.iter().chain(&PROGRAMS).map(row).collect();
+    ratios(
+        &rows,
+        &[
+            ("compile", "xdy compile"),
+            ("compile", "tyche parse"),
+            ("odds", "xdy odds"),
+            ("exact", "xdy odds"),
+        ],
+    );
+    times(
+        &rows,
+        ("µs", 1e3),
+        &["xdy compile", "tyche parse", "compile", "xdy odds", "odds", "exact", "sampler"],
+    );
+}
+
+fn threads() {
+    let cases = [
+        ("8d6", "8d6", 200_000_000),
+        ("two results", "1d20 + 5, 2d6 + 3", 30_000_000),
+        ("wide", PROGRAMS[3].formula, 60_000_000),
+    ];
+    let row = |(name, formula, samples): (_, &str, u64)| {
+        let work = |threads| {
+            let sampler = Sampler::new(&program(formula), &program(formula).inputs(), 1).unwrap();
+            repeating(move || sampler.histogram_with(samples, threads, |_| true).unwrap())
+        };
+        let mut row = Row::new(name, [("one thread", work(1)), ("two threads", work(2))]);
+        row.times.values_mut().for_each(|time| time.nanos /= samples as f64);
+        row
+    };
+    let rows = cases.map(row);
+    ratios(&rows, &[("two threads", "one thread")]);
+    times(&rows, ("ns a roll, counted", 1.0), &["one thread", "two threads"]);
+}
+
+fn icepool() {
+    let row = |formula: &'static str| {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/icepool_times.py");
+        let ours = program(formula);
+        let mean = ours.odds(&ours.inputs()).unwrap().first().mean().unwrap();
+        let measure = |_| {
+            let printed = String::from_utf8(
+                Command::new("python3").args([script, formula]).output().ok()?.stdout,
+            )
+            .ok()?;
+            let (seconds, theirs) = printed.trim().split_once(' ')?;
+            assert!(
+                (theirs.parse::<f64>().ok()? - mean).abs() < 1e-8,
+                "the means of {formula} differ"
+            );
+            Some(seconds.parse::<f64>().ok()? * 1e9)
+        };
+        let mut nanos: Vec<f64> = (0..3).map(measure).collect::<Option<_>>()?;
+        nanos.sort_by(f64::total_cmp);
+        let mut row =
+            Row::new(formula, [("odds", repeating(move || ours.odds(&ours.inputs()).unwrap()))]);
+        row.times
+            .insert("icepool", Time { nanos: nanos[1], spread: (nanos[2] - nanos[0]) / nanos[1] });
+        Some(row)
+    };
+    let Some(rows) =
+        ["1000d6", "100d20kh50", "10d10!!k5"].into_iter().map(row).collect::<Option<Vec<_>>>()
+    else {
+        return println!("\nSkipped icepool: install it with `pip install icepool==2.1.3`.");
+    };
+    ratios(&rows, &[("odds", "icepool")]);
+    times(&rows, ("ms", 1e6), &["icepool", "odds"]);
+}
+
+fn growth() {
+    fn eval(formula: String) -> Work<'static> {
+        let (program, mut vm) = (program(&formula), Vm::seeded(1));
+        repeating(move || vm.eval(&program, &program.inputs()).unwrap())
+    }
+    fn odds(formula: String) -> Work<'static> {
+        let program = program(&formula);
+        repeating(move || program.odds(&program.inputs()).unwrap())
+    }
+    fn fill(formula: String) -> Work<'static> {
+        let (mut sampler, mut out) = (
+            Sampler::new(&program(&formula), &program(&formula).inputs(), 1).unwrap(),
+            [0.0; 2048],
+        );
+        repeating(move || sampler.fill(&mut out).unwrap())
+    }
+    fn file(entries: usize) -> impl Fn() -> rollvm::Library {
+        let text: String = (0..entries)
+            .map(|n| format!("hit{n} = 1d20 + Str + {n} >= ac -> 2d6 + Str ; 0\n"))
+            .collect();
+        move || {
+            let mut compiler = Compiler::new();
+            compiler.add_text("game.roll", &format!("Str = 3\nac = 15\n{text}")).unwrap();
+            compiler.library().unwrap().output
+        }
+    }
+    type Case = (&'static str, usize, fn(usize) -> Work<'static>);
+    let cases: [Case; 8] = [
+        ("`eval` of `Nd6`", 1000, |n| eval(format!("{n}d6"))),
+        ("`eval` of `Nd100kh10`", 1000, |n| eval(format!("{n}d100kh10"))),
+        ("`fill` of `Nd6`", 100, |n| fill(format!("{n}d6"))),
+        ("odds of `Nd6`", 100, |n| odds(format!("{n}d6"))),
+        ("odds of `Nd20kh10`", 100, |n| odds(format!("{n}d20kh10"))),
+        ("compiling N terms", 2000, |n| {
+            let formula = vec!["2d6kh1"; n].join(" + ");
+            repeating(move || program(&formula))
+        }),
+        ("compiling a file of N entries", 500, |n| repeating(file(n))),
+        ("loading an `.rbc` of N entries", 500, |n| {
+            let bytes = file(n)().to_bytes();
+            repeating(move || rollvm::Library::from_bytes(&bytes).unwrap())
+        }),
+    ];
+    heading("Growth", &["N", "µs", "µs at 10 N", "ratio"]);
+    for (name, size, work) in cases {
+        let times = race(&mut [work(size), work(10 * size)]);
+        let (small, large) = (times[0].nanos / 1e3, times[1].nanos / 1e3);
+        line([
+            name.to_owned(),
+            size.to_string(),
+            brief(small),
+            brief(large),
+            format!("{}×", brief(large / small)),
+        ]);
+    }
+}
+
+fn main() {
+    let sections: [(&str, fn()); 6] = [
+        ("pools", pools),
+        ("programs", programs),
+        ("setup", setup),
+        ("threads", threads),
+        ("icepool", icepool),
+        ("growth", growth),
+    ];
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    println!("CPU path: {}", rollvm::internal::cpu_path_names()[0]);
+    for (name, section) in sections
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        println!("\n## {name}");
+        section();
+    }
+}
