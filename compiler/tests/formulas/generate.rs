@@ -1,0 +1,140 @@
+//! Small, varied and mostly valid formulas, chosen by a string of bytes. The fuzzer shares this.
+
+/// The formula that these bytes choose. Running out of them chooses the simplest option.
+pub fn formula(bytes: &[u8]) -> String {
+    let mut writer = Writer { bytes: bytes.iter(), macros: 0, params: false };
+    let mut clauses = vec!["n = 2".to_owned(), "hp = 1".to_owned()];
+    let pool = writer.dice(0) + &writer.modifiers(0);
+    clauses.push(format!("p = {pool}"));
+    for index in 0..writer.below(3) {
+        clauses.push(format!("m{index} = {}", writer.expression(2)));
+        writer.macros += 1;
+    }
+    writer.params = true;
+    let (stop, step) = (writer.expression(1), writer.expression(1));
+    clauses.push(format!("g(x) = x <= 0 -> {stop} ; {step} + g(x - 1)"));
+    clauses.push(format!("h(x) = {}", writer.expression(1)));
+    (writer.params, writer.macros) = (false, writer.macros | CALLS);
+    for _ in 0..1 + writer.below(5) / 4 {
+        let repeat = writer.pick(&["", "", "", "", "", "", "", "2#"]);
+        clauses.push(format!("{repeat}{}", writer.expression(3)));
+    }
+    clauses.join(", ")
+}
+
+/// Set in `macros` once the macros with parameters are defined.
+const CALLS: usize = 8;
+
+struct Writer<'a> {
+    bytes: std::slice::Iter<'a, u8>,
+    macros: usize,
+    params: bool,
+}
+
+impl Writer<'_> {
+    fn below(&mut self, count: usize) -> usize {
+        self.bytes.next().map_or(0, |&byte| usize::from(byte) % count)
+    }
+
+    fn pick(&mut self, options: &[&'static str]) -> &'static str {
+        options[self.below(options.len())]
+    }
+
+    fn expression(&mut self, depth: usize) -> String {
+        let Some(depth) = depth.checked_sub(1) else { return self.leaf() };
+        let choice = self.below(20);
+        let mut inner = || self.expression(depth);
+        match choice {
+            0 | 1 => self.leaf(),
+            2..=6 => {
+                let (a, b) = (inner(), inner());
+                let operators = [
+                    "+", "+", "+", "-", "-", "*", "/", "%", ">>", "<<", "&&", "||", "==", "<>",
+                    "<", ">=", "...",
+                ];
+                format!("({a} {} {b})", self.pick(&operators))
+            }
+            7 => format!("({} -> {} ; {})", inner(), inner(), inner()),
+            8 => format!("({} > 1 -> {})", inner(), inner()),
+            9 => format!(
+                "{1}({0})",
+                inner(),
+                self.pick(&["-", "floor", "abs", "sign", "round", "sqrt", "2^"])
+            ),
+            10 => format!(
+                "({2} {1} {0})",
+                inner(),
+                self.pick(&["#+", "#+", "#*", "#&", "#|"]),
+                self.pick(&["2", "0", "n", "1d2", "hp"])
+            ),
+            11 => format!(
+                "(${1} {2} {0})",
+                inner(),
+                self.pick(&["hp", "hp", "n", "m0"]),
+                self.pick(&[":=", "+=", "-="])
+            ),
+            12 => format!("({})[{}]", inner(), self.pick(&["fire", "cold"])),
+            13 => format!("{{{}, {}, {}}}{}", inner(), inner(), self.leaf(), self.question()),
+            14 => format!(
+                "{{{}{} + {}}}{}",
+                self.dice(depth),
+                self.modifiers(0),
+                self.dice(0),
+                self.question()
+            ),
+            15 => format!("({{p{}}}{})", self.pick(&["[0]", "[0]", "{0}", ""]), self.question()),
+            16 if self.macros & CALLS != 0 => {
+                format!("{1}({0})", self.leaf(), self.pick(&["g", "h"]))
+            }
+            _ => format!(
+                "({}{}{})",
+                self.dice(depth),
+                self.modifiers(depth),
+                self.pick(&["", "", "", ">=2", "=1", ">2f<2", "cssd"])
+            ),
+        }
+    }
+
+    fn leaf(&mut self) -> String {
+        match self.below(8) {
+            0 | 1 => self.pick(&["1", "0", "2", "3", "0.5", "0.1"]).to_owned(),
+            2 => self.pick(&["n", "hp", "p[0]", "p{0}"]).to_owned(),
+            3 | 4 if !self.macros.is_multiple_of(CALLS) => {
+                format!(
+                    "m{}{}",
+                    self.below(self.macros % CALLS),
+                    self.pick(&["", "[0]", "[0]", "[1]", "{0}"])
+                )
+            }
+            5 if self.params => "x".to_owned(),
+            _ => self.pick(&["1d2", "1d3", "1d4"]).to_owned(),
+        }
+    }
+
+    fn dice(&mut self, depth: usize) -> String {
+        let count = match self.below(8) {
+            7 if depth > 0 => format!("({})", self.leaf()),
+            count => ["2", "1", "3", "2", "3", "4", "0", "2"][count].to_owned(),
+        };
+        let sides =
+            ["3", "2", "4", "3", "F", "{1,1,4}", "{0:2,-1,2}", "{0.1,0.2,0.7}", "{1,500}", "(n)"];
+        format!("{count}d{}", self.pick(&sides[..sides.len() - usize::from(depth == 0)]))
+    }
+
+    fn modifiers(&mut self, depth: usize) -> String {
+        let modifiers = [
+            "kh1", "kh2", "kl1", "kl2", "dl1", "dh1", "!o", "!o<2", "ro", "ro>1", "r", "r1r3", "u",
+            "uo", "u>1", "min2", "max2", "min1.5", "!", "!!", "!p", "!!p", "!<2", "k(n)",
+            "dl(1d2)",
+        ];
+        let choices = &modifiers[..modifiers.len() - if depth == 0 { 2 } else { 0 }];
+        // A sort between modifiers keeps their names from running together.
+        (0..[0, 1, 1, 1, 2, 2, 3][self.below(7)])
+            .map(|_| format!("{}{}", self.pick(choices), self.pick(&["", "sa"])))
+            .collect()
+    }
+
+    fn question(&mut self) -> &'static str {
+        self.pick(&["k1", "kh2", "kl1", "dl1", ">=2", "=1", "kh2>=2", ">2f<2", "dh1dl1", "s"])
+    }
+}

@@ -1,0 +1,90 @@
+//! Seeded properties over generated programs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use proptest::prelude::any;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::agreement::{Compared, check};
+use crate::generate;
+
+#[test]
+fn every_engine_agrees_on_generated_programs() {
+    let config = Config {
+        cases: 700,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 300,
+        ..Config::default()
+    };
+    let reached = RefCell::new(BTreeMap::<Compared, u32>::new());
+    let outcome =
+        TestRunner::new(config).run(&proptest::collection::vec(any::<u8>(), 0..90), |bytes| {
+            let compared = check(&generate::formula(&bytes), 10_000);
+            *reached.borrow_mut().entry(compared).or_default() += 1;
+            Ok(())
+        });
+    outcome.unwrap();
+    // The test means little unless most programs compile, and can be walked to the end.
+    let reached = reached.into_inner();
+    assert!(reached[&Compared::AllOdds] > 300 && reached[&Compared::SomeOdds] > 20, "{reached:?}");
+}
+
+#[test]
+fn every_pair_of_modifiers_has_the_odds_that_rolling_gives() {
+    let modifiers = [
+        "", "kh2", "kl1", "dh1", "!o", "!", "!!", "!p", "ro1", "r1", "u", "uo", "u>1", "min2",
+        "max2", "min1.5",
+    ];
+    for (first, second) in
+        modifiers.iter().flat_map(|first| modifiers.map(|second| (first, second)))
+    {
+        for formula in
+            [format!("3d4{first}sa{second}"), format!("2d{{1,2:2,5}}{first}sa{second}>=2")]
+        {
+            assert!(check(&formula, 4000) > Compared::Nothing, "{formula}");
+        }
+    }
+}
+
+#[test]
+fn every_chain_of_pools_rolls_as_the_interpreter_does() {
+    let terms = [
+        "2d6",
+        "3",
+        "0.5",
+        "2d4kh1",
+        "2d3!",
+        "(1d4)d6",
+        "(1d4 + 1)d6",
+        "(1d2 - 1d2)d6",
+        "(2d3kl1)d4!",
+    ];
+    for (a, b) in terms.iter().flat_map(|a| terms.map(|b| (a, b))) {
+        for formula in [
+            format!("{a} + {b} - 2"),
+            format!("{a} - {b} + 1d8"),
+            format!("{a} - ({b} + 1)"),
+            format!("{a} ... {b}"),
+            format!("({a})d2 - {b}"),
+        ] {
+            assert!(check(&formula, 1) > Compared::Nothing, "{formula}");
+        }
+    }
+}
+
+#[test]
+fn every_fused_pool_rolls_as_the_plain_one_does() {
+    for (count, sides) in
+        [(1, 1), (2, 20), (4, 6), (10, 10), (255, 32), (256, 3), (9, 33), (3, u32::MAX)]
+    {
+        for modifier in [
+            "", "kh1", "kl1", "dl1", "dh1", "kh3", "kl3", "k0", "k99", "dl5", "!", ">=2", ">=2.5",
+            ">=0",
+        ] {
+            let formula = format!("{count}d{sides}{modifier} + 2");
+            assert!(check(&formula, 1) > Compared::Nothing || formula == "1d1! + 2", "{formula}");
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! What users store. The files in `fixtures` were written by format version 1 and must never change:
+//! every later release has to load them and roll the same.
+
+use std::collections::BTreeSet;
+
+use rollvm::internal::wire::Wire;
+use rollvm::internal::{Op, seal, unit_of, verify};
+use rollvm::{Library, Vm};
+use rollvm_compiler::{Compiler, compile};
+
+const V1: &[u8] = include_bytes!("fixtures/v1.rbc");
+
+/// Three seeded rolls of every entry.
+fn seeded_results(library: &Library) -> String {
+    let mut lines = String::new();
+    for (name, program) in library.names().map(|name| (name, library.get(name).unwrap())) {
+        let (mut vm, mut inputs) = (Vm::seeded(2026), program.inputs());
+        ["n", "ac"].iter().for_each(|name| _ = inputs.set(name, 3.0));
+        for _ in 0..3 {
+            let roll = vm.roll(&program, &inputs).unwrap();
+            let values: Vec<String> =
+                roll.results().map(|result| result.value().to_string()).collect();
+            let named = roll.results().flat_map(|result| result.labels()).chain(roll.effects());
+            lines += &format!(
+                "{name}: {}{}\n",
+                values.join(" "),
+                named.map(|(name, x)| format!(" {name}={x}")).collect::<String>()
+            );
+        }
+    }
+    lines
+}
+
+fn from_source() -> Library {
+    let mut compiler = Compiler::new();
+    compiler.add_text("v1.roll", include_str!("fixtures/v1.roll")).unwrap();
+    compiler.library().unwrap().output
+}
+
+#[test]
+fn version_1_bytecode_and_its_source_roll_as_they_always_have() {
+    let stored = Library::from_bytes(V1).unwrap();
+    for library in
+        [from_source(), Library::from_bytes(&stored.clone().stripped().to_bytes()).unwrap(), stored]
+    {
+        assert_eq!(seeded_results(&library), include_str!("fixtures/v1.results"));
+    }
+}
+
+#[test]
+fn the_fixture_uses_every_opcode_of_formulas() {
+    let library = Library::from_bytes(V1).unwrap();
+    let used = library.names().flat_map(|name| unit_of(&library.get(name).unwrap()).code.clone());
+    let expected = Op::TABLE.iter().map(|entry| entry.0).filter(|&opcode| opcode < 0x30);
+    assert_eq!(used.map(|op| op.opcode()).collect::<BTreeSet<_>>(), expected.collect());
+}
+
+#[test]
+fn the_manual_lists_every_opcode() {
+    let page = crate::repository_file("docs/bytecode.md");
+    for (opcode, name) in Op::TABLE {
+        assert!(page.contains(&format!("| `{opcode:02x}` | `{name}")), "{name} is missing");
+    }
+}
+
+#[test]
+fn a_saved_generator_carries_on() {
+    // The state 1, 2, 3, 4 is the reference vector of xoshiro256++. Its first words are 41943041,
+    // 58720359, 3588806011781223 and 3591011842654386.
+    let mut state = [0; 32];
+    (0..4).for_each(|word| state[8 * word] = word as u8 + 1);
+    let (program, mut vm) = (compile("1d4294967295").unwrap(), Vm::from_state(state).unwrap());
+    let faces = [41943041u128, 58720359, 3588806011781223, 3591011842654386]
+        .map(|word| ((word * 4294967295) >> 64) as f64 + 1.0);
+    assert_eq!([(); 4].map(|()| vm.eval(&program, &program.inputs()).unwrap()), faces);
+
+    let mut resumed = Vm::from_state(vm.state()).unwrap();
+    assert_eq!(resumed.eval(&program, &program.inputs()), vm.eval(&program, &program.inputs()));
+}
+
+#[test]
+fn the_same_source_gives_the_same_bytes() {
+    assert!(from_source().to_bytes() == from_source().to_bytes());
+    assert!(Library::from_bytes(V1).unwrap().to_bytes() == V1);
+}
+
+#[test]
+fn a_common_formula_takes_sixteen_bytes_with_its_pool() {
+    let program = compile("4d6kh3+2").unwrap();
+    let unit = unit_of(&program);
+    assert_eq!(
+        unit.code.iter().map(|op| op.to_wire().len()).sum::<usize>()
+            + unit.pools[0].dice.to_wire().len(),
+        16
+    );
+}
+
+#[test]
+fn any_truncation_or_flipped_bit_is_an_error() {
+    for length in 0..V1.len() {
+        assert!(Library::from_bytes(&V1[..length]).is_err(), "cut to {length}");
+        let mut flipped = V1.to_vec();
+        flipped[length] ^= 1 << (length % 8);
+        assert!(Library::from_bytes(&flipped).is_err(), "flipped at {length}");
+    }
+    let mut newer = V1.to_vec();
+    newer[6] = 2;
+    assert_eq!(Library::from_bytes(&newer).unwrap_err().code(), "newer-version");
+}
+
+#[test]
+fn altered_bytecode_with_a_good_checksum_is_refused_or_runs() {
+    let (mut limits, mut loaded) = (rollvm::Limits::default(), 0);
+    (limits.dice, limits.steps) = (1000, 10_000);
+    for at in 8..V1.len() - 4 {
+        let mut altered = V1[..V1.len() - 4].to_vec();
+        altered[at] = altered[at].wrapping_add(1 + (at % 3) as u8);
+        let Ok(library) = Library::from_bytes(&seal(altered)) else { continue };
+        for program in library.names().filter_map(|name| library.get(name).ok()) {
+            _ = Vm::seeded(1)
+                .with_limits(limits)
+                .roll(&program, &program.inputs())
+                .map(|roll| roll.to_string());
+        }
+        loaded += 1;
+    }
+    assert!(loaded > 100 && loaded < V1.len() - 100, "{loaded} of {} loaded", V1.len());
+}
+
+#[test]
+fn the_verifier_refuses_malformed_code() {
+    use Op::*;
+    use rollvm::internal::{FunctionId, Global, GroupId, Local, PoolId};
+
+    let check = |code: &[Op]| {
+        let mut unit = (**unit_of(&compile("{1d6}k1").unwrap())).clone();
+        (unit.code, unit.functions[0].end) = (code.to_vec(), code.len() as u32);
+        verify(unit).is_ok()
+    };
+    assert!(check(&[Int(1), If, Int(2), Else, Int(3), End]));
+    let malformed: [&[Op]; 15] = [
+        &[],
+        &[Int(1), Int(2)],
+        &[Drop, Int(1)],
+        &[Number(f64::NAN)],
+        &[Get(Local(0))],
+        &[GetGlobal(Global(0))],
+        &[Call(FunctionId(0))],
+        &[Int(1), If, Int(2), End],
+        &[Int(1), Int(1), If, Drop, Int(2), End],
+        &[Int(1), Repeat, Else, End, Int(1)],
+        &[Int(1), Int(1), If],
+        &[Int(1), Yield, Int(1)],
+        &[Loop, End, Int(1)],
+        &[Int(1), Tally(GroupId(0))],
+        &[Int(1), Int(6), Throw(PoolId(0)), Int(1)],
+    ];
+    malformed.iter().for_each(|code| assert!(!check(code), "{code:?}"));
+}
