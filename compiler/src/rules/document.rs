@@ -28,17 +28,19 @@ pub(super) fn deepest(limits: &Limits) -> usize {
     limits.nesting.min(Limits::default().nesting)
 }
 
-/// The offset at which brackets and dotted keys together nest too deep, if they do.
+/// Refuses a file whose tree would be too deep or too large, before the parser builds it.
 ///
-/// The parser limits each of the two alone, which still lets it build a tree whose drop would
-/// overflow the stack.
-fn too_deep(text: &[u8], deepest: usize) -> Option<usize> {
-    let (mut at, mut depth, mut dots, mut outer) = (0, 0, 0, Vec::new());
+/// The parser limits brackets and dotted keys each alone, which still allows a tree whose drop
+/// would overflow the stack. And it spends hundreds of bytes on each key or item, however short.
+fn measure(text: &str, source: &Arc<Source>, limits: &Limits) -> Checked<()> {
+    let (text, deepest) = (text.as_bytes(), deepest(limits));
+    let most = limits.file_bytes.max(Limits::default().file_bytes) / 16;
+    let (mut at, mut marks, mut depth, mut dots, mut outer) = (0, 0, 0, 0, Vec::new());
     while let Some(&byte) = text.get(at) {
-        let mut length = 1;
+        let mut length = Some(1);
         match byte {
-            b'#' => length = text[at..].iter().position(|&it| it == b'\n')?,
-            b'"' | b'\'' => length = quoted_length(&text[at..])?,
+            b'#' => length = text[at..].iter().position(|&it| it == b'\n'),
+            b'"' | b'\'' => length = quoted_length(&text[at..]),
             b'.' => dots += 1,
             b',' => dots = 0,
             b'\n' if outer.is_empty() => dots = 0,
@@ -49,12 +51,21 @@ fn too_deep(text: &[u8], deepest: usize) -> Option<usize> {
             b']' | b'}' => (depth, dots) = (outer.pop().unwrap_or(0), 0),
             _ => {}
         }
+        marks += usize::from(b".,=[{\n".contains(&byte));
+        let refuse =
+            |code, message| Err(Diagnostic::error(code, message).at(source.at(at..at + 1)));
         if depth > deepest {
-            return Some(at);
+            return refuse("too-deep", format!("this nests deeper than the limit of {deepest}"));
         }
-        at += length;
+        if marks > most {
+            return refuse(
+                "program-too-large",
+                format!("the file has more than {most} lines, keys and items"),
+            );
+        }
+        at = length.map_or(text.len(), |length| at + length);
     }
-    None
+    Ok(())
 }
 
 /// The length of the string at the start of some text. One that is left open ends with its line.
@@ -74,10 +85,7 @@ pub(super) fn parse<'a>(
     source: &Arc<Source>,
     limits: &Limits,
 ) -> Checked<DeValue<'a>> {
-    if let Some(at) = too_deep(text.as_bytes(), deepest(limits)) {
-        let message = format!("this nests deeper than the limit of {}", deepest(limits));
-        return Err(Diagnostic::error("too-deep", message).at(source.at(at..at + 1)));
-    }
+    measure(text, source, limits)?;
     let error = match DeTable::parse(text) {
         Ok(table) => return Ok(DeValue::Table(table.into_inner())),
         Err(error) => error,

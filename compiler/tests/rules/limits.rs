@@ -79,6 +79,7 @@ fn huge_declarations_are_refused() {
         (chain(10_000, "a='T#'"), "too-deep"),
         (format!("x = {}", "[".repeat(100_000)), "too-deep"),
         (format!("description = {nested}"), "too-deep"),
+        (format!("description = [{}]", "1,".repeat(1 << 18)), "program-too-large"),
         (format!("x = ['{0}', \"\\\"{0}\", '''\n{0}''''] # {0}", "[".repeat(300)), "unknown-key"),
     ] {
         assert_eq!(compile(&format!("{PRELUDE}{source}"), "").unwrap_err().code(), code);
