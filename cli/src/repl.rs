@@ -1,5 +1,6 @@
 //! `rollvm repl`: formulas one after another, with definitions and effects that last.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
@@ -40,7 +41,7 @@ const HELP: &str = "\
   sim [FORMULA] -n 1M  simulate. Both take --sweep ac=10..20, --svg FILE and more
   roll [FORMULA] -n 3  roll again
   set ac=15, unset ac  give an input a value, or take it away
-  load FILE            add a file's definitions
+  load FILE            add a file's definitions, or read it again
   list                 show the names and values so far
   quit                 or Ctrl-D
 Tab completes names. If a name hides a command, start the command with a colon.";
@@ -83,6 +84,9 @@ struct About {
 
 struct Repl {
     session: Session,
+    /// The files and typed definitions that make up the session, so that it can be built again.
+    setup: Setup,
+    definitions: BTreeMap<String, String>,
     vm: Vm<Dice>,
     last: String,
     has_quit: bool,
@@ -92,7 +96,14 @@ pub fn run(args: &Args, out: &mut Output) -> Result<(), Failure> {
     let mut session = Session::open(&args.setup, None)?;
     session.expects_all_used = false;
     let vm = Vm::new(Dice::seeded(args.seed.get()?)).with_limits(session.limits);
-    let mut repl = Repl { session, vm, last: String::new(), has_quit: false };
+    let mut repl = Repl {
+        session,
+        setup: args.setup.clone(),
+        definitions: BTreeMap::new(),
+        vm,
+        last: String::new(),
+        has_quit: false,
+    };
     if std::io::stdin().is_terminal() {
         return repl.converse(out);
     }
@@ -164,11 +175,7 @@ impl Repl {
                 self.session.set(&rollvm_compiler::plain(rest), None);
                 Ok(())
             }
-            "load" => {
-                let warnings = self.session.load(rest.trim_matches('"'))?;
-                out.show(&warnings);
-                self.list(out)
-            }
+            "load" => self.load(rest.trim_matches('"'), out),
             "list" => self.list(out),
             "help" | "?" => writeln!(out, "{HELP}"),
             "quit" | "exit" => {
@@ -182,8 +189,26 @@ impl Repl {
         }
     }
 
+    /// Starts again from the files as they now are, so that loading an edited one replaces it.
+    fn load(&mut self, file: &str, out: &mut Output) -> Result<(), Failure> {
+        let mut setup = Setup { sets: self.session.sets.clone(), ..self.setup.clone() };
+        setup.files.retain(|loaded| loaded != file);
+        setup.files.push(file.to_owned());
+        let mut session = Session::open(&setup, None)?;
+        self.definitions.values().try_for_each(|typed| session.define(typed).map(drop))?;
+        (session.sets, session.expects_all_used) = (setup.sets.clone(), false);
+        (self.session, self.setup) = (session, setup);
+        self.list(out)
+    }
+
+    fn define(&mut self, typed: &str) -> Result<Option<String>, Failure> {
+        let name = self.session.define(typed)?;
+        self.definitions.extend(name.clone().map(|name| (name, typed.to_owned())));
+        Ok(name)
+    }
+
     fn formula(&mut self, typed: &str, out: &mut Output) -> Result<(), Failure> {
-        if let Some(name) = self.session.define(typed)? {
+        if let Some(name) = self.define(typed)? {
             return writeln!(out, "{}", out.paint(DIM, format!("defined {}", inline(&name, 80))));
         }
         let job = self.session.prepare(typed, None)?;
@@ -198,7 +223,7 @@ impl Repl {
                 match job.inputs.set(&name, value) {
                     Ok(()) => self.session.set(&name, Some(value)),
                     // It was a macro, so the number takes its place.
-                    Err(_) => drop(self.session.define(&format!("{name} = {value}"))),
+                    Err(_) => drop(self.define(&format!("{name} = {value}"))),
                 }
             }
             job.warnings.clear();

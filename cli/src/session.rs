@@ -56,7 +56,7 @@ impl Session {
     }
 
     /// Adds a file, written as for `-f`.
-    pub fn load(&mut self, argument: &str) -> Result<Vec<Diagnostic>, Failure> {
+    fn load(&mut self, argument: &str) -> Result<Vec<Diagnostic>, Failure> {
         let (collection, path) = split_collection(argument);
         let file = Opened::new(path, &self.limits)?;
         if !file.is_bytecode() {

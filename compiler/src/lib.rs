@@ -53,3 +53,8 @@ pub fn compile(formula: &str) -> Result<rollvm::Program, CompileError> {
 pub fn plain(text: &str) -> String {
     formula::fold(text).into_owned()
 }
+
+/// Runs the manual's code as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

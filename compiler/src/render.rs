@@ -56,21 +56,22 @@ fn excerpt(location: &Location, note: &str, tint: Option<Color>) -> String {
         .with_label(label)
         .finish();
     let mut drawn = Vec::new();
-    let shown = ariadne::Source::from(line).with_display_line_offset(number - 1);
+    let shown = ariadne::Source::from(line);
     if report.write((name.as_str(), shown), &mut drawn).is_err() {
         return String::new();
     }
-    // Ariadne's heading is replaced by ours, and its column would count within the excerpt.
-    let drawn = String::from_utf8_lossy(&drawn);
+    // Ariadne saw only the excerpt, so its title goes and its line and column are put right.
     let column = source.text[source.line(number).start..cause.start].chars().count() + 1;
-    let mut lines: Vec<String> = drawn.lines().skip(1).map(|l| l.trim_end().to_owned()).collect();
-    let place = format!("{name}:{number}:");
-    if let Some((heading, at)) = lines.first_mut().and_then(|l| l.find(&place).map(|at| (l, at))) {
-        let start = at + place.len();
-        let digits = heading[start..].bytes().take_while(u8::is_ascii_digit).count();
-        heading.replace_range(start..start + digits, &column.to_string());
-    }
-    lines.join("\n") + "\n"
+    let (place, gutter) = (format!("{name}:1:"), " ".repeat(number.ilog10() as usize));
+    let correct = |(index, drawn): (usize, &str)| match (index, drawn.split_once(&place)) {
+        (0, Some((before, after))) => {
+            let after = after.trim_start_matches(|c: char| c.is_ascii_digit());
+            format!("{gutter}{before}{name}:{number}:{column}{after}\n")
+        }
+        (2, _) => drawn.trim_end().replacen("1 │", &format!("{number} │"), 1) + "\n",
+        _ => format!("{gutter}{}\n", drawn.trim_end()),
+    };
+    String::from_utf8_lossy(&drawn).lines().skip(1).enumerate().map(correct).collect()
 }
 
 /// The part of a line around the cause, escaped, with the cause's place in it.

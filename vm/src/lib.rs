@@ -1,5 +1,40 @@
 //! A virtual machine for dice formulas.
-#![allow(dead_code)]
+//!
+//! It runs [`Program`]s, which come from the `rollvm-compiler` crate or from a precompiled
+//! [`Library`]. This crate knows no syntax, so a game that ships only bytecode needs nothing else.
+//!
+//! | To get | Use |
+//! |---|---|
+//! | one total | [`Vm::eval`] |
+//! | one roll, with every die | [`Vm::roll`] |
+//! | millions of totals, or a histogram | [`Sampler`] |
+//! | a total for each of many entities | [`ColumnSampler`] |
+//! | the exact distribution | [`Program::odds`] |
+//!
+//! ```
+//! use rollvm::{Sampler, Vm};
+//!
+//! let program = rollvm_compiler::compile("2d20kh1 + bonus")?;
+//! let mut inputs = program.inputs();
+//! inputs.set("bonus", 5.0)?;
+//!
+//! println!("{}", Vm::seeded(42).roll(&program, &inputs)?);
+//! let mut totals = [0.0; 1000];
+//! Sampler::new(&program, &inputs, 42)?.fill(&mut totals)?;
+//! assert_eq!(program.odds(&inputs)?.first().mean(), Some(18.825));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Any program gives an answer or an [`Error`], within its [`Limits`]. No feature is on by default,
+//! and without `threads` the crate uses no thread, clock or system randomness.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `exact` | odds as fractions |
+//! | `threads` | histograms on several threads |
+//! | `serde` | `Serialize` for rolls, odds, histograms and errors |
+//! | `scripts` | player scripts |
+//! | `rules` | world rules and effect sheets |
 
 #[allow(missing_docs)] // Not public API.
 mod bytecode;

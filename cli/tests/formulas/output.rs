@@ -107,36 +107,19 @@ fn json_shapes() {
     );
 }
 
-/// The first string in each call that makes an error or a warning, in any source file.
+/// Every string in the sources that is spelt as a code is: lower-case words joined by hyphens.
 fn codes_in(folder: &Path, codes: &mut BTreeSet<String>) {
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_code = |text: &&str| {
+        let is_other = text.starts_with("max-") || ["rollvm-save", "sans-serif"].contains(text);
+        text.contains('-') && text.split('-').all(is_word) && !is_other
+            || ["syntax", "usage"].contains(text)
+    };
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() {
-            codes_in(&path, codes);
-            continue;
-        }
-        let source = std::fs::read_to_string(path).unwrap();
-        for opener in [
-            "Error::new(",
-            "error(",
-            "warning(",
-            ".fail(",
-            ".warn(",
-            "fault(",
-            ": &str =",
-            "(code, message) = if self.is_one_die(operand, dice) {",
-            "has(SUMS_DICE) {",
-        ] {
-            let strings = source.split(opener).skip(1).filter_map(|after| {
-                after.trim_start_matches([' ', '\n', '(']).strip_prefix('"')?.split('"').next()
-            });
-            codes.extend(
-                strings
-                    .filter(|code| {
-                        !code.is_empty()
-                            && code.bytes().all(|b| b.is_ascii_lowercase() || b == b'-')
-                    })
-                    .map(str::to_owned),
-            );
+        match std::fs::read_to_string(&path) {
+            Ok(source) => codes.extend(source.split('"').filter(is_code).map(str::to_owned)),
+            Err(_) => codes_in(&path, codes),
         }
     }
 }

@@ -253,7 +253,7 @@ impl<'a, 'r> Resolver<'a, 'r> {
     fn bind(&mut self, index: usize, from: DefId, alone: Option<NodeId>) {
         let used = &self.out.ast.names[index];
         let (name, span, form, optional) = (used.name.clone(), used.span, used.form, used.optional);
-        let target = self.look_up(&name, from, span);
+        let target = self.look_up(name, from, span);
         self.out.targets.resize(self.out.ast.names.len(), Target::Param(0));
         self.out.targets[index] = target;
         let Target::Def(id) = target else { return };
@@ -279,10 +279,10 @@ impl<'a, 'r> Resolver<'a, 'r> {
         }
     }
 
-    fn look_up(&mut self, name: &Cow<'a, str>, from: DefId, span: Span) -> Target {
+    fn look_up(&mut self, name: Cow<'a, str>, from: DefId, span: Span) -> Target {
         let def = &self.out.defs[from.0];
         let (text, collection, family) = (def.text, def.collection, &self.out.defs[def.family.0]);
-        let place = |params: &[&str]| params.iter().position(|param| param == name);
+        let place = |params: &[&str]| params.iter().position(|param| *param == name);
         if let Some(own) = place(&def.params).filter(|_| def.family != from) {
             return Target::Param(family.params.len() + own);
         }
@@ -302,8 +302,8 @@ impl<'a, 'r> Resolver<'a, 'r> {
                 None => {}
             }
         }
-        let found = self.look_up_freely(name, text, span);
-        Target::Def(found.unwrap_or_else(|| self.undefined(name.clone(), text, span)))
+        let found = self.look_up_freely(&name, text, span);
+        Target::Def(found.unwrap_or_else(|| self.undefined(name, text, span)))
     }
 
     /// The formula's own clause, then a helper in sight, then a stored definition.

@@ -1,6 +1,7 @@
 //! The definitions that files provide. Each is kept as text, and parsed by the formulas that use it.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rollvm::internal::quoted;
@@ -101,9 +102,9 @@ impl Store {
                 let key = (collection.unwrap_or_default().to_owned(), path.clone());
                 if let Some((&start, from)) = open.get(&path).zip(from.clone()) {
                     report.error(|| cycle(&chain[start..], from));
-                } else if !self.sources.contains_key(&key) {
+                } else if let Entry::Vacant(unread) = self.sources.entry(key) {
                     let Some(source) = files.open(&path, from, report) else { return };
-                    self.sources.insert(key, Arc::clone(&source));
+                    unread.insert(Arc::clone(&source));
                     let imports = self.read(&source, collection, settings, report).into_iter();
                     open.insert(path.clone(), chain.len());
                     chain.push(Importer { path, imports, following: None });

@@ -9,21 +9,11 @@ use crate::{inputs_of, with_dice};
 
 #[test]
 fn shared_types_can_cross_threads() {
-    fn shareable<T: Send + Sync + 'static>() -> usize {
-        1
-    }
-    let types = [
-        shareable::<rollvm::Program>,
-        shareable::<rollvm::Inputs>,
-        shareable::<rollvm::Library>,
-        shareable::<rollvm::Sampler>,
-        shareable::<rollvm::Odds>,
-        shareable::<Vm>,
-        shareable::<Error>,
-        shareable::<Cache>,
-        shareable::<rollvm_compiler::CompileError>,
-    ];
-    let cache = Cache::new(types.iter().map(|check| check()).sum());
+    fn shareable<T: Send + Sync + 'static>() {}
+    shareable::<(rollvm::Program, rollvm::Inputs, rollvm::Library, rollvm::Sampler, rollvm::Odds)>(
+    );
+    shareable::<(Vm, Error, Cache, rollvm_compiler::CompileError)>();
+    let cache = Cache::new(16);
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
@@ -37,7 +27,7 @@ fn shared_types_can_cross_threads() {
             });
         }
     });
-    assert!((1..=9).contains(&cache.len()));
+    assert!((1..=16).contains(&cache.len()));
 }
 
 #[test]

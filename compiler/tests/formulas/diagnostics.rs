@@ -158,6 +158,15 @@ fn hostile_source_is_shown_as_a_little_plain_text() {
 }
 
 #[test]
+fn an_excerpt_has_its_true_line_and_column_with_or_without_colour() {
+    let file = format!("{}x = {}?", "\n".repeat(11), "1 + ".repeat(50));
+    let error = Compiler::new().add_text("a.roll", &file).unwrap_err();
+    for shown in [error.render(false), error.render(true)] {
+        assert!(shown.contains("a.roll:12:205") && shown.contains(" 12 │"), "{shown}");
+    }
+}
+
+#[test]
 fn spans_count_the_bytes_that_were_typed() {
     let typed = "２ｄ６\u{200b} ≥ flor(1)";
     assert_eq!(&typed[compile(typed).unwrap_err().errors()[0].span().unwrap()], "flor");

@@ -270,6 +270,7 @@ macro_rules! ids {
         impl $name {
             /// The id of the item at this index. Size limits keep every table far below 2^32.
             #[inline]
+            #[allow(dead_code)] // Not every kind of id is made from an index.
             pub fn new(index: usize) -> Self {
                 Self(index as u32)
             }

@@ -36,6 +36,9 @@ pub(super) struct Solution<W> {
 /// A function, and the bits of its arguments and of the shared globals.
 type CallKey = (FunctionId, SmallVec<[u64; 4]>);
 
+/// The states that leave an instruction, each with where it goes.
+type Onward<W> = SmallVec<[(usize, State<W>); 2]>;
+
 struct Summary<W> {
     outcomes: Rc<Outcomes<W>>,
     /// How many further levels of calls it needs, or `None` if it was cut off for lack of them.
@@ -204,7 +207,7 @@ impl<'a, W: Weight> Flow<'a, W> {
         state: State<W>,
         layout: &Layout,
         walk: &mut Walk<W>,
-    ) -> Result<SmallVec<[(usize, State<W>); 2]>, Error> {
+    ) -> Result<Onward<W>, Error> {
         let context @ Context { plan, meter, limits, .. } = self.context;
         let mut instr = plan.code[pc];
         let (next, target) =

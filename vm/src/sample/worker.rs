@@ -24,7 +24,7 @@ pub(super) struct Worker {
 
 enum State {
     Table(Box<TableEngine>, Box<[f64; BLOCK]>),
-    Lanes(LaneEngine),
+    Lanes(Box<LaneEngine>),
     Scalar(Box<ScalarEngine>),
 }
 
@@ -50,7 +50,7 @@ impl Worker {
             Method::Table(_) => {
                 State::Table(Box::new(TableEngine::new(seeder)), Box::new([0.0; BLOCK]))
             }
-            Method::Lanes(_) => State::Lanes(LaneEngine::new(recipe, seeder)),
+            Method::Lanes(_) => State::Lanes(Box::new(LaneEngine::new(recipe, seeder))),
             Method::Scalar => {
                 let results = recipe.program.unit().results.len();
                 let rows = (BLOCK * BLOCK / results).clamp(1, BLOCK);
