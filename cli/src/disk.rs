@@ -19,6 +19,12 @@ pub fn unreadable(path: &str, cause: &io::Error) -> Error {
     Error::new("unreadable-file", format!("cannot read {}: {cause}", quoted(path)))
 }
 
+/// Puts a file's name in an error about its contents.
+pub fn blame(path: &str, error: &Error) -> Error {
+    let named = Error::new(error.code(), format!("{}: {}", quoted(path), error.message()));
+    error.help().into_iter().fold(named, Error::with_help)
+}
+
 /// Whether a path ends in this lower-case extension, in any case.
 pub fn has_extension(path: &str, extension: &str) -> bool {
     Path::new(path).extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
@@ -45,9 +51,7 @@ impl Opened {
 
     /// Puts the file's name in an error about its bytecode.
     pub fn blame(&self, error: &Error) -> Error {
-        let named =
-            Error::new(error.code(), format!("{}: {}", quoted(&self.path), error.message()));
-        error.help().into_iter().fold(named, Error::with_help)
+        blame(&self.path, error)
     }
 
     /// A resolver that gives this file first, and then any that it refers to.

@@ -131,7 +131,7 @@ fn open(path: &str, language: &Language, options: &KindOptions) -> Result<Loaded
 
 impl Built for Library {
     fn to_bytes(&self, strip: bool) -> Vec<u8> {
-        if strip { self.clone().stripped().to_bytes() } else { self.to_bytes() }
+        if strip { self.to_stripped_bytes() } else { self.to_bytes() }
     }
 
     fn summary(&self) -> String {
@@ -235,7 +235,7 @@ fn check_one(path: &str, args: &CheckArgs, out: &mut Output) -> Result<(), Failu
     built.describe(out)
 }
 
-const SOURCE_EXTENSIONS: [&str; 6] = ["roll", "json", "txt", "stone", "toml", "csv"];
+const SOURCE_EXTENSIONS: [&str; 7] = ["roll", "json", "txt", "stone", "toml", "csv", "tsv"];
 
 pub fn disasm(args: &DisasmArgs, out: &mut Output) -> Result<(), Failure> {
     let typed = args.formula.join(" ").replace(crate::args::SHIELD, "");

@@ -40,12 +40,13 @@ pub(crate) fn decode(
                 let message =
                     format!("{} is not UTF-8, so it was read as {encoding}", quoted(name));
                 let warning = Diagnostic::warning("guessed-encoding", message).in_file(name);
-                report.push(warning.help("if that is wrong, save the file as UTF-8"));
+                report.push(warning.with_help("if that is wrong, save the file as UTF-8"));
             }
             Some(Source::new(Some(name), text))
         }
         Err(problem) => {
-            report.push(fault("bad-encoding", problem).help("save it as plain text, in UTF-8"));
+            report
+                .push(fault("bad-encoding", problem).with_help("save it as plain text, in UTF-8"));
             None
         }
     }

@@ -44,6 +44,7 @@ impl Diagnostic {
     }
 
     /// The same, as a warning.
+    #[doc(hidden)]
     #[must_use]
     pub fn into_warning(mut self) -> Self {
         self.0.is_warning = true;
@@ -60,7 +61,7 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         self.maybe_help(Some(help.into()))
     }
 
@@ -90,7 +91,7 @@ impl Diagnostic {
     }
 
     /// A suggested fix.
-    pub fn suggestion(&self) -> Option<&str> {
+    pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
     }
 
@@ -162,7 +163,7 @@ impl serde::Serialize for Diagnostic {
             self.line().map(|line| map.serialize_entry("line", &line)).transpose()?;
         }
         self.span().map(|span| map.serialize_entry("span", &[span.start, span.end])).transpose()?;
-        self.suggestion().map(|help| map.serialize_entry("help", help)).transpose()?;
+        self.help().map(|help| map.serialize_entry("help", help)).transpose()?;
         map.end()
     }
 }

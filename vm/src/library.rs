@@ -51,14 +51,12 @@ impl Library {
 
     /// The bytes of an `.rbc` file. One release always gives the same bytes for the same source.
     pub fn to_bytes(&self) -> Vec<u8> {
-        codec::encode(&self.entries)
+        codec::encode(&self.entries, true)
     }
 
-    /// The library without its source positions. Errors then name no file or line.
-    #[must_use]
-    pub fn stripped(mut self) -> Self {
-        self.entries.iter_mut().for_each(|entry| entry.positions.0.clear());
-        Self::new(self.entries)
+    /// As [`to_bytes`](Self::to_bytes), without source positions. Errors then name no file or line.
+    pub fn to_stripped_bytes(&self) -> Vec<u8> {
+        codec::encode(&self.entries, false)
     }
 
     /// The names of its entries, in alphabetical order.

@@ -6,7 +6,9 @@ use rollvm::{Error, Limits};
 use rollvm_compiler::{Compiled, Diagnostic};
 use serde::Serialize;
 
-use crate::disk::{Opened, has_extension, read_at_most, same_file, unreadable, write_atomically};
+use crate::disk::{
+    Opened, blame, has_extension, read_at_most, same_file, unreadable, write_atomically,
+};
 use crate::failure::Failure;
 use crate::lines::Lines;
 use crate::options::{Language, Seed};
@@ -122,10 +124,7 @@ fn load(rules: &RuleSet, path: &str, limits: &Limits) -> Result<World, Error> {
         true => Err(Error::new("file-too-large", "it holds more than the memory limit allows")),
         false => World::load(rules, &bytes),
     };
-    loaded.map_err(|error| {
-        let named = Error::new(error.code(), format!("{}: {}", quoted(path), error.message()));
-        error.help().into_iter().fold(named, Error::with_help)
-    })
+    loaded.map_err(|error| blame(path, &error))
 }
 
 fn build(

@@ -181,8 +181,8 @@ fn summary(result: &Distribution, out: &mut Output) -> Result<(), Failure> {
         }
         None => decimal(mean, 4),
     };
-    let listed = if result.tail() > 0.0 { " and beyond" } else { "" };
-    let range = format!("range {} to {}{listed}", decimal(min, 4), decimal(max, 4));
+    let listed = if result.tail() > 0.0 { "listed " } else { "" };
+    let range = format!("{listed}range {} to {}", decimal(min, 4), decimal(max, 4));
     flow(
         [format!("mean {mean}"), format!("sd {}", decimal(spread, 4)), range],
         "   ",

@@ -29,7 +29,9 @@ pub(super) fn definitions(source: &Arc<Source>, report: &mut Report) -> Vec<Text
             let at = offset + line + cause.column().saturating_sub(1);
             let error =
                 Diagnostic::error("bad-json", format!("this is not a macro object: {cause}"));
-            report.push(error.at(source.at(at..at + 1)).help(r#"write `{"name": "formula", …}`"#));
+            report.push(
+                error.at(source.at(at..at + 1)).with_help(r#"write `{"name": "formula", …}`"#),
+            );
             Vec::new()
         }
     }
@@ -106,7 +108,7 @@ mod object {
         report.warn(|| {
             Diagnostic::warning("bad-name", format!("no formula can name {name}, so it is skipped"))
                 .at(source.at(key_range))
-                .help("a name is letters, digits and `_`, and does not spell dice")
+                .with_help("a name is letters, digits and `_`, and does not spell dice")
         });
         None
     }

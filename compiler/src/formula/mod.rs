@@ -24,8 +24,8 @@ use crate::emit::Emitter;
 use crate::source::Location;
 use crate::{Diagnostic, Dialect};
 
-/// How many pairs of names one call may compare in search of near matches.
-const MOST_COMPARISONS: usize = 500_000;
+/// How many pairs of short names one call may compare in search of near matches.
+const MOST_COMPARISONS: usize = 1_000_000;
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -52,7 +52,7 @@ fn defined_twice(name: &str, second: Location, first: Location) -> Diagnostic {
     Diagnostic::error("duplicate-name", format!("{} is defined twice", quoted(name)))
         .at(second)
         .related(first, "first defined here")
-        .help("rename or remove one of them")
+        .with_help("rename or remove one of them")
 }
 
 pub(crate) fn compile(
@@ -131,7 +131,8 @@ fn unit(
             continue;
         }
         let default = default_of(def);
-        let cost = program.defs.len() + store.definitions.len();
+        let cost = (program.defs.len() + store.definitions.len())
+            * (2 + def.name.len().min(64).pow(2) / 32);
         let near = (default.is_none() && def.meaning == Meaning::Undefined && cost <= *comparisons)
             .then(|| {
                 *comparisons -= cost;

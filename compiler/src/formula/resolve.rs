@@ -218,7 +218,7 @@ impl<'a, 'r> Resolver<'a, 'r> {
         let span = formula.results.first().map_or(formula.span, |clause| clause.span);
         let error =
             formula.text.error("ambiguous-name", span, "a helper hides a macro that leads to it");
-        self.naming.push(error.help("give the helper a name of its own"));
+        self.naming.push(error.with_help("give the helper a name of its own"));
     }
 
     fn reach(&mut self) {
@@ -319,7 +319,7 @@ impl<'a, 'r> Resolver<'a, 'r> {
                     let message = format!("{name} could be the helper of {a_name} or of {b_name}");
                     text.error("ambiguous-name", span, message)
                         .related(a.text.locate(defs[first.0].span), "one is defined here")
-                        .help(format!("rename one, or define {name} in the formula"))
+                        .with_help(format!("rename one, or define {name} in the formula"))
                 });
                 return Some(first);
             }

@@ -227,7 +227,7 @@ fn cycle(chain: &[Importer], closing: Location) -> crate::Diagnostic {
     let message = format!("{} imports itself, through this import", quoted(&first.path));
     let error = crate::Diagnostic::error("import-cycle", message)
         .at(closing)
-        .help("move what the files share into one of its own");
+        .with_help("move what the files share into one of its own");
     match first.following.clone().filter(|_| chain.len() > 1) {
         Some(start) => error.related(start, "the cycle starts here"),
         None => error,

@@ -98,7 +98,7 @@ pub(super) fn parse<'a>(
             format!("{} is declared twice, the second time in {}", quoted(cause), quoted(line));
         return Err(Diagnostic::error("duplicate-name", message)
             .at(location)
-            .help("rename or remove one of them"));
+            .with_help("rename or remove one of them"));
     }
     let help = match line {
         _ if line.contains(['“', '”', '‘', '’']) => {
@@ -116,7 +116,7 @@ pub(super) fn parse<'a>(
     };
     Err(Diagnostic::error("syntax", format!("{}{culprit}", error.message()))
         .at(location)
-        .help(help))
+        .with_help(help))
 }
 
 /// A value, with the key that it or its list is filed under.
@@ -195,7 +195,7 @@ impl<'a> Node<'a> {
     pub fn require(self, key: &str, whose: &str) -> Checked<Self> {
         self.get(key).ok_or_else(|| {
             self.error("missing-key", format!("{whose} has no {}", quoted(key)))
-                .help(format!("add `{key} = …`"))
+                .with_help(format!("add `{key} = …`"))
         })
     }
 
@@ -248,7 +248,7 @@ impl<'a> Node<'a> {
                 let message = format!("{whose} has no key {}", quoted(stray.key));
                 Err(stray
                     .key_error("unknown-key", message)
-                    .help(suggestion(stray.key, keys.iter().copied())))
+                    .with_help(suggestion(stray.key, keys.iter().copied())))
             }
             None => Ok(()),
         }

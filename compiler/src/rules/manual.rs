@@ -56,7 +56,7 @@ pub(super) fn check(
             |name, _| {
                 let message = format!("the page does not name the {what} {}", quoted(name));
                 let error =
-                    Diagnostic::error("undocumented-name", message).help("add it to the page");
+                    Diagnostic::error("undocumented-name", message).with_help("add it to the page");
                 Err(error.in_file(source.name.as_deref().unwrap_or_default()))
             },
         );
@@ -88,7 +88,7 @@ pub(super) fn check(
             format!("the page names {}, which is not declared", quoted(name)),
         )
         .at(page.locate(name))
-        .help(help.unwrap_or_else(|| "remove it from the page, or declare it".to_owned())))
+        .with_help(help.unwrap_or_else(|| "remove it from the page, or declare it".to_owned())))
     });
 }
 
@@ -132,7 +132,7 @@ impl Page<'_> {
             [stated] if stated.parse() != Ok(total) => {
                 let message = format!("the page counts `{stated}` {what}s, but there are {total}");
                 let error = Diagnostic::error("wrong-total", message).at(self.locate(stated));
-                Err(error.help(format!("write {total}")))
+                Err(error.with_help(format!("write {total}")))
             }
             _ => Ok(()),
         }

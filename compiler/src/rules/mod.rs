@@ -95,7 +95,7 @@ impl Compiler {
     ///
     /// ```
     /// let error = rollvm_compiler::Compiler::new().compile_rules_text("a.toml", "vars.hp = 'itn'");
-    /// assert_eq!(error.unwrap_err().errors()[0].suggestion(), Some("did you mean `int`?"));
+    /// assert_eq!(error.unwrap_err().errors()[0].help(), Some("did you mean `int`?"));
     /// ```
     pub fn compile_rules_text(
         &self,

@@ -35,7 +35,7 @@ fn check_parts<'a>(
     };
     Err(Diagnostic::error("bad-name", format!("{} is not a valid name", quoted(name)))
         .at(at())
-        .help(help))
+        .with_help(help))
 }
 
 /// A near match, or else all that there is to choose from.
@@ -53,7 +53,7 @@ pub(super) fn unknown<'a>(
     known: impl Iterator<Item = &'a str> + Clone,
 ) -> Diagnostic {
     Diagnostic::error(code, format!("there is no {what} {}", quoted(typed)))
-        .help(suggestion(typed, known))
+        .with_help(suggestion(typed, known))
 }
 
 /// Declarations of one kind, in the order written.

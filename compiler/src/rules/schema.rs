@@ -93,7 +93,7 @@ fn unless_reserved(node: Node<'_>, is_reserved: bool, what: &str) -> Checked<()>
         return named(node);
     }
     let message = format!("{} is built in, so {what} cannot have that name", quoted(node.key));
-    Err(node.key_error("duplicate-name", message).help("give it another name"))
+    Err(node.key_error("duplicate-name", message).with_help("give it another name"))
 }
 
 impl<'a> Schema<'a> {
@@ -257,7 +257,7 @@ impl<'a> Schema<'a> {
                     "duplicate-name",
                     format!("every sheet already has a column {}", quoted(name)),
                 )
-                .help("give it another name")),
+                .with_help("give it another name")),
             None => Ok(()),
         }
     }
@@ -272,7 +272,7 @@ impl<'a> Schema<'a> {
                 format!("{whose} cannot have both {} and `host = {is_host}`", quoted(stray.key));
             return Err(stray
                 .key_error("unknown-key", message)
-                .help("an operation either has `do`, or goes to the host with any `args`"));
+                .with_help("an operation either has `do`, or goes to the host with any `args`"));
         }
         let mut also = Vec::new();
         for actions in node.entries_of("also")? {
@@ -319,7 +319,7 @@ impl<'a> Schema<'a> {
         if let Some(params) = node.get("params").filter(|_| !matches!(on, On::Function(_))) {
             return Err(params
                 .key_error("unknown-key", "only a function has `params`")
-                .help("an event's values are `data.NAME`"));
+                .with_help("an event's values are `data.NAME`"));
         }
         self.rules.push(Rule { node, on, name });
         Ok(())
@@ -338,7 +338,7 @@ impl<'a> Schema<'a> {
             return Err(called
                 .error("duplicate-function", format!("two functions are named {}", quoted(name)))
                 .related(first.location(), "the first is here")
-                .help("rename one of them"));
+                .with_help("rename one of them"));
         }
         for filter in ["once", "cooldown", "permission"].into_iter().filter_map(|key| node.get(key))
         {
@@ -346,7 +346,7 @@ impl<'a> Schema<'a> {
                 let message =
                     format!("the function {} ignores its {}", quoted(name), quoted(filter.key));
                 let warning = filter.key_error("filter-on-function", message).into_warning();
-                report.push(warning.help("move the filter to the rule that calls it"));
+                report.push(warning.with_help("move the filter to the rule that calls it"));
             }
         }
         self.functions.insert(name, self.rules.len());

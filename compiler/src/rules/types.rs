@@ -95,7 +95,7 @@ impl<'a> Types<'a> {
             "a built-in type"
         };
         let message = format!("{} is already the name of {taken}", quoted(node.key));
-        Err(node.key_error("duplicate-name", message).help("give it another name"))
+        Err(node.key_error("duplicate-name", message).with_help("give it another name"))
     }
 
     fn add_enum(&mut self, node: Node<'a>) -> Checked<()> {
@@ -114,7 +114,7 @@ impl<'a> Types<'a> {
             let message = format!("the enum {} has no values", quoted(node.key));
             return Err(node
                 .key_error("empty-enum", message)
-                .help(r#"list some, as in ["a", "b"]"#));
+                .with_help(r#"list some, as in ["a", "b"]"#));
         }
         Ok(())
     }
@@ -126,7 +126,7 @@ impl<'a> Types<'a> {
             let message = format!("the datatype {} has no fields", quoted(node.key));
             return Err(node
                 .key_error("empty-datatype", message)
-                .help(r#"add some, as in {hp="int"}"#));
+                .with_help(r#"add some, as in {hp="int"}"#));
         }
         report.each(fields, |field, report| {
             let declared = self.declared(field, &["type", "init"], report)?;
@@ -166,7 +166,7 @@ impl<'a> Types<'a> {
             "datatype-cycle",
             format!("the datatype {} contains itself{through}", quoted(node.key)),
         )
-        .help("make one of these fields a name or an id instead")
+        .with_help("make one of these fields a name or an id instead")
     }
 
     /// What a spelling such as `int`, `Job[]` or `Hero` means.
@@ -185,7 +185,7 @@ impl<'a> Types<'a> {
                     "whole-datatype",
                     format!("a list or parameter cannot hold the datatype in {}", quoted(spelling)),
                 )
-                .help("use one for each of its fields")),
+                .with_help("use one for each of its fields")),
         }
     }
 
@@ -206,7 +206,9 @@ impl<'a> Types<'a> {
         if let Some(init) = init {
             let message = format!("{} is a datatype, so its `init` is not used", quoted(node.key));
             let warning = init.key_error("unused-init", message).into_warning();
-            report.push(warning.help(format!("give each field of {} an `init`", spelling.quote())));
+            report.push(
+                warning.with_help(format!("give each field of {} an `init`", spelling.quote())),
+            );
         }
         Ok(Declared::Datatype(place))
     }
@@ -297,7 +299,7 @@ impl<'a> Types<'a> {
             return Ok(());
         }
         let message = format!("the variables flatten into more than {} MiB", MOST_FLAT_BYTES >> 20);
-        Err(Diagnostic::error("program-too-large", message).help("nest fewer datatypes"))
+        Err(Diagnostic::error("program-too-large", message).with_help("nest fewer datatypes"))
     }
 
     /// The names of all types, and the values of all enums.
@@ -311,7 +313,8 @@ impl<'a> Types<'a> {
 pub(super) fn spelling<'a>(node: Node<'a>, keys: &[&str]) -> Checked<Node<'a>> {
     if !node.is_table() {
         return node.as_str().map(|_| node).ok_or_else(|| {
-            node.needs("a type").help(r#"write "int", or {type="int", init=20} to give it a value"#)
+            node.needs("a type")
+                .with_help(r#"write "int", or {type="int", init=20} to give it a value"#)
         });
     }
     node.allow(keys, &quoted(node.key))?;

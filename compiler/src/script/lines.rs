@@ -251,7 +251,7 @@ impl<'a> Cleaner<'a> {
 
     fn unclosed(&mut self, range: Range<usize>, said: &str, help: &str) {
         self.report
-            .push(Diagnostic::error("syntax", said).at(self.out.source.at(range)).help(help));
+            .push(Diagnostic::error("syntax", said).at(self.out.source.at(range)).with_help(help));
     }
 
     fn finish(mut self) -> Lines {

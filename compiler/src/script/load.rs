@@ -51,7 +51,9 @@ pub(super) fn load(
                 let said =
                     format!("{} is outside the script's root folder", quoted(lines.get(span)));
                 let error = lines.error("import-outside-root", span, said);
-                loader.report.push(error.help("write the path from the root, as in `Pets/Frog`"));
+                loader
+                    .report
+                    .push(error.with_help("write the path from the root, as in `Pets/Frog`"));
                 continue;
             };
             let from = lines.source.at(lines.range(span));

@@ -32,7 +32,10 @@ pub fn check(formula: &str, walks: usize) -> Compared {
     for seed in 0..4 {
         let expected = rolled(&plain, seed);
         for program in [&optimized, &reloaded] {
-            assert_eq!(rolled(program, seed), expected, "{formula}");
+            let (trace, generator) = rolled(program, seed);
+            assert_eq!(trace, expected.0, "{formula}");
+            // An inlined call takes no depth, so the limit can be met a few dice later.
+            assert!(generator == expected.1 || trace == Err("too-deep"), "{formula}");
         }
     }
     let walk = Walk::of(&plain, walks);

@@ -224,6 +224,14 @@ fn long_flat_chains_are_not_nesting() {
 }
 
 #[test]
+fn a_flood_of_faults_gives_a_few_errors() {
+    for fault in ["a ", "[", ") ", "\"\n", "$", "+,", "@", "1d6x2+", "flor(1)+"] {
+        let error = compile(&format!("1) {}", fault.repeat(250_000 / fault.len()))).unwrap_err();
+        assert!((1..=20).contains(&error.errors().len()), "{fault}");
+    }
+}
+
+#[test]
 fn macros_that_double_fail_at_a_limit_without_being_written_out() {
     let doubling = |leaf: &str| {
         (1..=60).map(|n| format!("m{n} = m{0} + m{0}, ", n - 1)).collect::<String>()

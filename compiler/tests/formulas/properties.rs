@@ -75,6 +75,16 @@ fn every_chain_of_pools_rolls_as_the_interpreter_does() {
 }
 
 #[test]
+fn every_operator_counts_the_faces_that_it_says() {
+    for (operator, count) in [("=", 1), ("<>", 5), ("<", 1), ("<=", 2), (">", 4), (">=", 5)] {
+        let program =
+            rollvm_compiler::compile(&format!("6d6{operator}2s, 6d6=9f{operator}2")).unwrap();
+        let counted = crate::with_dice(&program, &program.inputs(), "1,2,3,4,5,6,1,2,3,4,5,6");
+        assert_eq!(counted, Ok(format!("{count}, -{count}")), "{operator}");
+    }
+}
+
+#[test]
 fn every_fused_pool_rolls_as_the_plain_one_does() {
     for (count, sides) in
         [(1, 1), (2, 20), (4, 6), (10, 10), (255, 32), (256, 3), (9, 33), (3, u32::MAX)]

@@ -41,7 +41,7 @@ fn from_source() -> Library {
 fn version_1_bytecode_and_its_source_roll_as_they_always_have() {
     let stored = Library::from_bytes(V1).unwrap();
     for library in
-        [from_source(), Library::from_bytes(&stored.clone().stripped().to_bytes()).unwrap(), stored]
+        [from_source(), Library::from_bytes(&stored.to_stripped_bytes()).unwrap(), stored]
     {
         assert_eq!(seeded_results(&library), include_str!("fixtures/v1.results"));
     }

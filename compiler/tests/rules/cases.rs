@@ -21,7 +21,7 @@ fn every_case_passes() {
         let compiled = crate::compile(file("rules.toml"), file("items.csv"));
         if case["error"] == true {
             let error = &compiled.unwrap_err().errors()[0].clone();
-            let told = format!("{} {}", error.message(), error.suggestion().unwrap_or_default());
+            let told = format!("{} {}", error.message(), error.help().unwrap_or_default());
             for word in case["mentions"].as_array().unwrap() {
                 assert!(told.contains(word.as_str().unwrap()), "{id}: {told}");
             }

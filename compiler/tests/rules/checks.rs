@@ -31,7 +31,7 @@ fn note(listing: &mut String, found: &Diagnostic, text: &str, code: &str, culpri
     assert_eq!((found.code(), &text[found.span().unwrap()]), (code, culprit), "{found:?}");
     let severity = if found.is_warning() { "warning" } else { "error" };
     _ = writeln!(listing, "{severity}[{code}] {found}");
-    found.suggestion().into_iter().for_each(|help| _ = writeln!(listing, "    {help}"));
+    found.help().into_iter().for_each(|help| _ = writeln!(listing, "    {help}"));
 }
 
 fn snapshot(name: &str, listing: &str) {

@@ -21,7 +21,7 @@ pub(crate) struct Entry {
     pub name: String,
     unit: Bytes,
     /// Empty when stripped.
-    pub positions: Bytes,
+    positions: Bytes,
 }
 
 wire_fields!(Entry { name, unit }..Entry::default());
@@ -47,11 +47,11 @@ impl Entry {
     }
 }
 
-pub(crate) fn encode(entries: &Vec<Entry>) -> Vec<u8> {
+pub(crate) fn encode(entries: &Vec<Entry>, keep_positions: bool) -> Vec<u8> {
     let mut out = [MAGIC, &VERSION.to_le_bytes()].concat();
     out.push(ENTRIES);
     write_bytes(&entries.to_wire(), &mut out);
-    if entries.iter().any(|entry| !entry.positions.0.is_empty()) {
+    if keep_positions && entries.iter().any(|entry| !entry.positions.0.is_empty()) {
         let positions: Vec<Bytes> = entries.iter().map(|entry| entry.positions.clone()).collect();
         out.push(POSITIONS);
         write_bytes(&positions.to_wire(), &mut out);

@@ -34,10 +34,6 @@ impl Module {
     }
 
     pub fn to_bytes(&self, keep_positions: bool) -> Vec<u8> {
-        let mut entry = Entry::new("", &self.unit);
-        if !keep_positions {
-            entry.positions.0.clear();
-        }
-        codec::encode(&vec![entry])
+        codec::encode(&vec![Entry::new("", &self.unit)], keep_positions)
     }
 }

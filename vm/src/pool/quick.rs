@@ -5,7 +5,8 @@
 use super::tally::kept_ranks;
 use super::tray::{Hand, Owner, Rolled, Tray};
 use super::{Chain, Die, End, Point, Pool, Shape, Step};
-use crate::bytecode::PoolId;
+use crate::bytecode::{PoolId, Texts};
+use crate::limits::Budget;
 use crate::number::Compare;
 use crate::source::draw;
 use crate::{DiceSource, Error, Fate};
@@ -82,6 +83,21 @@ impl Fused {
     }
 }
 
+/// Some dice with faces from 1 up.
+#[derive(Clone, Copy)]
+struct Numbered<'a> {
+    count: usize,
+    sides: u32,
+    texts: &'a Texts,
+}
+
+impl Numbered<'_> {
+    #[inline(always)]
+    fn draw(self, source: &mut impl DiceSource) -> Result<u32, Error> {
+        Ok(draw(source, Die { shape: Shape::Numbered(self.sides), texts: self.texts })? + 1)
+    }
+}
+
 impl Tray {
     /// Rolls a fused pool. Its first dice and its steps must have been paid for.
     #[inline(always)]
@@ -90,20 +106,17 @@ impl Tray {
         pool: &Fused,
         hand: &mut Hand<'_, '_, impl DiceSource>,
     ) -> Result<u64, Error> {
-        let die = Die { shape: Shape::Numbered(pool.sides), texts: &hand.unit.texts };
-        let (count, source) = (pool.count as usize, &mut *hand.source);
+        let (texts, count, sides) = (&hand.unit.texts, pool.count as usize, pool.sides);
+        let (dice, source) = (Numbered { count, sides, texts }, &mut *hand.source);
+        // Only the plain sum is inlined. In a function of its own, each of the others can keep the
+        // generator in registers.
         let total = match pool.form {
-            Form::Sum => self.each::<TRACE>(count, die, source, |face, _| face)?,
-            Form::KeepOne(end) => self.keep_or_drop_one::<TRACE, true>(count, end, die, source)?,
-            Form::KeepAllButOne(end) => {
-                self.keep_or_drop_one::<TRACE, false>(count, end, die, source)?
-            }
-            Form::Keep(end, kept) => self.keep::<TRACE>(count, end, kept, die, source)?,
-            Form::CountFrom(least) => self.each::<TRACE>(count, die, source, |face, shown| {
-                shown.mark_if(Fate::Success, face >= least.into());
-                u64::from(face >= least.into())
-            })?,
-            Form::Explode => self.explode_highest::<TRACE>(count, die, hand)?,
+            Form::Sum => self.each::<TRACE>(dice, source, |face, _| face)?,
+            Form::KeepOne(end) => self.keep_or_drop_one::<TRACE, true>(dice, end, source)?,
+            Form::KeepAllButOne(end) => self.keep_or_drop_one::<TRACE, false>(dice, end, source)?,
+            Form::Keep(end, kept) => self.keep::<TRACE>(dice, end, kept, source)?,
+            Form::CountFrom(least) => self.count_from::<TRACE>(dice, least.into(), source)?,
+            Form::Explode => self.explode_highest::<TRACE>(dice, source, hand.budget)?,
         };
         if TRACE {
             self.records.push((Owner::Pool(pool.pool), self.dice.len()));
@@ -115,26 +128,33 @@ impl Tray {
     #[inline(always)]
     fn each<const TRACE: bool>(
         &mut self,
-        count: usize,
-        die: Die<'_>,
+        dice: Numbered<'_>,
         source: &mut impl DiceSource,
         mut score: impl FnMut(u64, &mut Rolled) -> u64,
     ) -> Result<u64, Error> {
-        let (mut total, mut failure) = (0, None);
-        let mut roll = |_| {
-            // Ending early would keep `extend` from reserving once and then writing without checks.
-            let drawn = if failure.is_none() { draw(source, die) } else { Ok(0) };
-            let face = drawn.map_err(|error| failure = Some(error)).unwrap_or(0) + 1;
-            let mut shown = Rolled::new(face.into());
-            total += score(face.into(), &mut shown);
-            shown
-        };
-        if TRACE {
-            self.dice.extend((0..count).map(roll));
-        } else {
-            (0..count).for_each(|index| _ = roll(index));
+        let mut total = 0;
+        for _ in 0..dice.count {
+            let face = dice.draw(source)?;
+            let mut die = Rolled::new(face.into());
+            total += score(face.into(), &mut die);
+            if TRACE {
+                self.dice.push(die);
+            }
         }
-        failure.map_or(Ok(total), Err)
+        Ok(total)
+    }
+
+    #[inline(never)]
+    fn count_from<const TRACE: bool>(
+        &mut self,
+        dice: Numbered<'_>,
+        least: u64,
+        source: &mut impl DiceSource,
+    ) -> Result<u64, Error> {
+        self.each::<TRACE>(dice, source, |face, shown| {
+            shown.mark_if(Fate::Success, face >= least);
+            u64::from(face >= least)
+        })
     }
 
     /// The last `count` dice, if they are being traced.
@@ -144,12 +164,11 @@ impl Tray {
         if TRACE { &mut self.dice[start..] } else { &mut [] }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn keep_or_drop_one<const TRACE: bool, const KEEPS: bool>(
         &mut self,
-        count: usize,
+        dice: Numbered<'_>,
         end: End,
-        die: Die<'_>,
         source: &mut impl DiceSource,
     ) -> Result<u64, Error> {
         // A key ranks a die by its face, then by how early it is. Inverting the face's bits makes the
@@ -157,13 +176,13 @@ impl Tray {
         let by_face = if end == End::Highest { 0 } else { u64::MAX << 8 };
         let flip = if KEEPS { by_face } else { !by_face };
         let (mut earliness, mut chosen) = (256, 0);
-        let sum = self.each::<TRACE>(count, die, source, |face, _| {
+        let sum = self.each::<TRACE>(dice, source, |face, _| {
             earliness -= 1;
             chosen = chosen.max((face << 8 | earliness) ^ flip);
             face
         })?;
         let (face, index) = ((chosen ^ flip) >> 8, usize::from(!((chosen ^ flip) as u8)));
-        for (at, shown) in self.last_dice::<TRACE>(count).iter_mut().enumerate() {
+        for (at, shown) in self.last_dice::<TRACE>(dice.count).iter_mut().enumerate() {
             shown.mark_if(Fate::Dropped, (at == index) != KEEPS);
         }
         Ok(if KEEPS { face } else { sum - face })
@@ -171,13 +190,12 @@ impl Tray {
 
     /// Counts, for every face at once, the dice that reach it. The kept dice's sum is then the sum of
     /// those counts, each capped at the number kept: no sorting, and no branch to mispredict.
-    #[inline(always)]
+    #[inline(never)]
     fn keep<const TRACE: bool>(
         &mut self,
-        count: usize,
+        dice: Numbered<'_>,
         end: End,
         kept: u8,
-        die: Die<'_>,
         source: &mut impl DiceSource,
     ) -> Result<u64, Error> {
         const SIDES: usize = MOST_RANKED_SIDES;
@@ -190,18 +208,20 @@ impl Tray {
             }
             rows
         };
-        let mirror = u64::from(die.size()) + 1;
+        let mirror = u64::from(dice.sides) + 1;
         let merit = |face: u64| if end == End::Highest { face } else { mirror - face };
         let mut reaching = [0u8; SIDES];
-        self.each::<TRACE>(count, die, source, |face, _| {
+        self.each::<TRACE>(dice, source, |face, _| {
             let row = &REACHES[(merit(face) - 1) as usize % SIDES];
-            reaching = std::array::from_fn(|at| reaching[at].wrapping_add(row[at]));
+            for at in 0..SIDES {
+                reaching[at] = reaching[at].wrapping_add(row[at]);
+            }
             face
         })?;
         if TRACE {
             let threshold = reaching.iter().map(|&dice| u8::from(dice >= kept)).sum::<u8>();
             let mut ties = kept - reaching.get(usize::from(threshold)).unwrap_or(&0);
-            for shown in self.last_dice::<TRACE>(count) {
+            for shown in self.last_dice::<TRACE>(dice.count) {
                 let merit = merit(shown.value as u32 as u64) as u8;
                 let tied = (merit == threshold) & (ties > 0);
                 ties -= u8::from(tied);
@@ -212,35 +232,35 @@ impl Tray {
         Ok(if end == End::Highest { merits } else { mirror * u64::from(kept) - merits })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn explode_highest<const TRACE: bool>(
         &mut self,
-        count: usize,
-        die: Die<'_>,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        dice: Numbered<'_>,
+        source: &mut impl DiceSource,
+        budget: &mut Budget<'_>,
     ) -> Result<u64, Error> {
-        let (top, first) = (u64::from(die.size()), self.dice.len());
+        let (top, first) = (u64::from(dice.sides), self.dice.len());
         let mut open = 0u64;
-        let mut total = self.each::<TRACE>(count, die, hand.source, |face, shown| {
+        let mut total = self.each::<TRACE>(dice, source, |face, shown| {
             shown.mark_if(Fate::Exploded, face == top);
             open += u64::from(face == top);
             face
         })?;
         // The total needs only to know how many chains are still open.
         while open > 0 {
-            hand.budget.spend_dice(1)?;
-            let face = draw(hand.source, die)? + 1;
+            budget.spend_dice(1)?;
+            let face = dice.draw(source)?;
             total += u64::from(face);
-            open -= u64::from(face != die.size());
+            open -= u64::from(face != dice.sides);
             if TRACE {
                 let mut extra = Rolled::new(face.into());
                 extra.mark_if(Fate::Extra, true);
-                extra.mark_if(Fate::Exploded, face == die.size());
+                extra.mark_if(Fate::Exploded, face == dice.sides);
                 self.dice.push(extra);
             }
         }
-        if TRACE && self.dice.len() > first + count {
-            self.follow_parents(first, count);
+        if TRACE && self.dice.len() > first + dice.count {
+            self.follow_parents(first, dice.count);
         }
         Ok(total)
     }

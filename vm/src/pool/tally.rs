@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::tray::Rolled;
 use super::{End, Point, Step};
-use crate::number::{self, Binary};
+use crate::number::{self, Binary, Compare};
 use crate::{Error, Fate};
 
 /// Of `count` dice ranked from the highest, the ranks that a keep or drop leaves.
@@ -36,9 +36,9 @@ pub(crate) fn select(step: Step<f64>, dice: &mut [Rolled], values: &mut Vec<f64>
     };
     for die in dice.iter_mut().filter(|die| die.is_kept()) {
         let value = die.value * sign;
-        let tied = value == threshold && ties > 0;
+        let tied = (value == threshold) & (ties > 0);
         ties -= usize::from(tied);
-        die.mark_if(Fate::Dropped, value <= threshold && !tied);
+        die.mark_if(Fate::Dropped, (value <= threshold) & !tied);
     }
 }
 
@@ -49,8 +49,40 @@ pub(crate) fn descending(a: &f64, b: &f64) -> std::cmp::Ordering {
 /// What each kept die adds to the total: its value, or its success or failure.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scoring {
-    success: Option<Point<f64>>,
-    failure: Option<Point<f64>>,
+    success: Option<Band>,
+    failure: Band,
+}
+
+/// A compare point as a band of values, inside or outside of which dice match. Unlike an operator,
+/// that can be tested without a branch. The default matches nothing.
+#[derive(Clone, Copy)]
+struct Band {
+    low: f64,
+    high: f64,
+    outside: bool,
+}
+
+impl Default for Band {
+    fn default() -> Self {
+        Self { low: f64::MIN, high: f64::MAX, outside: true }
+    }
+}
+
+impl Band {
+    fn of(Point { compare, number }: Point<f64>) -> Self {
+        let outside = matches!(compare, Compare::NotEqual | Compare::Less | Compare::Greater);
+        let (low, high) = match if outside { compare.negated() } else { compare } {
+            Compare::AtLeast => (number, f64::MAX),
+            Compare::AtMost => (f64::MIN, number),
+            _ => (number, number),
+        };
+        Self { low, high, outside }
+    }
+
+    #[inline]
+    fn matches(self, value: f64) -> bool {
+        ((self.low <= value) & (value <= self.high)) != self.outside
+    }
 }
 
 impl Scoring {
@@ -58,8 +90,8 @@ impl Scoring {
         let mut scoring = Self::default();
         for step in steps {
             match *step {
-                Step::Success(point) => scoring.success = Some(point),
-                Step::Failure(point) => scoring.failure = Some(point),
+                Step::Success(point) => scoring.success = Some(Band::of(point)),
+                Step::Failure(point) => scoring.failure = Band::of(point),
                 _ => {}
             }
         }
@@ -72,12 +104,8 @@ impl Scoring {
 
     #[inline]
     pub fn score(self, value: f64) -> f64 {
-        match self.success {
-            None => value,
-            Some(success) if success.matches(value) => 1.0,
-            Some(_) if self.failure.is_some_and(|failure| failure.matches(value)) => -1.0,
-            Some(_) => 0.0,
-        }
+        let Some(success) = self.success.map(|band| band.matches(value)) else { return value };
+        (i32::from(success) - i32::from(!success & self.failure.matches(value))).into()
     }
 
     /// The total of the kept dice, which are marked as successes and failures on the way.
@@ -85,8 +113,8 @@ impl Scoring {
         let (mut total, mut magnitude, mut whole) = (0.0, 0.0, true);
         for die in dice.iter_mut().filter(|die| die.is_kept()) {
             let score = self.score(die.value);
-            die.mark_if(Fate::Success, self.counts() && score > 0.0);
-            die.mark_if(Fate::Failure, self.counts() && score < 0.0);
+            die.mark_if(Fate::Success, self.counts() & (score > 0.0));
+            die.mark_if(Fate::Failure, self.counts() & (score < 0.0));
             total += score;
             magnitude += score.abs();
             whole &= number::is_whole(score);

@@ -50,7 +50,7 @@ pub(in crate::formula) struct Questions {
     pub mentions: usize,
 }
 
-impl Checker<'_, '_> {
+impl<'c> Checker<'_, 'c> {
     pub(super) fn plan_groups(&mut self, node: NodeId, operands: &[NodeId]) {
         let ast = &self.program.ast;
         match ast.nodes[node].kind {
@@ -63,6 +63,8 @@ impl Checker<'_, '_> {
                 let group = &ast.dice[dice as usize];
                 if group.items == 1 && !group.steps.is_empty() {
                     self.open_up(node, group, operands);
+                } else {
+                    self.group_traps(node, group, &[]);
                 }
             }
             _ => {}
@@ -76,7 +78,7 @@ impl Checker<'_, '_> {
 
     fn open_up(&mut self, node: NodeId, group: &Dice, operands: &[NodeId]) {
         let ast = &self.program.ast;
-        let (item, mut members) = (operands[0], Vec::new());
+        let (item, mut members, mut pools) = (operands[0], Vec::new(), Vec::new());
         let mut terms = vec![(item, false)];
         while let Some((term, subtracted)) = terms.pop() {
             let (kind, bracketed) = (ast.nodes[term].kind, ast.nodes[term].bracketed);
@@ -87,23 +89,29 @@ impl Checker<'_, '_> {
                 },
                 Kind::Binary(op @ (Binary::Add | Binary::Subtract)) if !bracketed => {
                     let sides = ast.operands(term, 2);
-                    terms.push((sides[1], subtracted || op == Binary::Subtract));
+                    terms.push((sides[1], subtracted != (op == Binary::Subtract)));
                     terms.push((sides[0], subtracted));
                     continue;
                 }
-                Kind::Unary(Unary::Negate) => "a pool in such a group cannot be subtracted",
+                Kind::Unary(Unary::Negate) | Kind::Plus if !bracketed => {
+                    let negates = !matches!(kind, Kind::Plus);
+                    terms.push((ast.operands(term, 1)[0], subtracted != negates));
+                    continue;
+                }
                 _ => match self.single_pool(term) {
                     None => "a group of one item reaches only the dice of pools that are added up",
-                    Some(pool) if pool.counts() => "this pool is already counted",
+                    Some((_, pool)) if pool.counts() => "this pool is already counted",
                     Some(_) if subtracted => "a pool in such a group cannot be subtracted",
-                    Some(_) => {
+                    Some(pool) => {
                         members.push(term);
+                        pools.push(pool);
                         continue;
                     }
                 },
             };
             return self.refuse(term, item, problem);
         }
+        self.group_traps(node, group, &pools);
         let Some(&asked) = members.iter().find(|&&member| self.instance(member).is_some()) else {
             return members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown);
         };
@@ -133,12 +141,12 @@ impl Checker<'_, '_> {
     }
 
     /// The pool that a term is, or that it names.
-    fn single_pool(&self, mut node: NodeId) -> Option<&Dice> {
+    fn single_pool(&self, mut node: NodeId) -> Option<(NodeId, &'c Dice)> {
         let program = self.program;
         for step in 0..MOST_ALIASES {
             if let Kind::Pool(dice) = program.ast.nodes[node].kind {
                 let pool = &program.ast.dice[dice as usize];
-                return Some(pool).filter(|pool| !matches!(pool.sides, Sides::Named(_)));
+                return (!matches!(pool.sides, Sides::Named(_))).then_some((node, pool));
             }
             let (id, form) = program.named(node)?;
             let def = &program.defs[id.0];

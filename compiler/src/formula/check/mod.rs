@@ -85,6 +85,8 @@ struct Checker<'a, 'c> {
     /// The definition being checked.
     def: DefId,
     text: &'a Text<'a>,
+    /// The most dice or items that each group keeps, where that is known.
+    members_left: Map<NodeId, Option<u64>>,
     /// Absent until the facts have settled.
     report: Option<&'c mut Report>,
 }
@@ -96,7 +98,9 @@ pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) 
         ..Checked::default()
     };
     let text = program.defs[FORMULA.0].text;
-    let mut checker = Checker { program, store, out, def: FORMULA, text, report: None };
+    let members_left = Map::default();
+    let mut checker =
+        Checker { program, store, out, def: FORMULA, text, members_left, report: None };
     let settled = program.reached.len() == 1 || checker.settle();
     if !settled {
         report
@@ -441,7 +445,7 @@ impl Checker<'_, '_> {
                 "a roll can have only one unknown",
             );
             let error = error.related(first.text.locate(first.span), "this is the first");
-            report.push(error.help("give the others values"));
+            report.push(error.with_help("give the others values"));
         }
     }
 

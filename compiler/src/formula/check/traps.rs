@@ -4,7 +4,7 @@
 
 use rollvm::Limits;
 use rollvm::internal::{
-    Binary, Chain, Point, Shape, Step, check_ends, count, every_face_matches, quoted,
+    Binary, Chain, Point, Shape, Step, check_ends, count, every_face_matches, quoted, shortened,
 };
 use smallvec::SmallVec;
 
@@ -18,6 +18,12 @@ struct Known<'a> {
     count: Option<u64>,
     shape: Option<Shape<'a>>,
     steps: SmallVec<[Step<f64>; 4]>,
+}
+
+impl Known<'_> {
+    fn most_left(&self) -> Option<u64> {
+        self.steps.iter().fold(self.count, dice_after)
+    }
 }
 
 impl<'c> Checker<'_, 'c> {
@@ -36,8 +42,10 @@ impl<'c> Checker<'_, 'c> {
         }
     }
 
-    fn pool(&self, node: NodeId) -> Option<&'c Dice> {
-        let Kind::Pool(dice) = self.program.ast.nodes[node].kind else { return None };
+    fn pool_or_group(&self, node: NodeId) -> Option<&'c Dice> {
+        let (Kind::Pool(dice) | Kind::Group(dice)) = self.program.ast.nodes[node].kind else {
+            return None;
+        };
         Some(&self.program.ast.dice[dice as usize])
     }
 
@@ -56,17 +64,11 @@ impl<'c> Checker<'_, 'c> {
     }
 
     fn pool_traps(&mut self, node: NodeId) {
-        let Some(dice) = self.pool(node).filter(|dice| !dice.steps.is_empty()) else { return };
+        let Some(dice) = self.pool_or_group(node).filter(|dice| !dice.steps.is_empty()) else {
+            return;
+        };
         let known = self.known(node, dice);
-        let mut left = known.count;
-        for step in &known.steps {
-            let before = left;
-            left = left.and_then(|left| dice_after(step, left));
-            if left == Some(0) && before != left {
-                let help = "`d` after dice drops that many; to add other dice, write `+`";
-                self.warn("drops-every-die", dice.span, "this drops every die", help.into());
-            }
-        }
+        self.drop_traps(dice, known.count, &known.steps);
         let Some(shape) = known.shape else { return };
         let constant = known.steps.iter().take_while(|step| !has_unknown(step)).count();
         if let Err(error) = check_ends(known.count.unwrap_or(0), shape, &known.steps[..constant]) {
@@ -79,41 +81,91 @@ impl<'c> Checker<'_, 'c> {
         let first_change = known.steps.iter().position(Step::leaves_the_faces);
         for (index, step) in known.steps.iter().enumerate() {
             let on_faces = first_change.is_none_or(|change| change >= index && !step.comes_last());
-            let Some(point) = point_of(step).filter(|point| on_faces && !point.number.is_nan())
-            else {
-                continue;
-            };
-            let is_count = matches!(step, Step::Success(_));
-            let help = || match dice.count_operator.filter(|_| is_count) {
-                Some(operator) => self.compare_instead(dice.span, operator),
-                None => "check the number against the die's faces".to_owned(),
-            };
-            if every_face_matches(Point { compare: point.compare.negated(), ..point }, shape) {
-                self.warn("never-matches", dice.span, "no face matches this compare point", help());
-            } else if is_count && every_face_matches(point, shape) {
-                self.warn(
-                    "always-matches",
-                    dice.span,
-                    "this counts dice, and every face matches",
-                    help(),
-                );
+            if on_faces {
+                self.point_traps(dice, step, &[shape]);
             }
         }
     }
 
+    /// The same for a group. `pools` are those whose single dice it reaches, if it has one item.
+    pub(super) fn group_traps(&mut self, node: NodeId, group: &Dice, pools: &[(NodeId, &'c Dice)]) {
+        let numbers = self.program.ast.operands(node, group.numbers);
+        let mut numbers = numbers.iter().map(|&at| self.out.nodes[at].constant.unwrap_or(f64::NAN));
+        let steps: Vec<_> = group
+            .steps
+            .iter()
+            .map(|step| step.fill(&mut || numbers.next().unwrap_or(f64::NAN)))
+            .collect();
+        let pools: Vec<Known<'_>> =
+            pools.iter().map(|&(node, dice)| self.known(node, dice)).collect();
+        let members = match group.items {
+            1 => pools.iter().try_fold(0u64, |all, pool| all.checked_add(pool.most_left()?)),
+            items => Some(items as u64),
+        };
+        if members == Some(0) && pools.is_empty() {
+            let help =
+                "a parameter or input is one number; to reach its dice, name them as a macro";
+            self.warn("group-without-dice", group.span, "no dice here to modify", help.into());
+        }
+        self.drop_traps(group, members, &steps);
+        self.members_left.insert(node, steps.iter().fold(members, dice_after));
+        let shape = |pool: &Known<'c>| {
+            pool.shape.filter(|_| !pool.steps.iter().any(Step::leaves_the_faces))
+        };
+        if let Some(shapes @ [_, ..]) =
+            pools.iter().map(shape).collect::<Option<Vec<_>>>().as_deref()
+        {
+            // More than one of each kind of count has been reported as an error.
+            steps
+                .iter()
+                .filter(|step| step.counts())
+                .take(2)
+                .for_each(|step| self.point_traps(group, step, shapes));
+        }
+    }
+
+    fn drop_traps(&mut self, dice: &Dice, mut left: Option<u64>, steps: &[Step<f64>]) {
+        for step in steps {
+            let before = left;
+            left = dice_after(left, step);
+            if left == Some(0) && before != left {
+                let help = "`d` after dice drops that many; to add other dice, write `+`";
+                self.warn("drops-every-die", dice.span, "this drops every die", help.into());
+            }
+        }
+    }
+
+    /// Looks for a compare point that has the same answer for every face of these dice.
+    fn point_traps(&mut self, dice: &Dice, step: &Step<f64>, shapes: &[Shape<'_>]) {
+        let Some(point) = point_of(step).filter(|point| !point.number.is_nan()) else { return };
+        let always = |compare| {
+            shapes.iter().all(|&shape| every_face_matches(Point { compare, ..point }, shape))
+        };
+        let count = dice.count_operator.filter(|_| matches!(step, Step::Success(_)));
+        let (code, message) = if always(point.compare.negated()) {
+            ("never-matches", "no face matches this compare point")
+        } else if count.is_some() && always(point.compare) {
+            ("always-matches", "this counts dice, and every face matches")
+        } else {
+            return;
+        };
+        let help = count.map(|operator| self.compare_instead(dice.span, operator));
+        self.warn(
+            code,
+            dice.span,
+            message,
+            help.unwrap_or("check the number against the die's faces".into()),
+        );
+    }
+
     fn is_one_die(&self, node: NodeId, dice: &'c Dice) -> bool {
-        let known = self.known(node, dice);
-        let most = known.steps.iter().fold(known.count, |most, step| match (*step, most) {
-            (Step::Explode(Chain::Separate | Chain::Penetrate | Chain::Once, _), _) => None,
-            (Step::Keep(_, kept), None) if kept >= 0.0 => Some(kept as u64),
-            _ => dice_after(step, most?),
-        });
-        most == Some(1)
+        let members = self.members_left.get(&node).copied();
+        members.unwrap_or_else(|| self.known(node, dice).most_left()) == Some(1)
     }
 
     fn arithmetic_traps(&mut self, node: NodeId, op: Binary, operand: NodeId, other: NodeId) {
         let Some((dice, operator)) =
-            self.pool(operand).and_then(|dice| Some((dice, dice.count_operator?)))
+            self.pool_or_group(operand).and_then(|dice| Some((dice, dice.count_operator?)))
         else {
             return;
         };
@@ -138,7 +190,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     fn condition_traps(&mut self, node: NodeId) {
-        let Some(dice) = self.pool(node) else { return };
+        let Some(dice) = self.pool_or_group(node) else { return };
         if let Some(operator) = dice.count_operator {
             if !self.is_one_die(node, dice) {
                 let instead = self.compare_instead(dice.span, operator);
@@ -168,23 +220,25 @@ impl<'c> Checker<'_, 'c> {
         let after = self.text.typed(Span { start: operator.end, end: whole.end });
         let written = &self.text.plain()[operator.range()];
         let operator = if written == "=" { "==" } else { written };
+        let [before, after] = [before, after].map(|side| shortened(side, 80));
         format!("to compare the total, write {}", quoted(&format!("{before} {operator} {after}")))
     }
 
     fn warn(&mut self, code: &'static str, span: Span, message: &str, help: String) {
         let text = self.text;
         if let Some(report) = &mut self.report {
-            report.warn(|| text.warning(code, span, message.to_owned()).help(help));
+            report.warn(|| text.warning(code, span, message.to_owned()).with_help(help));
         }
     }
 }
 
-/// How many of the dice first rolled are left after a step.
-fn dice_after(step: &Step<f64>, before: u64) -> Option<u64> {
+/// The most dice that can be left after a step, where that is known.
+fn dice_after(before: Option<u64>, step: &Step<f64>) -> Option<u64> {
     match *step {
-        Step::Keep(_, kept) => count(kept).ok().map(|kept| before.min(kept)),
-        Step::Drop(_, dropped) => count(dropped).ok().map(|dropped| before.saturating_sub(dropped)),
-        _ => Some(before),
+        Step::Explode(Chain::Separate | Chain::Penetrate | Chain::Once, _) => None,
+        Step::Keep(_, kept) => count(kept).ok().map(|kept| before.unwrap_or(kept).min(kept)),
+        Step::Drop(_, dropped) => Some(before?.saturating_sub(count(dropped).ok()?)),
+        _ => before,
     }
 }
 

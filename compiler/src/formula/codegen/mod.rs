@@ -165,7 +165,7 @@ impl Generator<'_, '_> {
                 "this macro has to be written out inside more than {MOST_EXPANSIONS} others"
             );
             let help = "a macro with several results, or whose dice a group uses, cannot recurse";
-            return self.report.push(text.error("too-nested", span, message).help(help));
+            return self.report.push(text.error("too-nested", span, message).with_help(help));
         }
         self.implied_arguments(node, caller);
         let params = self.bind_arguments(id, caller);

@@ -154,7 +154,9 @@ impl Parser<'_, '_> {
                             span,
                             "a side effect is used as a condition",
                         )
-                        .help("put parentheses around the effect, or around the value it is given")
+                        .with_help(
+                            "put parentheses around the effect, or around the value it is given",
+                        )
                     });
                 }
                 self.reduce(Level::Sequence);
@@ -176,7 +178,7 @@ impl Parser<'_, '_> {
         if looser.is_some_and(|pending| pending.level == Level::Compare) {
             let text = self.text;
             self.report.error(|| {
-                text.error("chained-comparison", operator, "comparisons cannot be chained").help(
+                text.error("chained-comparison", operator, "comparisons cannot be chained").with_help(
                     "join them with `&&`, as in `r = 1d20, 10 <= r[0] && r[0] <= 15`, or add parentheses",
                 )
             });

@@ -230,7 +230,8 @@ impl<'a, 'p> Parser<'a, 'p> {
         }
         self.report.error(|| {
             let message = format!("a roll can be repeated from 1 to {MOST_REPEATS} times");
-            text.error("bad-repeat", span, message).help("to add the rolls up instead, use `#+`")
+            text.error("bad-repeat", span, message)
+                .with_help("to add the rolls up instead, use `#+`")
         });
         1
     }
@@ -286,6 +287,8 @@ impl<'a, 'p> Parser<'a, 'p> {
         let (text, help) = (self.text, Some(help.into()).filter(|help| !help.is_empty()));
         if !self.gave_up {
             self.report.error(|| text.error("syntax", span, message).maybe_help(help));
+            // Nothing more would be shown, so looking for more is wasted.
+            self.gave_up = self.report.is_full();
         }
     }
 

@@ -176,7 +176,7 @@ impl Parser<'_, '_> {
     pub(super) fn too_nested(&mut self, limit: usize) {
         let message = format!("brackets nest deeper than the nesting limit of {limit}");
         let error = self.text.error("too-nested", self.span, message);
-        self.give_up(error.help("name the inner parts, as macros"));
+        self.give_up(error.with_help("name the inner parts, as macros"));
     }
 
     /// Looks for a comment that was meant as an operator.
@@ -191,7 +191,7 @@ impl Parser<'_, '_> {
             || counted.len() < body.len()
                 && lex::word_length(counted) == 1
                 && counted.starts_with(['d', 'D']);
-        if comment.starts_with('#') && (is_dice || body.starts_with('(')) {
+        if comment.starts_with('#') && (is_dice || body.starts_with(['(', '{'])) {
             let help = "to repeat a roll, start the clause with a plain number, as in `3#1d6`; to add \
                         repeats up, write `n #+ 1d6`; for a comment, put a space after the `#`";
             self.fail(span, "this `#` would turn a roll into a comment", help);
@@ -209,7 +209,7 @@ impl Parser<'_, '_> {
                     }
                 };
                 let message = format!("{} is a comment, so it has no effect", text.quote(span));
-                text.warning("number-comment", span, message).help(help)
+                text.warning("number-comment", span, message).with_help(help)
             });
         }
     }
@@ -229,7 +229,7 @@ impl Parser<'_, '_> {
             self.report.warn(|| {
                 let message =
                     format!("this comma makes {} a result of its own", text.quote(digits));
-                text.warning("decimal-comma", comma.to(digits), message).help(format!(
+                text.warning("decimal-comma", comma.to(digits), message).with_help(format!(
                     "for a decimal, write `.{}`; for two results, put a space after the comma",
                     text.typed(digits)
                 ))
@@ -249,7 +249,7 @@ impl Parser<'_, '_> {
             let (count, total) =
                 (quoted(&format!("{dice}{op}{n}")), quoted(&format!("{dice} {op} {n}")));
             text.warning("spaced-count", operator, "the space makes this compare the total".into())
-                .help(format!("write {count} to count dice, or {total} to compare"))
+                .with_help(format!("write {count} to count dice, or {total} to compare"))
         });
     }
 }

@@ -182,13 +182,13 @@ impl<'a> Generator<'a, '_> {
                 let message =
                     format!("{} is a datatype, so only its fields can be set", quoted(name));
                 let help = suggestion(name, self.names.declared(&prefix));
-                return Err(node.error("whole-datatype", message).help(help));
+                return Err(node.error("whole-datatype", message).with_help(help));
             }
             (Home::Data | Home::Subject, _) => {
                 let message = format!("{} comes with the event, so it cannot be set", quoted(name));
                 return Err(node
                     .error("read-only", message)
-                    .help("copy it into a local, and change that"));
+                    .with_help("copy it into a local, and change that"));
             }
             (Home::Undeclared | Home::Id(_), Some((_, counter))) => {
                 schema.counters.find(counter, || node.location())?;
@@ -277,5 +277,5 @@ impl<'a> Generator<'a, '_> {
 
 fn missing_parameter(whose: &str, key: &str) -> Diagnostic {
     Diagnostic::error("missing-parameter", format!("{whose} needs its {}", quoted(key)))
-        .help("give it a value, or declare its type with a `?`")
+        .with_help("give it a value, or declare its type with a `?`")
 }

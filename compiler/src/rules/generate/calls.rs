@@ -47,7 +47,7 @@ impl Body {
             ),
             _ => return None,
         };
-        Some(culprit.error(code, format!("{rule}, as {} does", culprit.quote())).help(help))
+        Some(culprit.error(code, format!("{rule}, as {} does", culprit.quote())).with_help(help))
     }
 }
 
@@ -109,7 +109,7 @@ impl<'a> CallGraph<'a> {
                         "unused-function",
                         format!("the function {} is never called", quoted(name)),
                     )
-                    .help("call it from an action, or remove it")
+                    .with_help("call it from an action, or remove it")
                     .into_warning()
                 });
             }
@@ -167,7 +167,7 @@ impl<'a> Generator<'a, '_> {
                     format!("{} takes one function, not {}", quoted(slot.key), slot.quote());
                 Err(slot
                     .error("several-functions", message)
-                    .help("call them in turn with `sequence`"))
+                    .with_help("call them in turn with `sequence`"))
             }
         }
     }
@@ -209,7 +209,7 @@ impl<'a> Generator<'a, '_> {
                 self.report.warn(|| {
                     let message = format!("{} has no parameter {}", slot.quote(), quoted(name));
                     node.key_error("stray-argument", message)
-                        .help(suggestion(name, known))
+                        .with_help(suggestion(name, known))
                         .into_warning()
                 });
             }
@@ -245,7 +245,7 @@ impl<'a> Generator<'a, '_> {
                 format!("`repeat` counts from 1 to {MOST_REPEATS}, not {}", count.quote());
             return Err(count
                 .error("bad-count", message)
-                .help("for more, repeat a function that repeats"));
+                .with_help("for more, repeat a function that repeats"));
         }
         self.native(Native::Indices, 0, 1);
         self.for_each(|it| {

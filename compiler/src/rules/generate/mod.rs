@@ -169,7 +169,9 @@ impl<'a, 'g> Generator<'a, 'g> {
             "program-too-large",
             "the rules and their rows are too large to compile",
         )
-        .help("move the actions of a long variant into a function, which all its rows can share"))
+        .with_help(
+            "move the actions of a long variant into a function, which all its rows can share",
+        ))
     }
 
     fn declare(&mut self, name: &str) -> FunctionId {

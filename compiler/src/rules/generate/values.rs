@@ -375,7 +375,7 @@ impl<'a> Generator<'a, '_> {
         let piece = match self.word(name)? {
             Some(word) if word.contains('{') => {
                 let message = format!("a flag is named without braces, unlike {}", quoted(&word));
-                return Err(name.error("bad-name", message).help("write its name alone"));
+                return Err(name.error("bad-name", message).with_help("write its name alone"));
             }
             Some(word) => match self.binding(&word) {
                 Binding::Given(value) => Piece::Given(value),

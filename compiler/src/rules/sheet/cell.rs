@@ -50,7 +50,7 @@ fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<
         let message =
             format!("{} is an expression, and a cell holds only a plain value", quoted(text));
         return Err(Diagnostic::error("expression-in-cell", message)
-            .help("write its result, or declare a variant that works it out"));
+            .with_help("write its result, or declare a variant that works it out"));
     }
     let is_digits = |c: char| c.is_ascii_digit() || c.is_whitespace() || "-.,'’".contains(c);
     let help = match Type::of(wanted).is_numeric() {
@@ -62,7 +62,7 @@ fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<
         false if text.contains(',') => "separate the items of a list with `;`",
         false => return Err(types.explain(&Misfit { value: Value::new(text), wanted }, name)),
     };
-    Err(types.explain(&Misfit { value: Value::new(text), wanted }, name).help(help))
+    Err(types.explain(&Misfit { value: Value::new(text), wanted }, name).with_help(help))
 }
 
 fn is_expression(text: &str) -> bool {

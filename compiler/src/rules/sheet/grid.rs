@@ -58,7 +58,7 @@ pub(super) fn open(source: &Arc<Source>) -> Checked<(Record, Records<'_>)> {
             format!("{} has no header with the columns `owner` and `trigger`", quoted(name));
         Diagnostic::error("no-header", message)
             .at(source.at(source.line(1)))
-            .help("name the columns in one row, separated by commas, semicolons or tabs")
+            .with_help("name the columns in one row, separated by commas, semicolons or tabs")
     })
 }
 
@@ -115,7 +115,9 @@ impl Iterator for Records<'_> {
                 let message =
                     format!("row {number}, column {}: a quote is not closed", cells.len() + 1);
                 let error = Diagnostic::error("syntax", message).at(source.at(start..start + 1));
-                return Some(Err(error.help("close it, and double any quote inside the cell")));
+                return Some(
+                    Err(error.with_help("close it, and double any quote inside the cell")),
+                );
             };
             self.lines_within_cells += source.line_of(end) - source.line_of(start);
             let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');

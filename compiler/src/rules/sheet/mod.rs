@@ -134,7 +134,7 @@ pub(super) fn read_all<'a>(
         Err(Diagnostic::error("duplicate-row", message)
             .at(second.location.clone())
             .related(first.location.clone(), "the first is here")
-            .help("number each owner's rows 0, 1, 2 and so on"))
+            .with_help("number each owner's rows 0, 1, 2 and so on"))
     });
     rows
 }
@@ -151,7 +151,7 @@ fn warn_of_similar_owners(rows: &[Row<'_>], report: &mut Report) {
                 );
                 Diagnostic::warning("similar-owner", message)
                     .at(location.clone())
-                    .help("if it should be, spell them alike")
+                    .with_help("if it should be, spell them alike")
             });
         }
     }
@@ -199,7 +199,7 @@ impl<'a, 's> Sheet<'a, 's> {
                     Diagnostic::error("duplicate-column", "the header has this column twice");
                 let help =
                     "a row has one of each; for two conditions, declare a variant that tests both";
-                return Err(sheet.blame(&sheet.header, place, error.help(help)));
+                return Err(sheet.blame(&sheet.header, place, error.with_help(help)));
             }
             if let Column::Fixed(fixed) = column {
                 sheet.places.insert(*fixed, place);
@@ -238,7 +238,7 @@ impl<'a, 's> Sheet<'a, 's> {
         let name = FIXED.iter().find(|it| it.1 == column).map_or("", |it| it.0);
         let message = format!("the row has no {}", quoted(name.trim_end_matches(".$type")));
         let place = self.places.get(&column).copied().unwrap_or(0);
-        at_cell(record, &quoted(name), Diagnostic::error(code, message).help(help))
+        at_cell(record, &quoted(name), Diagnostic::error(code, message).with_help(help))
             .at(self.location(record, place))
     }
 
@@ -258,7 +258,11 @@ impl<'a, 's> Sheet<'a, 's> {
             return Ok(Some(number));
         }
         let error = Diagnostic::error("out-of-range", format!("{} is out of range", quoted(text)));
-        Err(self.blame(record, place, error.help(format!("write a number from {least} to {most}"))))
+        Err(self.blame(
+            record,
+            place,
+            error.with_help(format!("write a number from {least} to {most}")),
+        ))
     }
 
     /// The declaration that a fixed column names.
@@ -277,8 +281,9 @@ impl<'a, 's> Sheet<'a, 's> {
             let message = format!("{} is more than one {}", quoted(text), table.what);
             match column {
                 Fixed::Condition => Diagnostic::error("several-conditions", message)
-                    .help("declare a new condition that tests both"),
-                _ => Diagnostic::error(unknown.code(), message).help("give each a row of its own"),
+                    .with_help("declare a new condition that tests both"),
+                _ => Diagnostic::error(unknown.code(), message)
+                    .with_help("give each a row of its own"),
             }
         });
         found.map(Some).map_err(|error| self.blame(record, place, error))
@@ -373,7 +378,7 @@ impl<'a, 's> Sheet<'a, 's> {
                 };
                 let error =
                     Diagnostic::error("unknown-column", format!("{text} is in no known column"));
-                return Err(self.blame(record, place, error.help(help)));
+                return Err(self.blame(record, place, error.with_help(help)));
             }
         };
         let (table, used) = match side {
@@ -396,7 +401,7 @@ impl<'a, 's> Sheet<'a, 's> {
             return Err(self.blame(
                 record,
                 place,
-                Diagnostic::error("stray-parameter", message).help(help),
+                Diagnostic::error("stray-parameter", message).with_help(help),
             ));
         };
         used.cells.insert(name, self.typed(record, place, param.kind)?);
@@ -426,8 +431,12 @@ impl<'a, 's> Sheet<'a, 's> {
             "missing-parameter",
             format!("{} needs its {}", quoted(variant), quoted(name)),
         );
-        Err(at_cell(record, &column, error.help(format!("give it a value in the column {column}")))
-            .at(self.location(record, place.unwrap_or(self.places[&side]))))
+        Err(at_cell(
+            record,
+            &column,
+            error.with_help(format!("give it a value in the column {column}")),
+        )
+        .at(self.location(record, place.unwrap_or(self.places[&side]))))
     }
 }
 

@@ -252,7 +252,8 @@ impl<'a> Generator<'a> {
                     span,
                     "`roll` takes one formula, written in quotes",
                 );
-                error.help("name the script's variables inside it, as in roll(\"2d6 + bonus\")")
+                error
+                    .with_help("name the script's variables inside it, as in roll(\"2d6 + bonus\")")
             }),
             (Meaning::Outside, _) => self.call_outside(name, args, span),
             _ => {

@@ -128,7 +128,8 @@ impl<'a> Generator<'a> {
             self.report.error(|| {
                 let said = format!("{} is already declared, so a loop cannot use it", quoted(name));
                 let error = lines.error("duplicate-name", span, said);
-                let error = error.help("a loop declares its own variable, so give it a new name");
+                let error =
+                    error.with_help("a loop declares its own variable, so give it a new name");
                 first.into_iter().fold(error, |error, &first| {
                     error.related(lines.source.at(lines.range(first)), "declared here")
                 })

@@ -75,10 +75,10 @@ impl Doubt {
                     span,
                     "this number needs more than 32 bits, so it wraps round",
                 )
-                .help("put it in quotes to keep its digits"),
+                .with_help("put it in quotes to keep its digits"),
             Self::ReadAsText(span) => lines
                 .warning("read-as-text", span, "this is not a valid expression, so it is text")
-                .help("check its brackets and operators, or put it in quotes"),
+                .with_help("check its brackets and operators, or put it in quotes"),
         }
     }
 }
@@ -155,7 +155,9 @@ impl<'a> Parser<'a> {
         let Some(Statement::If { arms, otherwise }) = before else {
             self.report.warn(|| {
                 let said = "this `:` follows no `?`, so its block never runs";
-                self.lines.warning("stray-else", line.span, said).help("line it up with its `?`")
+                self.lines
+                    .warning("stray-else", line.span, said)
+                    .with_help("line it up with its `?`")
             });
             self.skip_body(line);
             return Ok(());
@@ -376,11 +378,11 @@ impl<'a> Parser<'a> {
             }
             Fault::Unknown(span) => lines
                 .error("syntax", span, format!("{} is not a statement", shown(span)))
-                .help(text::statement_help(lines.get(span))),
+                .with_help(text::statement_help(lines.get(span))),
             Fault::TooNested(span) => {
                 let said =
                     format!("blocks and brackets go deeper than the nesting limit of {limit}");
-                lines.error("too-nested", span, said).help("move some of it into a function")
+                lines.error("too-nested", span, said).with_help("move some of it into a function")
             }
         });
     }
