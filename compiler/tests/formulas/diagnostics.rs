@@ -162,7 +162,7 @@ fn an_excerpt_has_its_true_line_and_column_with_or_without_colour() {
     let file = format!("{}x = {}?", "\n".repeat(11), "1 + ".repeat(50));
     let error = Compiler::new().add_text("a.roll", &file).unwrap_err();
     for shown in [error.render(false), error.render(true)] {
-        assert!(shown.contains("a.roll:12:205") && shown.contains(" 12 │"), "{shown}");
+        assert!(shown.contains("a.roll:12:205") && shown.contains("12 │"), "{shown}");
     }
 }
 

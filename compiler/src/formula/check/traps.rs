@@ -192,7 +192,9 @@ impl<'c> Checker<'_, 'c> {
     fn condition_traps(&mut self, node: NodeId) {
         let Some(dice) = self.pool_or_group(node) else { return };
         if let Some(operator) = dice.count_operator {
-            if !self.is_one_die(node, dice) {
+            // A question, or a list of totals, is written in order to count.
+            let is_meant = dice.items > 1 || self.out.askers.contains_key(&node);
+            if !is_meant && !self.is_one_die(node, dice) {
                 let instead = self.compare_instead(dice.span, operator);
                 let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));
                 let message = "this counts dice, so the condition holds if any one matches";

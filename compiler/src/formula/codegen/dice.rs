@@ -86,6 +86,7 @@ impl<'g> Generator<'_, 'g> {
         while let Some(term) = terms.pop() {
             match self.program.ast.nodes[term].kind {
                 Kind::Binary(_) => terms.extend(self.program.ast.operands(term, 2)),
+                Kind::Unary(_) | Kind::Plus => terms.extend(self.program.ast.operands(term, 1)),
                 _ => thrown += u32::from(self.checked.nodes[term].role == Role::Thrown),
             }
         }
