@@ -155,6 +155,13 @@ pub(super) fn token_after(text: &str, at: usize) -> (Token, Span) {
     token_at(text, text.len() - text[at..].trim_ascii_start().len())
 }
 
+/// Whether a `#` at this offset repeats what follows, given that a number ends there.
+pub(super) fn repeats(text: &str, at: usize) -> bool {
+    // Lexing further could take the whole rest of a long line for a comment.
+    let start = &text[..text.floor_char_boundary(at + 2)];
+    text[at..].starts_with('#') && !matches!(token_at(start, at).0, Token::Fold(_))
+}
+
 /// The next token that is not a comment.
 pub(super) fn peek(text: &str, mut at: usize) -> (Token, Span) {
     loop {

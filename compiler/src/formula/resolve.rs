@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rollvm::internal::{Unary, quoted};
+use rollvm::internal::{MAX_OPS, Unary, quoted};
 use smallvec::SmallVec;
 
 use super::ast::{Ast, Body, Clause, Form, Head, Kind, NodeId};
@@ -327,6 +327,13 @@ impl<'a, 'r> Resolver<'a, 'r> {
         let index = self.store.find(name)?;
         if let Some(&id) = self.out.loaded.get(&index) {
             return Some(id);
+        }
+        if self.out.ast.nodes.len() > MAX_OPS {
+            if !self.syntax.has_errors() {
+                let message = format!("the macros used here come to over {MAX_OPS} terms");
+                self.syntax.push(text.error("program-too-large", span, message));
+            }
+            return None;
         }
         let stored = &self.store.definitions[index];
         let (head, body) =

@@ -232,6 +232,15 @@ fn a_flood_of_faults_gives_a_few_errors() {
 }
 
 #[test]
+fn macros_are_no_longer_read_once_they_outgrow_a_program() {
+    let file: String = (0..6).map(|n| format!("m{n} = {}d\n", "d+".repeat(130_000))).collect();
+    let mut compiler = Compiler::new();
+    compiler.add_text("large.roll", &file).unwrap();
+    let error = compiler.compile("m0 + m1 + m2 + m3 + m4 + m5").unwrap_err();
+    assert!(error.render(false).contains("the macros used here come to over"), "{error}");
+}
+
+#[test]
 fn macros_that_double_fail_at_a_limit_without_being_written_out() {
     let doubling = |leaf: &str| {
         (1..=60).map(|n| format!("m{n} = m{0} + m{0}, ", n - 1)).collect::<String>()

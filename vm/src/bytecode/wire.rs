@@ -277,6 +277,7 @@ macro_rules! ids {
 
             /// The index in its table.
             #[inline(always)]
+            #[allow(dead_code)] // Some kinds are looked up only by scripts and rules.
             pub fn index(self) -> usize {
                 self.0 as usize
             }

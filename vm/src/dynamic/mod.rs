@@ -3,6 +3,8 @@
 //! The interpreter, verifier and lowering are those of formulas. A language adds only its type of
 //! value and its table of natives.
 
+// Only rules suspend a run, and only scripts read its registers.
+#[cfg_attr(not(all(feature = "scripts", feature = "rules")), expect(dead_code))]
 mod runner;
 
 pub(crate) use self::runner::*;
@@ -21,7 +23,7 @@ pub(crate) struct Module {
 impl Module {
     pub fn new(unit: Verified, language: Language) -> Result<Self, Error> {
         expect_language(&unit, language)?;
-        Ok(Self { plan: lower(&unit, Options::OPTIMIZED), unit })
+        Ok(Self { plan: lower(&unit, Options { optimize: true, bound: &[] }), unit })
     }
 
     /// Loads an `.rbc` file, which holds a script or rule set as its only entry.

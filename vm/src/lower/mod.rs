@@ -29,10 +29,6 @@ pub(crate) struct Options<'a> {
     pub bound: &'a [Option<f64>],
 }
 
-impl Options<'_> {
-    pub const OPTIMIZED: Self = Self { optimize: true, bound: &[] };
-}
-
 pub(crate) fn lower(unit: &Verified, options: Options<'_>) -> Plan {
     let mut lowerer = Lowerer {
         unit,

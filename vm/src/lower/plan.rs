@@ -253,6 +253,7 @@ pub(crate) struct Origin {
     /// Its index in the unit's code.
     pub op: u32,
     /// The innermost `Try` around it: an index into [`Plan::recoveries`], from 1, or 0 for none.
+    #[cfg_attr(not(any(feature = "scripts", feature = "rules")), expect(dead_code))]
     pub recovery: u32,
 }
 

@@ -142,7 +142,11 @@ impl<'m, W: Weight> Builder<'m, W> {
         let table = &mut self.table;
         let (count, width) = (table.len(), table.width);
         // Once a table outgrows the caches, each look-up waits for memory.
-        let waiting = if count * (width + 2) > 1 << 16 { 60 } else { 0 };
+        let waiting = match count * (width + 2) {
+            ..0x1_0000 => 0,
+            0x1_0000..0x10_0000 => 60,
+            _ => 250,
+        };
         self.meter.spend(1, ROW_COST + 2 * width as u64 + waiting + self.weight_cost)?;
         table.cells.extend(row);
         let (known, new) = table.cells.split_at(count * width);

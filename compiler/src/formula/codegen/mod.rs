@@ -29,6 +29,7 @@ const MOST_EXPANSIONS: usize = 48;
 /// What a formula became.
 #[derive(Default)]
 pub(super) struct Generated {
+    #[cfg_attr(not(any(feature = "scripts", feature = "rules")), expect(dead_code))]
     pub main: FunctionId,
     pub results: SmallVec<[Output; 1]>,
     /// The inputs and written names, in order of first use.

@@ -217,10 +217,7 @@ impl<'a, 'p> Parser<'a, 'p> {
     /// Takes `N#`, if that comes next.
     fn repeat(&mut self) -> usize {
         let hash = self.span.end as usize;
-        if self.token != Token::Number
-            || !self.plain[hash..].starts_with('#')
-            || matches!(lex::token_at(self.plain, hash).0, Token::Fold(_))
-        {
+        if self.token != Token::Number || !lex::repeats(self.plain, hash) {
             return 1;
         }
         let (text, span, count) = (self.text, self.span, self.number(self.span));

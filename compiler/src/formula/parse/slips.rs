@@ -224,6 +224,7 @@ impl Parser<'_, '_> {
         };
         if self.plain[..comma.start as usize].ends_with(|c: char| c.is_ascii_digit())
             && token == Token::Number
+            && !lex::repeats(self.plain, digits.end as usize)
             && is_alone()
         {
             self.report.warn(|| {
