@@ -157,13 +157,25 @@ fn threads() {
             let sampler = Sampler::new(&program(formula), &program(formula).inputs(), 1).unwrap();
             repeating(move || sampler.histogram_with(samples, threads, |_| true).unwrap())
         };
-        let mut row = Row::new(name, [("one thread", work(1)), ("two threads", work(2))]);
+        // Two runs that share nothing show the most that this machine's second core can give.
+        let halves = [1, 2]
+            .map(|seed| Sampler::new(&program(formula), &program(formula).inputs(), seed).unwrap());
+        let apart = repeating(move || {
+            std::thread::scope(|scope| {
+                scope.spawn(|| halves[0].histogram(samples / 2).unwrap());
+                halves[1].histogram(samples / 2).unwrap()
+            })
+        });
+        let mut row = Row::new(
+            name,
+            [("one thread", work(1)), ("two threads", work(2)), ("two apart", apart)],
+        );
         row.times.values_mut().for_each(|time| time.nanos /= samples as f64);
         row
     };
     let rows = cases.map(row);
-    ratios(&rows, &[("two threads", "one thread")]);
-    times(&rows, ("ns a roll, counted", 1.0), &["one thread", "two threads"]);
+    ratios(&rows, &[("two threads", "one thread"), ("two apart", "one thread")]);
+    times(&rows, ("ns a roll, counted", 1.0), &["one thread", "two threads", "two apart"]);
 }
 
 fn icepool() {

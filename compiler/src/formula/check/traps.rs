@@ -102,7 +102,7 @@ impl<'c> Checker<'_, 'c> {
             1 => pools.iter().try_fold(0u64, |all, pool| all.checked_add(pool.most_left()?)),
             items => Some(items as u64),
         };
-        if members == Some(0) && pools.is_empty() {
+        if group.items == 1 && pools.is_empty() && !steps.is_empty() {
             let help =
                 "a parameter or input is one number; to reach its dice, name them as a macro";
             self.warn("group-without-dice", group.span, "no dice here to modify", help.into());
