@@ -113,6 +113,7 @@ impl<'c> Checker<'_, 'c> {
         }
         self.group_traps(node, group, &pools);
         let Some(&asked) = members.iter().find(|&&member| self.instance(member).is_some()) else {
+            self.out.thrown.insert(node, members.len() as u32);
             return members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown);
         };
         if members.len() > 1 || ast.labels_of(asked).next().is_some() {

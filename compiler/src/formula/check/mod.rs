@@ -76,6 +76,8 @@ pub(super) struct Checked {
     pub questions: Map<Instance, Questions>,
     /// For a group that asks about an instance: the node of that instance, and the question's index.
     pub askers: Map<NodeId, (NodeId, usize)>,
+    /// For any other group of one item with modifiers: how many pools leave their dice for it.
+    pub thrown: Map<NodeId, u32>,
 }
 
 struct Checker<'a, 'c> {

@@ -72,11 +72,10 @@ impl<'c> Checker<'_, 'c> {
         let Some(shape) = known.shape else { return };
         let constant = known.steps.iter().take_while(|step| !has_unknown(step)).count();
         if let Err(error) = check_ends(known.count.unwrap_or(0), shape, &known.steps[..constant]) {
-            let text = self.text;
-            let report = self.report.iter_mut();
-            return report.for_each(|report| {
-                report.push(Diagnostic::from(error.clone()).at(text.locate(dice.span)))
-            });
+            if let Some(report) = &mut self.report {
+                report.push(Diagnostic::from(error).at(self.text.locate(dice.span)));
+            }
+            return;
         }
         let first_change = known.steps.iter().position(Step::leaves_the_faces);
         for (index, step) in known.steps.iter().enumerate() {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Generator, Scope};
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
-use crate::formula::check::{Instance, Role};
+use crate::formula::check::Instance;
 use crate::formula::resolve::{DefId, FORMULA};
 
 impl<'g> Generator<'_, 'g> {
@@ -65,7 +65,7 @@ impl<'g> Generator<'_, 'g> {
             self.recall(instance, Some(question), scope);
         } else {
             let members = match written.items {
-                1 => Members::Pools(self.thrown_in(self.numbers_of(node).start - 1)),
+                1 => Members::Pools(self.checked.thrown[&node]),
                 items => Members::Totals(items as u32),
             };
             self.tally(
@@ -78,19 +78,6 @@ impl<'g> Generator<'_, 'g> {
             // Under the answer lies the sum of the item's terms without dice.
             self.emitter.op(Op::Binary(Binary::Add));
         }
-    }
-
-    /// How many terms of a sum leave their dice on the table.
-    fn thrown_in(&self, item: NodeId) -> u32 {
-        let (mut thrown, mut terms) = (0, vec![item]);
-        while let Some(term) = terms.pop() {
-            match self.program.ast.nodes[term].kind {
-                Kind::Binary(_) => terms.extend(self.program.ast.operands(term, 2)),
-                Kind::Unary(_) | Kind::Plus => terms.extend(self.program.ast.operands(term, 1)),
-                _ => thrown += u32::from(self.checked.nodes[term].role == Role::Thrown),
-            }
-        }
-        thrown
     }
 
     fn tally(&mut self, group: Group, written: &Dice, def: DefId) {
