@@ -36,53 +36,41 @@
 //! | `scripts` | player scripts |
 //! | `rules` | world rules and effect sheets |
 
+mod base;
 #[allow(missing_docs)] // Not public API.
 mod bytecode;
-mod chain;
-mod disasm;
-mod distribution;
+#[allow(missing_docs)] // Not public API.
+mod dice;
 #[cfg(any(feature = "scripts", feature = "rules"))]
 mod dynamic;
-mod error;
-mod inputs;
 mod interp;
-mod library;
-mod limits;
-mod lower;
-mod number;
+mod ir;
+#[cfg(feature = "serde")]
+mod json;
 mod odds;
-#[allow(missing_docs)] // Not public API.
-mod pool;
 mod program;
+mod roll;
 #[cfg(feature = "rules")]
 pub mod rules;
 mod sample;
 #[cfg(feature = "scripts")]
 pub mod script;
-#[cfg(feature = "serde")]
-mod serial;
-mod show;
-mod source;
-mod sweep;
-mod trace;
-mod value;
-mod vm;
-mod words;
+mod stats;
 
-pub use self::distribution::Distribution;
-pub use self::error::Error;
-pub use self::inputs::{Inputs, Slot};
-pub use self::library::Library;
-pub use self::limits::Limits;
+pub use self::base::error::Error;
+pub use self::base::limits::Limits;
+pub use self::base::value::Value;
+pub use self::dice::Die;
+pub use self::interp::sweep::{DEFAULT_SWEEP, SweepRange};
+pub use self::interp::trace::{Fate, Roll, RollResult, RolledDie, RolledPool};
+pub use self::interp::vm::Vm;
 pub use self::odds::Odds;
-pub use self::pool::Die;
 pub use self::program::Program;
+pub use self::program::inputs::{Inputs, Slot};
+pub use self::program::library::Library;
+pub use self::roll::rng::{DiceSource, Scripted, Seeded, Words};
 pub use self::sample::{ColumnSampler, Engine, Histogram, Sampler, SamplerOptions};
-pub use self::source::{DiceSource, Scripted, Seeded, Words};
-pub use self::sweep::{DEFAULT_SWEEP, SweepRange};
-pub use self::trace::{Fate, Roll, RollResult, RolledDie, RolledPool};
-pub use self::value::Value;
-pub use self::vm::Vm;
+pub use self::stats::Distribution;
 
 #[doc(hidden)]
 pub mod internal;

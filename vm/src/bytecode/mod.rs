@@ -15,9 +15,9 @@ pub use self::isa::Op;
 pub use self::verify::{Verified, verify};
 use self::wire::{Reader, Wire, ids, wire_enum, wire_fields, wire_variants, write_bytes};
 use crate::Error;
-use crate::error::Place;
-use crate::pool::{Group, Pool};
-use crate::value::Kind;
+use crate::base::error::Place;
+use crate::base::value::Kind;
+use crate::dice::{Group, Pool};
 
 /// The most instructions in one unit, and the most items in any of its tables. The densest formula
 /// of the default length needs a quarter of this.

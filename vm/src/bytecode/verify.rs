@@ -14,9 +14,9 @@ use super::{
     PoolId, Site, TextId, Unit, ValueLocal, Variables,
 };
 use crate::Error;
-use crate::number::{self, Binary, Compare, Unary};
-use crate::pool::{Group, Pool};
-use crate::value::Kind;
+use crate::base::number::{self, Binary, Compare, Unary};
+use crate::base::value::Kind;
+use crate::dice::{Group, Pool};
 
 /// A unit that has passed [`verify`].
 #[derive(Debug)]

@@ -147,7 +147,7 @@ impl Wire for f64 {
     fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
         let mut word = [0; 8];
         word.copy_from_slice(bytes.take(8)?);
-        crate::number::checked(f64::from_le_bytes(word))
+        crate::base::number::checked(f64::from_le_bytes(word))
             .map_err(|_| Error::bad_bytecode("a number is out of range"))
     }
 }

@@ -11,8 +11,8 @@ pub(crate) use self::runner::*;
 use crate::Error;
 use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::{Language, Verified};
-use crate::library::expect_language;
-use crate::lower::{Options, Plan, lower};
+use crate::ir::{Options, Plan, lower};
+use crate::program::library::expect_language;
 
 /// A script or rule set that is ready to run.
 pub(crate) struct Module {

@@ -1,14 +1,15 @@
 //! Running functions of dynamic values on the interpreter: their frames, errors and suspension.
 
 use super::Module;
+use crate::base::limits::Budget;
+use crate::base::number;
 use crate::bytecode::{FunctionId, Unit};
+use crate::dice::{Die, Shape};
 use crate::interp::{Bank, Control, Cursor, Machine};
-use crate::limits::Budget;
-use crate::lower::{Instr, Plan, ValueArg, ValueInstr, ValueReg};
-use crate::pool::tray::Hand;
-use crate::pool::{Die, Shape};
-use crate::source::draw;
-use crate::{DiceSource, Error, Value, number};
+use crate::ir::{Instr, Plan, ValueArg, ValueInstr, ValueReg};
+use crate::roll::rng::draw;
+use crate::roll::tray::Hand;
+use crate::{DiceSource, Error, Value};
 
 /// A language's values and its numbered operations.
 ///

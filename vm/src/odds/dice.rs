@@ -9,10 +9,10 @@ use super::pool::{Outcomes, Solver, Thrown};
 use super::step::Step;
 use super::table::Table;
 use super::weight::Weight;
+use crate::base::limits::Budget;
 use crate::bytecode::{GroupId, PoolId, Unit};
-use crate::limits::Budget;
-use crate::lower::{Arg, Dice, Plan, Reg, Run};
-use crate::pool::fill_steps;
+use crate::dice::fill_steps;
+use crate::ir::{Arg, Dice, Plan, Reg, Run};
 use crate::{Error, Limits};
 
 /// What pools are worked out against.

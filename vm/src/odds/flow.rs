@@ -19,9 +19,9 @@ use super::step::Step;
 use super::table::Table;
 use super::weight::Weight;
 use crate::Error;
+use crate::base::number::{self, Binary};
 use crate::bytecode::FunctionId;
-use crate::lower::{Arg, Instr, Reg};
-use crate::number::{self, Binary};
+use crate::ir::{Arg, Instr, Reg};
 
 /// The odds of a whole program.
 pub(super) struct Solution<W> {
@@ -256,7 +256,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
             }
             Instr::Repeat { counter, count, to } => {
-                let budget = crate::limits::Budget::new(limits);
+                let budget = crate::base::limits::Budget::new(limits);
                 step.compute(counter, [count, Arg::ZERO], |x, _| {
                     budget.repeats(x).map(|count| count as f64)
                 })?;

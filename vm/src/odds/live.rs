@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::meter::{Lease, Meter};
 use crate::Error;
 use crate::bytecode::{FunctionId, Global};
-use crate::lower::{Arg, Instr, Plan, Reg};
+use crate::ir::{Arg, Instr, Plan, Reg};
 
 /// The globals that called functions read or write. A call takes all of them as further arguments,
 /// and gives the written ones as further results.

@@ -22,7 +22,7 @@ pub(crate) use self::table::Table;
 pub(crate) use self::weight::exact::Fractions;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::{PoolId, Unit};
-use crate::lower::Plan;
+use crate::ir::Plan;
 use crate::{Distribution, Error, Inputs, Limits, Program};
 
 /// The most probability that may be left unlisted.

@@ -11,7 +11,7 @@ use super::meter::{Lease, Meter, Spending};
 use super::table::{Builder, ROW_COST, Table};
 use super::weight::Weight;
 use crate::Error;
-use crate::lower::{Arg, Reg};
+use crate::ir::{Arg, Reg};
 
 pub(super) type Regs = SmallVec<[Reg; 4]>;
 

@@ -12,8 +12,8 @@ use super::sums::{convolve, whole_magnitude};
 use super::table::{Builder, Table};
 use super::weight::Weight;
 use crate::Error;
-use crate::lower::{Arg, Reg};
-use crate::number::{self, Binary};
+use crate::base::number::{self, Binary};
+use crate::ir::{Arg, Reg};
 
 /// One instruction being applied.
 pub(super) struct Step<'a, W> {

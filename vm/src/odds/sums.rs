@@ -6,7 +6,8 @@
 use super::meter::Meter;
 use super::table::{Builder, ROW_COST, Table};
 use super::weight::Weight;
-use crate::{Error, number};
+use crate::Error;
+use crate::base::number;
 
 /// The weights of neighbouring whole numbers, some of which may be zero.
 #[derive(Clone)]

@@ -9,9 +9,9 @@ use super::output::Output;
 use super::state::{Activation, Name, Occasion, Suspended};
 use super::turn::{Holder, Turn};
 use super::value::Value;
+use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
 use crate::dynamic::{Exit, Run, Runner};
-use crate::limits::Budget;
 use crate::{DiceSource, Error};
 
 /// Starting a run takes about this many steps' time.

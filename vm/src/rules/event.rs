@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::Error;
-use crate::number::in_range;
+use crate::base::number::in_range;
 
 /// A value that passes between a host and its rules, shaped as JSON is.
 ///

@@ -14,7 +14,7 @@ use super::state::{
 };
 use super::types::{Misfit, Scalar, Type, coordinates, position};
 use super::value::Value;
-use crate::words::{did_you_mean, listed, quoted};
+use crate::base::message::{did_you_mean, listed, quoted};
 use crate::{Error, Limits};
 
 /// Names are compared and copied without being paid for, so they are kept short.

@@ -7,8 +7,8 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use crate::Error;
+use crate::base::number::TOO_LARGE;
 use crate::bytecode::wire::wire_enum;
-use crate::number::TOO_LARGE;
 
 /// The factor that [`Number::scaled`] reads as ×1.
 const UNIT_SCALE: i128 = 10_000;
@@ -39,7 +39,7 @@ impl Number {
             return Ok(Self::ZERO);
         }
         let whole = if bottom == 1 { top } else { top / bottom };
-        crate::number::checked(whole.clamp(-1 << 60, 1 << 60) as i64 as f64)?;
+        crate::base::number::checked(whole.clamp(-1 << 60, 1 << 60) as i64 as f64)?;
         if bottom == 1 {
             return Ok(Self { top: top as i64, bottom: 1 });
         }
@@ -74,8 +74,8 @@ impl Number {
 
     /// A double as people would write it, to three decimals.
     pub fn from_f64(number: f64) -> Result<Self, Error> {
-        let number = crate::number::checked(number)?;
-        if crate::number::is_whole(number) {
+        let number = crate::base::number::checked(number)?;
+        if crate::base::number::is_whole(number) {
             return Ok(Self { top: number as i64, bottom: 1 });
         }
         Self::parse(&number.to_string()).unwrap_or(Ok(Self::ZERO))?.rounded()

@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::event::Data;
 use super::state::ENTRY_BYTES;
 use crate::Error;
-use crate::words::printable;
+use crate::base::message::printable;
 
 /// One thing that happened during an event.
 ///

@@ -17,9 +17,9 @@ use super::state::{
 use super::turn::DEEPEST_CALL;
 use super::types::{Type, coordinates, position};
 use super::value::Value;
+use crate::base::message::quoted;
 use crate::bytecode::Op;
 use crate::dynamic::SavedFrame;
-use crate::words::quoted;
 use crate::{Error, Seeded};
 
 const FORMAT: &str = "rollvm-save";

@@ -3,8 +3,8 @@
 use super::number::Number;
 use super::value::Value;
 use crate::Error;
+use crate::base::message::quoted;
 use crate::bytecode::wire::{ids, wire_fields, wire_variants};
-use crate::words::quoted;
 
 ids! {
     /// An enum of a rule set.

@@ -11,9 +11,9 @@ use super::state::{Key, State};
 use super::turn::Turn;
 use super::value::Value;
 use super::{Event, Output, save};
+use crate::base::limits::Budget;
 use crate::bytecode::Language;
 use crate::dynamic::{Module, Runner};
-use crate::limits::Budget;
 use crate::{DiceSource, Error, Limits, Seeded};
 
 /// Compiled rules and sheets. It is immutable, `Send + Sync` and cheap to clone.
@@ -64,7 +64,7 @@ impl RuleSet {
     /// Its bytecode and register code side by side. The layout may change in any release.
     pub fn disassemble(&self) -> String {
         let Module { unit, plan } = &self.0.module;
-        crate::disasm::disassemble(unit, plan, |number| {
+        crate::ir::disasm::disassemble(unit, plan, |number| {
             Some(format!("{:?}", Native::numbered(number)?))
         })
     }

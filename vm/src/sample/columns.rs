@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use super::recipe::Recipe;
 use super::worker::Worker;
 use super::{BLOCK, Engine, SamplerOptions};
-use crate::words::{counted, quoted};
-use crate::{Error, Inputs, Program, number};
+use crate::base::message::{counted, quoted};
+use crate::base::number;
+use crate::{Error, Inputs, Program};
 
 /// Rolls once for each of many entities, whose stats come as a column for each input.
 ///

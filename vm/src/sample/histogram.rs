@@ -10,9 +10,10 @@ use super::recipe::Method;
 use super::table::CellCounts;
 use super::worker::Worker;
 use super::{BLOCK, CHUNK, Engine, Sampler};
-use crate::distribution::Summary;
-use crate::value::Kind;
-use crate::{Distribution, Error, number};
+use crate::base::number;
+use crate::base::value::Kind;
+use crate::stats::Summary;
+use crate::{Distribution, Error};
 
 /// The slots that one thread's counters may have between them: 2 MiB.
 const THREAD_SLOTS: usize = 1 << 17;

@@ -4,13 +4,13 @@
 
 use super::table::{DrawTable, MOST_OUTCOMES};
 use super::{Engine, SamplerOptions};
+use crate::base::limits::Budget;
+use crate::dice::Step;
 use crate::interp::{self, Machine};
-use crate::limits::Budget;
-use crate::lower::{Arg, Dice, Instr, Plan};
+use crate::ir::{Arg, Dice, Instr, Plan};
 use crate::odds::{self, Meter, Spending, Table};
-use crate::pool::Step;
-use crate::pool::quick::Form;
-use crate::pool::tray::{Hand, Tray};
+use crate::roll::quick::Form;
+use crate::roll::tray::{Hand, Tray};
 use crate::{Limits, Program, Seeded};
 
 /// The memory that working out a table may use.

@@ -10,8 +10,8 @@ use super::recipe::{Method, Recipe};
 use super::streams::Seeder;
 use super::table::{CellCounts, TableEngine};
 use super::{BLOCK, CHUNK};
+use crate::base::limits::Budget;
 use crate::interp::Machine;
-use crate::limits::Budget;
 use crate::{Error, Seeded};
 
 pub(super) struct Worker {

@@ -7,7 +7,7 @@ use super::names::find;
 use super::native::check_count;
 use super::work::{Within, Work};
 use crate::Error;
-use crate::words::{did_you_mean, quoted};
+use crate::base::message::{did_you_mean, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {

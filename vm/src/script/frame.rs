@@ -13,9 +13,9 @@ use super::objects::{read_only, slot};
 use super::operators::{is_true, on_integers, ordered, step};
 use super::print::{Origin, Print};
 use super::work::Work;
+use crate::base::message::{did_you_mean, quoted};
 use crate::bytecode::{Constant, FunctionId};
 use crate::dynamic::{Call, Flow, Natives};
-use crate::words::{did_you_mean, quoted};
 use crate::{DiceSource, Error};
 
 /// After this many errors the frame ends. Each costs far more than a step to build and to show.

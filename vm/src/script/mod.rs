@@ -46,9 +46,9 @@ pub use self::host::{Call, Host, Value};
 use self::layout::Layout;
 use self::native::Native;
 pub use self::print::{Color, Origin, Place, Print};
+use crate::base::limits::Budget;
 use crate::bytecode::Language;
 use crate::dynamic::{Module, Run, Runner};
-use crate::limits::Budget;
 use crate::{DiceSource, Error, Limits, Seeded};
 
 /// What the compiler needs to build a script. This is not public API.
@@ -114,7 +114,7 @@ impl Script {
 
     /// Its bytecode and register code side by side, for people. The layout may change.
     pub fn disassemble(&self) -> String {
-        use crate::words::{printable, shortened};
+        use crate::base::message::{printable, shortened};
 
         let Layout { module, names, files, .. } = &*self.0;
         let entry = |kind: &str, index: usize, text: &str| {
@@ -124,7 +124,7 @@ impl Script {
         let names =
             names.iter().enumerate().map(|(index, name)| entry("name", index, &name.written));
         let native = |number| Native::numbered(number).map(|native| format!("{native:?}"));
-        let code = crate::disasm::disassemble(&module.unit, &module.plan, native);
+        let code = crate::ir::disasm::disassemble(&module.unit, &module.plan, native);
         files.chain(names).chain([code]).collect()
     }
 }

@@ -210,7 +210,8 @@ pub(super) fn check_count(
     if allowed.contains(&(given as u32)) {
         return Ok(());
     }
-    let arguments = |count: u32| crate::words::counted(count as usize, "argument", "arguments");
+    let arguments =
+        |count: u32| crate::base::message::counted(count as usize, "argument", "arguments");
     let wanted = match allowed.into_inner() {
         (least, ANY) => format!("at least {}", arguments(least)),
         (least, most) if least == most => arguments(least),

@@ -4,9 +4,9 @@ use super::heap::{Bound, CELL_BYTES, EXTRA_BYTES, Handle, Heap, VAL_BYTES, Val};
 use super::layout::{FileId, Key, Member, Name, SlotId};
 use super::work::Work;
 use crate::Error;
+use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
 use crate::dynamic::Flow;
-use crate::words::quoted;
 
 /// A variable of an instance. Only hand-made bytecode names one that is not there.
 #[inline(always)]

@@ -9,7 +9,7 @@ use super::heap::Val;
 use super::native::Native;
 use super::work::{Within, Work};
 use crate::Error;
-use crate::words::quoted;
+use crate::base::message::quoted;
 
 impl Work<'_, '_> {
     /// Runs a built-in, whose count of arguments has been checked.

@@ -10,8 +10,8 @@ use super::heap::{CELL_BYTES, Heap, VAL_BYTES, Val};
 use super::host::Value;
 use super::layout::Layout;
 use crate::Error;
-use crate::limits::Budget;
-use crate::words::quoted;
+use crate::base::limits::Budget;
+use crate::base::message::quoted;
 
 /// Copying this many bytes takes about as long as an instruction.
 const BYTES_COPIED_PER_STEP: usize = 64;
@@ -290,7 +290,7 @@ pub(super) enum Within {
 
 impl std::fmt::Display for Within {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        use crate::words::counted;
+        use crate::base::message::counted;
         match *self {
             Self::Text(length) => {
                 write!(f, "text of {}", counted(length, "character", "characters"))

@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::{Pass, Solver, Thrown};
 use crate::Error;
-use crate::number::{self, Binary};
+use crate::base::number::{self, Binary};
+use crate::dice::{Chain, Retry, Shape, Step, Trigger};
 use crate::odds::meter::{Meter, unbounded};
 use crate::odds::table::{Builder, ROW_COST, Table, align};
 use crate::odds::weight::Weight;
-use crate::pool::{Chain, Retry, Shape, Step, Trigger};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct KindId(usize);

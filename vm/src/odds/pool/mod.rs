@@ -17,9 +17,10 @@ use super::meter::{Losses, Meter, Spending};
 use super::sums::{convolve, fair_dice, power};
 use super::table::{Builder, Table};
 use super::weight::Weight;
-use crate::pool::tally::Scoring;
-use crate::pool::{Shape, Step, passes};
-use crate::{Error, number};
+use crate::Error;
+use crate::base::number;
+use crate::dice::tally::Scoring;
+use crate::dice::{Shape, Step, passes};
 
 /// A pool whose numbers are known, and have been checked.
 pub(super) struct Thrown<'a> {

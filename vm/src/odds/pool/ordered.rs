@@ -6,10 +6,10 @@
 use super::hands::{Division, Hand, Key, KindId, Mixture, Modifier, negative_binomial};
 use super::{Pass, Solver, Thrown};
 use crate::Error;
+use crate::dice::tally::select;
+use crate::dice::{Retry, Step};
 use crate::odds::weight::Weight;
-use crate::pool::tally::select;
-use crate::pool::tray::Rolled;
-use crate::pool::{Retry, Step};
+use crate::roll::tray::Rolled;
 
 /// A line of dice, part of the way through a pass.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

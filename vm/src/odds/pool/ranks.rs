@@ -12,13 +12,13 @@ use smallvec::SmallVec;
 use super::Solver;
 use super::hands::{Hand, KindId, Mixture};
 use crate::Error;
-use crate::number::Binary;
+use crate::base::number::Binary;
+use crate::dice::Step;
+use crate::dice::tally::{Scoring, descending, kept_ranks};
 use crate::odds::meter::Meter;
 use crate::odds::sums::{Dense, convolve, range, whole_magnitude};
 use crate::odds::table::{Builder, Table, align};
 use crate::odds::weight::Weight;
-use crate::pool::Step;
-use crate::pool::tally::{Scoring, descending, kept_ranks};
 
 /// What is gathered about the dice placed so far.
 trait Gather<W> {
@@ -258,7 +258,7 @@ impl<W: Weight> Solver<'_, W> {
             let scoring = Scoring::of(steps);
             let fits = |kind: KindId| {
                 whole_magnitude(self.table(kind))
-                    .is_some_and(|most| crate::number::in_range(most * size as f64))
+                    .is_some_and(|most| crate::base::number::in_range(most * size as f64))
             };
             if scoring.counts() || hand.parts().iter().all(|part| fits(part.0)) {
                 if !steps.iter().any(Step::selects) && !self.has_distinct(hand) {

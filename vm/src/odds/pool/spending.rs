@@ -2,10 +2,10 @@
 
 use super::hands::{KindId, negative_binomial};
 use super::{Solver, Thrown};
+use crate::dice::{Chain, Retry, Step, Trigger, passes};
 use crate::odds::meter::{Meter, Spending};
 use crate::odds::weight::Weight;
-use crate::pool::tray::pass_cost;
-use crate::pool::{Chain, Retry, Step, Trigger, passes};
+use crate::roll::tray::pass_cost;
 
 impl Spending {
     /// The most that a pool spends if it draws at most this many dice.

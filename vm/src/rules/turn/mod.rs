@@ -19,10 +19,10 @@ use super::program::Program;
 use super::state::{Activation, Context, ENTRY_BYTES, Name, Occasion, State};
 use super::types::{Scalar, Type};
 use super::value::{Comparison, Value};
+use crate::base::limits::Budget;
+use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
 use crate::dynamic::{Call, Flow, Natives};
-use crate::limits::Budget;
-use crate::words::quoted;
 use crate::{DiceSource, Error, Limits};
 
 /// A rule is at depth 0.

@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 
 use super::{Holder, Turn};
+use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
-use crate::limits::Budget;
-use crate::pool::tray::Hand;
+use crate::roll::tray::Hand;
 use crate::rules::declarations::{Party, Pick};
 use crate::rules::number::{Arithmetic, Number};
 use crate::rules::output::Output;

@@ -3,8 +3,9 @@
 use std::num::NonZeroU32;
 
 use super::Turn;
-use crate::limits::Budget;
-use crate::pool::tray::Hand;
+use crate::base::limits::Budget;
+use crate::base::message::quoted;
+use crate::roll::tray::Hand;
 use crate::rules::declarations::{Home, Party, Place, VariableId, Write};
 use crate::rules::intake::no_player;
 use crate::rules::number::Number;
@@ -13,7 +14,6 @@ use crate::rules::program::Program;
 use crate::rules::state::{ENTRY_BYTES, Key, Name, State};
 use crate::rules::types::position;
 use crate::rules::value::{Change, Value};
-use crate::words::quoted;
 use crate::{DiceSource, Error};
 
 /// `random` is a whole number of thousandths.

@@ -4,11 +4,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 
 use super::{LaneEngine, Work};
+use crate::base::limits::Budget;
 use crate::bytecode::GroupId;
-use crate::limits::Budget;
-use crate::lower::{Dice, Quick, Run};
-use crate::pool::quick::{Form, MOST_DICE};
-use crate::pool::tray::{Hand, Tray};
+use crate::ir::{Dice, Quick, Run};
+use crate::roll::quick::{Form, MOST_DICE};
+use crate::roll::tray::{Hand, Tray};
 use crate::sample::BLOCK;
 use crate::sample::recipe::{LanePlan, Recipe};
 use crate::sample::streams::WIDTH;

@@ -16,10 +16,10 @@ use super::BLOCK;
 use super::recipe::{LanePlan, Recipe};
 use super::streams::{Seeder, Streams, WIDTH};
 use crate::Error;
-use crate::limits::Budget;
-use crate::lower::{Arg, Instr, Reg};
-use crate::number::{self, Binary, Compare, Unary};
-use crate::pool::tray::Tray;
+use crate::base::limits::Budget;
+use crate::base::number::{self, Binary, Compare, Unary};
+use crate::ir::{Arg, Instr, Reg};
+use crate::roll::tray::Tray;
 
 /// One number for each lane.
 #[derive(Clone, Copy)]

@@ -1,12 +1,15 @@
 //! A compiled formula: verified bytecode and its register code, shared and immutable.
 
+pub(crate) mod inputs;
+pub(crate) mod library;
+
 use std::fmt;
 use std::sync::Arc;
 
+use crate::base::value::Kind;
 use crate::bytecode::{Language, Op, Position, Verified};
-use crate::chain::Chain;
-use crate::lower::{Instr, Options, Plan, lower};
-use crate::value::Kind;
+use crate::interp::chain::Chain;
+use crate::ir::{Instr, Options, Plan, lower};
 use crate::{Error, Inputs};
 
 /// A formula that is ready to roll. Cloning is cheap, and clones may go to other threads.
@@ -52,7 +55,7 @@ impl Program {
 
     /// Its bytecode and register code side by side, for people to read. The layout may change.
     pub fn disassemble(&self) -> String {
-        crate::disasm::disassemble(self.unit(), self.plan(), |_| None)
+        crate::ir::disasm::disassemble(self.unit(), self.plan(), |_| None)
     }
 
     #[inline]

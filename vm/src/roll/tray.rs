@@ -9,12 +9,12 @@ use std::ops::Range;
 
 use foldhash::fast::FixedState;
 
-use super::tally::{self, Scoring};
-use super::{Chain, Die, Retry, Step, Trigger, fill_steps, passes};
+use crate::base::limits::Budget;
+use crate::base::number::{self, Binary};
 use crate::bytecode::{GroupId, PoolId, Unit};
-use crate::limits::Budget;
-use crate::number::{self, Binary};
-use crate::source::draw;
+use crate::dice::tally::{self, Scoring};
+use crate::dice::{Chain, Die, Retry, Step, Trigger, fill_steps, passes};
+use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
 
 /// A die on the table.

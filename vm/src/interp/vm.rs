@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::chain::Chain;
+use crate::base::limits::Budget;
+use crate::base::value::Kind;
 use crate::interp::Machine;
-use crate::limits::Budget;
-use crate::value::Kind;
+use crate::interp::chain::Chain;
 use crate::{DiceSource, Error, Inputs, Limits, Program, Roll, Seeded};
 
 /// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it has

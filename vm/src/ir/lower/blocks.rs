@@ -1,8 +1,8 @@
 //! Lowering structured blocks to jumps.
 
 use super::{Arg, Instr, Lowerer, Pc, Reg, Slot, ValueInstr};
+use crate::base::number::Compare;
 use crate::bytecode::Op;
-use crate::number::Compare;
 
 /// An open block. A `usize` is the index of a jump that still needs its target.
 pub(super) enum Block {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use crate::base::limits::Budget;
 use crate::bytecode::TextId;
-use crate::limits::Budget;
-use crate::pool::Shape;
-use crate::source::draw;
+use crate::dice::Shape;
+use crate::roll::rng::draw;
 use crate::{DiceSource, Die, Error, Inputs, Program, Value, Vm};
 
 /// The values of an unknown, unless a range is given.

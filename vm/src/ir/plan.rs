@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::base::number::{Binary, Compare, Unary};
+use crate::base::value::Kind;
 use crate::bytecode::wire::ids;
 use crate::bytecode::{ConstantId, FunctionId, Global, GroupId, PoolId, TextId};
-use crate::number::{Binary, Compare, Unary};
-use crate::pool::quick::Form;
-use crate::value::Kind;
+use crate::roll::quick::Form;
 
 ids! {
     /// A number register of the current frame. A formula's first frame starts with its globals.

@@ -118,7 +118,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", crate::words::printable(self.message()))
+        write!(f, "{}", crate::base::message::printable(self.message()))
     }
 }
 
@@ -126,7 +126,7 @@ impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}] {self}", self.code())?;
         match self.help() {
-            Some(help) => write!(f, " ({})", crate::words::printable(help)),
+            Some(help) => write!(f, " ({})", crate::base::message::printable(help)),
             None => Ok(()),
         }
     }

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
+use crate::base::message::{printable, shortened};
 use crate::bytecode::{Constant, FunctionId, Op, TextId, Unit};
-use crate::lower::{Arg, Instr, Plan, Run, ValueArg, ValueInstr};
-use crate::words::{printable, shortened};
+use crate::ir::{Arg, Instr, Plan, Run, ValueArg, ValueInstr};
 
 /// Names a native by its number, if the unit's language has one.
 pub(crate) type NativeNames = fn(u8) -> Option<String>;

@@ -4,18 +4,17 @@
 //! are fused, but a die is never dropped or moved: optimised code makes the same draws.
 
 mod blocks;
-mod plan;
 mod values;
 mod variables;
 
 use smallvec::SmallVec;
 
 use self::blocks::Block;
-pub(crate) use self::plan::*;
 use self::variables::{Var, VarId};
+use super::plan::*;
+use crate::base::number::Binary;
 use crate::bytecode::{FunctionId, GroupId, Language, Op, PoolId, Verified};
-use crate::number::Binary;
-use crate::pool::quick::{Form, MOST_DICE};
+use crate::roll::quick::{Form, MOST_DICE};
 
 /// How much bytecode inlining may copy, beyond twice the unit's own size.
 const INLINE_BUDGET: usize = 4096;

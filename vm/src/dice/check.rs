@@ -1,8 +1,8 @@
 //! Which dice a modifier acts on, and whether its loop can end.
 
 use super::{Chain, Point, Retry, Shape, Step};
-use crate::limits::Budget;
-use crate::number::Compare;
+use crate::base::limits::Budget;
+use crate::base::number::Compare;
 use crate::{Error, Limits};
 
 /// The steps that act in written order, each with the neighbours that it absorbs.

@@ -2,9 +2,10 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use crate::base::number;
 use crate::{
     Distribution, Error, Fate, Histogram, Odds, Roll, RollResult, RolledDie, RolledPool,
-    SweepRange, Value, number,
+    SweepRange, Value,
 };
 
 /// Serialises the items that a function gives as a list, without collecting them.

@@ -4,9 +4,10 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use crate::base::message::{self, quoted};
+use crate::base::number;
 use crate::bytecode::{Input, Unit};
-use crate::words::{self, quoted};
-use crate::{Error, Program, Roll, number};
+use crate::{Error, Program, Roll};
 
 /// No valid number is NaN, so it can mark an input that is not set.
 const UNSET: f64 = f64::NAN;
@@ -121,14 +122,14 @@ impl Inputs {
 
     fn find(&self, name: &str) -> Option<usize> {
         let unit = self.program.as_ref()?.unit();
-        let name = words::composed(name);
+        let name = message::composed(name);
         unit.inputs.binary_search_by(|input| unit.texts[input.name].cmp(&name)).ok()
     }
 
     #[cold]
     fn no_such_input(&self, name: &str) -> Error {
         let is_macro = self.program.as_ref().map(Program::unit).is_some_and(|unit| {
-            unit.macros.iter().any(|&id| unit.texts[id] == *words::composed(name))
+            unit.macros.iter().any(|&id| unit.texts[id] == *message::composed(name))
         });
         if is_macro {
             let message = format!("{} is a macro, and only inputs can be set", quoted(name));
@@ -137,10 +138,10 @@ impl Inputs {
                 .with_help(format!("replace it with a clause in the formula: {clause}"));
         }
         let error = Error::new("unknown-input", format!("nothing uses {}", quoted(name)));
-        match words::did_you_mean(name, self.names()) {
+        match message::did_you_mean(name, self.names()) {
             Some(help) => error.with_help(help),
             None if self.values.is_empty() => error,
-            None => error.with_help(format!("the inputs are {}", words::listed(self.names()))),
+            None => error.with_help(format!("the inputs are {}", message::listed(self.names()))),
         }
     }
 
@@ -192,9 +193,9 @@ impl Inputs {
         };
         let indices: Vec<usize> = (0..unit.inputs.len()).filter(lacks).collect();
         let missing = || indices.iter().map(|&index| &unit.inputs[index]);
-        let list = words::listed(missing().map(|input| &unit.texts[input.name]));
+        let list = message::listed(missing().map(|input| &unit.texts[input.name]));
         let (verb, them) = if indices.len() == 1 { ("has", "it") } else { ("have", "them") };
-        let near = words::listed(missing().filter_map(|input| Some(&unit.texts[input.near?])));
+        let near = message::listed(missing().filter_map(|input| Some(&unit.texts[input.near?])));
         let help = if !near.is_empty() {
             format!("did you mean {near}? Otherwise set or define {them}")
         } else if missing().any(|input| input.unknown) {

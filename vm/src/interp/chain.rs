@@ -5,12 +5,12 @@
 
 use smallvec::SmallVec;
 
+use crate::base::limits::Budget;
+use crate::base::number::{self, Binary};
 use crate::interp::Machine;
-use crate::limits::Budget;
-use crate::lower::{Arg, Instr, Plan};
-use crate::number::{self, Binary};
-use crate::pool::quick::{Form, Fused};
-use crate::pool::tray::Hand;
+use crate::ir::{Arg, Instr, Plan};
+use crate::roll::quick::{Form, Fused};
+use crate::roll::tray::Hand;
 use crate::{DiceSource, Error, Limits, Program};
 
 /// With terms no larger than these, and so few of them, no total comes near 2^53.

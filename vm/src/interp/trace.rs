@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::base::value::Kind;
 use crate::bytecode::{TextId, Unit};
 use crate::interp::Machine;
-use crate::pool::tray::{Owner, Rolled};
-use crate::value::Kind;
+use crate::roll::tray::{Owner, Rolled};
 use crate::{Program, Value};
 
 /// Which pools and labels belong to which result.

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::base::value::Kind;
 use crate::odds::Fractions;
-use crate::value::Kind;
 use crate::{Program, Value};
 
 /// How likely each outcome of one result is.

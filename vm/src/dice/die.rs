@@ -3,10 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::base::message;
+use crate::base::number;
+use crate::base::value::Kind;
 use crate::bytecode::Texts;
 use crate::bytecode::wire::{Reader, Wire};
-use crate::value::Kind;
-use crate::{Error, Limits, Value, number, words};
+use crate::{Error, Limits, Value};
 
 /// Listed faces, each with a weight of at least 1, whose weights add up to less than 2^32.
 #[derive(Debug, PartialEq)]
@@ -167,7 +169,7 @@ impl<'a> Die<'a> {
             let number = number.filter(|&x| self.shape.at_least(x) == Some(x))?;
             return Some(number as u32 - 1);
         };
-        let text = words::composed(face);
+        let text = message::composed(face);
         let index = faces.values.iter().position(|&value| match self.show(value) {
             Value::Text(shown) => shown == text,
             _ => Some(value) == number,
@@ -189,6 +191,6 @@ impl fmt::Display for Die<'_> {
         };
         let faces: Vec<String> =
             faces.sorted.iter().take(40).map(|&face| self.show(face).to_string()).collect();
-        f.write_str(&words::shortened(&faces.join(", "), 100))
+        f.write_str(&message::shortened(&faces.join(", "), 100))
     }
 }

@@ -2,13 +2,13 @@
 //!
 //! Each makes the same draws and leaves the same trace as [`Tray::roll`].
 
-use super::tally::kept_ranks;
 use super::tray::{Hand, Owner, Rolled, Tray};
-use super::{Chain, Die, End, Point, Pool, Shape, Step};
+use crate::base::limits::Budget;
+use crate::base::number::Compare;
 use crate::bytecode::{PoolId, Texts};
-use crate::limits::Budget;
-use crate::number::Compare;
-use crate::source::draw;
+use crate::dice::tally::kept_ranks;
+use crate::dice::{Chain, Die, End, Point, Pool, Shape, Step};
+use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
 
 /// With at most this many dice of up to 2^32 sides, a total stays below 2^53.

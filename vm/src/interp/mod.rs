@@ -3,14 +3,20 @@
 //! It is compiled apart for each dice source, with and without tracing, and for each bank of dynamic
 //! values. Formulas have no bank, so they pay nothing for scripts. Calls never use the Rust stack.
 
+pub(crate) mod chain;
+pub(crate) mod show;
+pub(crate) mod sweep;
+pub(crate) mod trace;
+pub(crate) mod vm;
+
+use crate::base::limits::Budget;
+use crate::base::number::{self, Binary};
 use crate::bytecode::{FunctionId, Unit};
-use crate::limits::Budget;
-use crate::lower::{Dice, Instr, Pc, Plan, Quick, Reg, ValueInstr};
-use crate::number::{self, Binary};
-use crate::pool::Shape;
-use crate::pool::quick::{Fused, MOST_DICE};
-use crate::pool::tray::{Hand, Tray};
-use crate::trace::Ledger;
+use crate::dice::Shape;
+use crate::interp::trace::Ledger;
+use crate::ir::{Dice, Instr, Pc, Plan, Quick, Reg, ValueInstr};
+use crate::roll::quick::{Fused, MOST_DICE};
+use crate::roll::tray::{Hand, Tray};
 use crate::{DiceSource, Error};
 
 /// The most registers that all frames together may hold, so that deep calls stay within 64 MiB.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::tray::Rolled;
 use super::{End, Point, Step};
-use crate::number::{self, Binary, Compare};
+use crate::base::number::{self, Binary, Compare};
+use crate::roll::tray::Rolled;
 use crate::{Error, Fate};
 
 /// Of `count` dice ranked from the highest, the ranks that a keep or drop leaves.
@@ -109,7 +109,7 @@ impl Scoring {
     }
 
     /// The total of the kept dice, which are marked as successes and failures on the way.
-    pub(super) fn total(self, dice: &mut [Rolled], values: &mut Vec<f64>) -> Result<f64, Error> {
+    pub(crate) fn total(self, dice: &mut [Rolled], values: &mut Vec<f64>) -> Result<f64, Error> {
         let (mut total, mut magnitude, mut whole) = (0.0, 0.0, true);
         for die in dice.iter_mut().filter(|die| die.is_kept()) {
             let score = self.score(die.value);
@@ -132,7 +132,7 @@ impl Scoring {
 }
 
 /// Orders the display by the last sort among the steps. Equal dice stay in the order rolled.
-pub(super) fn sort(steps: &[Step<f64>], dice: &mut [Rolled], spare: &mut Vec<(u32, Rolled)>) {
+pub(crate) fn sort(steps: &[Step<f64>], dice: &mut [Rolled], spare: &mut Vec<(u32, Rolled)>) {
     let last = steps.iter().rev().find_map(|step| match step {
         Step::Sort(end) => Some(*end),
         _ => None,

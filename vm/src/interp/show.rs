@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::words::{printable, shortened};
+use crate::base::message::{printable, shortened};
 use crate::{Fate, Roll, RollResult, RolledDie, RolledPool, Value};
 
 const MOST_DICE: usize = 30;

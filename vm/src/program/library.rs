@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+use crate::base::message::{self, quoted};
 use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::{Language, Verified};
-use crate::words::{self, quoted};
 use crate::{Error, Program};
 
 /// Precompiled formulas, by name. Loading one needs no compiler.
@@ -69,11 +69,11 @@ impl Library {
     /// # Errors
     /// `unknown-entry`, with a near match if there is one.
     pub fn get(&self, name: &str) -> Result<Program, Error> {
-        let wanted = words::composed(name);
+        let wanted = message::composed(name);
         let Ok(index) = self.entries.binary_search_by(|entry| entry.name.as_str().cmp(&wanted))
         else {
-            let help = words::did_you_mean(name, self.names())
-                .unwrap_or_else(|| format!("the entries are {}", words::listed(self.names())));
+            let help = message::did_you_mean(name, self.names())
+                .unwrap_or_else(|| format!("the entries are {}", message::listed(self.names())));
             let message = format!("there is no entry named {}", quoted(name));
             return Err(Error::new("unknown-entry", message).with_help(help));
         };

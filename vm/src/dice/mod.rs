@@ -4,9 +4,7 @@
 
 mod check;
 mod die;
-pub(crate) mod quick;
 pub(crate) mod tally;
-pub(crate) mod tray;
 
 use std::sync::Arc;
 
@@ -15,8 +13,8 @@ use smallvec::SmallVec;
 pub(crate) use self::check::{Trigger, passes};
 pub use self::check::{check_ends, every_face_matches};
 pub use self::die::{Die, Faces, Shape};
+use crate::base::number::{self, Compare};
 use crate::bytecode::wire::{wire_enum, wire_fields, wire_variants};
-use crate::number::{self, Compare};
 use crate::{Error, Limits};
 
 wire_enum! {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use crate::words::{counted, quoted};
+use crate::base::message::{counted, quoted};
 use crate::{Die, Error};
 
 /// Something that rolls single dice.

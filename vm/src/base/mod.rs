@@ -1,0 +1,7 @@
+//! What every layer shares: errors, limits, arithmetic, values and the wording of messages.
+
+pub(crate) mod error;
+pub(crate) mod limits;
+pub(crate) mod message;
+pub(crate) mod number;
+pub(crate) mod value;
