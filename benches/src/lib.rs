@@ -1,6 +1,8 @@
 //! Workloads and timing, shared by the benchmarks.
 
 pub mod contenders;
+pub mod entities;
+pub mod games;
 #[cfg(feature = "peers")]
 pub mod peers;
 pub mod timing;

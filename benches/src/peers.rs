@@ -6,6 +6,7 @@ use rand_xoshiro::rand_core::SeedableRng;
 use rand_xoshiro_06::rand_core::SeedableRng as _;
 
 use crate::contenders::truth;
+use crate::entities::Crowd;
 use crate::timing::{Work, repeating};
 use crate::workloads::{Generator, Workload};
 
@@ -68,4 +69,39 @@ pub fn preparations(workload: &Workload) -> Vec<(&'static str, Work<'static>)> {
         ("tyche parse", repeating(move || black_box(text).parse::<tyche::Expr>().unwrap()))
     }));
     work
+}
+
+/// LuaJIT running a game's whole loop itself, over a table for each entity and with its own generator.
+pub fn luajit(crowd: &Crowd) -> Work<'static> {
+    let (names, body) = (crowd.names.join(", "), crowd.game.lua);
+    let reads: Vec<String> = (1..=crowd.names.len()).map(|at| format!("stats[{at}]")).collect();
+    let source = format!(
+        "local entities = ...
+         local random, floor, min, max, abs = math.random, math.floor, math.min, math.max, math.abs
+         local function d(sides) return random(sides) end
+         local function sum(count, sides)
+           local total = 0
+           for _ = 1, count do total = total + random(sides) end
+           return total
+         end
+         return function()
+           local total = 0
+           for entity = 1, #entities do
+             local stats, out = entities[entity]
+             local {names} = {}
+             do {body} end
+             total = total + out
+           end
+           return total / #entities
+         end",
+        reads.join(", ")
+    );
+    let lua = mlua::Lua::new();
+    let turn: mlua::Function =
+        lua.load(source).call(crowd.stats.clone()).expect("the loop compiles");
+    // Only the mean comes back, so that Lua is not charged for crossing into Rust.
+    crowd.turns(move |out| {
+        let _alive = &lua;
+        out.fill(turn.call(()).expect("the loop runs"));
+    })
 }

@@ -24,7 +24,8 @@ pub struct Workload {
 pub fn die(rng: &mut Generator, sides: u64) -> u64 {
     loop {
         let wide = u128::from(rng.next_u64()) * u128::from(sides);
-        if wide as u64 >= sides.wrapping_neg() % sides {
+        // The first test nearly always passes, which spares dice of unknown sides a division.
+        if wide as u64 >= sides || wide as u64 >= sides.wrapping_neg() % sides {
             return (wide >> 64) as u64 + 1;
         }
     }

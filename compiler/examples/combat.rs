@@ -1,45 +1,73 @@
-//! A combat hot loop: programs come from a cache, inputs are looked up once, and nothing allocates.
+//! A combat hot loop on precompiled formulas: one attack at a time, and then a whole army's at once.
 
-use rollvm::{ColumnSampler, Vm};
-use rollvm_compiler::Cache;
+use std::time::{Duration, Instant};
 
-const ATTACK: &str = "r = 1d20, r[0] == 20 -> 2d8 + Str ; r[0] + Str >= ac -> 1d8 + Str";
+use rollvm::{ColumnSampler, Error, Library, Vm};
+use rollvm_compiler::Compiler;
 
-struct Fighter {
-    strength: f64,
-    armour: f64,
-    health: f64,
-}
+const ENTITIES: usize = 10_000;
+
+/// Each input that differs between entities, with its least and greatest value.
+const STATS: [(&str, u32, u32); 8] = [
+    ("ac", 10, 19),
+    ("to_hit", 2, 9),
+    ("damage_bonus", 0, 5),
+    ("weapon_dice", 1, 2),
+    ("weapon_sides", 4, 12),
+    ("sneak_dice", 0, 2),
+    ("advantage", 0, 1),
+    ("disadvantage", 0, 1),
+];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (cache, mut vm) = (Cache::new(1000), Vm::seeded(1));
-    let attack = cache.get(ATTACK)?;
-    let mut inputs = attack.inputs();
-    let (strength, armour) = (inputs.slot("Str")?, inputs.slot("ac")?);
+    // A game does this in `build.rs`, and ships only the bytes.
+    let mut compiler = Compiler::new();
+    compiler.add_text("dnd5e.roll", include_str!("../../examples/dnd5e.roll"))?;
+    let bytecode = compiler.library()?.output.to_bytes();
 
-    const DUELS: u32 = 100_000;
-    let mut wins = 0;
-    for _ in 0..DUELS {
-        let knight = Fighter { strength: 3.0, armour: 18.0, health: 30.0 };
-        let ogre = Fighter { strength: 5.0, armour: 11.0, health: 45.0 };
-        let mut pair = [knight, ogre];
-        for (attacker, defender) in [(0, 1), (1, 0)].into_iter().cycle() {
-            inputs.set_slot(strength, pair[attacker].strength)?;
-            inputs.set_slot(armour, pair[defender].armour)?;
-            pair[defender].health -= vm.eval(&attack, &inputs)?;
-            if pair[defender].health <= 0.0 {
-                wins += u32::from(attacker == 0);
-                break;
-            }
-        }
+    let attack = Library::from_bytes(&bytecode)?.get("attack")?;
+    let mut vm = Vm::seeded(1);
+
+    // The army's stats are rolled too, as a column for each.
+    let mut columns = Vec::new();
+    for (_, least, most) in STATS {
+        let stat = rollvm_compiler::compile(&format!("1d{} - 1 + {least}", most - least + 1))?;
+        let column: Result<Vec<f64>, Error> =
+            (0..ENTITIES).map(|_| vm.eval(&stat, &stat.inputs())).collect();
+        columns.push(column?);
     }
-    println!("The knight wins {:.1}% of duels.", 100.0 * f64::from(wins) / f64::from(DUELS));
 
-    // A whole army attacks in one call, each soldier with their own strength.
-    let strengths: Vec<f64> = (0..10_000).map(|soldier| f64::from(soldier % 4)).collect();
-    let mut damage = vec![0.0; strengths.len()];
-    inputs.set("ac", 15.0)?;
-    ColumnSampler::new(&attack, &inputs, &["Str"], 1)?.fill(&[&strengths], &mut damage)?;
-    println!("The army deals {} damage.", damage.iter().sum::<f64>());
+    // For single rolls, each entity keeps inputs of its own.
+    let mut entities = vec![attack.inputs(); ENTITIES];
+    for ((name, ..), column) in STATS.iter().zip(&columns) {
+        let slot = entities[0].slot(name)?;
+        entities
+            .iter_mut()
+            .zip(column)
+            .try_for_each(|(inputs, &stat)| inputs.set_slot(slot, stat))?;
+    }
+    report("single rolls", |damage| {
+        for (inputs, damage) in entities.iter().zip(damage) {
+            *damage = vm.eval(&attack, inputs)?;
+        }
+        Ok(())
+    })?;
+
+    let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
+    let mut army = ColumnSampler::new(&attack, &attack.inputs(), &STATS.map(|(name, ..)| name), 1)?;
+    report("columns", |damage| army.fill(&columns, damage))?;
+    Ok(())
+}
+
+/// Plays rounds in which every entity attacks, for half a second, and prints how fast they went.
+fn report(name: &str, mut round: impl FnMut(&mut [f64]) -> Result<(), Error>) -> Result<(), Error> {
+    let (mut damage, mut rolls, start) = (vec![0.0; ENTITIES], 0, Instant::now());
+    while start.elapsed() < Duration::from_millis(500) {
+        round(&mut damage)?;
+        rolls += ENTITIES;
+    }
+    let millions = rolls as f64 / start.elapsed().as_secs_f64() / 1e6;
+    let mean = damage.iter().sum::<f64>() / ENTITIES as f64;
+    println!("{name}: {millions:.1} million rolls a second, for {mean:.1} damage on average");
     Ok(())
 }

@@ -135,7 +135,7 @@ impl Compiler {
     pub fn compile(&self, formula: &str) -> Result<Compiled<Program>, CompileError> {
         let mut report = Report::default();
         let unit = formula::compile(formula, &self.store, &self.settings, &mut report);
-        let program = unit.map(|unit| internal::program(unit, self.settings.optimize));
+        let program = unit.map(|unit| internal::program(unit, self.settings.effort));
         report.finish(program.transpose()?)
     }
 
@@ -167,11 +167,11 @@ impl Compiler {
         }
     }
 
-    /// The compiler with the optimiser off, for tests that compare the two.
+    /// The compiler with less of the optimiser, for tests that compare.
     #[doc(hidden)]
     #[must_use]
-    pub fn unoptimized(mut self) -> Self {
-        self.settings.optimize = false;
+    pub fn with_effort(mut self, effort: internal::Effort) -> Self {
+        self.settings.effort = effort;
         self
     }
 }

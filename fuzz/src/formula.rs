@@ -9,6 +9,8 @@ use rollvm_compiler::{CompileError, Compiler, Diagnostic, Dialect};
 mod agreement;
 #[path = "../../compiler/tests/formulas/generate.rs"]
 mod generate;
+#[path = "../../compiler/tests/formulas/roads.rs"]
+mod roads;
 
 /// Small enough for thousands of runs a second.
 fn limits() -> Limits {
@@ -113,7 +115,16 @@ fn run(program: &Program) -> Option<rollvm::Error> {
     roll.err()
 }
 
-/// Compares every engine on the program that these bytes choose.
+/// Compares tuned code with the general interpreter. The first bytes choose inputs and limits, and
+/// the rest a program.
 pub fn engines(data: &[u8]) {
+    let Some((choices, program)) = data.split_first_chunk() else { return };
+    if let Some(pair) = roads::Pair::new(&generate::formula_with_inputs(program)) {
+        pair.check(*choices, &mut roads::Share::default());
+    }
+}
+
+/// Compares rolls, odds and samples with a walk through every sequence of dice.
+pub fn odds(data: &[u8]) {
     agreement::check(&generate::formula(data), 1500);
 }

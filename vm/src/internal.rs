@@ -11,12 +11,24 @@ pub use crate::dice::{
     Chain, End, Faces, Group, Members, Point, Pool, Retry, Shape, Step, check_ends,
     every_face_matches,
 };
+pub use crate::ir::graph::Facts;
+pub use crate::program::Effort;
 pub use crate::program::library::LibraryBuilder;
-use crate::{Error, Program};
+use crate::{Error, Inputs, Program, Vm};
 
-/// Lowers a formula. Tests turn the optimiser off to compare.
-pub fn program(unit: Verified, optimize: bool) -> Result<Program, Error> {
-    Program::new(unit, optimize)
+/// Lowers a formula. Tests lessen the effort to compare.
+pub fn program(unit: Verified, effort: Effort) -> Result<Program, Error> {
+    Program::new(unit, effort)
+}
+
+/// The bounds of a program's results and its worst case, unless it is too large to analyse.
+pub fn facts_of(program: &Program, inputs: &Inputs) -> Result<Option<Facts>, Error> {
+    Ok(program.facts(&inputs.bind(program, &[])?))
+}
+
+/// How many of a VM's rolls the general interpreter has made, because tuned code could not.
+pub fn general_rolls<S>(vm: &Vm<S>) -> u64 {
+    vm.roads.general_rolls
 }
 
 /// A program's bytecode.

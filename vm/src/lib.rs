@@ -43,6 +43,7 @@ mod bytecode;
 mod dice;
 #[cfg(any(feature = "scripts", feature = "rules"))]
 mod dynamic;
+mod explain;
 mod interp;
 mod ir;
 #[cfg(feature = "serde")]

@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/performance.md`. Name sections to run only those: `pools`, `programs`,
+//! Prints the tables of `docs/performance.md`. Name sections to run only those: `games`, `pools`, `programs`,
 //! `setup`, `threads`, `icepool`, `growth`.
 
 use std::collections::BTreeMap;
@@ -6,9 +6,10 @@ use std::process::Command;
 
 use rollvm::{Sampler, Vm};
 use rollvm_benches::contenders::{self, program};
-use rollvm_benches::peers;
+use rollvm_benches::entities::Crowd;
 use rollvm_benches::timing::{Time, Work, race, repeating};
 use rollvm_benches::workloads::{POOLS, PROGRAMS, Workload};
+use rollvm_benches::{games, peers};
 use rollvm_compiler::Compiler;
 
 /// One workload's times, from one race.
@@ -73,9 +74,21 @@ fn times(rows: &[Row], unit: (&str, f64), columns: &[&str]) {
     println!("\nInterquartile spread: {} typical, {} at worst.", percent(0.5), percent(1.0));
 }
 
-/// How many times as fast each path is as its rival: the geometric mean, and the worst row.
+#[derive(Clone, Copy, PartialEq)]
+enum Measure {
+    Speed,
+    Time,
+}
+
 fn ratios(rows: &[Row], pairs: &[(&str, &str)]) {
-    heading("Speed of", &["against", "mean", "worst", "on"]);
+    compare(rows, pairs, Measure::Speed);
+}
+
+/// Each path's speed or time over its rival's: the geometric mean, and the worst row.
+fn compare(rows: &[Row], pairs: &[(&str, &str)], measure: Measure) {
+    let is_speed = measure == Measure::Speed;
+    heading(if is_speed { "Speed of" } else { "Time of" }, &["against", "mean", "worst", "on"]);
+    let shown = |speed: f64| format!("{}×", brief(if is_speed { speed } else { 1.0 / speed }));
     for (ours, theirs) in pairs {
         let each: Vec<(f64, &str)> = rows
             .iter()
@@ -87,10 +100,35 @@ fn ratios(rows: &[Row], pairs: &[(&str, &str)]) {
         line([
             format!("`{ours}`"),
             theirs.to_string(),
-            format!("{}×", brief(mean)),
-            format!("{}×", brief(worst)),
+            shown(mean),
+            shown(worst),
             format!("`{name}`"),
         ]);
+    }
+}
+
+fn hot_loops() {
+    for (title, games) in
+        [("Ten shapes", games::shapes()), ("The example games", games::examples())]
+    {
+        let row = |game: &games::Game| {
+            let crowd = Crowd::new(game);
+            Row::new(
+                game.name,
+                crowd.rolls().into_iter().chain([("LuaJIT", peers::luajit(&crowd))]),
+            )
+        };
+        let rows: Vec<Row> = games.iter().map(row).collect();
+        println!("\n{title}:");
+        let mut pairs =
+            ["eval", "set + eval", "roll", "columns"].map(|path| (path, "plain")).to_vec();
+        pairs.push(("eval", "LuaJIT"));
+        compare(&rows, &pairs, Measure::Time);
+        times(
+            &rows,
+            ("ns a roll", 1.0),
+            &["plain", "LuaJIT", "eval", "set + eval", "roll", "columns"],
+        );
     }
 }
 
@@ -270,7 +308,8 @@ fn growth() {
 }
 
 fn main() {
-    let sections: [(&str, fn()); 6] = [
+    let sections: [(&str, fn()); 7] = [
+        ("games", hot_loops),
         ("pools", pools),
         ("programs", programs),
         ("setup", setup),

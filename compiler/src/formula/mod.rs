@@ -13,7 +13,7 @@ mod text;
 use std::borrow::Cow;
 
 use rollvm::Limits;
-use rollvm::internal::{Effect, Input, LibraryBuilder, Verified, nearest, quoted};
+use rollvm::internal::{Effect, Effort, Input, LibraryBuilder, Verified, nearest, quoted};
 
 use self::codegen::Generated;
 use self::resolve::{Def, Meaning, Resolved};
@@ -31,12 +31,12 @@ const MOST_COMPARISONS: usize = 1_000_000;
 pub(crate) struct Settings {
     pub dialect: Dialect,
     pub limits: Limits,
-    pub optimize: bool,
+    pub effort: Effort,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { dialect: Dialect::default(), limits: Limits::default(), optimize: true }
+        Self { dialect: Dialect::default(), limits: Limits::default(), effort: Effort::Full }
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use rollvm::internal::{LibraryBuilder, cpu_path_names, on_cpu_path, unit_of};
+use rollvm::internal::{Effort, LibraryBuilder, cpu_path_names, on_cpu_path, unit_of};
 use rollvm::{
     DiceSource, Die, Distribution, Engine, Error, Library, Limits, Program, Sampler,
     SamplerOptions, Vm,
@@ -25,7 +25,7 @@ pub fn check(formula: &str, walks: usize) -> Compared {
     let Ok(optimized) = Compiler::new().compile(formula).map(|compiled| compiled.output) else {
         return Compared::Nothing;
     };
-    let plain = Compiler::new().unoptimized().compile(formula).unwrap().output;
+    let plain = Compiler::new().with_effort(Effort::None).compile(formula).unwrap().output;
     let mut library = LibraryBuilder::default();
     library.add("it", unit_of(&optimized)).unwrap();
     let reloaded = Library::from_bytes(&library.finish().to_bytes()).unwrap().get("it").unwrap();

@@ -2,7 +2,15 @@
 
 /// The formula that these bytes choose. Running out of them chooses the simplest option.
 pub fn formula(bytes: &[u8]) -> String {
-    let mut writer = Writer { bytes: bytes.iter(), macros: 0, params: false };
+    write(Writer { bytes: bytes.iter(), macros: 0, params: false, inputs: false })
+}
+
+/// The same, with the inputs `a`, `b` and `c` wherever a number may stand.
+pub fn formula_with_inputs(bytes: &[u8]) -> String {
+    write(Writer { bytes: bytes.iter(), macros: 0, params: false, inputs: true })
+}
+
+fn write(mut writer: Writer<'_>) -> String {
     let mut clauses = vec!["n = 2".to_owned(), "hp = 1".to_owned()];
     let pool = writer.dice(0) + &writer.modifiers(0);
     clauses.push(format!("p = {pool}"));
@@ -29,6 +37,7 @@ struct Writer<'a> {
     bytes: std::slice::Iter<'a, u8>,
     macros: usize,
     params: bool,
+    inputs: bool,
 }
 
 impl Writer<'_> {
@@ -38,6 +47,11 @@ impl Writer<'_> {
 
     fn pick(&mut self, options: &[&'static str]) -> &'static str {
         options[self.below(options.len())]
+    }
+
+    /// Sometimes one of these, if the formula has inputs.
+    fn with_input(&mut self, options: &[&'static str]) -> Option<&'static str> {
+        (self.inputs && self.below(3) == 0).then(|| self.pick(options))
     }
 
     fn expression(&mut self, depth: usize) -> String {
@@ -59,13 +73,17 @@ impl Writer<'_> {
             9 => format!(
                 "{1}({0})",
                 inner(),
-                self.pick(&["-", "floor", "abs", "sign", "round", "sqrt", "2^"])
+                self.with_input(&["ceil", "floor", "1.5 * ", "a * ", "0.1 + ", "log"])
+                    .unwrap_or_else(
+                        || self.pick(&["-", "floor", "abs", "sign", "round", "sqrt", "2^"])
+                    )
             ),
             10 => format!(
                 "({2} {1} {0})",
                 inner(),
                 self.pick(&["#+", "#+", "#*", "#&", "#|"]),
-                self.pick(&["2", "0", "n", "1d2", "hp"])
+                self.with_input(&["a", "b", "9"])
+                    .unwrap_or_else(|| self.pick(&["2", "0", "n", "1d2", "hp"]))
             ),
             11 => format!(
                 "(${1} {2} {0})",
@@ -90,12 +108,18 @@ impl Writer<'_> {
                 "({}{}{})",
                 self.dice(depth),
                 self.modifiers(depth),
-                self.pick(&["", "", "", ">=2", "=1", ">2f<2", "cssd"])
+                self.with_input(&["s>=(c)", "s<(b)f=(c)", "s<>(a)"])
+                    .unwrap_or_else(|| self.pick(&["", "", "", ">=2", "=1", ">2f<2", "cssd"]))
             ),
         }
     }
 
     fn leaf(&mut self) -> String {
+        if let Some(input) =
+            self.with_input(&["a", "b", "c", "a", "b", "c", "(a / 2)", "(b * c / 100)", "1d20"])
+        {
+            return input.to_owned();
+        }
         match self.below(8) {
             0 | 1 => self.pick(&["1", "0", "2", "3", "0.5", "0.1"]).to_owned(),
             2 => self.pick(&["n", "hp", "p[0]", "p{0}"]).to_owned(),
@@ -112,6 +136,9 @@ impl Writer<'_> {
     }
 
     fn dice(&mut self, depth: usize) -> String {
+        if let Some(dice) = self.with_input(&["(a)d6", "(a)d(b)", "2d(b)", "(c + 1)d10", "(a)dF"]) {
+            return dice.to_owned();
+        }
         let count = match self.below(8) {
             7 if depth > 0 => format!("({})", self.leaf()),
             count => ["2", "1", "3", "2", "3", "4", "0", "2"][count].to_owned(),
@@ -130,11 +157,18 @@ impl Writer<'_> {
         let choices = &modifiers[..modifiers.len() - if depth == 0 { 2 } else { 0 }];
         // A sort between modifiers keeps their names from running together.
         (0..[0, 1, 1, 1, 2, 2, 3][self.below(7)])
-            .map(|_| format!("{}{}", self.pick(choices), self.pick(&["", "sa"])))
+            .map(|_| {
+                let variable = ["kh(c)", "dl(c)", "ro<(c)", "r(c)", "!>(b)", "min(c)", "max(b)"];
+                let modifier = self.with_input(&variable).unwrap_or_else(|| self.pick(choices));
+                format!("{modifier}{}", self.pick(&["", "sa"]))
+            })
             .collect()
     }
 
     fn question(&mut self) -> &'static str {
+        if let Some(question) = self.with_input(&["k(c)", ">=(b)", "dh(c)<(b)"]) {
+            return question;
+        }
         self.pick(&["k1", "kh2", "kl1", "dl1", ">=2", "=1", "kh2>=2", ">2f<2", "dh1dl1", "s"])
     }
 }

@@ -12,8 +12,10 @@ mod manual;
 mod memory;
 mod odds;
 mod properties;
+mod roads;
 mod sampling;
 mod stored;
+mod tuning;
 
 use rollvm::{Inputs, Program, Scripted, Vm};
 use rollvm_compiler::{Compiler, compile};

@@ -49,7 +49,7 @@ fn every_pair_of_modifiers_has_the_odds_that_rolling_gives() {
 }
 
 #[test]
-fn every_chain_of_pools_rolls_as_the_interpreter_does() {
+fn every_sum_of_pools_rolls_as_the_interpreter_does() {
     let terms = [
         "2d6",
         "3",
@@ -85,7 +85,7 @@ fn every_operator_counts_the_faces_that_it_says() {
 }
 
 #[test]
-fn every_fused_pool_rolls_as_the_plain_one_does() {
+fn every_constant_pool_rolls_as_the_general_roller_does() {
     for (count, sides) in
         [(1, 1), (2, 20), (4, 6), (10, 10), (255, 32), (256, 3), (9, 33), (3, u32::MAX)]
     {

@@ -96,11 +96,35 @@ fn each_engine_declines_what_it_cannot_run_faithfully() {
         ("1d6, 1d8", Engine::Lanes),
         ("1 / (20d6 - 20)", Engine::Lanes),
         ("1d1000 * 1d1000 * 1d1000", Engine::Lanes),
-        ("f(n) = n > 0 -> 1d1000 * 1d1000 + f(n - 1), f(1d3)", Engine::Scalar),
+        ("f(n) = n > 0 -> 1d1000 * 1d1000 + f(n - 1), f(1d3)", Engine::Lanes),
+        ("f(n) = n > 0 -> 1d1000 * 1d1000 + f(n - 1), f(1d30)", Engine::Scalar),
+        ("(1d2 * 600000)d6kh5", Engine::Scalar),
     ];
     for (formula, engine) in cases {
         assert_eq!(sampler(formula, |_| {}).engine(), engine, "{formula}");
     }
+}
+
+#[test]
+fn a_run_too_short_to_fill_the_lanes_is_rolled_one_by_one() {
+    let engine = |samples| {
+        sampler("1000000d6kh5", |options| options.expected_samples = Some(samples)).engine()
+    };
+    assert_eq!([engine(20), engine(1000)], [Engine::Scalar, Engine::Lanes]);
+}
+
+#[test]
+fn a_row_does_not_depend_on_the_other_rows() {
+    let program = compile("n #+ (1d4 > 2 -> (n)d6! ; (n)d20u) + (n)d(n + 1)kh2").unwrap();
+    let roll = |others: f64| {
+        let counts = Vec::from_iter((0..600).map(|row| if row % 7 == 0 { 3.0 } else { others }));
+        let (mut sampler, mut out) =
+            (ColumnSampler::new(&program, &program.inputs(), &["n"], 1).unwrap(), vec![0.0; 600]);
+        sampler.fill(&[&counts], &mut out).unwrap();
+        assert_eq!(sampler.engine(), Engine::Lanes);
+        Vec::from_iter(out.into_iter().step_by(7))
+    };
+    assert!(roll(0.0) == roll(3.0) && roll(3.0) == roll(15.0));
 }
 
 #[test]

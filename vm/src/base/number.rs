@@ -10,6 +10,10 @@ use crate::bytecode::wire::wire_enum;
 /// From here on, doubles skip whole numbers.
 pub const TOO_LARGE: f64 = (1u64 << 53) as f64;
 
+/// Adding this to a number under 2^51 either way rounds it, and leaves it in the low bits of the sum.
+/// That is faster than a cast, which must saturate, and vectors before AVX-512 have no other way.
+pub(crate) const ROUNDER: f64 = (3u64 << 51) as f64;
+
 /// Whether a raw result is a valid number. NaN is not.
 #[inline(always)]
 pub fn in_range(x: f64) -> bool {
@@ -110,6 +114,17 @@ impl Compare {
             Self::AtMost => a <= b,
             Self::Greater => a > b,
             Self::AtLeast => a >= b,
+        }
+    }
+
+    /// The same comparison with its sides swapped.
+    pub(crate) fn mirrored(self) -> Self {
+        match self {
+            Self::Equal | Self::NotEqual => self,
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
         }
     }
 

@@ -47,7 +47,10 @@ impl Trigger<'_> {
     pub fn matches_all(self, budget: &mut Budget<'_>) -> Result<bool, Error> {
         let mut face = self.shape.lowest();
         loop {
-            budget.spend_steps(self.pass.len() as u64)?;
+            // One point has at most two runs, so only several together can take long.
+            if self.pass.len() > 1 {
+                budget.spend_steps(self.pass.len() as u64)?;
+            }
             let before = face;
             for point in self.pass.iter().map(|step| self.point(step)) {
                 if point.matches(face) {

@@ -3,6 +3,7 @@
 //! In bytecode a step's number is `()`, standing for a place on the stack. Rolling fills each in.
 
 mod check;
+pub(crate) mod cost;
 mod die;
 pub(crate) mod tally;
 
@@ -137,6 +138,11 @@ impl<N: Copy> Step<N> {
     /// Whether it keeps or drops.
     pub fn selects(&self) -> bool {
         matches!(self, Self::Keep(..) | Self::Drop(..))
+    }
+
+    /// Whether it can draw more dice.
+    pub(crate) fn draws_again(&self) -> bool {
+        matches!(self, Self::Explode(..) | Self::Reroll(..) | Self::Unique(..))
     }
 
     /// Whether a group may have it: it changes no die and draws none.

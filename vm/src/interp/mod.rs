@@ -1,21 +1,21 @@
-//! The scalar interpreter. It runs everything, and so defines what the faster engines must match.
+//! The general interpreter. It runs everything, and so defines what the faster engines must match.
 //!
 //! It is compiled apart for each dice source, with and without tracing, and for each bank of dynamic
 //! values. Formulas have no bank, so they pay nothing for scripts. Calls never use the Rust stack.
 
-pub(crate) mod chain;
+pub(crate) mod roads;
 pub(crate) mod show;
 pub(crate) mod sweep;
+pub(crate) mod threaded;
 pub(crate) mod trace;
+mod tuned;
 pub(crate) mod vm;
 
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{FunctionId, Unit};
-use crate::dice::Shape;
 use crate::interp::trace::Ledger;
-use crate::ir::{Dice, Instr, Pc, Plan, Quick, Reg, ValueInstr};
-use crate::roll::quick::{Fused, MOST_DICE};
+use crate::ir::{Instr, Pc, Plan, Reg, ValueInstr};
 use crate::roll::tray::{Hand, Tray};
 use crate::{DiceSource, Error};
 
@@ -111,8 +111,17 @@ impl Machine {
         }
     }
 
+    /// Reports a result that is not the last.
+    #[inline]
+    fn report<const TRACE: bool>(&mut self, result: f64) {
+        self.results.push(result);
+        if TRACE {
+            self.ledger.close_result(self.tray.records.len());
+        }
+    }
+
     #[cold]
-    pub fn abandon(&mut self, error: Error, unit: &Unit, plan: &Plan, pc: usize) -> Error {
+    fn abandon(&mut self, error: Error, unit: &Unit, plan: &Plan, pc: usize) -> Error {
         self.callers.clear();
         self.tray.clear();
         error.at(unit.place(plan.op_of(pc - 1)))
@@ -150,8 +159,9 @@ impl Machine {
                 Instr::Compare { op, dst, a, b } => {
                     regs[dst.index()] = op.holds(a.get(regs), b.get(regs)).into();
                 }
-                Instr::Roll { dst, plus, dice, ref quick } => {
-                    let total = roll::<TRACE>(&mut self.tray, plan, dice, quick, regs, hand)?;
+                Instr::Roll { dst, plus, dice } => {
+                    let total =
+                        self.tray.roll::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)?;
                     regs[dst.index()] = Binary::Add.apply(plus.get(regs), total)?;
                 }
                 Instr::Throw { dice } => {
@@ -166,14 +176,13 @@ impl Machine {
                 }
                 Instr::Label { label, src } if TRACE => self.ledger.label(label, src.get(regs)),
                 Instr::LabelThrown { label } if TRACE => {
-                    self.ledger.label(label, self.tray.thrown.last().map_or(0.0, |pool| pool.1));
+                    self.ledger.label(label, self.tray.last_thrown());
                 }
                 Instr::Label { .. } | Instr::LabelThrown { .. } => {}
                 Instr::Yield { src } => {
-                    self.results.push(src.get(regs));
-                    if TRACE {
-                        self.ledger.close_result(self.tray.records.len());
-                    }
+                    let result = src.get(regs);
+                    self.report::<TRACE>(result);
+                    regs = &mut self.regs[at.base..];
                 }
                 Instr::Jump { to } => at.pc = to.index(),
                 Instr::Unless { op, a, b, to } => {
@@ -260,33 +269,6 @@ impl Machine {
         *at = Cursor { pc: routine.code.start as usize, base: at.top, top, depth };
         Ok(())
     }
-}
-
-/// Rolls a pool, by its fused form if it has one.
-#[inline(always)]
-pub(crate) fn roll<const TRACE: bool>(
-    tray: &mut Tray,
-    plan: &Plan,
-    dice: Dice,
-    quick: &Option<Quick>,
-    regs: &[f64],
-    hand: &mut Hand<'_, '_, impl DiceSource>,
-) -> Result<f64, Error> {
-    if let Some(quick) = quick {
-        let count = match quick.count {
-            Some(count) => count.into(),
-            None => number::count(plan.args[dice.args.start as usize].get(regs))?,
-        };
-        if count <= MOST_DICE {
-            let (count, sides) = (count as u32, quick.sides);
-            let pool = Fused { pool: dice.pool, form: quick.form, count, sides };
-            Shape::Numbered(sides).check_size(hand.budget.limits)?;
-            hand.budget.spend_dice(count.into())?;
-            hand.budget.spend_steps(pool.steps())?;
-            return Ok(tray.roll_fused::<TRACE>(&pool, hand)? as i64 as f64);
-        }
-    }
-    tray.roll::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)
 }
 
 impl Budget<'_> {

@@ -48,9 +48,10 @@ impl<S: DiceSource> Vm<S> {
     ) -> Result<Vec<SweepRange<'a>>, Error> {
         let mut inputs = inputs.clone();
         let slot = inputs.slot(name)?;
-        let (unit, machine) = (program.unit(), &mut self.machine);
+        let limits = *self.limits();
+        let (unit, machine) = (program.unit(), &mut self.roads.core.machine);
         let mut replay = Replay::new(&mut self.source);
-        let mut budget = Budget::new(&self.limits);
+        let mut budget = Budget::new(&limits);
         let mut ranges: Vec<SweepRange<'a>> = Vec::new();
         for value in range {
             inputs.set_slot(slot, value as f64)?;
@@ -59,7 +60,7 @@ impl<S: DiceSource> Vm<S> {
             let last =
                 machine.run_formula::<false>(unit, program.plan(), &mut replay, &mut budget)?;
             // Drawing again is work, though it is not more dice.
-            let drawn = self.limits.dice - std::mem::replace(&mut budget.dice, self.limits.dice);
+            let drawn = limits.dice - std::mem::replace(&mut budget.dice, limits.dice);
             budget.spend_steps(drawn + u64::from(unit.globals) / 16)?;
 
             let results = machine.results.iter().chain([&last]).zip(&unit.results);

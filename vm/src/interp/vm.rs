@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::base::limits::Budget;
 use crate::base::value::Kind;
 use crate::interp::Machine;
-use crate::interp::chain::Chain;
+use crate::interp::roads::{Order, Roads};
+use crate::ir::graph::Goal;
 use crate::{DiceSource, Error, Inputs, Limits, Program, Roll, Seeded};
 
 /// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it has
@@ -20,8 +20,7 @@ use crate::{DiceSource, Error, Inputs, Limits, Program, Roll, Seeded};
 #[derive(Clone)]
 pub struct Vm<S = Seeded> {
     pub(crate) source: S,
-    pub(crate) limits: Limits,
-    pub(crate) machine: Machine,
+    pub(crate) roads: Roads,
 }
 
 impl Vm {
@@ -44,18 +43,18 @@ impl Vm {
 impl<S: DiceSource> Vm<S> {
     /// A VM that takes its dice from this source.
     pub fn new(source: S) -> Self {
-        Self { source, limits: Limits::default(), machine: Machine::default() }
+        Self { source, roads: Roads::new(Limits::default()) }
     }
 
     /// The VM with other limits.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        Self { roads: Roads::new(limits), ..self }
     }
 
     /// Its limits.
     pub fn limits(&self) -> &Limits {
-        &self.limits
+        self.roads.core.limits()
     }
 
     /// Its source of dice.
@@ -69,12 +68,7 @@ impl<S: DiceSource> Vm<S> {
     /// Any fault of the roll; or `text-result`, before any die is drawn, if that result is text.
     #[inline]
     pub fn eval(&mut self, program: &Program, inputs: &Inputs) -> Result<f64, Error> {
-        if let Some(chain) = self.chain(program, inputs) {
-            return chain.run::<false>(program, &mut self.machine, &mut self.source, &self.limits);
-        }
-        program.expect_number()?;
-        let last = self.run::<false>(program, inputs)?;
-        Ok(self.machine.results.first().copied().unwrap_or(last))
+        self.run::<false>(program, inputs, Goal::FirstResult)
     }
 
     /// Rolls for typed results and effects. It skips the trace, so the roll has no pools or labels.
@@ -83,9 +77,7 @@ impl<S: DiceSource> Vm<S> {
         program: &'a Program,
         inputs: &Inputs,
     ) -> Result<Roll<'a>, Error> {
-        self.machine.clear::<true>();
-        let last = self.run::<false>(program, inputs)?;
-        Ok(self.machine.finish(program, last))
+        self.all::<false>(program, inputs)
     }
 
     /// Rolls and records every die. It makes the same draws as [`eval`](Self::eval).
@@ -95,26 +87,61 @@ impl<S: DiceSource> Vm<S> {
         program: &'a Program,
         inputs: &Inputs,
     ) -> Result<Roll<'a>, Error> {
-        let last = match self.chain(program, inputs) {
-            Some(chain) => {
-                self.machine.clear::<true>();
-                chain.run::<true>(program, &mut self.machine, &mut self.source, &self.limits)?
-            }
-            None => self.run::<true>(program, inputs)?,
-        };
-        Ok(self.machine.finish(program, last))
+        self.all::<true>(program, inputs)
     }
 
     #[inline(always)]
-    fn chain<'a>(&self, program: &'a Program, inputs: &Inputs) -> Option<&'a Chain> {
-        program.chain().filter(|chain| inputs.is_empty() & chain.fits(&self.limits))
+    fn all<'a, const TRACE: bool>(
+        &'a mut self,
+        program: &'a Program,
+        inputs: &Inputs,
+    ) -> Result<Roll<'a>, Error> {
+        self.roads.core.machine.clear::<true>();
+        let last =
+            self.run::<TRACE>(program, inputs, if TRACE { Goal::Trace } else { Goal::Results })?;
+        Ok(self.roads.core.machine.finish(program, last))
+    }
+
+    /// The usual roll of a hot loop is made here: seeded dice, code already tuned, and inputs that
+    /// were found to be small when they were set.
+    #[inline(always)]
+    fn run<const TRACE: bool>(
+        &mut self,
+        program: &Program,
+        inputs: &Inputs,
+        goal: Goal,
+    ) -> Result<f64, Error> {
+        let mut has_given_up = false;
+        if let Some(seeded) = self.source.as_seeded()
+            && let Some(tuned) = program.code().ready(goal)
+            && inputs.load_small(program, &mut self.roads.core.frame)
+        {
+            match tuned.run_seeded(program.unit(), &mut self.roads.core, seeded) {
+                Some(result) => return Ok(result),
+                None => has_given_up = true,
+            }
+        }
+        self.run_any::<TRACE>(program, inputs, goal, has_given_up)
     }
 
     #[inline(never)]
-    fn run<const TRACE: bool>(&mut self, program: &Program, inputs: &Inputs) -> Result<f64, Error> {
-        let budget = &mut Budget::new(&self.limits);
-        self.machine.start(program, inputs)?;
-        self.machine.run_formula::<TRACE>(program.unit(), program.plan(), &mut self.source, budget)
+    fn run_any<const TRACE: bool>(
+        &mut self,
+        program: &Program,
+        inputs: &Inputs,
+        goal: Goal,
+        has_given_up: bool,
+    ) -> Result<f64, Error> {
+        if goal == Goal::FirstResult {
+            program.expect_number()?;
+        }
+        self.roads.core.machine.start(program, inputs)?;
+        let order = Order { unit: program.unit(), code: program.code(), goal };
+        let rolled = match self.source.as_seeded().filter(|_| has_given_up) {
+            Some(seeded) => self.roads.general::<TRACE>(order, seeded),
+            None => self.roads.roll::<TRACE>(order, &mut self.source),
+        };
+        rolled.map(|rolled| rolled.result)
     }
 }
 

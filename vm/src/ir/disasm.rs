@@ -3,7 +3,9 @@
 use std::fmt::{self, Write};
 
 use crate::base::message::{printable, shortened};
-use crate::bytecode::{Constant, FunctionId, Op, TextId, Unit};
+use crate::bytecode::{Constant, FunctionId, Op, PoolId, TextId, Unit};
+use crate::ir::kernel::Kernel;
+use crate::ir::tuned::{General, Number, Op as TunedOp, Operand};
 use crate::ir::{Arg, Instr, Plan, Run, ValueArg, ValueInstr};
 
 /// Names a native by its number, if the unit's language has one.
@@ -79,10 +81,9 @@ impl Listing<'_> {
             Instr::Unary { op, dst, a } => format!("{dst:?} = {op:?} {a}"),
             Instr::Binary { op, dst, a, b } => format!("{dst:?} = {op:?} {a}, {b}"),
             Instr::Compare { op, dst, a, b } => format!("{dst:?} = {op:?} {a}, {b}"),
-            Instr::Roll { dst, plus, dice, quick } => {
-                let form = quick.map_or("Roll".to_owned(), |quick| format!("{:?}", quick.form));
+            Instr::Roll { dst, plus, dice } => {
                 let plus = if plus == Arg::ZERO { String::new() } else { format!(" + {plus}") };
-                format!("{dst:?} = {form} {:?}({}){plus}", dice.pool, self.args(dice.args))
+                format!("{dst:?} = Roll {:?}({}){plus}", dice.pool, self.args(dice.args))
             }
             Instr::Throw { dice } => format!("Throw {:?}({})", dice.pool, self.args(dice.args)),
             Instr::Tally { group, args, dsts, .. } => {
@@ -149,7 +150,7 @@ impl Listing<'_> {
     }
 
     fn text(&self, id: TextId) -> String {
-        printable(&shortened(&self.unit.texts[id], 24)).into_owned()
+        text(self.unit, id)
     }
 }
 
@@ -164,4 +165,105 @@ impl fmt::Display for Arg {
             Self::Const(number) => write!(f, "{number}"),
         }
     }
+}
+
+/// Lists tuned code. A register is `r` if it holds a whole number, and `f` if a double.
+pub(crate) fn write_tuned<'a>(
+    unit: &Unit,
+    ops: impl Iterator<Item = &'a TunedOp>,
+    out: &mut String,
+) -> fmt::Result {
+    out.push_str("tuned");
+    for (index, input) in unit.inputs.iter().enumerate() {
+        write!(
+            out,
+            "{} r{} {}",
+            if index == 0 { ", with" } else { "," },
+            index + 1,
+            text(unit, input.name)
+        )?;
+    }
+    writeln!(out)?;
+    for (op, pc) in ops.zip(0..) {
+        writeln!(out, "  {pc:>3}  {}", tuned_op(unit, op, pc))?;
+    }
+    Ok(())
+}
+
+fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
+    let sum = |dst: u8, plus: Operand, what: fmt::Arguments<'_>| match plus.as_constant() {
+        Some(0) => format!("r{dst} = {what}"),
+        _ => format!("r{dst} = {plus} + {what}"),
+    };
+    let list = |numbers: &[Number]| {
+        numbers.iter().map(|number| number.to_string()).collect::<Vec<_>>().join(", ")
+    };
+    let notation = |pool: PoolId| text(unit, unit.pools[pool.index()].notation);
+    match *op {
+        TunedOp::Move { dst, a } => format!("r{dst} = {a}"),
+        TunedOp::Add { dst, a, b } => format!("r{dst} = Add {a}, {b}"),
+        TunedOp::Subtract { dst, plus, a, b } => sum(dst, plus, format_args!("Subtract {a}, {b}")),
+        TunedOp::Multiply { dst, plus, a, b } => sum(dst, plus, format_args!("Multiply {a}, {b}")),
+        TunedOp::Scale { dst, plus, a, times, shift } => {
+            sum(dst, plus, format_args!("Scale {a} by {times}/{}", 1 << shift))
+        }
+        TunedOp::Min { dst, plus, a, b } => sum(dst, plus, format_args!("Min {a}, {b}")),
+        TunedOp::Max { dst, plus, a, b } => sum(dst, plus, format_args!("Max {a}, {b}")),
+        TunedOp::Checked { op, dst, a, b } => format!("r{dst} = {op:?} {a}, {b}, checked"),
+        TunedOp::Count { dst, plus, test } => sum(dst, plus, format_args!("{test}")),
+        TunedOp::Select { dst, test, a, b } => format!("r{dst} = {a} if {test}, else {b}"),
+        TunedOp::Real { op, dst, floor: true, a, b } => format!("r{dst} = Floor {op:?} {a}, {b}"),
+        TunedOp::Real { op, dst, floor: false, a, b } => format!("f{dst} = {op:?} {a}, {b}"),
+        TunedOp::Product { dst, floor: true, a, b, over } => {
+            format!("r{dst} = Floor Product {a}, {b}, over {over}")
+        }
+        TunedOp::Product { dst, floor: false, a, b, over } => {
+            format!("f{dst} = Product {a}, {b}, over {over}")
+        }
+        TunedOp::Function { op, dst, a } => format!("{dst} = {op:?} {a}"),
+        TunedOp::Compare { op, dst, a, b } => format!("r{dst} = {op:?} {a}, {b}"),
+        TunedOp::Convert { dst, a } => format!("{dst} = Convert {a}"),
+        TunedOp::Die { dst, plus, sides, .. } => sum(dst, plus, format_args!("Die {sides}")),
+        TunedOp::Sum { dst, plus, count, sides, .. } => {
+            sum(dst, plus, format_args!("Sum {count}, {sides}"))
+        }
+        TunedOp::Kernel { form, dst, plus, ref kernel } => {
+            let Kernel { pool, count, sides, questions, .. } = &**kernel;
+            let others: String =
+                questions[1..].iter().map(|question| format!(", r{}", question.dst)).collect();
+            let also = if others.is_empty() { "" } else { ", and" };
+            sum(
+                dst,
+                plus,
+                format_args!(
+                    "{:?} {:?} {count}, {sides} ({}){also}{}",
+                    form.dice,
+                    form.reading,
+                    notation(*pool),
+                    others.trim_start_matches(',')
+                ),
+            )
+        }
+        TunedOp::General(ref general) => {
+            let General { what, args, dsts } = &**general;
+            format!("[{}] = General {what:?} {}", list(dsts), list(args))
+        }
+        TunedOp::Branch { test, by } => format!("Jump @{} if {test}", pc + by),
+        TunedOp::MoveJump { dst, a, by } => format!("r{dst} = {a}, and jump @{}", pc + by),
+        TunedOp::Jump { by } => format!("Jump @{}", pc + by),
+        TunedOp::Pay { turns, fuel } => format!("Pay {fuel} for each of {turns} turns"),
+        TunedOp::Start { call_depth, fuel_shift } => {
+            format!("Start with call depth {call_depth}, and 1/{} of the fuel", 1u64 << fuel_shift)
+        }
+        TunedOp::Return(result) => format!("Return {result}"),
+        TunedOp::GiveUp => "GiveUp".to_owned(),
+        TunedOp::Label(label, term) => format!("Label {label:?}, {term}"),
+        TunedOp::LabelThrown(label) => format!("LabelThrown {label:?}"),
+        TunedOp::Yield(result) => format!("Yield {result}"),
+        TunedOp::Effect(global, value) => format!("{global:?} = {value}"),
+    }
+}
+
+fn text(unit: &Unit, id: TextId) -> String {
+    printable(&shortened(&unit.texts[id], 24)).into_owned()
 }

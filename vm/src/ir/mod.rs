@@ -1,8 +1,61 @@
-//! From verified bytecode to the register code that engines run.
+//! From verified bytecode to the code that engines run.
+//!
+//! ```text
+//! bytecode ─ lower ─ plan ─ build ─ passes ─ graph ─ emit ─ tuned
+//!                     │                        │              │
+//!         the interpreter, odds              lanes       single rolls
+//! ```
+//!
+//! The plan is the definition: it has every error, and counts every step. What follows it may decline
+//! a program, but makes the same draws and gives the same numbers.
 
+pub(crate) mod bounds;
+mod build;
 pub(crate) mod disasm;
+mod emit;
+pub(crate) mod forecast;
+pub(crate) mod graph;
+pub(crate) mod kernel;
+pub(crate) mod live;
 mod lower;
+mod passes;
 mod plan;
+pub(crate) mod tuned;
 
+use std::fmt;
+
+pub(crate) use self::emit::emit;
+use self::graph::{Assumptions, Graph};
 pub(crate) use self::lower::{Options, lower};
 pub(crate) use self::plan::*;
+use crate::bytecode::Unit;
+
+/// Why a program has no faster form.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Declined {
+    TooLarge,
+    Recursion,
+    /// A test asked for the general interpreter.
+    TurnedOff,
+}
+
+impl fmt::Display for Declined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TooLarge => "it is too large",
+            Self::Recursion => "it recurses too deeply",
+            Self::TurnedOff => "the optimiser is off",
+        })
+    }
+}
+
+/// The optimised graph of a formula's plan.
+pub(crate) fn optimize(
+    unit: &Unit,
+    plan: &Plan,
+    assumed: Assumptions<'_>,
+) -> Result<Graph, Declined> {
+    let mut graph = build::build(unit, plan, assumed)?;
+    graph.tidy();
+    Ok(graph)
+}

@@ -1,4 +1,5 @@
-//! Register code: what every engine runs. It is never stored, so it may change in any release.
+//! General register code: what the interpreter and the odds run, and what the optimiser starts from.
+//! It is never stored, so it may change in any release.
 //!
 //! Jumps go forward, except those that close a loop. An instruction reads all of its operands before
 //! it writes, so its destination may be one of them.
@@ -11,7 +12,6 @@ use crate::base::number::{Binary, Compare, Unary};
 use crate::base::value::Kind;
 use crate::bytecode::wire::ids;
 use crate::bytecode::{ConstantId, FunctionId, Global, GroupId, PoolId, TextId};
-use crate::roll::quick::Form;
 
 ids! {
     /// A number register of the current frame. A formula's first frame starts with its globals.
@@ -74,15 +74,6 @@ pub(crate) struct Dice {
     pub args: Run,
 }
 
-/// A pool of numbered dice that has a fused form.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Quick {
-    pub form: Form,
-    /// The count, unless it is only known when rolled.
-    pub count: Option<u32>,
-    pub sides: u32,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)] // A plain tag byte dispatches faster than one packed into a field's spare values.
 pub(crate) enum Instr {
@@ -112,7 +103,6 @@ pub(crate) enum Instr {
         dst: Reg,
         plus: Arg,
         dice: Dice,
-        quick: Option<Quick>,
     },
     /// Its numbers stay in their registers until the `Tally`, so an engine may wait until then.
     Throw {

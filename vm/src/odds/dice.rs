@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::meter::{Losses, Meter, Spending};
+use super::meter::{Losses, Meter};
 use super::pool::{Outcomes, Solver, Thrown};
 use super::step::Step;
 use super::table::Table;
 use super::weight::Weight;
 use crate::base::limits::Budget;
 use crate::bytecode::{GroupId, PoolId, Unit};
+use crate::dice::cost::Spending;
 use crate::dice::fill_steps;
 use crate::ir::{Arg, Dice, Plan, Reg, Run};
 use crate::{Error, Limits};

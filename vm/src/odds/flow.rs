@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::dice::Context;
 use super::live::{Layout, Shared};
-use super::meter::{Lease, Losses, Spending, unbounded};
+use super::meter::{Lease, Losses, unbounded};
 use super::pool::Outcomes;
 use super::state::State;
 use super::step::Step;
@@ -21,6 +21,7 @@ use super::weight::Weight;
 use crate::Error;
 use crate::base::number::{self, Binary};
 use crate::bytecode::FunctionId;
+use crate::dice::cost::Spending;
 use crate::ir::{Arg, Instr, Reg};
 
 /// The odds of a whole program.

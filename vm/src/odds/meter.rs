@@ -11,7 +11,7 @@ use crate::Error;
 /// The bytes that tables may hold at once. Growing one can briefly double it.
 const MOST_BYTES: u64 = 400 << 20;
 
-pub(super) const TOO_COSTLY: &str = "odds-too-costly";
+pub(crate) const TOO_COSTLY: &str = "odds-too-costly";
 pub(super) const UNBOUNDED: &str = "unbounded-odds";
 
 pub(crate) struct Meter {
@@ -109,40 +109,6 @@ impl Losses {
         self.cut += other.cut * probability;
         if let Some(error) = &other.error {
             self.fail(other.failed * probability, || error.clone());
-        }
-    }
-}
-
-/// The most that a roll can spend of its limits, outside the tail.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Spending {
-    pub dice: u64,
-    pub steps: u64,
-}
-
-impl Spending {
-    pub const UNKNOWN: Self = Self { dice: u64::MAX, steps: u64::MAX };
-
-    pub fn times(self, count: u64) -> Self {
-        Self { dice: self.dice.saturating_mul(count), steps: self.steps.saturating_mul(count) }
-    }
-
-    pub fn then(self, next: Self) -> Self {
-        Self {
-            dice: self.dice.saturating_add(next.dice),
-            steps: self.steps.saturating_add(next.steps),
-        }
-    }
-
-    pub fn or(self, other: Self) -> Self {
-        Self { dice: self.dice.max(other.dice), steps: self.steps.max(other.steps) }
-    }
-
-    pub fn check(self, limits: &crate::Limits) -> Result<(), Error> {
-        match self {
-            _ if self.dice > limits.dice => Err(limits.too_many_dice()),
-            _ if self.steps > limits.steps => Err(limits.too_many_steps()),
-            _ => Ok(()),
         }
     }
 }

@@ -17,7 +17,7 @@ mod weight;
 
 use self::dice::Context;
 use self::flow::{Flow, Solution};
-pub(crate) use self::meter::{Meter, Spending};
+pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
 pub(crate) use self::weight::exact::Fractions;
 use self::weight::{UNDERFLOW, Weight};
@@ -101,7 +101,7 @@ impl Program {
     ) -> Result<Odds, Error> {
         let (bound, meter) = (inputs.bind(self, &[])?, Meter::new(limits.odds_steps));
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
-        let plan = specialized.as_ref().unwrap_or(self.plan());
+        let plan = specialized.as_ref().map_or(self.plan(), |code| &code.plan);
         let solution =
             solve::<W>(self.unit(), plan, &self.starting_globals(&bound), limits, &meter)?;
         // The worst case of endless recursion says nothing about how likely it is.
@@ -187,24 +187,24 @@ pub(crate) fn of_safe_program(
     globals: &[f64],
     limits: &Limits,
     meter: &Meter,
-) -> Option<Table<f64>> {
-    let mut solution = solve::<f64>(unit, plan, globals, limits, meter).ok()?;
-    solution.spending.check(limits).ok()?;
-    solution.results.pop()?.sorted(meter).ok()
+) -> Result<Table<f64>, Error> {
+    let mut solution = solve::<f64>(unit, plan, globals, limits, meter)?;
+    solution.spending.check(limits)?;
+    solution.results.pop().ok_or_else(|| limits.too_deep())?.sorted(meter)
 }
 
-/// The odds of one pool that cannot fail, with the most that it spends.
+/// The odds of one pool that cannot fail.
 pub(crate) fn of_safe_pool(
     unit: &Unit,
     plan: &Plan,
     (pool, numbers): (PoolId, &[f64]),
     limits: &Limits,
     meter: &Meter,
-) -> Option<(Table<f64>, Spending)> {
+) -> Option<Table<f64>> {
     // A program may draw from it many times, and their tails add up.
     let context = Context { unit, plan, limits, meter, cutoff: 1e-22 };
     let outcomes = context.pool::<f64>(pool, numbers).ok()?;
     let is_safe = outcomes.losses.error.is_none() && outcomes.losses.tail < 1e-18;
     let table = Some(outcomes.table).filter(|_| is_safe)?.normalized();
-    Some((table.sorted(meter).ok()?, outcomes.spending))
+    table.sorted(meter).ok()
 }

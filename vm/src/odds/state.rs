@@ -7,10 +7,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::meter::{Lease, Meter, Spending};
+use super::meter::{Lease, Meter};
 use super::table::{Builder, ROW_COST, Table};
 use super::weight::Weight;
 use crate::Error;
+use crate::dice::cost::Spending;
 use crate::ir::{Arg, Reg};
 
 pub(super) type Regs = SmallVec<[Reg; 4]>;

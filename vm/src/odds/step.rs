@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::live::Live;
-use super::meter::{Losses, Meter, Spending};
+use super::meter::{Losses, Meter};
 use super::pool::Outcomes;
 use super::state::{Cell, Joint, Regs, State};
 use super::sums::{convolve, whole_magnitude};
@@ -13,6 +13,7 @@ use super::table::{Builder, Table};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number::{self, Binary};
+use crate::dice::cost::Spending;
 use crate::ir::{Arg, Reg};
 
 /// One instruction being applied.

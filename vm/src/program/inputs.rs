@@ -7,10 +7,14 @@ use smallvec::SmallVec;
 use crate::base::message::{self, quoted};
 use crate::base::number;
 use crate::bytecode::{Input, Unit};
+use crate::ir::tuned::Frame;
+use crate::program::code::small;
 use crate::{Error, Program, Roll};
 
 /// No valid number is NaN, so it can mark an input that is not set.
 const UNSET: f64 = f64::NAN;
+/// The most inputs that are kept ready for tuned code. More are tested at each roll.
+const MOST_READY: usize = 16;
 
 /// The numbers that a roll is given, such as a character's bonus.
 ///
@@ -31,9 +35,23 @@ const UNSET: f64 = f64::NAN;
 pub struct Inputs {
     /// Where the names come from. Most formulas have none, and so skip the reference count.
     program: Option<Program>,
+    /// What each is set to, except those that are set in `wholes`.
     values: SmallVec<[f64; 4]>,
     /// A checksum of the names, so that a slot from another list is refused.
     list: u32,
+    /// Each value or default as a whole number, which saves testing it at every roll.
+    wholes: [Whole; MOST_READY],
+    /// A bit for each input that has no small value.
+    misfits: u16,
+    /// The identity of the program that `wholes` is ready for, or 0.
+    ready_for: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Whole {
+    number: i32,
+    /// Whether the input is set to this number. Setting it to another then takes a single store.
+    is_set: bool,
 }
 
 /// An input that has been looked up by name.
@@ -48,9 +66,21 @@ impl Inputs {
     pub(crate) fn new(program: &Program) -> Self {
         let unit = program.unit();
         if unit.inputs.is_empty() && unit.macros.is_empty() {
-            return Self { program: None, values: SmallVec::new(), list: 0 };
+            return Self::empty();
         }
         Self::named(program)
+    }
+
+    #[inline]
+    fn empty() -> Self {
+        Self {
+            program: None,
+            values: SmallVec::new(),
+            list: 0,
+            wholes: Default::default(),
+            misfits: 0,
+            ready_for: 0,
+        }
     }
 
     fn named(program: &Program) -> Self {
@@ -60,7 +90,16 @@ impl Inputs {
             checksum.update(&[0]);
         }
         let values = SmallVec::from_elem(UNSET, program.unit().inputs.len());
-        Self { program: Some(program.clone()), values, list: checksum.finalize() }
+        let mut inputs = Self {
+            program: Some(program.clone()),
+            values,
+            list: checksum.finalize(),
+            ..Self::empty()
+        };
+        for (index, input) in program.unit().inputs.iter().enumerate() {
+            inputs.note(index, input.default.unwrap_or(UNSET));
+        }
+        inputs
     }
 
     /// The names, in alphabetical order.
@@ -71,7 +110,7 @@ impl Inputs {
     /// An input's value, or else its default. `None` if it has neither, or is no input.
     pub fn get(&self, name: &str) -> Option<f64> {
         let index = self.find(name)?;
-        value_or_default(self.values[index], &self.program.as_ref()?.unit().inputs[index])
+        value_or_default(self.value(index), &self.program.as_ref()?.unit().inputs[index])
     }
 
     /// Sets an input by name.
@@ -94,9 +133,45 @@ impl Inputs {
     /// Sets an input that has been looked up.
     #[inline]
     pub fn set_slot(&mut self, slot: Slot, value: f64) -> Result<(), Error> {
-        let index = self.index(slot)?;
-        self.values[index] = number::checked(value)?;
+        match (small(value), self.wholes.get_mut(slot.index as usize)) {
+            (Some(whole), Some(held)) if slot.list == self.list && held.is_set => {
+                held.number = whole as i32;
+                Ok(())
+            }
+            _ => self.set_any(slot, value),
+        }
+    }
+
+    fn set_any(&mut self, slot: Slot, value: f64) -> Result<(), Error> {
+        self.store(self.index(slot)?, number::checked(value)?);
         Ok(())
+    }
+
+    /// What an input is set to, or [`UNSET`].
+    #[inline]
+    fn value(&self, index: usize) -> f64 {
+        match self.wholes.get(index) {
+            Some(whole) if whole.is_set => whole.number.into(),
+            _ => self.values[index],
+        }
+    }
+
+    fn store(&mut self, index: usize, value: f64) {
+        self.values[index] = value;
+        self.note(index, value);
+    }
+
+    /// Keeps `wholes` true to what an input now gives.
+    fn note(&mut self, index: usize, value: f64) {
+        let Some(program) = self.program.as_ref().filter(|_| self.values.len() <= MOST_READY)
+        else {
+            return;
+        };
+        let whole = small(value);
+        let is_set = whole.is_some() && !self.values[index].is_nan();
+        self.wholes[index] = Whole { number: whole.unwrap_or(0) as i32, is_set };
+        self.misfits = self.misfits & !(1 << index) | u16::from(whole.is_none()) << index;
+        self.ready_for = if self.misfits == 0 { program.identity() } else { 0 };
     }
 
     /// Carries a roll's effects over to the next. An effect on a name that is not one of these
@@ -104,7 +179,7 @@ impl Inputs {
     pub fn apply(&mut self, roll: &Roll<'_>) {
         for (name, value) in roll.effects() {
             if let Some(index) = self.find(name) {
-                self.values[index] = value;
+                self.store(index, value);
             }
         }
     }
@@ -115,9 +190,28 @@ impl Inputs {
         if fits { Ok(slot.index as usize) } else { Err(wrong_inputs()) }
     }
 
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.values.is_empty()
+    /// Writes the inputs of tuned code, if they are this program's own and all small.
+    #[inline(always)]
+    pub(crate) fn load_small(&self, program: &Program, frame: &mut Frame) -> bool {
+        let count = program.unit().inputs.len();
+        if self.ready_for != program.identity() {
+            return count == 0 && self.values.is_empty();
+        }
+        // Copying a few too many costs less than counting them.
+        let mut copy = |inputs: std::ops::Range<usize>| {
+            inputs.for_each(|input| frame[1 + input] = self.wholes[input].number.into())
+        };
+        copy(0..2);
+        if count > 2 {
+            copy(2..5);
+            if count > 5 {
+                copy(5..10);
+                if count > 10 {
+                    copy(10..MOST_READY);
+                }
+            }
+        }
+        true
     }
 
     fn find(&self, name: &str) -> Option<usize> {
@@ -156,8 +250,8 @@ impl Inputs {
         if unit.globals as usize > unit.inputs.len() {
             regs[..unit.globals as usize].fill(0.0);
         }
-        for (input, &value) in unit.inputs.iter().zip(&self.values) {
-            let value = value_or_default(value, input);
+        for (index, input) in unit.inputs.iter().enumerate() {
+            let value = value_or_default(self.value(index), input);
             regs[input.global.index()] = value.ok_or_else(|| self.missing(unit, &[]))?;
         }
         Ok(())
@@ -171,17 +265,17 @@ impl Inputs {
     ) -> Result<Vec<Option<f64>>, Error> {
         self.check_list(program)?;
         let unit = program.unit();
-        let bind = |(index, (input, &value))| match value_or_default(value, input) {
+        let bind = |(index, input)| match value_or_default(self.value(index), input) {
             _ if open.contains(&index) => Ok(None),
             None => Err(self.missing(unit, open)),
             value => Ok(value),
         };
-        unit.inputs.iter().zip(&self.values).enumerate().map(bind).collect()
+        unit.inputs.iter().enumerate().map(bind).collect()
     }
 
     #[inline]
     fn check_list(&self, program: &Program) -> Result<(), Error> {
-        let own = self.program.as_ref().is_some_and(|own| own.is(program));
+        let own = self.program.as_ref().is_some_and(|own| own.identity() == program.identity());
         if own || self.names().eq(names(program.unit())) { Ok(()) } else { Err(wrong_inputs()) }
     }
 
@@ -189,7 +283,7 @@ impl Inputs {
     fn missing(&self, unit: &Unit, open: &[usize]) -> Error {
         let lacks = |&index: &usize| {
             !open.contains(&index)
-                && value_or_default(self.values[index], &unit.inputs[index]).is_none()
+                && value_or_default(self.value(index), &unit.inputs[index]).is_none()
         };
         let indices: Vec<usize> = (0..unit.inputs.len()).filter(lacks).collect();
         let missing = || indices.iter().map(|&index| &unit.inputs[index]);

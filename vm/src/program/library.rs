@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use crate::base::message::{self, quoted};
 use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::{Language, Verified};
+use crate::program::Effort;
 use crate::{Error, Program};
 
 /// Precompiled formulas, by name. Loading one needs no compiler.
@@ -80,7 +81,7 @@ impl Library {
         if let Some(program) = self.programs[index].get() {
             return Ok(program.clone());
         }
-        let program = Program::new(self.entries[index].load()?, true)?;
+        let program = Program::new(self.entries[index].load()?, Effort::Full)?;
         Ok(self.programs[index].get_or_init(|| program).clone())
     }
 }

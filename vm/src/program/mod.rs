@@ -1,14 +1,15 @@
 //! A compiled formula: verified bytecode and its register code, shared and immutable.
 
+pub(crate) mod code;
 pub(crate) mod inputs;
 pub(crate) mod library;
 
 use std::fmt;
 use std::sync::Arc;
 
-use crate::base::value::Kind;
+use self::code::{Code, InputKind};
 use crate::bytecode::{Language, Op, Position, Verified};
-use crate::interp::chain::Chain;
+use crate::ir::graph::Goal;
 use crate::ir::{Instr, Options, Plan, lower};
 use crate::{Error, Inputs};
 
@@ -18,21 +19,34 @@ pub struct Program(Arc<Compiled>);
 
 struct Compiled {
     unit: Verified,
-    plan: Plan,
-    optimized: bool,
-    /// A shorter way to run the plan, for a program without inputs or effects.
-    chain: Option<Chain>,
+    code: Code,
+    effort: Effort,
+}
+
+/// How far a program is optimised. Tests compare all three.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effort {
+    /// Each instruction of the bytecode is run as it stands.
+    None,
+    /// Constants are folded and calls inlined, but only the general interpreter rolls it.
+    General,
+    /// All of that, and tuned code.
+    Full,
+}
+
+impl Effort {
+    fn code(self, unit: &Verified, bound: &[Option<f64>]) -> Code {
+        Code::new(lower(unit, Options { optimize: self != Self::None, bound }), self == Self::Full)
+    }
 }
 
 impl Program {
-    pub(crate) fn new(unit: Verified, optimize: bool) -> Result<Self, Error> {
+    pub(crate) fn new(unit: Verified, effort: Effort) -> Result<Self, Error> {
         if unit.language != Language::Formula {
             return Err(Error::new("wrong-kind", "this is a script or a rule set, not a formula"));
         }
-        let plan = lower(&unit, Options { optimize, bound: &[] });
-        let is_plain = unit.globals == 0 && unit.results[0].kind != Kind::Text;
-        let chain = is_plain.then(|| Chain::of(&plan)).flatten();
-        Ok(Self(Arc::new(Compiled { unit, plan, optimized: optimize, chain })))
+        let code = effort.code(&unit, &[]);
+        Ok(Self(Arc::new(Compiled { unit, code, effort })))
     }
 
     /// A fresh set of values for its inputs, none of them set.
@@ -53,11 +67,6 @@ impl Program {
         unit.inputs.iter().find(|input| input.unknown).map(|input| &unit.texts[input.name])
     }
 
-    /// Its bytecode and register code side by side, for people to read. The layout may change.
-    pub fn disassemble(&self) -> String {
-        crate::ir::disasm::disassemble(self.unit(), self.plan(), |_| None)
-    }
-
     #[inline]
     pub(crate) fn unit(&self) -> &Verified {
         &self.0.unit
@@ -65,22 +74,23 @@ impl Program {
 
     #[inline]
     pub(crate) fn plan(&self) -> &Plan {
-        &self.0.plan
+        &self.0.code.plan
     }
 
     #[inline]
-    pub(crate) fn chain(&self) -> Option<&Chain> {
-        self.0.chain.as_ref()
+    pub(crate) fn code(&self) -> &Code {
+        &self.0.code
     }
 
+    /// A number that no other program has while this one exists.
     #[inline]
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// Register code with these inputs' values built in.
-    pub(crate) fn specialize(&self, bound: &[Option<f64>]) -> Plan {
-        lower(self.unit(), Options { optimize: self.0.optimized, bound })
+    pub(crate) fn specialize(&self, bound: &[Option<f64>]) -> Code {
+        self.0.effort.code(self.unit(), bound)
     }
 
     /// An upper estimate of the memory that it holds.
@@ -93,8 +103,13 @@ impl Program {
         let asked = unit.groups.iter().flat_map(|site| &site.dice.questions);
         let tables = pools.sum::<usize>() + asked.map(|steps| 96 + 4 * steps.len()).sum::<usize>();
         let names = unit.inputs.len() + unit.results.len() + unit.functions.len();
+        // The largest form of tuned code stands for all that may yet be made.
+        let (inputs, forms) =
+            if unit.inputs.is_empty() { (InputKind::Small, 3) } else { (InputKind::Any, 6) };
+        let tuned = self.code().tuned(unit, Goal::Trace, inputs).map_or(0, |tuned| tuned.bytes());
         // Growing by doubling can leave each table twice as large as its contents.
         size_of::<Compiled>()
+            + forms * tuned
             + 2 * (unit.code.len() * (size_of::<Op>() + size_of::<Position>())
                 + plan.code.len() * (size_of::<Instr>() + 8)
                 + plan.args.len() * 16

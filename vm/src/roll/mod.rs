@@ -1,5 +1,7 @@
-//! Rolling pools: the sources of dice, the general roller and its faster forms.
+//! Rolling pools: the sources of dice, the general roller, and the kernels that must match it.
 
-pub(crate) mod quick;
+pub(crate) mod draws;
+pub(crate) mod kernels;
+mod ranks;
 pub(crate) mod rng;
 pub(crate) mod tray;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use crate::base::message::{counted, quoted};
@@ -12,6 +12,13 @@ use crate::{Die, Error};
 pub trait DiceSource {
     /// Rolls the die, giving a position below [`Die::size`]. A fair source makes all equally likely.
     fn roll(&mut self, die: Die<'_>) -> Result<u32, Error>;
+
+    /// The generator, if rolling this source is nothing but rolling that. Not public API.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_seeded(&mut self) -> Option<&mut Seeded> {
+        None
+    }
 }
 
 impl<S: DiceSource + ?Sized> DiceSource for &mut S {
@@ -19,12 +26,22 @@ impl<S: DiceSource + ?Sized> DiceSource for &mut S {
     fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
         (**self).roll(die)
     }
+
+    #[inline(always)]
+    fn as_seeded(&mut self) -> Option<&mut Seeded> {
+        (**self).as_seeded()
+    }
 }
 
 impl<S: DiceSource + ?Sized> DiceSource for Box<S> {
     #[inline]
     fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
         (**self).roll(die)
+    }
+
+    #[inline(always)]
+    fn as_seeded(&mut self) -> Option<&mut Seeded> {
+        (**self).as_seeded()
     }
 }
 
@@ -62,17 +79,18 @@ fn position(word: u64, size: u32) -> Option<u32> {
 /// It is fast and fair, but predictable from its output. For stakes, use [`Words`] with a
 /// cryptographic generator.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seeded(Xoshiro256PlusPlus);
+pub struct Seeded([u64; 4]);
 
 impl Seeded {
     /// The stream for this seed.
     pub fn new(seed: u64) -> Self {
-        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+        let mut seeder = SplitMix64::seed_from_u64(seed);
+        Self(std::array::from_fn(|_| seeder.next_u64()))
     }
 
     /// The generator's state, as four little-endian words.
     pub fn state(&self) -> [u8; 32] {
-        self.0.state()
+        std::array::from_fn(|byte| self.0[byte / 8].to_le_bytes()[byte % 8])
     }
 
     /// Carries on from a saved [`state`](Self::state).
@@ -83,33 +101,47 @@ impl Seeded {
         if state == [0; 32] {
             return Err(Error::new("bad-state", "a generator's state cannot be all zeros"));
         }
-        Ok(Self(Xoshiro256PlusPlus::from_seed(state)))
+        Ok(Self(std::array::from_fn(|word| u64::from_le_bytes(state.as_chunks().0[word]))))
     }
 
     /// The generator with this state, which comes from another generator and so is not all zeros.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_words(words: [u64; 4]) -> Self {
-        let mut state = [0; 32];
-        state.as_chunks_mut().0.copy_from_slice(&words.map(u64::to_le_bytes));
-        Self(Xoshiro256PlusPlus::from_seed(state))
-    }
-
-    #[inline]
-    pub(crate) fn words(&self) -> [u64; 4] {
-        let state = self.state();
-        std::array::from_fn(|index| u64::from_le_bytes(state.as_chunks().0[index]))
+        Self(words)
     }
 
     #[inline(always)]
+    pub(crate) fn words(&self) -> [u64; 4] {
+        self.0
+    }
+
+    /// The step is written out because tuned code reads the state before every roll, and
+    /// `rand_xoshiro` gives it only through a call that takes as long as a small roll does.
+    #[inline(always)]
     pub(crate) fn word(&mut self) -> u64 {
-        self.0.next_u64()
+        let [a, b, c, d] = &mut self.0;
+        let (word, shifted) = (a.wrapping_add(*d).rotate_left(23).wrapping_add(*a), *b << 17);
+        *c ^= *a;
+        *d ^= *b;
+        *b ^= *c;
+        *a ^= *d;
+        *c ^= shifted;
+        *d = d.rotate_left(45);
+        word
+    }
+
+    /// As [`below`](Self::below), or `None` in the rare case that it might have to draw again.
+    #[inline(always)]
+    pub(crate) fn below_at_once(&mut self, size: u32) -> Option<u32> {
+        let wide = u128::from(self.word()) * u128::from(size);
+        (wide as u64 >= size.into()).then_some((wide >> 64) as u32)
     }
 
     /// A fair choice among `size` things, made as a die is rolled.
     #[inline(always)]
     pub(crate) fn below(&mut self, size: u32) -> u32 {
         loop {
-            if let Some(position) = position(self.0.next_u64(), size) {
+            if let Some(position) = position(self.word(), size) {
                 return position;
             }
         }
@@ -120,6 +152,11 @@ impl DiceSource for Seeded {
     #[inline(always)]
     fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
         Ok(self.below(die.size()))
+    }
+
+    #[inline(always)]
+    fn as_seeded(&mut self) -> Option<&mut Seeded> {
+        Some(self)
     }
 }
 
@@ -204,7 +241,28 @@ impl DiceSource for Scripted {
 
 #[cfg(test)]
 mod tests {
-    use super::position;
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::*;
+
+    #[test]
+    fn the_generator_is_xoshiro256_plus_plus() {
+        for seed in [0, 42, u64::MAX] {
+            let (mut ours, mut theirs) =
+                (Seeded::new(seed), Xoshiro256PlusPlus::seed_from_u64(seed));
+            assert!((0..100).all(|_| ours.word() == theirs.next_u64()));
+            assert_eq!(ours.state(), theirs.state());
+            assert_eq!(Seeded::from_state(theirs.state()), Ok(ours));
+        }
+    }
+
+    #[test]
+    fn a_draw_that_might_be_rejected_is_left_to_the_careful_way() {
+        // This state gives the word 0, which a d6 rejects.
+        let rejected = Seeded::from_words([0, 1, 0, 0]);
+        assert_eq!(rejected.clone().below_at_once(6), None);
+        assert_eq!(Seeded::new(1).below_at_once(6), Some(Seeded::new(1).below(6)));
+    }
 
     #[test]
     fn only_the_surplus_is_redrawn() {

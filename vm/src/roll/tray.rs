@@ -1,5 +1,5 @@
-//! Rolling any pool or group, one step at a time. This is the plain definition that the fused
-//! forms, lanes and odds are tested against.
+//! Rolling any pool or group, one step at a time. This is the plain definition that the kernels,
+//! lanes and odds are tested against.
 //!
 //! With `TRACE`, dice stay in the tray until the next roll, and are the trace. Without it they are
 //! swept away once tallied. Both spend the same budget and make the same draws.
@@ -13,7 +13,7 @@ use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::dice::tally::{self, Scoring};
-use crate::dice::{Chain, Die, Retry, Step, Trigger, fill_steps, passes};
+use crate::dice::{Chain, Die, Retry, Step, Trigger, cost, fill_steps, passes};
 use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
 
@@ -69,6 +69,8 @@ pub(crate) struct Tray {
     /// Pools that wait for a tally, with their totals.
     pub thrown: Vec<(Range<usize>, f64)>,
     steps: Vec<Step<f64>>,
+    /// The values of a kernel's dice, when it has to rank them one by one.
+    pub(super) wholes: Vec<i64>,
     spare: Vec<Rolled>,
     values: Vec<f64>,
     sorting: Vec<(u32, Rolled)>,
@@ -98,6 +100,12 @@ impl Tray {
         self.records.clear();
         self.replaced.clear();
         self.thrown.clear();
+    }
+
+    /// The total of the last pool that was thrown and not yet tallied.
+    #[inline]
+    pub fn last_thrown(&self) -> f64 {
+        self.thrown.last().map_or(0.0, |pool| pool.1)
     }
 
     /// Rolls a pool with the numbers that `next` gives, and returns its total.
@@ -156,11 +164,17 @@ impl Tray {
         let shape = die.shape;
         for pass in passes(steps) {
             let dice = &mut self.dice[start..];
-            hand.budget.spend_steps(pass_cost(pass).saturating_mul(dice.len() as u64))?;
+            hand.budget.spend_steps(cost::of_pass(pass).saturating_mul(dice.len() as u64))?;
             let trigger = Trigger { pass, shape };
+            let matches = |value| trigger.matches(value);
             match pass[0] {
-                Step::Explode(chain, _) => self.explode(start, chain, trigger, die, hand)?,
-                Step::Reroll(retry, _) => self.reroll::<TRACE>(start, retry, trigger, die, hand)?,
+                Step::Explode(chain, _) => {
+                    self.explode(start, chain, matches, || hand.extra(die))?
+                }
+                Step::Reroll(retry, _) => self.reroll::<TRACE>(start, retry, matches, || {
+                    hand.budget.spend_steps(pass.len() as u64)?;
+                    hand.extra(die)
+                })?,
                 Step::Unique(retry, _) => self.unique::<TRACE>(start, retry, trigger, die, hand)?,
                 Step::Min(bound) => clamp(dice, Binary::Max, bound),
                 Step::Max(bound) => clamp(dice, Binary::Min, bound),
@@ -186,21 +200,22 @@ impl Tray {
         Scoring::of(steps).total(dice, &mut self.values)
     }
 
-    fn explode(
+    /// Explodes the dice from `start` on. `extra` pays for and draws one more face.
+    #[inline(always)]
+    pub(super) fn explode(
         &mut self,
         start: usize,
         chain: Chain,
-        trigger: Trigger<'_>,
-        die: Die<'_>,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        matches: impl Fn(f64) -> bool,
+        mut extra: impl FnMut() -> Result<f64, Error>,
     ) -> Result<(), Error> {
         self.spare.clear();
         self.spare.extend(self.dice.drain(start..));
         for &parent in &self.spare {
             let mut last = parent;
-            let mut explodes = parent.is_kept() && trigger.matches(parent.value);
+            let mut explodes = parent.is_kept() && matches(parent.value);
             while explodes {
-                let face = hand.extra(die)?;
+                let face = extra()?;
                 let value = number::checked(face - chain.penalty())?;
                 last.mark_if(Fate::Exploded, true);
                 if chain.compounds() {
@@ -209,39 +224,24 @@ impl Tray {
                     self.dice.push(std::mem::replace(&mut last, Rolled::new(value)));
                     last.mark_if(Fate::Extra, true);
                 }
-                explodes = chain != Chain::Once && trigger.matches(face);
+                explodes = chain != Chain::Once && matches(face);
             }
             self.dice.push(last);
         }
         Ok(())
     }
 
-    /// Moves each extra die behind its parent, given `count` dice from `first` and then their chains.
-    #[inline]
-    pub(super) fn follow_parents(&mut self, first: usize, count: usize) {
-        let dice = &mut self.dice[first..];
-        self.spare.clear();
-        self.spare.extend_from_slice(dice);
-        let (mut parent, mut extra, mut in_chain) = (0, count, false);
-        for die in dice {
-            *die = self.spare[if in_chain { extra } else { parent }];
-            (parent, extra) = (parent + usize::from(!in_chain), extra + usize::from(in_chain));
-            in_chain = die.is(Fate::Exploded);
-        }
-    }
-
-    fn reroll<const TRACE: bool>(
+    #[inline(always)]
+    pub(super) fn reroll<const TRACE: bool>(
         &mut self,
         start: usize,
         retry: Retry,
-        trigger: Trigger<'_>,
-        die: Die<'_>,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        matches: impl Fn(f64) -> bool,
+        mut extra: impl FnMut() -> Result<f64, Error>,
     ) -> Result<(), Error> {
         for rolled in self.dice[start..].iter_mut().filter(|die| die.is_kept()) {
-            while trigger.matches(rolled.value) {
-                hand.budget.spend_steps(trigger.pass.len() as u64)?;
-                replace::<TRACE>(rolled, hand.extra(die)?, &mut self.replaced);
+            while matches(rolled.value) {
+                replace::<TRACE>(rolled, extra()?, &mut self.replaced);
                 if retry == Retry::Once {
                     break;
                 }
@@ -295,8 +295,7 @@ impl Tray {
     ) -> Result<(), Error> {
         let group = &unit.groups[id.index()].dice;
         if group.totals() > 0 {
-            // Totals take room in the trace as dice do, so they cost more than a step.
-            budget.spend_steps(4 * group.totals() as u64)?;
+            budget.spend_steps(cost::TOTAL_IN_GROUP * group.totals() as u64)?;
             let start = self.dice.len();
             self.dice.extend((0..group.totals()).map(|_| Rolled::new(next())));
             self.thrown.push((start..self.dice.len(), 0.0));
@@ -337,12 +336,7 @@ impl Tray {
     }
 }
 
-/// The steps that a pass costs for each die.
-pub(crate) fn pass_cost(pass: &[Step<f64>]) -> u64 {
-    // Hashing a die takes several times as long as comparing it.
-    if matches!(pass[0], Step::Unique(..)) { 4 } else { pass.len() as u64 }
-}
-
+#[inline]
 fn replace<const TRACE: bool>(die: &mut Rolled, face: f64, replaced: &mut Vec<Rolled>) {
     if TRACE {
         replaced.push(*die);
@@ -352,7 +346,8 @@ fn replace<const TRACE: bool>(die: &mut Rolled, face: f64, replaced: &mut Vec<Ro
     die.value = face;
 }
 
-fn clamp(dice: &mut [Rolled], op: Binary, bound: f64) {
+#[inline]
+pub(super) fn clamp(dice: &mut [Rolled], op: Binary, bound: f64) {
     for die in dice.iter_mut().filter(|die| die.is_kept()) {
         let clamped = op.raw(die.value, bound);
         die.mark_if(Fate::Clamped, clamped != die.value);

@@ -7,9 +7,8 @@ use smallvec::SmallVec;
 
 use super::recipe::Recipe;
 use super::worker::Worker;
-use super::{BLOCK, Engine, SamplerOptions};
+use super::{Engine, SamplerOptions};
 use crate::base::message::{counted, quoted};
-use crate::base::number;
 use crate::{Error, Inputs, Program};
 
 /// Rolls once for each of many entities, whose stats come as a column for each input.
@@ -92,21 +91,13 @@ impl ColumnSampler {
             );
             return Err(Error::new("wrong-columns", format!("expected {columns} of {rows}")));
         }
-        let unit = self.recipe.program.unit();
         let mut done = 0;
         while done < out.len() {
-            let mut rows = BLOCK.min(out.len() - done);
-            let mut block = SmallVec::<[(usize, &[f64]); 8]>::new();
-            for (column, &input) in columns.iter().zip(&self.inputs) {
-                let values = &column[done..done + rows];
-                if !values.iter().fold(true, |valid, &value| valid & number::in_range(value)) {
-                    number::checked(values[0]).map_err(|error| error.in_sample(done as u64))?;
-                    rows = values.iter().take_while(|&&value| number::in_range(value)).count();
-                }
-                block.push((unit.inputs[input].global.index(), values));
-            }
-            let (first, (made, error)) = self.worker.produce_rows(&self.recipe, rows, &block);
-            out[done..done + made].copy_from_slice(&self.worker.column(0)[first..first + made]);
+            let rest =
+                self.inputs.iter().zip(columns).map(|(&input, column)| (input, &column[done..]));
+            let rest: SmallVec<[_; 16]> = rest.collect();
+            let (made, error) = self.worker.produce(&self.recipe, out.len() - done, &rest);
+            out[done..done + made].copy_from_slice(&self.worker.column(0)[..made]);
             done += made;
             error.map_or(Ok(()), |error| Err(error.in_sample(done as u64)))?;
         }

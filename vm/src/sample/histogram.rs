@@ -216,7 +216,7 @@ impl Run<'_> {
                     self.count(0, &mut counters[0], escaped.drain(..).map(|value| (value, 1)));
                     continue;
                 }
-                let (made, error) = worker.produce(recipe, wanted);
+                let (made, error) = worker.produce(recipe, wanted, &[]);
                 if let Some(error) = error.filter(|_| made < wanted) {
                     self.fail(error);
                     break;

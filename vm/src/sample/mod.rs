@@ -16,7 +16,7 @@ use fearless_simd::Level;
 
 pub use self::columns::ColumnSampler;
 pub use self::histogram::Histogram;
-use self::recipe::Recipe;
+pub(crate) use self::recipe::Recipe;
 use self::worker::Worker;
 use crate::{Error, Inputs, Limits, Program};
 
@@ -32,10 +32,10 @@ pub enum Engine {
     /// One draw from the program's exact odds. It declines a program that has several results, that
     /// can fail, or whose odds cost too much.
     Table,
-    /// Register code over blocks of SIMD lanes, with tables for pools. It declines recursion and
-    /// very large programs.
+    /// Optimised code over blocks of SIMD lanes. It declines deep recursion, very large programs, and
+    /// those that might reach a limit.
     Lanes,
-    /// The interpreter, which runs everything.
+    /// One roll at a time, as a [`Vm`](crate::Vm) makes them. It runs everything.
     Scalar,
 }
 
@@ -137,8 +137,7 @@ impl Sampler {
     /// The next sample, with booleans as 1 and 0.
     ///
     /// # Errors
-    /// `text-result`, or the fault of a roll, with [`Error::sample`]. The sampler then goes on,
-    /// though it may skip the numbers of a few samples.
+    /// `text-result`, or the fault of a roll, with [`Error::sample`]. The sampler then goes on.
     #[inline]
     pub fn sample(&mut self) -> Result<f64, Error> {
         if self.next >= BLOCK {
@@ -178,7 +177,9 @@ impl Sampler {
         }
         while self.next == BLOCK {
             self.error.take().map_or(Ok(()), Err)?;
-            let (made, error) = self.worker.produce(&self.recipe, wanted);
+            // Making as many again as have been used wastes at most half, however slow they are.
+            let ahead = self.worker.position().min(BLOCK as u64) as usize;
+            let (made, error) = self.worker.produce(&self.recipe, wanted.max(ahead), &[]);
             (self.next, self.error) = (BLOCK - made, error);
             self.buffer[self.next..].copy_from_slice(&self.worker.column(0)[..made]);
         }

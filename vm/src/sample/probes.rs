@@ -30,9 +30,7 @@ pub fn columns_on_cpu_path(mut sampler: ColumnSampler, seed: u64, path: usize) -
 pub fn implied_odds(sampler: &Sampler) -> Vec<Vec<(f64, f64)>> {
     match &sampler.recipe.method {
         Method::Table(table) => vec![table.implied().collect()],
-        Method::Lanes(lanes) => {
-            lanes.tables.iter().flatten().map(|table| table.0.implied().collect()).collect()
-        }
+        Method::Lanes(lanes) => lanes.tables().map(|table| table.implied().collect()).collect(),
         Method::Scalar => Vec::new(),
     }
 }

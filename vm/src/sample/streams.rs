@@ -3,7 +3,7 @@
 //! Vectors always have eight lanes, whatever the CPU's own width, so every CPU draws the same words.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask64x8, u64x8};
+use fearless_simd::{u16x32, u64x8};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
@@ -11,7 +11,34 @@ use crate::Seeded;
 
 pub(super) const WIDTH: usize = 8;
 
-/// The source of every generator's state for one chunk of samples.
+/// Names a stream of random numbers by the path that leads to it, so that any can be made alone.
+#[derive(Clone, Copy)]
+pub(super) struct Key(u64);
+
+impl Key {
+    #[inline(always)]
+    pub fn new(seed: u64) -> Self {
+        Self(Self(seed).word())
+    }
+
+    /// The key of one of its branches.
+    #[inline(always)]
+    pub fn then(self, branch: u64) -> Self {
+        Self::new(self.0 ^ Self(branch).word())
+    }
+
+    #[inline(always)]
+    pub fn word(self) -> u64 {
+        self.seeder().0.next_u64()
+    }
+
+    #[inline(always)]
+    pub fn seeder(self) -> Seeder {
+        Seeder(SplitMix64::seed_from_u64(self.0))
+    }
+}
+
+/// The source of generators' states.
 pub(super) struct Seeder(SplitMix64);
 
 impl Seeder {
@@ -27,12 +54,16 @@ impl Seeder {
         Self(SplitMix64::seed_from_u64(start.wrapping_add(offset)))
     }
 
+    #[inline]
     pub fn scalar(&mut self) -> Seeded {
         Seeded::from_words(std::array::from_fn(|_| self.0.next_u64()))
     }
 
+    #[inline(always)]
     pub fn streams(&mut self) -> Streams {
-        Streams(std::array::from_fn(|_| std::array::from_fn(|_| self.0.next_u64())))
+        let mut streams = Streams::default();
+        streams.0.as_flattened_mut().iter_mut().for_each(|word| *word = self.0.next_u64());
+        streams
     }
 }
 
@@ -64,13 +95,14 @@ impl Streams {
         }
     }
 
-    /// Lends one lane's generator to scalar code.
-    #[inline]
-    pub fn with_lane<T>(&mut self, lane: usize, draw: impl FnOnce(&mut Seeded) -> T) -> T {
-        let mut source = Seeded::from_words(std::array::from_fn(|word| self.0[word][lane]));
-        let drawn = draw(&mut source);
-        self.0.iter_mut().zip(source.words()).for_each(|(word, state)| word[lane] = state);
-        drawn
+    /// Fills a slice, a multiple of 32 long, with sixteen random bits at a time.
+    #[inline(always)]
+    pub fn fill<S: Simd>(&mut self, simd: S, bits: &mut [u16]) {
+        let mut running = self.load(simd);
+        for bits in bits.as_chunks_mut::<32>().0 {
+            running.next().bitcast::<u16x32<S>>().store_array(bits);
+        }
+        self.store(running);
     }
 }
 
@@ -81,18 +113,6 @@ impl<S: Simd> Running<S> {
         let (sum, mixed_c, mixed_d) = (a + d, c ^ a, d ^ b);
         self.0 = [a ^ mixed_d, b ^ mixed_c, mixed_c ^ (b << 17), (mixed_d << 45) | (mixed_d >> 19)];
         ((sum << 23) | (sum >> 41)) + a
-    }
-
-    /// As [`next`](Self::next), but only these lanes move on. So what a lane draws never depends on
-    /// its neighbours.
-    #[inline(always)]
-    pub fn next_where(&mut self, lanes: mask64x8<S>) -> u64x8<S> {
-        let before = self.0;
-        let words = self.next();
-        for (state, before) in self.0.iter_mut().zip(before) {
-            *state = lanes.select(*state, before);
-        }
-        words
     }
 }
 
@@ -106,7 +126,8 @@ mod tests {
     fn each_lane_is_the_scalar_generator_on_every_cpu_path() {
         for level in crate::sample::cpu_paths() {
             let mut vector = Seeder::new(1, 2).streams();
-            let mut scalar = vector;
+            let mut scalar: [Seeded; WIDTH] =
+                std::array::from_fn(|lane| Seeded::from_words(vector.0.map(|word| word[lane])));
             for _ in 0..20 {
                 let words = dispatch!(level, simd => {
                     let mut running = vector.load(simd);
@@ -114,7 +135,7 @@ mod tests {
                     vector.store(running);
                     words
                 });
-                assert_eq!(words, std::array::from_fn(|lane| scalar.with_lane(lane, Seeded::word)));
+                assert_eq!(words, std::array::from_fn(|lane| scalar[lane].word()));
             }
         }
     }

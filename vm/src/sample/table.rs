@@ -158,11 +158,7 @@ impl TableEngine {
     pub fn bits<S: Simd>(&mut self, simd: S, bits: &mut [u16; BLOCK]) {
         for (streams, half) in self.streams.iter_mut().zip(bits.as_chunks_mut::<{ BLOCK / 2 }>().0)
         {
-            let mut running = streams.load(simd);
-            for bits in half.as_chunks_mut::<32>().0 {
-                running.next().bitcast::<u16x32<S>>().store_array(bits);
-            }
-            streams.store(running);
+            streams.fill(simd, half);
         }
     }
 

@@ -3,15 +3,17 @@
 //! Samples come in chunks, each seeded from its own number, and a chunk always runs block by block
 //! from its start. That is why a sample does not depend on threads or on how calls are split.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
-use super::lanes::LaneEngine;
+use super::lanes::{LaneCode, LaneEngine, Mask};
 use super::recipe::{Method, Recipe};
-use super::streams::Seeder;
+use super::streams::{Key, Seeder};
 use super::table::{CellCounts, TableEngine};
 use super::{BLOCK, CHUNK};
-use crate::base::limits::Budget;
-use crate::interp::Machine;
+use crate::base::number;
+use crate::interp::roads::Roads;
 use crate::{Error, Seeded};
 
 pub(super) struct Worker {
@@ -19,53 +21,57 @@ pub(super) struct Worker {
     level: Level,
     /// The number of the next sample.
     position: u64,
+    /// Where the samples just made start in their block.
+    first: usize,
     state: State,
 }
 
 enum State {
     Table(Box<TableEngine>, Box<[f64; BLOCK]>),
-    Lanes(Box<LaneEngine>),
+    /// With a scalar roller for the rows that lanes leave out.
+    Lanes(Box<LaneEngine>, Box<RowRoller>),
     Scalar(Box<ScalarEngine>),
 }
 
 struct ScalarEngine {
     source: Seeded,
-    machine: Machine,
-    globals: Vec<f64>,
+    roller: RowRoller,
     /// For each result in turn, room for `rows` samples.
     results: Vec<f64>,
     rows: usize,
 }
 
+/// Rolls one row at a time.
+struct RowRoller {
+    roads: Roads,
+    globals: Vec<f64>,
+}
+
 /// How many samples were made, and the error of the one after them, if that stopped it.
 pub(super) type Made = (usize, Option<Error>);
 
-/// A value for each sample of some inputs, by the index of their globals.
+/// A value for each sample of some inputs, by their indices.
 pub(super) type Columns<'a> = &'a [(usize, &'a [f64])];
 
 impl Worker {
     pub fn new(recipe: &Recipe, seed: u64, level: Level) -> Self {
-        let seeder = &mut Seeder::new(seed, 0);
-        let state = match recipe.method {
+        let (seeder, results) = (&mut Seeder::new(seed, 0), recipe.program.unit().results.len());
+        let roller =
+            || RowRoller { roads: Roads::new(recipe.limits), globals: recipe.globals.clone() };
+        let state = match &recipe.method {
             Method::Table(_) => {
                 State::Table(Box::new(TableEngine::new(seeder)), Box::new([0.0; BLOCK]))
             }
-            Method::Lanes(_) => State::Lanes(Box::new(LaneEngine::new(recipe, seeder))),
+            Method::Lanes(code) => {
+                State::Lanes(Box::new(LaneEngine::new(code, results)), Box::new(roller()))
+            }
             Method::Scalar => {
-                let results = recipe.program.unit().results.len();
                 let rows = (BLOCK * BLOCK / results).clamp(1, BLOCK);
-                let (source, globals) = (seeder.scalar(), recipe.globals.clone());
-                let results = vec![0.0; rows * results];
-                State::Scalar(Box::new(ScalarEngine {
-                    source,
-                    machine: Machine::default(),
-                    globals,
-                    results,
-                    rows,
-                }))
+                let (source, results) = (seeder.scalar(), vec![0.0; rows * results]);
+                State::Scalar(Box::new(ScalarEngine { source, roller: roller(), results, rows }))
             }
         };
-        Self { seed, level, position: 0, state }
+        Self { seed, level, position: 0, first: 0, state }
     }
 
     pub fn position(&self) -> u64 {
@@ -78,7 +84,7 @@ impl Worker {
         self.position = chunk.wrapping_mul(CHUNK);
         match &mut self.state {
             State::Table(engine, _) => **engine = TableEngine::new(seeder),
-            State::Lanes(engine) => engine.reseed(seeder),
+            State::Lanes(..) => {}
             State::Scalar(engine) => engine.source = seeder.scalar(),
         }
     }
@@ -99,63 +105,31 @@ impl Worker {
     pub fn column(&self, result: usize) -> &[f64] {
         match &self.state {
             State::Table(_, block) => &block[..],
-            State::Lanes(engine) => &engine.results[result].0,
+            State::Lanes(engine, _) => &engine.results[result].0[self.first..],
             State::Scalar(engine) => &engine.results[result * engine.rows..][..engine.rows],
         }
     }
 
-    /// Makes a block of samples. The scalar engine, which can be slow, stops at `wanted`.
-    pub fn produce(&mut self, recipe: &Recipe, wanted: usize) -> Made {
-        let rows = if matches!(self.state, State::Scalar(_)) {
-            wanted.min(self.left_in_chunk())
-        } else {
-            BLOCK
-        };
-        let (made, error) = self.make(recipe, 0, rows, &[]);
-        let error = error.map(|error| error.in_sample(self.position + made as u64));
-        self.advance(if matches!(self.state, State::Scalar(_)) {
-            made + usize::from(error.is_some())
-        } else {
-            BLOCK
-        });
-        (made, error)
-    }
-
-    /// Makes samples for as many rows of the columns as the current block has room for. Returns the
-    /// offset of the first in [`column`](Self::column) too.
-    pub fn produce_rows(
-        &mut self,
-        recipe: &Recipe,
-        rows: usize,
-        columns: Columns<'_>,
-    ) -> (usize, Made) {
-        let offset = (self.position % BLOCK as u64) as usize;
-        let first = if matches!(self.state, State::Lanes(_)) { offset } else { 0 };
-        let (made, error) = self.make(recipe, first, rows.min(BLOCK - offset), columns);
-        self.advance(made + usize::from(error.is_some()));
-        (first, (made, error))
-    }
-
-    fn make(&mut self, recipe: &Recipe, first: usize, rows: usize, columns: Columns<'_>) -> Made {
-        match (&mut self.state, &recipe.method) {
+    /// Makes up to `wanted` samples, and no more than the current block has room for. A table, which
+    /// is never slow, always makes the whole block.
+    pub fn produce(&mut self, recipe: &Recipe, wanted: usize, columns: Columns<'_>) -> Made {
+        self.first = (self.position % BLOCK as u64) as usize;
+        let lanes = self.first..BLOCK.min(self.first.saturating_add(wanted));
+        let (made, error) = match (&mut self.state, &recipe.method) {
             (State::Table(engine, block), Method::Table(table)) => {
                 dispatch!(self.level, simd => engine.fill(simd, table, std::slice::from_mut(block)));
                 (BLOCK, None)
             }
-            (State::Lanes(engine), Method::Lanes(lanes)) => {
-                let outcome = dispatch!(self.level, simd => {
-                    engine.start(recipe);
-                    for &(global, values) in columns {
-                        let reg = &mut engine.regs[global].0[first..first + rows];
-                        reg.iter_mut().zip(values).for_each(|(reg, value)| *reg = value + 0.0);
-                    }
-                    engine.run(simd, recipe, lanes, first..first + rows)
-                });
-                outcome.map_or_else(|(lane, error)| (lane - first, Some(error)), |()| (rows, None))
+            (State::Lanes(engine, roller), Method::Lanes(code)) => {
+                let key = Key::new(self.seed).then(self.position / BLOCK as u64);
+                Block { recipe, code, lanes, columns, key }.make(self.level, engine, roller)
             }
-            (State::Scalar(engine), _) => engine.make(recipe, rows, columns),
+            (State::Scalar(engine), _) => engine.make(recipe, lanes.len(), columns),
             _ => unreachable!("a worker is only used with the recipe that made it"),
-        }
+        };
+        let error = error.map(|error| error.in_sample(self.position + made as u64));
+        self.advance(made + usize::from(error.is_some()));
+        (made, error)
     }
 
     /// Writes as many of these blocks as it can straight from a table. Returns how many that was.
@@ -189,28 +163,72 @@ impl Worker {
     }
 }
 
+/// Some samples for lanes to make.
+struct Block<'a> {
+    recipe: &'a Recipe,
+    code: &'a LaneCode,
+    lanes: Range<usize>,
+    columns: Columns<'a>,
+    key: Key,
+}
+
+impl Block<'_> {
+    fn make(self, level: Level, engine: &mut LaneEngine, roller: &mut RowRoller) -> Made {
+        let Self { recipe, code, lanes, columns, key } = self;
+        let fits = dispatch!(level, simd => engine.load(simd, code, lanes.clone(), columns));
+        let (made, error) = match dispatch!(level, simd => engine.run(simd, fits, recipe, code, key))
+        {
+            Ok(()) => (lanes.len(), None),
+            Err((lane, error)) => (lane - lanes.start, Some(error)),
+        };
+        let misfits = Mask::of(lanes.start..lanes.start + made).without(fits);
+        for lane in Some(misfits).filter(|misfits| misfits.any()).into_iter().flat_map(Mask::lanes)
+        {
+            let row = lane - lanes.start;
+            let source = &mut key.then(u64::MAX).then(lane as u64).seeder().scalar();
+            let write = |result: usize, number| engine.results[result].0[lane] = number;
+            if let Err(error) = roller.roll(recipe, columns, row, source, write) {
+                return (row, Some(error));
+            }
+        }
+        (made, error)
+    }
+}
+
+impl RowRoller {
+    /// Rolls a row, and writes each result with its index. Returns roughly the work that it took.
+    #[inline]
+    fn roll(
+        &mut self,
+        recipe: &Recipe,
+        columns: Columns<'_>,
+        row: usize,
+        source: &mut Seeded,
+        mut write: impl FnMut(usize, f64),
+    ) -> Result<u64, Error> {
+        for &(input, values) in columns {
+            self.globals[recipe.program.unit().inputs[input].global.index()] =
+                number::checked(values[row])?;
+        }
+        let last = recipe.roll(&mut self.roads, &self.globals, source)?;
+        let results = self.roads.core.machine.results.iter().chain([&last.result]);
+        results.enumerate().for_each(|(index, &result)| write(index, result));
+        Ok(last.work)
+    }
+}
+
 impl ScalarEngine {
     fn make(&mut self, recipe: &Recipe, rows: usize, columns: Columns<'_>) -> Made {
         // Slow rolls come back a few at a time, so that a caller can stop between them.
-        let mut work = 0;
+        let mut work = 0u64;
         for row in 0..rows.min(self.rows) {
             if work > 1 << 22 {
                 return (row, None);
             }
-            columns.iter().for_each(|&(global, values)| self.globals[global] = values[row] + 0.0);
-            let mut budget = Budget::new(&recipe.limits);
-            let last = match recipe.roll(
-                &mut self.machine,
-                &self.globals,
-                &mut self.source,
-                &mut budget,
-            ) {
-                Ok(last) => last,
+            let write = |result: usize, number| self.results[result * self.rows + row] = number;
+            match self.roller.roll(recipe, columns, row, &mut self.source, write) {
+                Ok(spent) => work = work.saturating_add(spent),
                 Err(error) => return (row, Some(error)),
-            };
-            work += (recipe.limits.dice - budget.dice) + (recipe.limits.steps - budget.steps);
-            for (index, &result) in self.machine.results.iter().chain([&last]).enumerate() {
-                self.results[index * self.rows + row] = result;
             }
         }
         (rows.min(self.rows), None)

@@ -1,7 +1,7 @@
 //! Lowering: from stack code to three-address register code, in one linear pass.
 //!
-//! The pass runs the stack code on symbols. Constants fold, small calls are inlined and common pools
-//! are fused, but a die is never dropped or moved: optimised code makes the same draws.
+//! The pass runs the stack code on symbols. Constants fold and small calls are inlined, but a die is
+//! never dropped or moved: optimised code makes the same draws.
 
 mod blocks;
 mod values;
@@ -14,7 +14,6 @@ use self::variables::{Var, VarId};
 use super::plan::*;
 use crate::base::number::Binary;
 use crate::bytecode::{FunctionId, GroupId, Language, Op, PoolId, Verified};
-use crate::roll::quick::{Form, MOST_DICE};
 
 /// How much bytecode inlining may copy, beyond twice the unit's own size.
 const INLINE_BUDGET: usize = 4096;
@@ -234,14 +233,8 @@ impl Lowerer<'_> {
     fn roll(&mut self, id: PoolId) {
         let pool = &self.unit.pools[id.index()].dice;
         let args = self.pop_args(pool.numbers());
-        let known: SmallVec<[Option<f64>; 4]> =
-            self.plan.args[args.range()].iter().map(|arg| arg.constant()).collect();
-        let fits = known[0].is_none_or(|count| (0.0..=MOST_DICE as f64).contains(&count));
-        let quick = Form::of(pool, &known).filter(|_| fits && self.options.optimize);
-        let count = known[0].map(|count| count as u32);
-        let quick = quick.map(|(form, sides)| Quick { form, count, sides });
         let dice = Dice { pool: id, args };
-        self.produce(None, |dst| Instr::Roll { dst, plus: Arg::ZERO, dice, quick });
+        self.produce(None, |dst| Instr::Roll { dst, plus: Arg::ZERO, dice });
     }
 
     fn throw(&mut self, pool: PoolId) {

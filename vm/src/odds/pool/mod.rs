@@ -13,12 +13,13 @@ mod spending;
 use std::collections::BTreeMap;
 
 use self::hands::{Hand, KindId, Mixture};
-use super::meter::{Losses, Meter, Spending};
+use super::meter::{Losses, Meter};
 use super::sums::{convolve, fair_dice, power};
 use super::table::{Builder, Table};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number;
+use crate::dice::cost::Spending;
 use crate::dice::tally::Scoring;
 use crate::dice::{Shape, Step, passes};
 

@@ -2,15 +2,16 @@
 
 use super::hands::{KindId, negative_binomial};
 use super::{Solver, Thrown};
+use crate::dice::cost::{self, Spending};
 use crate::dice::{Chain, Retry, Step, Trigger, passes};
-use crate::odds::meter::{Meter, Spending};
+use crate::odds::meter::Meter;
 use crate::odds::weight::Weight;
-use crate::roll::tray::pass_cost;
 
 impl Spending {
     /// The most that a pool spends if it draws at most this many dice.
     pub(super) fn of(pool: &Thrown<'_>, dice: u64) -> Self {
-        let each: u64 = passes(&pool.steps).map(pass_cost).sum::<u64>() + pool.steps.len() as u64;
+        let each: u64 =
+            passes(&pool.steps).map(cost::of_pass).sum::<u64>() + pool.steps.len() as u64;
         Self {
             dice,
             steps: each.saturating_mul(dice.saturating_add(pool.steps.len().min(8) as u64)),

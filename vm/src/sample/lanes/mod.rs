@@ -1,120 +1,101 @@
-//! Register code over a block of samples at once.
+//! A program's graph over a block of samples at once.
 //!
-//! Each register holds a number for every lane. A lane that takes a jump sleeps until the code
-//! reaches its target, and the earliest sleeper always runs next, so branches and loops need no
-//! stack of masks. Sleeping lanes are never written, draw nothing and raise no errors.
+//! Each value is a column, with a number for every lane. Each block of the graph has a mask of the
+//! lanes that wait at it, and the earliest block with any always runs next. A value is written only
+//! once, so arithmetic can ignore the mask: only jumps, faults and dice look at it.
 //!
-//! The loops here are plain, and are vectorised for the CPU because they inline into a dispatch.
+//! A pool's dice come from a stream of its own, keyed by the seed, the block of samples, the pool and
+//! the turn of each loop around it. So what a lane draws never depends on its neighbours.
 
-mod dice;
+mod code;
+mod column;
+mod pools;
+mod tally;
+mod vector;
 
 use std::ops::Range;
 
 use fearless_simd::Simd;
 
+pub(super) use self::code::LaneCode;
+pub(super) use self::column::Mask;
+use self::column::{Column, unswitch};
+use self::pools::Scratch;
 use super::BLOCK;
-use super::recipe::{LanePlan, Recipe};
-use super::streams::{Seeder, Streams, WIDTH};
+use super::recipe::Recipe;
+use super::streams::Key;
 use crate::Error;
-use crate::base::limits::Budget;
 use crate::base::number::{self, Binary, Compare, Unary};
-use crate::ir::{Arg, Instr, Reg};
-use crate::roll::tray::Tray;
-
-/// One number for each lane.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub(super) struct Column<T = f64>(pub [T; BLOCK]);
-
-/// Where a lane that has failed, or has no sample, sleeps.
-const NEVER: u32 = u32::MAX;
-
-/// Expands `$body` once for each listed variant, so that each gets a loop without a branch in it.
-macro_rules! unswitch {
-    ($op:ident: $type:ident { $($variant:ident)* } $(else $other:pat)? => $body:expr) => {
-        match $op {
-            $($type::$variant => {
-                let $op = $type::$variant;
-                $body
-            })*
-            $($other => $body,)?
-        }
-    };
-}
+use crate::ir::Arg;
+use crate::ir::graph::{BlockId, Exit, Node, Op};
 
 pub(super) struct LaneEngine {
-    pub regs: Vec<Column>,
-    /// A column for each result.
-    pub results: Vec<Column>,
-    streams: Box<[Streams; BLOCK / WIDTH]>,
-    work: Box<Work>,
-    /// The next instruction at which a sleeping lane wakes.
-    next_wake: u32,
+    /// They are boxed so that a result can be made in a spare, and then swapped into place.
+    columns: Columns,
+    spares: Vec<Box<Column>>,
+    pub results: Vec<Box<Column>>,
+    /// For each block of the graph in order, the lanes that wait at it.
+    waiting: Vec<Mask>,
+    /// The lanes of the block that is running.
+    awake: Mask,
+    loops: Vec<Turn>,
     /// The lowest lane that has failed. Those above it are abandoned.
     failure: Option<(usize, Error)>,
-    /// One lane's registers and dice, for pools that have no vector form.
-    row: Vec<f64>,
-    tray: Tray,
+    scratch: Box<Scratch>,
 }
 
-struct Work {
-    /// The instruction that each lane waits for.
-    wake: Column<u32>,
-    /// All ones for a lane that is awake.
-    awake: Column<u64>,
-    /// The result of the current instruction, before it is written to the lanes that are awake.
-    out: Column,
-    /// Constant operands.
-    splats: [Column; 2],
-    /// What each lane has left to spend, when that is metered. Going below zero fails.
-    dice: Column<i64>,
-    steps: Column<i64>,
-}
+struct Columns(Vec<Box<Column>>);
 
-/// An operand as a column.
-#[inline(always)]
-fn operand<'a>(arg: Arg, regs: &'a [Column], splat: &'a mut Column) -> &'a [f64; BLOCK] {
-    match arg {
-        Arg::Reg(reg) => &regs[reg.index()].0,
-        Arg::Const(number) => {
-            splat.0.fill(number);
-            &splat.0
-        }
+impl Columns {
+    #[inline(always)]
+    fn source(&self, arg: Arg, code: &LaneCode) -> &Column {
+        &self.0[code.column(arg)]
     }
+}
+
+/// A loop that is past its first turn.
+struct Turn {
+    /// The position of the block that jumps back.
+    end: usize,
+    key: Key,
 }
 
 impl LaneEngine {
-    pub fn new(recipe: &Recipe, seeder: &mut Seeder) -> Self {
-        let (zeros, registers) = (Column([0.0; BLOCK]), recipe.plan.routines[0].registers as usize);
-        let (dice, steps) = (Column([0; BLOCK]), Column([0; BLOCK]));
-        let work = Work {
-            wake: Column([0; BLOCK]),
-            awake: Column([0; BLOCK]),
-            out: zeros,
-            splats: [zeros; 2],
-            dice,
-            steps,
-        };
+    pub fn new(code: &LaneCode, results: usize) -> Self {
+        let new = |count: usize| vec![Box::new(Column([0.0; BLOCK])); count];
+        let constants = code.constants.iter().map(|&number| Box::new(Column([number; BLOCK])));
+        let params = code.graph.in_order().map(|block| block.params.len()).max().unwrap_or(0);
         Self {
-            regs: vec![zeros; registers],
-            results: vec![zeros; recipe.program.unit().results.len()],
-            streams: Box::new(std::array::from_fn(|_| seeder.streams())),
-            work: Box::new(work),
-            next_wake: NEVER,
+            columns: Columns(new(code.width).into_iter().chain(constants).collect()),
+            spares: new(params.max(1)),
+            results: new(results),
+            waiting: vec![Mask::default(); code.graph.order.len()],
+            awake: Mask::default(),
+            loops: Vec::new(),
             failure: None,
-            row: vec![0.0; registers],
-            tray: Tray::default(),
+            scratch: Box::default(),
         }
     }
 
-    pub fn reseed(&mut self, seeder: &mut Seeder) {
-        self.streams.fill_with(|| seeder.streams());
-    }
-
-    /// Gives every lane the globals that a roll starts with.
+    /// Gives these lanes each its row of the inputs. Returns those whose rows fit the code.
     #[inline(always)]
-    pub fn start(&mut self, recipe: &Recipe) {
-        self.regs.iter_mut().zip(&recipe.globals).for_each(|(reg, &start)| reg.0.fill(start));
+    pub fn load<S: Simd>(
+        &mut self,
+        simd: S,
+        code: &LaneCode,
+        lanes: Range<usize>,
+        inputs: &[(usize, &[f64])],
+    ) -> Mask {
+        let mut fits = Mask::of(lanes.clone());
+        for &(input, values) in inputs {
+            let column = &mut *self.columns.0[input];
+            column.0[lanes.clone()]
+                .iter_mut()
+                .zip(values)
+                .for_each(|(lane, value)| *lane = value + 0.0);
+            fits = fits.and(column::within(simd, column, code.ceiling(input)));
+        }
+        fits
     }
 
     /// Rolls a sample in each of these lanes. On an error, the lanes below its own have results.
@@ -122,238 +103,157 @@ impl LaneEngine {
     pub fn run<S: Simd>(
         &mut self,
         simd: S,
+        lanes: Mask,
         recipe: &Recipe,
-        lanes: &LanePlan,
-        used: Range<usize>,
+        code: &LaneCode,
+        key: Key,
     ) -> Result<(), (usize, Error)> {
-        self.work.wake.0.fill(NEVER);
-        self.work.wake.0[used].fill(0);
-        if lanes.metered {
-            self.work.dice.0.fill(recipe.limits.dice.min(1 << 62) as i64);
-            self.work.steps.0.fill(recipe.limits.steps.min(1 << 62) as i64);
-        }
-        let mut results = 0;
-        while let Some(start) = self.wake_earliest() {
-            let mut pc = start;
-            // Straight code runs without looking at the sleepers.
-            let next = loop {
-                let jumps = self.step(simd, pc, recipe, lanes, &mut results);
-                pc += 1;
-                if jumps || pc as u32 == self.next_wake {
-                    break (!jumps).then_some(pc as u32);
-                }
-            };
-            if let Some(next) = next {
-                self.sleep_until(|_| next);
+        let (mut position, mut results) = (0, 0);
+        self.waiting[0] = lanes;
+        self.loops.clear();
+        while let Some(&id) = code.graph.order.get(position) {
+            position += 1;
+            self.awake = std::mem::take(&mut self.waiting[position - 1]);
+            if let Some((lane, _)) = self.failure {
+                self.awake = self.awake.and(Mask::below(lane));
             }
-            if lanes.metered {
-                self.charge(pc - 1, recipe, |_| 0, (pc - start) as i64);
+            if !self.awake.any() {
+                continue;
+            }
+            while self.loops.pop_if(|turn| turn.end < position - 1).is_some() {}
+            let (block, key) =
+                (code.graph.block(id), self.loops.last().map_or(key, |turn| turn.key));
+            for (index, node) in block.nodes.iter().enumerate() {
+                match node.op {
+                    Op::Roll(_) | Op::Tally { .. } => {
+                        let key = key.then(u64::from(id.0) << 32 | index as u64);
+                        self.roll(simd, node, &code.ways[id.index()][index], key, recipe, code);
+                    }
+                    Op::Yield => self.report(node.args[0], &mut results, code),
+                    // A thrown pool is rolled by its tally, and the others are only for traces.
+                    Op::Throw(_) | Op::Label(_) | Op::LabelThrown(_) | Op::Effect(_) => {}
+                    _ => self.compute(simd, node, recipe, code),
+                }
+            }
+            match block.exit {
+                Exit::Jump { to, ref args } => {
+                    self.pass(simd, to, args, code);
+                    self.send(to, self.awake, code);
+                    if code.positions[to.index()] < position {
+                        self.loops.pop_if(|turn| turn.end == position - 1);
+                        self.loops
+                            .push(Turn { end: position - 1, key: key.then(!u64::from(to.0)) });
+                        position = code.positions[to.index()];
+                    }
+                }
+                Exit::Branch { test, yes, no } => {
+                    let [a, b] = test.args;
+                    let holds = column::compare(
+                        simd,
+                        test.op,
+                        [self.columns.source(a, code), self.columns.source(b, code)],
+                    );
+                    self.send(yes, self.awake.and(holds), code);
+                    self.send(no, self.awake.without(holds), code);
+                }
+                Exit::Return(result) => self.report(result, &mut results, code),
+                Exit::GiveUp => unreachable!("lanes decline a program that can give up"),
             }
         }
         self.failure.take().map_or(Ok(()), Err)
     }
 
-    /// Wakes the lanes that wait for the earliest instruction, and returns it.
+    /// Has these lanes wait at a block.
     #[inline(always)]
-    fn wake_earliest(&mut self) -> Option<usize> {
-        let Work { wake, awake, .. } = &mut *self.work;
-        let pc = wake.0.iter().fold(NEVER, |earliest, &wake| earliest.min(wake));
-        if pc == NEVER {
-            return None;
-        }
-        self.next_wake = wake
-            .0
-            .iter()
-            .fold(NEVER, |next, &wake| next.min(if wake == pc { NEVER } else { wake }));
-        for (awake, &wake) in awake.0.iter_mut().zip(&wake.0) {
-            *awake = if wake == pc { u64::MAX } else { 0 };
-        }
-        Some(pc as usize)
+    fn send(&mut self, to: BlockId, lanes: Mask, code: &LaneCode) {
+        let waiting = &mut self.waiting[code.positions[to.index()]];
+        *waiting = waiting.or(lanes);
     }
 
-    /// Sends each lane that is awake to an instruction, chosen by its number in `out`.
+    /// Gives a block's parameters their arguments, all as if at once, in the lanes that are awake.
     #[inline(always)]
-    fn sleep_until(&mut self, target: impl Fn(f64) -> u32) {
-        let Work { wake, awake, out, .. } = &mut *self.work;
-        for ((wake, &awake), &test) in wake.0.iter_mut().zip(&awake.0).zip(&out.0) {
-            *wake = target(test) & awake as u32 | *wake & !awake as u32;
+    fn pass<S: Simd>(&mut self, simd: S, to: BlockId, args: &[Arg], code: &LaneCode) {
+        let params = || code.graph.block(to).params.iter().map(|param| code.columns[param.index()]);
+        for ((param, &arg), spare) in params().zip(args).zip(&mut self.spares) {
+            column::blend(
+                simd,
+                spare,
+                self.awake,
+                [self.columns.source(arg, code), &self.columns.0[param]],
+            );
         }
+        params()
+            .zip(&mut self.spares)
+            .for_each(|(param, spare)| std::mem::swap(&mut self.columns.0[param], spare));
     }
 
-    /// Runs one instruction. Returns whether it has put the lanes to sleep.
+    /// Results are reported outside every branch, so all lanes that have not failed are awake.
     #[inline(always)]
-    fn step<S: Simd>(
-        &mut self,
-        simd: S,
-        pc: usize,
-        recipe: &Recipe,
-        lanes: &LanePlan,
-        results: &mut usize,
-    ) -> bool {
-        let next = pc as u32 + 1;
-        match recipe.plan.code[pc] {
-            Instr::Move { dst, src } => {
-                self.compute(src, src, |x, _| x);
-                self.commit(dst);
-            }
-            Instr::Unary { op, dst, a } => {
-                unswitch!(op: Unary { Negate Floor Ceil Abs } else _ => self.compute(a, a, |x, _| op.raw(x)));
-                self.check(pc, recipe, [a, a], &|x, _| op.apply(x));
-                self.commit(dst);
-            }
-            Instr::Binary { op, dst, a, b } => {
-                unswitch!(op: Binary { Add Subtract Multiply Divide Min Max } else _ => self.compute(a, b, |a, b| op.raw(a, b)));
-                self.check(pc, recipe, [a, b], &|a, b| op.apply(a, b));
-                self.commit(dst);
-            }
-            Instr::Compare { op, dst, a, b } => {
-                self.compare(op, a, b);
-                self.commit(dst);
-            }
-            Instr::Roll { dst, plus, dice, quick } => {
-                self.roll(simd, pc, (dice, quick), recipe, lanes);
-                if plus != Arg::ZERO {
-                    let Work { out, splats: [splat, _], .. } = &mut *self.work;
-                    out.0
-                        .iter_mut()
-                        .zip(operand(plus, &self.regs, splat))
-                        .for_each(|(total, plus)| *total += plus);
-                    self.check(pc, recipe, [plus, plus], &|_, _| {
-                        number::checked(number::TOO_LARGE)
-                    });
-                }
-                self.commit(dst);
-            }
-            Instr::Tally { group, args, thrown, dsts } => {
-                self.tally(pc, group, (args, thrown, dsts), recipe)
-            }
-            Instr::Yield { src } | Instr::Return { src } => {
-                self.results[*results].0 = *operand(src, &self.regs, &mut self.work.splats[0]);
-                *results += 1;
-                if *results == self.results.len() {
-                    self.sleep_until(|_| NEVER);
-                    return true;
-                }
-            }
-            Instr::Jump { to } => {
-                self.sleep_until(|_| to.0);
-                return true;
-            }
-            Instr::Unless { op, a, b, to } => {
-                self.compare(op, a, b);
-                self.sleep_until(|holds| if holds != 0.0 { next } else { to.0 });
-                return true;
-            }
-            Instr::Repeat { counter, count, to } => {
-                let (budget, most) = (Budget::new(&recipe.limits), recipe.limits.steps as f64);
-                self.compute(count, count, |n, _| {
-                    if n >= 0.0 && n.floor() <= most { n.floor() } else { f64::NAN }
-                });
-                self.check(pc, recipe, [count, count], &|n, _| budget.repeats(n).map(|_| n));
-                self.commit(counter);
-                self.sleep_until(|left| if left > 0.0 { next } else { to.0 });
-                return true;
-            }
-            Instr::Again { counter, to } => {
-                self.compute(Arg::Reg(counter), Arg::Reg(counter), |left, _| left - 1.0);
-                self.commit(counter);
-                self.sleep_until(|left| if left > 0.0 { to.0 } else { next });
-                return true;
-            }
-            // A thrown pool is rolled by its tally, and labels are only for traces.
-            Instr::Throw { .. } | Instr::Label { .. } | Instr::LabelThrown { .. } => {}
-            Instr::Call { .. }
-            | Instr::GetGlobal { .. }
-            | Instr::SetGlobal { .. }
-            | Instr::Value(_) => {
-                unreachable!("lanes decline a program with calls")
-            }
-        }
-        false
+    fn report(&mut self, result: Arg, reported: &mut usize, code: &LaneCode) {
+        *self.results[*reported] = *self.columns.source(result, code);
+        *reported += 1;
     }
 
     #[inline(always)]
-    fn compute(&mut self, a: Arg, b: Arg, f: impl Fn(f64, f64) -> f64) {
-        let Work { out, splats: [first, second], .. } = &mut *self.work;
-        let (a, b) = (operand(a, &self.regs, first), operand(b, &self.regs, second));
-        for ((out, &a), &b) in out.0.iter_mut().zip(a).zip(b) {
-            *out = f(a, b);
+    fn compute<S: Simd>(&mut self, simd: S, node: &Node, recipe: &Recipe, code: &LaneCode) {
+        let (out, columns) = (&mut *self.spares[0], &self.columns);
+        let source = |at: usize| columns.source(node.args[at.min(node.args.len() - 1)], code);
+        let (a, b) = (source(0), source(1));
+        match node.op {
+            Op::Unary(op) => unswitch!(op: Unary { Negate Floor Ceil Abs } else _ => {
+                column::map(out, [a, a], #[inline(always)] |a, _| op.raw(a))
+            }),
+            Op::Binary(op) => {
+                unswitch!(op: Binary { Add Subtract Multiply Divide Min Max } else _ => {
+                    column::map(out, [a, b], #[inline(always)] |a, b| op.raw(a, b))
+                })
+            }
+            Op::Compare(op) => {
+                unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => {
+                    column::map(out, [a, b], #[inline(always)] |a, b| if op.holds(a, b) { 1.0 } else { 0.0 })
+                })
+            }
+            Op::Select(op) => {
+                let (yes, no) = (source(2), source(3));
+                unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => {
+                    for (lane, out) in out.0.iter_mut().enumerate() {
+                        *out = std::hint::select_unpredictable(op.holds(a.0[lane], b.0[lane]), yes.0[lane], no.0[lane]);
+                    }
+                })
+            }
+            _ => column::map(
+                out,
+                [a, a],
+                #[inline(always)]
+                |turns, _| if turns < 0.0 { f64::NAN } else { turns.floor() },
+            ),
         }
-    }
-
-    #[inline(always)]
-    fn compare(&mut self, op: Compare, a: Arg, b: Arg) {
-        unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => self.compute(a, b, |a, b| op.holds(a, b).into()));
-    }
-
-    /// Fails the first lane that is awake and out of range, with the error that `checked` gives.
-    #[inline(always)]
-    fn check(
-        &mut self,
-        pc: usize,
-        recipe: &Recipe,
-        args: [Arg; 2],
-        checked: &dyn Fn(f64, f64) -> Result<f64, Error>,
-    ) {
-        let Work { out, awake, .. } = &*self.work;
-        let faults = || {
-            out.0
-                .iter()
-                .zip(&awake.0)
-                .map(|(&x, &awake)| if number::in_range(x) { 0 } else { awake })
-        };
-        if faults().fold(0, |any, fault| any | fault) == 0 {
-            return;
-        }
-        let lane = faults().position(|fault| fault != 0).unwrap_or(0);
-        let [a, b] = args.map(|arg| self.number(arg, lane));
-        if let Err(error) = checked(a, b) {
-            self.fail(lane, pc, recipe, error);
-        }
-    }
-
-    #[inline(always)]
-    fn commit(&mut self, dst: Reg) {
-        let Work { out, awake, .. } = &*self.work;
-        for ((reg, out), &awake) in self.regs[dst.index()].0.iter_mut().zip(&out.0).zip(&awake.0) {
-            *reg = f64::from_bits(out.to_bits() & awake | reg.to_bits() & !awake);
-        }
-    }
-
-    /// Takes dice, chosen by its number in `out`, and steps from each lane that is awake.
-    #[inline(always)]
-    fn charge(&mut self, pc: usize, recipe: &Recipe, dice_for: impl Fn(f64) -> i64, spent: i64) {
-        let Work { dice, steps, awake, out, .. } = &mut *self.work;
-        let mut any = 0;
-        for (((dice, steps), &awake), &out) in
-            dice.0.iter_mut().zip(&mut steps.0).zip(&awake.0).zip(&out.0)
+        let can_fail = node.can_fail || !node.op.is_arithmetic();
+        let valid =
+            if can_fail { column::within(simd, out, number::TOO_LARGE - 1.0) } else { self.awake };
+        let faults = self.awake.without(valid);
+        if faults.any()
+            && let Some(lane) = faults.lanes().next()
         {
-            *dice = dice.wrapping_sub(dice_for(out) & awake as i64);
-            *steps = steps.wrapping_sub(spent & awake as i64);
-            any |= (*dice | *steps) & awake as i64;
-        }
-        if any < 0 {
-            let lane = (0..BLOCK)
-                .find(|&lane| (dice.0[lane] | steps.0[lane]) & (awake.0[lane] as i64) < 0)
-                .unwrap_or(0);
-            let error = if dice.0[lane] < 0 {
-                recipe.limits.too_many_dice()
-            } else {
-                recipe.limits.too_many_steps()
+            let (a, b) = (a.0[lane], b.0[lane]);
+            let error = match node.op {
+                Op::Unary(op) => op.apply(a).err(),
+                Op::Binary(op) => op.apply(a, b).err(),
+                _ => number::count(a).err(),
             };
-            self.fail(lane, pc, recipe, error);
+            error.into_iter().for_each(|error| self.fail(lane, node, recipe, error));
         }
-    }
-
-    fn number(&self, arg: Arg, lane: usize) -> f64 {
-        arg.reg().map_or_else(|| arg.get(&[]), |reg| self.regs[reg.index()].0[lane])
+        std::mem::swap(
+            &mut self.columns.0[code.columns[node.results[0].index()]],
+            &mut self.spares[0],
+        );
     }
 
     /// Only the lowest failure is reported, so no lane above it need go on.
     #[cold]
-    fn fail(&mut self, lane: usize, pc: usize, recipe: &Recipe, error: Error) {
-        self.work.wake.0[lane..].fill(NEVER);
-        self.work.awake.0[lane..].fill(0);
-        self.failure = Some((lane, error.at(recipe.program.unit().place(recipe.plan.op_of(pc)))));
+    fn fail(&mut self, lane: usize, node: &Node, recipe: &Recipe, error: Error) {
+        self.awake = self.awake.and(Mask::below(lane));
+        let place = recipe.program.unit().place(recipe.code.plan.op_of(node.pc));
+        self.failure = Some((lane, error.at(place)));
     }
 }

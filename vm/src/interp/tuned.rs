@@ -1,0 +1,248 @@
+//! What each instruction of tuned code does. It must make the same draws and trace as
+//! [`Machine::run`], or give up.
+
+use super::Machine;
+use crate::base::limits::Budget;
+use crate::base::number::{self, Binary, ROUNDER, Unary};
+use crate::bytecode::Unit;
+use crate::ir::tuned::{FUEL_STEPS, Frame, General, MOST_DICE, Number, Op, Task};
+use crate::roll::draws::Draws;
+use crate::roll::kernels::Supply;
+use crate::roll::tray::Hand;
+use crate::{DiceSource, Limits};
+
+/// All that a single roll writes, on either road, and the limits on it.
+#[derive(Clone)]
+#[repr(C)] // With the frame first, its address is the core's own.
+pub(crate) struct Core {
+    pub frame: Frame,
+    /// What the run in progress has left.
+    pub(super) fuel: u64,
+    pub(super) allowance: Allowance,
+    /// Where a threaded run has paused, unless it has given up.
+    pub(super) paused_at: Option<u32>,
+    pub machine: Machine,
+    limits: Limits,
+}
+
+/// The limits, divided so that tuned code can keep within them by one test and one counter.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub fuel: u64,
+    /// The steps that fuel does not stand for.
+    pub steps: u64,
+    sides: u64,
+}
+
+/// Where to go after an instruction.
+pub(super) enum Next {
+    /// To the next, having written this to a register.
+    Wrote(i64),
+    /// This many instructions on.
+    By(i32),
+    Return(f64),
+}
+
+impl Core {
+    pub fn new(limits: Limits) -> Self {
+        // This leaves at least a fifth of the steps, and the default limits all of their dice.
+        let fuel = (limits.steps / (FUEL_STEPS + 2)).min(limits.dice).min(MOST_DICE);
+        let allowance =
+            Allowance { fuel, steps: limits.steps - fuel * FUEL_STEPS, sides: limits.sides.into() };
+        Self {
+            frame: [0; _],
+            fuel,
+            allowance,
+            paused_at: None,
+            machine: Machine::default(),
+            limits,
+        }
+    }
+
+    #[inline]
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// Runs any instruction. `None` gives up.
+    #[inline(always)]
+    pub(super) fn step<const TRACE: bool>(
+        &mut self,
+        op: &Op,
+        unit: &Unit,
+        draws: &mut impl Draws,
+    ) -> Option<Next> {
+        match op {
+            Op::General(general) => {
+                self.general::<TRACE>(general, unit, draws).map(|()| Next::By(1))
+            }
+            op => self.step_alone::<TRACE>(op, draws),
+        }
+    }
+
+    /// Runs an instruction that needs nothing from the unit, which is any but a `General`.
+    // Each threaded handler inlines this and keeps one arm. Without the optimiser it would keep all.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn step_alone<const TRACE: bool>(
+        &mut self,
+        op: &Op,
+        draws: &mut impl Draws,
+    ) -> Option<Next> {
+        let Self { frame, fuel, allowance, machine, limits, .. } = self;
+        let mut supply = Supply { draws, fuel, most_sides: allowance.sides };
+        let (dst, plus, number) = match *op {
+            Op::Move { dst, a } => (dst, 0, a.get(frame)),
+            Op::Add { dst, a, b } => (dst, a.get(frame), b.get(frame)),
+            Op::Subtract { dst, plus, a, b } => {
+                (dst, plus.get(frame), a.get(frame).wrapping_sub(b.get(frame)))
+            }
+            Op::Multiply { dst, plus, a, b } => {
+                (dst, plus.get(frame), a.get(frame).wrapping_mul(b.get(frame)))
+            }
+            Op::Scale { dst, plus, a, times, shift } => {
+                (dst, plus.get(frame), a.get(frame).wrapping_mul(times.into()) >> (shift % 64))
+            }
+            Op::Min { dst, plus, a, b } => (dst, plus.get(frame), a.get(frame).min(b.get(frame))),
+            Op::Max { dst, plus, a, b } => (dst, plus.get(frame), a.get(frame).max(b.get(frame))),
+            Op::Checked { op, dst, a, b } => (dst, 0, checked(op, a.get(frame), b.get(frame))?),
+            Op::Count { dst, plus, test } => (dst, plus.get(frame), test.holds(frame).into()),
+            Op::Select { dst, test, a, b } => (
+                dst,
+                0,
+                std::hint::select_unpredictable(test.holds(frame), a.get(frame), b.get(frame)),
+            ),
+
+            Op::Real { op, dst, floor, a, b } => {
+                (dst, 0, held(op.raw(a.get(frame), b.get(frame)), floor)?)
+            }
+            Op::Product { dst, floor, a, b, over } => {
+                (dst, 0, held(a.get(frame) * b.get(frame) / over + 0.0, floor)?)
+            }
+            Op::Function { op, dst, a } => (dst.held.reg, 0, dst.hold(function(op, a.get(frame))?)),
+            Op::Compare { op, dst, a, b } => (dst, 0, op.holds(a.get(frame), b.get(frame)).into()),
+            Op::Convert { dst, a } => {
+                let number =
+                    Some(a.get(frame)).filter(|&a| !dst.is_whole || number::is_whole(a))?;
+                (dst.held.reg, 0, dst.hold(number))
+            }
+
+            // What is needed only afterwards is read afterwards, to leave registers for the dice.
+            Op::Die { ref dst, ref plus, sides, pool } => {
+                let die = supply.pay(1, sides.get(frame), pool)?;
+                let face = supply.sum::<TRACE>(die, &mut machine.tray)?;
+                (*dst, plus.get(frame), face)
+            }
+            Op::Sum { ref dst, ref plus, count, sides, pool } => {
+                let dice = supply.pay(count.get(frame), sides.get(frame), pool)?;
+                let total = supply.sum::<TRACE>(dice, &mut machine.tray)?;
+                (*dst, plus.get(frame), total)
+            }
+            Op::Kernel { form, ref dst, ref plus, ref kernel } => {
+                let answer = supply.kernel::<TRACE>(kernel, form, frame, &mut machine.tray)?;
+                (*dst, plus.get(frame), answer)
+            }
+
+            Op::Branch { test, by } => {
+                return Some(Next::By(if test.holds(frame) { by } else { 1 }));
+            }
+            Op::MoveJump { dst, a, by } => {
+                frame[usize::from(dst)] = a.get(frame);
+                return Some(Next::By(by));
+            }
+            Op::Jump { by } => return Some(Next::By(by)),
+            Op::Return(result) => return Some(Next::Return(result.get(frame))),
+            Op::GiveUp | Op::General(_) => return None,
+            Op::Pay { turns, fuel } => {
+                *supply.fuel =
+                    supply.fuel.checked_sub((turns.get(frame) as u64).checked_mul(fuel)?)?;
+                return Some(Next::By(1));
+            }
+            Op::Start { call_depth, fuel_shift } => {
+                *supply.fuel >>= fuel_shift % 64;
+                return (call_depth <= limits.call_depth).then_some(Next::By(1));
+            }
+
+            Op::Label(label, term) => {
+                machine.ledger.label(label, term.get(frame));
+                return Some(Next::By(1));
+            }
+            Op::LabelThrown(label) => {
+                machine.ledger.label(label, machine.tray.last_thrown());
+                return Some(Next::By(1));
+            }
+            Op::Yield(result) => {
+                machine.report::<TRACE>(result.get(frame));
+                return Some(Next::By(1));
+            }
+            Op::Effect(global, value) => {
+                *machine.regs.get_mut(global.index())? = value.get(frame);
+                return Some(Next::By(1));
+            }
+        };
+        // Arithmetic that was moved out of a branch may overflow, when nothing will read it.
+        frame[usize::from(dst)] = plus.wrapping_add(number);
+        Some(Next::Wrote(plus.wrapping_add(number)))
+    }
+
+    #[inline(never)]
+    fn general<const TRACE: bool>(
+        &mut self,
+        general: &General,
+        unit: &Unit,
+        source: &mut impl DiceSource,
+    ) -> Option<()> {
+        // The fuel for its dice has paid for its steps.
+        let budget = &mut Budget { dice: self.fuel, steps: u64::MAX, limits: &self.limits };
+        let (hand, tray, frame) =
+            (&mut Hand { unit, source, budget }, &mut self.machine.tray, &mut self.frame);
+        let mut args = general.args.iter();
+        let next = || args.next().map_or(0.0, |arg| arg.get(frame));
+        let mut total = [0.0];
+        let answers = match general.what {
+            Task::Roll(pool) => {
+                total[0] = tray.roll::<TRACE>(pool, next, hand).ok()?;
+                &total[..]
+            }
+            Task::Throw(pool) => tray.throw::<TRACE>(pool, next, hand).map(|()| &[][..]).ok()?,
+            Task::Tally(group) => {
+                tray.tally::<TRACE>(group, next, unit, hand.budget).ok()?;
+                &tray.answers
+            }
+        };
+        let write =
+            |(dst, &answer): (&Number, &f64)| frame[usize::from(dst.held.reg)] = dst.hold(answer);
+        general.dsts.iter().zip(answers).for_each(write);
+        self.fuel = hand.budget.dice;
+        Some(())
+    }
+}
+
+/// A double as a register holds it, or else rounded down. Without SSE4, `floor` would be a call.
+#[inline(always)]
+fn held(real: f64, floor: bool) -> Option<i64> {
+    let nearest = real + ROUNDER;
+    let floored = || {
+        (nearest.to_bits() as i64).wrapping_sub(ROUNDER.to_bits() as i64)
+            - i64::from(nearest - ROUNDER > real)
+    };
+    (real.abs() < ROUNDER / 3.0).then(|| if floor { floored() } else { real.to_bits() as i64 })
+}
+
+/// Whole arithmetic gives what doubles give, for as long as its result is valid.
+#[inline(always)]
+fn checked(op: Binary, a: i64, b: i64) -> Option<i64> {
+    let result = match op {
+        Binary::Add => a + b,
+        Binary::Subtract => a - b,
+        Binary::Multiply => a.checked_mul(b)?,
+        _ => a
+            .checked_rem(b)
+            .map(|rest| if rest != 0 && (rest < 0) != (b < 0) { rest + b } else { rest })?,
+    };
+    (result.unsigned_abs() < number::TOO_LARGE as u64).then_some(result)
+}
+
+#[inline(always)]
+fn function(op: Unary, a: f64) -> Option<f64> {
+    Some(op.raw(a)).filter(|&result| number::in_range(result))
+}

@@ -1,0 +1,236 @@
+//! From a graph to tuned code: giving values registers, and laying out the blocks.
+//!
+//! A dispatch costs more than most instructions do, so the aim throughout is to emit fewer.
+
+mod nodes;
+
+use super::Declined;
+use super::graph::{self, Block, BlockId, Exit, Goal, Graph};
+use super::live::{Lifetimes, Registers};
+use super::plan::{Arg, Plan, Reg};
+use super::tuned::{FUEL_STEPS, Frame, Number, Op, Operand, Test, Tuned};
+use crate::base::number::{self, Compare};
+use crate::bytecode::Unit;
+
+pub(crate) fn emit(unit: &Unit, plan: &Plan, graph: &Graph, goal: Goal) -> Result<Tuned, Declined> {
+    let fuel_shift = graph.fuel.steps_for_each_die.div_ceil(FUEL_STEPS).next_power_of_two().ilog2();
+    let mut emitter = Emitter {
+        unit,
+        plan,
+        graph,
+        goal,
+        fuel_steps: FUEL_STEPS << fuel_shift,
+        lives: Lifetimes::of(graph),
+        registers: Registers::default(),
+        held: vec![None; graph.values.len()],
+        place: 0,
+        latest: None,
+        ops: Vec::new(),
+    };
+    emitter.registers.take(0, usize::MAX);
+    (0..unit.inputs.len()).for_each(|input| _ = emitter.register_for(Reg::new(input)));
+    if graph.fuel.call_depth > 0 || fuel_shift > 0 {
+        emitter.ops.push(Op::Start { call_depth: graph.fuel.call_depth, fuel_shift });
+    }
+    emitter.blocks();
+    if emitter.registers.count() > size_of::<Frame>() / size_of::<i64>() {
+        return Err(Declined::TooLarge);
+    }
+    Ok(Tuned { ops: emitter.ops, steps: graph.fuel.steps })
+}
+
+struct Emitter<'a> {
+    unit: &'a Unit,
+    plan: &'a Plan,
+    graph: &'a Graph,
+    goal: Goal,
+    /// The steps that a unit of fuel stands for.
+    fuel_steps: u64,
+    lives: Lifetimes,
+    registers: Registers,
+    /// Where each value is, once it has a place.
+    held: Vec<Option<Operand>>,
+    /// The node or exit being emitted, as [`Lifetimes`] counts.
+    place: usize,
+    /// The value that the last instruction made, if nothing else has seen its register.
+    latest: Option<Reg>,
+    ops: Vec<Op>,
+}
+
+impl Emitter<'_> {
+    fn blocks(&mut self) {
+        let graph = self.graph;
+        let mut starts = vec![0; graph.blocks.len()];
+        // Each jump to a block that only returns its parameter is itself made a return.
+        let only_returns = |block: &Block| {
+            matches!(block.exit, Exit::Return(_))
+                && block.nodes.is_empty()
+                && !block.params.is_empty()
+        };
+        let has_code = |&id: &BlockId| {
+            id == graph.order[0] || self.landing(id) == id && !only_returns(graph.block(id))
+        };
+        let mut upcoming =
+            graph.order.iter().copied().filter(has_code).collect::<Vec<_>>().into_iter().peekable();
+        for &id in &graph.order {
+            let block = graph.block(id);
+            (starts[id.index()], self.latest) = (self.ops.len() as i32, None);
+            block.params.iter().for_each(|&param| _ = self.register_for(param));
+            for index in 0..block.nodes.len() {
+                self.place += 1;
+                self.node(block, index);
+            }
+            self.place += 1;
+            if upcoming.next_if_eq(&id).is_some() {
+                self.exit(block, upcoming.peek().copied());
+            }
+        }
+        // Until now a jump has named its block.
+        for (op, pc) in self.ops.iter_mut().zip(0..) {
+            if let Op::Branch { by, .. } | Op::MoveJump { by, .. } | Op::Jump { by } = op {
+                *by = starts[*by as usize] - pc;
+            }
+        }
+    }
+
+    /// The first block that does something, from this one on.
+    fn landing(&self, mut id: BlockId) -> BlockId {
+        while let Block { params, nodes, exit: Exit::Jump { to, args }, .. } = self.graph.block(id)
+            && params.is_empty()
+            && nodes.is_empty()
+            && args.is_empty()
+        {
+            id = *to;
+        }
+        id
+    }
+
+    fn exit(&mut self, block: &Block, next: Option<BlockId>) {
+        match block.exit {
+            Exit::Jump { to, ref args } => self.jump(to, args, next),
+            Exit::Branch { test, yes, no } => {
+                let [yes, no] = [yes, no].map(|arm| self.landing(arm));
+                let (op, taken, other) = if next == Some(yes) {
+                    (test.op.negated(), no, yes)
+                } else {
+                    (test.op, yes, no)
+                };
+                let test = self.test(graph::Test { op, ..test });
+                self.ops.push(Op::Branch { test, by: taken.0 as i32 });
+                self.jump(other, &[], next);
+            }
+            Exit::Return(result) => self.ops.push(Op::Return(self.number(result))),
+            Exit::GiveUp => self.ops.push(Op::GiveUp),
+        }
+    }
+
+    fn jump(&mut self, to: BlockId, args: &[Arg], next: Option<BlockId>) {
+        let (target, landing) = (self.graph.block(to), self.landing(to));
+        if let (Exit::Return(result), []) = (&target.exit, &target.nodes[..]) {
+            let given = target.params.iter().position(|&param| Arg::Reg(param) == *result);
+            return self.ops.push(Op::Return(self.number(given.map_or(*result, |at| args[at]))));
+        }
+        let first = self.ops.len();
+        self.pass(&target.params, args);
+        if next != Some(landing) {
+            let moved = (self.ops.len() > first)
+                .then(|| self.ops.pop_if(|op| matches!(op, Op::Move { .. })));
+            self.ops.push(match moved.flatten() {
+                Some(Op::Move { dst, a }) => Op::MoveJump { dst, a, by: landing.0 as i32 },
+                _ => Op::Jump { by: landing.0 as i32 },
+            });
+        }
+    }
+
+    /// Moves arguments into parameters, all as if at once.
+    fn pass(&mut self, params: &[Reg], args: &[Arg]) {
+        let mut moves: Vec<(u8, Operand)> = Vec::new();
+        for (&param, &arg) in params.iter().zip(args) {
+            let (dst, mut a) =
+                (self.register_for(param), self.as_kind(arg, self.is_whole(Arg::Reg(param))));
+            // A loop's argument may be a parameter that an earlier move overwrites.
+            if moves.iter().any(|&(written, _)| written == a.reg) {
+                let spare = self.spare();
+                self.ops.push(Op::Move { dst: spare, a });
+                a = Operand::reg(spare);
+            }
+            moves.extend((a != Operand::reg(dst)).then_some((dst, a)));
+        }
+        self.ops.extend(moves.into_iter().map(|(dst, a)| Op::Move { dst, a }));
+    }
+
+    fn is_whole(&self, arg: Arg) -> bool {
+        self.graph.bounds(arg).whole
+    }
+
+    /// The register of a value, which takes a free one if it has none.
+    fn register_for(&mut self, value: Reg) -> u8 {
+        let (registers, last) = (&mut self.registers, self.lives.last(value));
+        // A program that needs more than a byte can number is declined at the end.
+        self.held[value.index()]
+            .get_or_insert_with(|| Operand::reg(registers.take(self.place, last) as u8))
+            .reg
+    }
+
+    /// The register for the one result of a block's node. If that result is only passed on to a
+    /// parameter, it can go straight there.
+    fn destination(&mut self, block: &Block, index: usize) -> u8 {
+        let value = block.nodes[index].results[0];
+        self.latest = Some(value);
+        if let Exit::Jump { to, args } = &block.exit
+            && let Some(at) = args.iter().position(|&arg| arg == Arg::Reg(value))
+            && let param = self.graph.block(*to).params[at]
+            && self.lives.reads(value) == 1
+            && self.is_whole(Arg::Reg(param)) == self.is_whole(Arg::Reg(value))
+        {
+            let register = self.register_for(param);
+            let later = block.nodes[index + 1..].iter().flat_map(|node| &node.args).chain(args);
+            let mut read = later.filter_map(|arg| self.held[arg.reg()?.index()]);
+            if read.all(|operand| operand.reg != register) {
+                self.held[value.index()] = Some(Operand::reg(register));
+            }
+        }
+        self.register_for(value)
+    }
+
+    /// A register for the current place alone.
+    fn spare(&mut self) -> u8 {
+        self.latest = None;
+        self.registers.take(self.place, self.place) as u8
+    }
+
+    fn number(&self, arg: Arg) -> Number {
+        let held = match arg {
+            Arg::Reg(value) => self.held[value.index()].expect("a value is made before it is read"),
+            Arg::Const(whole) if number::is_whole(whole) => Operand::constant(whole as i64),
+            Arg::Const(real) => Operand::constant(real.to_bits() as i64),
+        };
+        Number { held, is_whole: self.is_whole(arg) }
+    }
+
+    /// An operand that holds a number as a whole one, or as the bits of a double.
+    fn as_kind(&mut self, arg: Arg, is_whole: bool) -> Operand {
+        let a = self.number(arg);
+        match arg {
+            _ if a.is_whole == is_whole => a.held,
+            Arg::Const(real) if !is_whole => Operand::constant(real.to_bits() as i64),
+            _ => {
+                let dst = Number { held: Operand::reg(self.spare()), is_whole };
+                self.ops.push(Op::Convert { dst, a });
+                dst.held
+            }
+        }
+    }
+
+    fn test(&mut self, graph::Test { op, args }: graph::Test) -> Test {
+        let [a, b] = args.map(|arg| self.number(arg));
+        // No number is negative zero, so two doubles are equal only if their bits are.
+        let by_bits = matches!(op, Compare::Equal | Compare::NotEqual) && args[1] == Arg::ZERO;
+        if a.is_whole && b.is_whole || by_bits {
+            return Test::new(op, a.held, b.held);
+        }
+        let dst = self.spare();
+        self.ops.push(Op::Compare { op, dst, a, b });
+        Test::new(Compare::NotEqual, Operand::reg(dst), Operand::constant(0))
+    }
+}

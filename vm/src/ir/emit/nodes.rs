@@ -1,0 +1,251 @@
+//! Choosing the instruction for each node, or folding the node into a neighbour.
+
+use super::Emitter;
+use crate::base::number::{self, Binary, Unary};
+use crate::ir::graph::{self, Block, Node, Op as NodeOp};
+use crate::ir::kernel::{Rounding, Site};
+use crate::ir::plan::{Arg, Reg};
+use crate::ir::tuned::{General, Number, Op, Operand, Task, Test};
+
+const ZERO: Operand = Operand::constant(0);
+
+impl<'a> Emitter<'a> {
+    pub(super) fn node(&mut self, block: &'a Block, index: usize) {
+        let node = &block.nodes[index];
+        let op = match node.op {
+            NodeOp::Unary(op) => self.unary(op, block, index),
+            NodeOp::Binary(op) => self.binary(op, block, index),
+            NodeOp::Compare(op) => Some(match [0, 1].map(|at| self.number(node.args[at])) {
+                [a, b] if a.is_whole && b.is_whole => {
+                    let test = Test::new(op, a.held, b.held);
+                    Op::Count { dst: self.destination(block, index), plus: ZERO, test }
+                }
+                [a, b] => Op::Compare { op, dst: self.destination(block, index), a, b },
+            }),
+            NodeOp::Select(op) => {
+                let test = self.test(graph::Test { op, args: [node.args[0], node.args[1]] });
+                let is_whole = self.is_whole(Arg::Reg(node.results[0]));
+                let [a, b] = [2, 3].map(|at| self.as_kind(node.args[at], is_whole));
+                Some(Op::Select { dst: self.destination(block, index), test, a, b })
+            }
+            NodeOp::Turns { steps } => {
+                let turns = self.whole(node.args[0], Rounding::Down);
+                self.share(node.results[0], turns);
+                Some(Op::Pay { turns, fuel: steps.div_ceil(self.fuel_steps).max(1) })
+            }
+            NodeOp::Roll(_) | NodeOp::Throw(_) | NodeOp::Tally { .. } => self.dice(block, index),
+            NodeOp::Label(label) => Some(Op::Label(label, self.number(node.args[0]))),
+            NodeOp::LabelThrown(label) => Some(Op::LabelThrown(label)),
+            NodeOp::Yield => Some(Op::Yield(self.number(node.args[0]))),
+            NodeOp::Effect(global) => Some(Op::Effect(global, self.number(node.args[0]))),
+        };
+        if op.is_some() && node.results.first() != self.latest.as_ref() {
+            self.latest = None;
+        }
+        self.ops.extend(op);
+    }
+
+    /// Lets a value be read from another's register.
+    fn share(&mut self, value: Reg, operand: Operand) {
+        self.registers.hold(operand.reg.into(), self.lives.last(value));
+        self.held[value.index()] = Some(operand);
+    }
+
+    /// Whether the last instruction made this, and only the current node wants it.
+    fn is_latest(&self, arg: Arg) -> bool {
+        self.latest.is_some_and(|value| arg == Arg::Reg(value) && self.lives.reads(value) == 1)
+    }
+
+    fn whole(&mut self, arg: Arg, rounding: Rounding) -> Operand {
+        let (a, op) = match (self.number(arg), rounding) {
+            (Number { is_whole: true, .. }, _) | (_, Rounding::Exact) => {
+                return self.as_kind(arg, true);
+            }
+            (a, Rounding::Down) => (a, Unary::Floor),
+            (a, Rounding::Up) => (a, Unary::Ceil),
+        };
+        let dst = Number { held: Operand::reg(self.spare()), is_whole: true };
+        self.ops.push(Op::Function { op, dst, a });
+        dst.held
+    }
+
+    fn unary(&mut self, op: Unary, block: &Block, index: usize) -> Option<Op> {
+        let node = &block.nodes[index];
+        let (a, is_whole) = (self.number(node.args[0]), self.is_whole(Arg::Reg(node.results[0])));
+        let (follows, most) =
+            (self.is_latest(node.args[0]), self.graph.bounds(node.args[0]).magnitude());
+        let dst = self.destination(block, index);
+        Some(match (op, self.ops.last_mut()) {
+            (Unary::Negate, _) if a.is_whole => {
+                Op::Subtract { dst, plus: ZERO, a: ZERO, b: a.held }
+            }
+            (Unary::Floor, Some(last @ &mut Op::Real { op, floor: false, a, b, .. }))
+                if follows =>
+            {
+                // A product that is exact as a double can be made in whole numbers.
+                let fraction = b
+                    .held
+                    .as_constant()
+                    .filter(|_| op == Binary::Multiply && a.is_whole && !b.is_whole);
+                let fraction = fraction.and_then(|bits| as_fraction(f64::from_bits(bits as u64)));
+                *last = match fraction
+                    .filter(|&(_, shift)| number::in_range(most * f64::from(1 << shift)))
+                {
+                    Some((times, shift)) => Op::Scale { dst, plus: ZERO, a: a.held, times, shift },
+                    None => Op::Real { op, dst, floor: true, a, b },
+                };
+                return None;
+            }
+            (Unary::Floor, Some(Op::Product { dst: made, floor: floor @ false, .. }))
+                if follows =>
+            {
+                (*made, *floor) = (dst, true);
+                return None;
+            }
+            (Unary::Floor, _) => {
+                let b = Number { held: Operand::constant(1), is_whole: true };
+                Op::Real { op: Binary::Multiply, dst, floor: true, a, b }
+            }
+            _ => Op::Function { op, dst: Number { held: Operand::reg(dst), is_whole }, a },
+        })
+    }
+
+    fn binary(&mut self, op: Binary, block: &Block, index: usize) -> Option<Op> {
+        let node = &block.nodes[index];
+        let [left, right] = [0, 1].map(|at| self.number(node.args[at]));
+        let is_whole = self.is_whole(Arg::Reg(node.results[0]));
+        if !(is_whole && left.is_whole && right.is_whole) {
+            return self.real(op, [left, right], block, index);
+        }
+        let (plus, a, b) = (ZERO, left.held, right.held);
+        match (op, b.as_constant()) {
+            _ if node.can_fail => {}
+            (Binary::Add, _) => return self.add([a, b], block, index),
+            (Binary::Subtract, Some(b)) => {
+                return self.add([a, Operand::constant(-b)], block, index);
+            }
+            _ => {}
+        }
+        let dst = self.destination(block, index);
+        Some(match op {
+            Binary::Subtract if !node.can_fail => Op::Subtract { dst, plus, a, b },
+            Binary::Multiply if !node.can_fail => Op::Multiply { dst, plus, a, b },
+            Binary::Min => Op::Min { dst, plus, a, b },
+            Binary::Max => Op::Max { dst, plus, a, b },
+            Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Remainder => {
+                Op::Checked { op, dst, a, b }
+            }
+            Binary::Divide | Binary::Power | Binary::And | Binary::Or => {
+                Op::Real { op, dst, floor: true, a: left, b: right }
+            }
+        })
+    }
+
+    fn real(&mut self, op: Binary, [a, b]: [Number; 2], block: &Block, index: usize) -> Option<Op> {
+        let node = &block.nodes[index];
+        let floor = self.is_whole(Arg::Reg(node.results[0]));
+        // Percentages multiply and then divide by a constant, so one instruction does both.
+        let follows = self.is_latest(node.args[0])
+            && index > 0
+            && !block.nodes[index - 1].can_fail
+            && block.nodes[index - 1].results.first() == self.latest.as_ref();
+        let over = node.args[1].constant().filter(|_| op == Binary::Divide && follows);
+        let dst = self.destination(block, index);
+        match (over, self.ops.last_mut()) {
+            (
+                Some(over),
+                Some(last @ &mut Op::Real { op: Binary::Multiply, floor: false, a, b, .. }),
+            ) => {
+                *last = Op::Product { dst, floor, a, b, over };
+            }
+            (
+                Some(over),
+                Some(last @ &mut Op::Multiply { plus: ZERO, a: first, b: second, .. }),
+            ) if a.held.add == 0 => {
+                let [a, b] = [first, second].map(|held| Number { held, is_whole: true });
+                *last = Op::Product { dst, floor, a, b, over };
+            }
+            _ => return Some(Op::Real { op, dst, floor, a, b }),
+        }
+        None
+    }
+
+    /// A sum that cannot overflow. It is free if one side is a constant, or if the instruction that
+    /// made one side can add the other.
+    fn add(&mut self, terms: [Operand; 2], block: &Block, index: usize) -> Option<Op> {
+        let node = &block.nodes[index];
+        let latest = (0..2).find(|&side| self.is_latest(node.args[side]));
+        if let Some(side) = (0..2).find(|&side| terms[side].reg == 0) {
+            let mut sum = terms[1 - side].plus(terms[side].add);
+            if let Some((_, plus)) = latest.and(self.ops.last_mut()).and_then(Op::sum_mut) {
+                (*plus, sum) = (plus.plus(sum.add), Operand::reg(sum.reg));
+            }
+            self.share(node.results[0], sum);
+            self.latest = if latest.is_some() { Some(node.results[0]) } else { self.latest };
+            return None;
+        }
+        let dst = self.destination(block, index);
+        match (latest, self.ops.last_mut().and_then(Op::sum_mut)) {
+            (Some(side), Some((made, plus))) if plus.reg == 0 => {
+                (*made, *plus) = (dst, terms[1 - side].plus(terms[side].add).plus(plus.add));
+                None
+            }
+            _ => Some(Op::Add { dst, a: terms[0], b: terms[1] }),
+        }
+    }
+
+    fn site(&self, node: &'a Node) -> Site<'a> {
+        Site { unit: self.unit, plan: self.plan, graph: self.graph, goal: self.goal, node }
+    }
+
+    fn dice(&mut self, block: &'a Block, index: usize) -> Option<Op> {
+        let node = &block.nodes[index];
+        // A kernel can throw a pool and tally it at once, if nothing comes between the two.
+        let acts = |node: &&'a Node| !node.op.is_arithmetic();
+        let joins = |first: Option<&Node>, second: Option<&'a Node>| {
+            first.zip(second).is_some_and(|(first, second)| {
+                matches!((first.op, second.op), (NodeOp::Throw(_), NodeOp::Tally { .. }))
+                    && self.site(second).has_kernel()
+            })
+        };
+        let what = match node.op {
+            NodeOp::Throw(_) if joins(Some(node), block.nodes[index + 1..].iter().find(acts)) => {
+                return None;
+            }
+            NodeOp::Throw(pool) => Task::Throw(pool),
+            NodeOp::Roll(pool) if !self.site(node).has_kernel() => Task::Roll(pool),
+            NodeOp::Tally { group, .. }
+                if !joins(block.nodes[..index].iter().rfind(acts), Some(node)) =>
+            {
+                Task::Tally(group)
+            }
+            _ => return self.kernel(block, index),
+        };
+        node.results.iter().for_each(|&answer| _ = self.register_for(answer));
+        let args = node.args.iter().map(|&arg| self.number(arg)).collect();
+        let dsts = node.results.iter().map(|&answer| self.number(Arg::Reg(answer))).collect();
+        Some(Op::General(Box::new(General { what, args, dsts })))
+    }
+
+    fn kernel(&mut self, block: &'a Block, index: usize) -> Option<Op> {
+        let node = &block.nodes[index];
+        let mut kernel = self.site(node).kernel(&mut |arg, rounding| self.whole(arg, rounding))?;
+        for (question, &answer) in kernel.questions.iter_mut().zip(&node.results).skip(1) {
+            question.dst = self.register_for(answer);
+        }
+        let (dst, plus) = (self.destination(block, index), ZERO);
+        let (pool, count, sides) = (kernel.pool, kernel.count, kernel.sides);
+        Some(match count.as_constant() {
+            Some(1) if kernel.is_plain() => Op::Die { dst, plus, sides, pool },
+            _ if kernel.is_plain() => Op::Sum { dst, plus, count, sides, pool },
+            _ => Op::Kernel { form: kernel.form, dst, plus, kernel: Box::new(kernel) },
+        })
+    }
+}
+
+/// A fraction as `times / 2^shift`, if both are small.
+fn as_fraction(number: f64) -> Option<(i32, u8)> {
+    let scaled = |shift: u8| (number * f64::from(1 << shift), shift);
+    let (times, shift) = (1..16).map(scaled).find(|(times, _)| number::is_whole(*times))?;
+    (times.abs() < f64::from(1 << 16)).then_some((times as i32, shift))
+}

@@ -1,0 +1,184 @@
+//! What a pool or group can come to, and what it can cost, given the bounds of its numbers.
+
+use smallvec::SmallVec;
+
+use super::bounds::{Bounds, Outcome};
+use crate::base::number::Binary;
+use crate::dice::cost::{self, Spending};
+use crate::dice::{Chain, Group, Pool, Retry, Shape, Step};
+
+/// The most that some code spends.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    pub(crate) most: Spending,
+    /// Whether it can explode or reroll without end. It then passes `most` less than once in 10^18.
+    pub(crate) is_endless: bool,
+}
+
+impl Cost {
+    pub(super) const UNKNOWN: Self = Self { most: Spending::UNKNOWN, is_endless: true };
+
+    pub(super) fn steps(steps: u64) -> Self {
+        Self { most: Spending { dice: 0, steps }, is_endless: false }
+    }
+
+    pub(super) fn then(self, next: Self) -> Self {
+        Self { most: self.most.then(next.most), is_endless: self.is_endless | next.is_endless }
+    }
+
+    pub(super) fn or(self, other: Self) -> Self {
+        Self { most: self.most.or(other.most), is_endless: self.is_endless | other.is_endless }
+    }
+
+    pub(super) fn times(self, count: u64) -> Self {
+        Self { most: self.most.times(count), ..self }
+    }
+
+    /// The most dice and steps of any roll, unless they have no end.
+    pub fn worst(self) -> Option<Spending> {
+        // A count that may be any number gives a sum of this size, which is no bound at all.
+        let is_bounded = self.most.dice.max(self.most.steps) < 1 << 52;
+        (!self.is_endless && is_bounded).then_some(self.most)
+    }
+}
+
+/// Dice on the table.
+#[derive(Clone, Copy)]
+pub(super) struct Forecast {
+    /// How many count toward a total.
+    kept: Bounds,
+    /// What each shows.
+    each: Bounds,
+    /// What it took to roll them.
+    pub cost: Cost,
+    /// The steps that each die drawn can cost.
+    pub rate: u64,
+}
+
+impl Forecast {
+    /// The dice of a pool, and its total. No roll that succeeds draws more than `most_dice`.
+    pub fn of_pool(pool: &Pool, numbers: &[Bounds], most_dice: f64) -> (Self, Bounds) {
+        let mut next = reader(numbers);
+        let count = next().as_count();
+        let count = Bounds::wholes(count.low.min(most_dice), count.high.min(most_dice));
+        let (face, size) = match pool.faces.as_deref() {
+            Some(faces) => {
+                let each = faces.listed().map(|(face, _)| Bounds::only(face)).reduce(Bounds::join);
+                (each.unwrap_or(Bounds::ANY), Shape::Listed(faces).size().into())
+            }
+            None => {
+                let sides = next().high.floor().clamp(1.0, u32::MAX.into());
+                (Bounds::wholes(1.0, sides), sides)
+            }
+        };
+        let steps: SmallVec<[_; 4]> = pool.steps.iter().map(|step| step.fill(&mut next)).collect();
+        let rate = cost::of_each_die(&pool.steps);
+        let mut dice = Self { kept: count, each: face, cost: Cost::default(), rate };
+        let mut draws = count.high;
+        for &step in &steps {
+            // The share of draws that end a chain is at least one in this many.
+            let odds = match step {
+                Step::Explode(_, None) if pool.faces.is_none() => 2.0,
+                _ => size,
+            };
+            let (again, is_endless) = match step {
+                Step::Explode(Chain::Once, _)
+                | Step::Reroll(Retry::Once, _)
+                | Step::Unique(Retry::Once, _) => (draws, false),
+                // By Chernoff's bound, this many draws fail to end n chains once in e^45.
+                Step::Explode(..) | Step::Reroll(..) | Step::Unique(..) => {
+                    ((2.0 * draws + 90.0) * odds, true)
+                }
+                _ => (0.0, false),
+            };
+            draws += again;
+            dice.cost.is_endless |= is_endless;
+            dice.modify(step, face, most_dice);
+        }
+        let drawn = Spending { dice: 1, steps: rate }.times(draws as u64);
+        dice.cost.most = drawn.then(Spending { dice: 0, steps: cost::of_pool(&pool.steps) });
+        (dice, dice.total(&steps))
+    }
+
+    /// The answer to each of a group's questions, and the steps that its dice cost to go through.
+    pub fn of_group(
+        group: &Group,
+        thrown: &[Self],
+        numbers: &[Bounds],
+    ) -> (SmallVec<[Bounds; 2]>, u64) {
+        let (totals, numbers) = numbers.split_at(group.totals());
+        let each = totals.iter().copied().chain(thrown.iter().map(|dice| dice.each));
+        let mut all = Self {
+            kept: Bounds::only(totals.len() as f64),
+            each: each.reduce(Bounds::join).unwrap_or(Bounds::only(0.0)),
+            cost: Cost::default(),
+            rate: 0,
+        };
+        for dice in thrown {
+            all.kept = Bounds::binary(Binary::Add, all.kept, dice.kept).bounds;
+            all.cost = all.cost.then(dice.cost);
+        }
+        let mut next = reader(numbers);
+        let answer = |question: &Vec<Step>| {
+            let steps: SmallVec<[_; 4]> =
+                question.iter().map(|step| step.fill(&mut next)).collect();
+            let mut asked = all;
+            steps.iter().for_each(|&step| asked.modify(step, all.each, 0.0));
+            asked.total(&steps)
+        };
+        let answers = group.questions.iter().map(answer).collect();
+        (answers, all.cost.most.dice.saturating_mul(cost::of_each_member(group)))
+    }
+
+    fn modify(&mut self, step: Step<Bounds>, face: Bounds, most_dice: f64) {
+        let apply = |op, a, b| Bounds::binary(op, a, b).bounds;
+        match step {
+            Step::Keep(_, kept) => self.kept = apply(Binary::Min, self.kept, kept.as_count()),
+            Step::Drop(_, dropped) => {
+                self.kept = apply(Binary::Subtract, self.kept, dropped.as_count()).as_count();
+            }
+            Step::Explode(chain, _) => {
+                let extra = apply(Binary::Subtract, face, Bounds::only(chain.penalty()));
+                if chain.compounds() {
+                    let chained = sum(Bounds::wholes(0.0, most_dice), extra);
+                    self.each = apply(Binary::Add, self.each, chained);
+                    // Fractions are added to the die one at a time, and round differently.
+                    self.each = if self.each.whole { self.each } else { Bounds::ANY };
+                } else {
+                    let most = if chain == Chain::Once { 2.0 * self.kept.high } else { most_dice };
+                    self.kept.high = most.min(most_dice);
+                    self.each = self.each.join(extra);
+                }
+            }
+            Step::Reroll(..) | Step::Unique(..) => self.each = self.each.join(face),
+            Step::Min(least) => self.each = apply(Binary::Max, self.each, least),
+            Step::Max(most) => self.each = apply(Binary::Min, self.each, most),
+            Step::Success(_)
+            | Step::Failure(_)
+            | Step::Critical(_)
+            | Step::Fumble(_)
+            | Step::Sort(_) => {}
+        }
+    }
+
+    fn total(self, steps: &[Step<Bounds>]) -> Bounds {
+        let fails = steps.iter().any(|step| matches!(step, Step::Failure(_)));
+        let score = Bounds::wholes(0.0 - f64::from(fails), 1.0);
+        sum(self.kept, if steps.iter().any(Step::counts) { score } else { self.each })
+    }
+}
+
+fn sum(count: Bounds, each: Bounds) -> Bounds {
+    let product = Bounds::binary(Binary::Multiply, count, each).bounds;
+    if product.whole || count.high <= 1.0 {
+        return product;
+    }
+    // Each addition of a fraction may round, where the product rounds once.
+    let slack = count.high * count.high * each.magnitude() * f64::EPSILON;
+    Outcome::between(product.low - slack, product.high + slack, false).bounds
+}
+
+fn reader(numbers: &[Bounds]) -> impl FnMut() -> Bounds {
+    let mut numbers = numbers.iter();
+    move || numbers.next().copied().unwrap_or(Bounds::ANY)
+}

@@ -1,0 +1,256 @@
+//! Preparing a program for lanes: its graph, a column for each value, and a way to roll each pool.
+//!
+//! Lanes keep no budget. They take a program only if no limit can stop it, and where that depends
+//! on a column, only the rows whose inputs are small enough. The rest go to the scalar engine. That
+//! choice never looks at a die, so it cannot bias a sample.
+
+use super::vector::VectorKernel;
+use crate::Limits;
+use crate::base::number;
+use crate::bytecode::Unit;
+use crate::dice::cost::Spending;
+use crate::ir::bounds::Bounds;
+use crate::ir::graph::{Assumptions, Exit, Goal, Graph, Node, Op};
+use crate::ir::kernel::{Kernel, Rounding, Site};
+use crate::ir::live::{Lifetimes, Registers};
+use crate::ir::tuned::Operand;
+use crate::ir::{self, Arg, Declined, Plan, Reg};
+use crate::sample::recipe::{Refusal, TableMaker};
+use crate::sample::table::DrawTable;
+
+/// The most columns and results that lanes will hold, at 2 KiB each.
+const MOST_COLUMNS: usize = 1024;
+/// Each draw from a table is off by a few parts in 10^16, and one sample must stay within 10^-12.
+const MOST_TABLE_DRAWS: u64 = 256;
+/// How large any input may be. Sums of such numbers need no check.
+const WIDEST: f64 = (1u64 << 40) as f64;
+/// How large an input may be that sets the depth of a recursion, and how many are tried for that.
+const RECURSION_CEILING: f64 = 4.0;
+const MOST_TRIES: usize = 8;
+/// How large the inputs that set a roll's cost may be, most generous first.
+const CEILINGS: [f64; 5] = [16384.0, 1024.0, 128.0, 32.0, 8.0];
+
+pub(in crate::sample) struct LaneCode {
+    pub(super) graph: Graph,
+    /// For each value, its column.
+    pub(super) columns: Vec<usize>,
+    pub(super) width: usize,
+    /// Ascending. Each has a column too, after those of the values.
+    pub(super) constants: Vec<f64>,
+    /// For each node of each block, how it is rolled.
+    pub(super) ways: Vec<Vec<Way>>,
+    /// For each block, its index in the graph's order.
+    pub(super) positions: Vec<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Way {
+    pub table: Option<DrawTable>,
+    pub kernel: Option<LaneKernel>,
+}
+
+pub(super) struct LaneKernel {
+    /// Its operands count from register 1 through `numbers`.
+    pub kernel: Kernel,
+    pub numbers: Vec<(Arg, Rounding)>,
+    pub vector: Option<VectorKernel>,
+}
+
+impl LaneCode {
+    /// `bound` has the value of each input, or `None` where that comes from a column.
+    pub fn new(
+        unit: &Unit,
+        plan: &Plan,
+        bound: &[Option<f64>],
+        limits: &Limits,
+        tables: &TableMaker<'_>,
+    ) -> Result<Self, Refusal> {
+        let graph = within_limits(unit, plan, bound, limits)?;
+        let (columns, width) = give_columns(&graph, bound.len());
+        let args = graph.in_order().flat_map(|block| {
+            block.nodes.iter().flat_map(|node| &node.args).chain(block.exit.args())
+        });
+        let mut constants: Vec<f64> = args.filter_map(|arg| arg.constant()).collect();
+        constants.sort_unstable_by(f64::total_cmp);
+        constants.dedup();
+        if width + constants.len() + unit.results.len() > MOST_COLUMNS {
+            return Err(Declined::TooLarge.into());
+        }
+        let (mut ways, mut draws) = (Vec::from_iter(graph.blocks.iter().map(|_| Vec::new())), 0u64);
+        let mut positions = vec![0; graph.blocks.len()];
+        for (position, &id) in graph.order.iter().enumerate() {
+            let block = graph.block(id);
+            positions[id.index()] = position;
+            for node in &block.nodes {
+                let kernel =
+                    LaneKernel::of(Site { unit, plan, graph: &graph, goal: Goal::Results, node });
+                let wants_table = !kernel.as_ref().is_some_and(LaneKernel::beats_a_table)
+                    && draws.saturating_add(block.runs) <= MOST_TABLE_DRAWS;
+                let table = wants_table.then(|| table_for(node, tables)).flatten();
+                draws += if table.is_some() { block.runs } else { 0 };
+                ways[id.index()].push(Way { table, kernel });
+            }
+        }
+        Ok(Self { graph, columns, width, constants, ways, positions })
+    }
+
+    #[inline(always)]
+    pub(super) fn column(&self, arg: Arg) -> usize {
+        match arg {
+            Arg::Reg(value) => self.columns[value.index()],
+            Arg::Const(number) => {
+                self.width + self.constants.partition_point(|&known| known < number)
+            }
+        }
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &DrawTable> {
+        self.ways.iter().flatten().filter_map(|way| way.table.as_ref())
+    }
+
+    /// The most that a sample spends.
+    pub fn cost(&self) -> Spending {
+        self.graph.facts.cost.most
+    }
+
+    /// The largest that an input may be, either way, in a row that lanes take.
+    pub fn ceiling(&self, input: usize) -> f64 {
+        self.graph.values[input].high
+    }
+
+    /// How many of its pools are rolled one lane at a time.
+    pub fn slow_pools(&self) -> usize {
+        let nodes = self
+            .graph
+            .order
+            .iter()
+            .flat_map(|&id| self.graph.block(id).nodes.iter().zip(&self.ways[id.index()]));
+        let is_fast = |way: &Way| {
+            way.table.is_some() || way.kernel.as_ref().is_some_and(|kernel| kernel.vector.is_some())
+        };
+        nodes
+            .filter(|(node, way)| {
+                matches!(node.op, Op::Roll(_) | Op::Tally { .. }) && !is_fast(way)
+            })
+            .count()
+    }
+}
+
+impl LaneKernel {
+    fn of(site: Site<'_>) -> Option<Self> {
+        let mut numbers = Vec::new();
+        let kernel = site.kernel(&mut |arg, rounding| {
+            numbers.push((arg, rounding));
+            Operand::reg(numbers.len() as u8)
+        })?;
+        let vector = VectorKernel::of(&kernel);
+        // Answers follow the numbers, in a frame that a byte indexes.
+        let fits = numbers.len() + kernel.questions.len() <= u8::MAX.into();
+        let mut this = Self { kernel, numbers, vector };
+        for (question, dst) in this.kernel.questions.iter_mut().zip(this.numbers.len() + 1..) {
+            question.dst = dst as u8;
+        }
+        fits.then_some(this)
+    }
+
+    fn beats_a_table(&self) -> bool {
+        let is_short = self.kernel.count.as_constant().is_some_and(|count| count <= 2);
+        self.vector.is_some() && self.kernel.is_plain() && is_short
+    }
+}
+
+fn table_for(node: &Node, tables: &TableMaker<'_>) -> Option<DrawTable> {
+    let Op::Roll(pool) = node.op else { return None };
+    let numbers: Option<Vec<f64>> = node.args.iter().map(|arg| arg.constant()).collect();
+    tables.of_pool(pool, &numbers?)
+}
+
+/// A graph whose worst case is within the limits, for the widest inputs that allow one.
+fn within_limits(
+    unit: &Unit,
+    plan: &Plan,
+    bound: &[Option<f64>],
+    limits: &Limits,
+) -> Result<Graph, Refusal> {
+    let build = |inputs: &[Bounds]| {
+        let assumed =
+            Assumptions { goal: Goal::Results, inputs, most_dice: number::TOO_LARGE as u64 - 1 };
+        let graph = ir::optimize(unit, plan, assumed)?;
+        let gives_up = graph.in_order().any(|block| matches!(block.exit, Exit::GiveUp));
+        if gives_up { Err(Declined::Recursion) } else { Ok(graph) }
+    };
+    let fits = |graph: &Graph| {
+        let most = graph.facts.cost.most;
+        most.steps < u64::MAX
+            && most.check(limits).is_ok()
+            && graph.fuel.call_depth <= limits.call_depth
+    };
+    let either_way = |ceiling: f64| Bounds { low: -ceiling, high: ceiling, whole: false };
+    let mut inputs: Vec<Bounds> =
+        bound.iter().map(|value| value.map_or(either_way(WIDEST), Bounds::only)).collect();
+    let columns = || (0..bound.len()).filter(|&input| bound[input].is_none());
+    let graph = match build(&inputs) {
+        // Recursion usually counts one input down.
+        Err(Declined::Recursion) => {
+            let mut tries = columns().take(MOST_TRIES).map(|input| {
+                let mut narrowed = inputs.clone();
+                narrowed[input] = either_way(RECURSION_CEILING);
+                build(&narrowed).ok().map(|graph| (graph, narrowed))
+            });
+            let (graph, narrowed) = tries.find_map(|tried| tried).ok_or(Declined::Recursion)?;
+            inputs = narrowed;
+            graph
+        }
+        built => built?,
+    };
+    if fits(&graph) {
+        return Ok(graph);
+    }
+    let nodes = graph.in_order().flat_map(|block| &block.nodes);
+    let is_costly = graph.sources_of(nodes.flat_map(|node| numbers_that_cost(node, unit)).copied());
+    let costly: Vec<usize> = columns().filter(|&input| is_costly[input]).collect();
+    for ceiling in CEILINGS.into_iter().filter(|_| !costly.is_empty()) {
+        costly
+            .iter()
+            .for_each(|&input| inputs[input] = either_way(ceiling.min(inputs[input].high)));
+        if let Some(graph) = build(&inputs).ok().filter(fits) {
+            return Ok(graph);
+        }
+    }
+    Err(Refusal::MayReachLimit)
+}
+
+/// A loop's count, or a pool's. A pool's sides too, if they can make its chains longer.
+fn numbers_that_cost<'a>(node: &'a Node, unit: &Unit) -> &'a [Arg] {
+    match node.op {
+        Op::Turns { .. } => &node.args,
+        Op::Roll(pool) | Op::Throw(pool) => {
+            let pool = &unit.pools[pool.index()].dice;
+            let chains = pool.faces.is_none() && pool.steps.iter().any(|step| step.draws_again());
+            &node.args[..1 + usize::from(chains)]
+        }
+        _ => &[],
+    }
+}
+
+/// The column of each value, and how many there are. Inputs take the first.
+fn give_columns(graph: &Graph, inputs: usize) -> (Vec<usize>, usize) {
+    let (lives, mut registers) = (Lifetimes::of(graph), Registers::default());
+    let mut columns = vec![None; graph.values.len()];
+    let mut give = |value: Reg, place: usize| {
+        columns[value.index()].get_or_insert_with(|| registers.take(place, lives.last(value)));
+    };
+    (0..inputs).for_each(|input| give(Reg::new(input), 0));
+    let mut place = 0;
+    for block in graph.in_order() {
+        for node in &block.nodes {
+            place += 1;
+            node.results.iter().for_each(|&value| give(value, place));
+        }
+        place += 1;
+        if let Exit::Jump { to, .. } = block.exit {
+            graph.block(to).params.iter().for_each(|&param| give(param, place));
+        }
+    }
+    (columns.into_iter().map(Option::unwrap_or_default).collect(), registers.count())
+}

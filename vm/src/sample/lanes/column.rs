@@ -1,0 +1,176 @@
+//! A number for every lane, and arithmetic on all of them at once.
+//!
+//! Everything here must inline into a dispatch, which is what compiles it for the CPU at hand.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, mask64x8};
+
+use crate::base::number::Compare;
+use crate::sample::BLOCK;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(in crate::sample) struct Column(pub [f64; BLOCK]);
+
+impl Column {
+    #[inline(always)]
+    pub fn vector<S: Simd>(&self, simd: S, index: usize) -> f64x8<S> {
+        f64x8::load_array_ref(simd, &self.0.as_chunks().0[index])
+    }
+}
+
+/// A bit for each lane that takes part.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(32))]
+pub(in crate::sample) struct Mask(pub [u8; BLOCK / 8]);
+
+impl Mask {
+    pub fn of(lanes: Range<usize>) -> Self {
+        Self::below(lanes.end).without(Self::below(lanes.start))
+    }
+
+    #[inline(always)]
+    pub fn below(lane: usize) -> Self {
+        let mut mask = Self::default();
+        for (word, first) in mask.0.as_chunks_mut::<8>().0.iter_mut().zip((0..).step_by(64)) {
+            *word = (!u64::MAX.unbounded_shl(lane.saturating_sub(first) as u32)).to_le_bytes();
+        }
+        mask
+    }
+
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
+
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|byte| self.0[byte] & other.0[byte]))
+    }
+
+    #[inline(always)]
+    pub fn or(self, other: Self) -> Self {
+        Self(std::array::from_fn(|byte| self.0[byte] | other.0[byte]))
+    }
+
+    #[inline(always)]
+    pub fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|byte| self.0[byte] & !other.0[byte]))
+    }
+
+    pub fn lanes(self) -> impl Iterator<Item = usize> {
+        (0..BLOCK).filter(move |&lane| self.0[lane / 8] >> (lane % 8) & 1 == 1)
+    }
+}
+
+/// Expands `$body` once for each listed variant, so that each gets a loop without a branch in it.
+macro_rules! unswitch {
+    ($op:ident: $type:ident { $($variant:ident)* } $(else $other:pat)? => $body:expr) => {
+        match $op {
+            $($type::$variant => {
+                let $op = $type::$variant;
+                $body
+            })*
+            $($other => $body,)?
+        }
+    };
+}
+pub(super) use unswitch;
+
+/// Sets each lane to a function of its numbers.
+#[inline(always)]
+pub(super) fn map(out: &mut Column, [a, b]: [&Column; 2], f: impl Fn(f64, f64) -> f64) {
+    for ((out, &a), &b) in out.0.iter_mut().zip(&a.0).zip(&b.0) {
+        *out = f(a, b);
+    }
+}
+
+/// The lanes in which a test of two vectors holds.
+#[inline(always)]
+fn test<S: Simd>(
+    simd: S,
+    [a, b]: [&Column; 2],
+    holds: impl Fn(f64x8<S>, f64x8<S>) -> mask64x8<S>,
+) -> Mask {
+    let mut mask = Mask::default();
+    for (index, byte) in mask.0.iter_mut().enumerate() {
+        *byte = holds(a.vector(simd, index), b.vector(simd, index)).to_bitmask() as u8;
+    }
+    mask
+}
+
+/// The lanes in which a comparison holds.
+#[inline(always)]
+pub(super) fn compare<S: Simd>(simd: S, op: Compare, [a, b]: [&Column; 2]) -> Mask {
+    match op {
+        Compare::Equal => test(
+            simd,
+            [a, b],
+            #[inline(always)]
+            |a, b| a.simd_eq(b),
+        ),
+        Compare::NotEqual => test(
+            simd,
+            [a, b],
+            #[inline(always)]
+            |a, b| a.simd_ne(b),
+        ),
+        Compare::Less => test(
+            simd,
+            [a, b],
+            #[inline(always)]
+            |a, b| a.simd_lt(b),
+        ),
+        Compare::AtMost => test(
+            simd,
+            [a, b],
+            #[inline(always)]
+            |a, b| a.simd_le(b),
+        ),
+        Compare::Greater => test(
+            simd,
+            [a, b],
+            #[inline(always)]
+            |a, b| a.simd_gt(b),
+        ),
+        Compare::AtLeast => test(
+            simd,
+            [a, b],
+            #[inline(always)]
+            |a, b| a.simd_ge(b),
+        ),
+    }
+}
+
+/// The lanes whose numbers are at most this far from 0. NaN is not.
+#[inline(always)]
+pub(super) fn within<S: Simd>(simd: S, column: &Column, most: f64) -> Mask {
+    test(
+        simd,
+        [column; 2],
+        #[inline(always)]
+        |a, _| a.abs().simd_le(most),
+    )
+}
+
+/// The lanes whose numbers have no fraction.
+#[inline(always)]
+pub(super) fn wholes<S: Simd>(simd: S, source: &Column) -> Mask {
+    test(
+        simd,
+        [source; 2],
+        #[inline(always)]
+        |a, _| a.floor().simd_eq(a),
+    )
+}
+
+/// Takes `chosen` in the lanes of the mask, and `other` in the rest.
+#[inline(always)]
+pub(super) fn blend<S: Simd>(simd: S, out: &mut Column, mask: Mask, [chosen, other]: [&Column; 2]) {
+    for (index, (out, bits)) in out.0.as_chunks_mut().0.iter_mut().zip(mask.0).enumerate() {
+        let lanes = mask64x8::from_bitmask(simd, bits.into());
+        lanes.select(chosen.vector(simd, index), other.vector(simd, index)).store_array(out);
+    }
+}

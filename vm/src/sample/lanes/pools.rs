@@ -1,0 +1,183 @@
+//! Pools on lanes: a draw from a table, a kernel in vectors, or a scalar roll one lane at a time.
+
+use fearless_simd::Simd;
+
+use super::LaneEngine;
+use super::code::{LaneCode, LaneKernel, Way};
+use super::column::{self, Mask};
+use super::vector::Vectors;
+use crate::base::limits::Budget;
+use crate::base::number;
+use crate::ir::Arg;
+use crate::ir::graph::{Node, Op};
+use crate::ir::kernel::Rounding;
+use crate::ir::tuned::{Frame, MOST_DICE};
+use crate::roll::kernels::Supply;
+use crate::roll::tray::{Hand, Tray};
+use crate::sample::BLOCK;
+use crate::sample::recipe::Recipe;
+use crate::sample::streams::Key;
+use crate::{Error, Seeded};
+
+pub(super) struct Scratch {
+    vectors: Vectors,
+    frame: Frame,
+    tray: Tray,
+    /// The answers of one lane.
+    answers: Vec<f64>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self {
+            vectors: Vectors::default(),
+            frame: [0; _],
+            tray: Tray::default(),
+            answers: Vec::new(),
+        }
+    }
+}
+
+impl LaneEngine {
+    /// Writes the answers of a roll or a tally, for each lane that is awake.
+    #[inline(always)]
+    pub(super) fn roll<S: Simd>(
+        &mut self,
+        simd: S,
+        node: &Node,
+        way: &Way,
+        key: Key,
+        recipe: &Recipe,
+        code: &LaneCode,
+    ) {
+        let column = |answer: usize| code.columns[node.results[answer].index()];
+        if let Some(table) = &way.table {
+            let (mut bits, out) = ([0; BLOCK], &mut self.columns.0[column(0)].0);
+            key.seeder().streams().fill(simd, &mut bits);
+            table.look_up(&bits, out);
+            return table.escapes(
+                simd,
+                &bits,
+                #[inline(always)]
+                |lane| out[lane] = table.escaped(key.then(lane as u64).word()),
+            );
+        }
+        let mut slow = self.awake;
+        if let Some(LaneKernel { kernel, numbers, vector: Some(vector) }) = &way.kernel {
+            let (vectors, mut lanes) = (&mut self.scratch.vectors, self.awake);
+            for (index, &(arg, rounding)) in numbers.iter().enumerate() {
+                let source = self.columns.source(arg, code);
+                vectors.take_number(simd, index, source, rounding);
+                if rounding == Rounding::Exact {
+                    lanes = lanes.and(column::wholes(simd, source));
+                }
+            }
+            slow =
+                slow.without(vector.roll(simd, kernel, vectors, lanes, recipe.limits.sides, key));
+            for answer in 0..node.results.len() {
+                vectors.give_answer(answer, &mut self.columns.0[column(answer)]);
+            }
+        }
+        if slow.any() {
+            self.roll_each(slow, node, way, key, recipe, code);
+        }
+    }
+
+    #[inline(never)]
+    fn roll_each(
+        &mut self,
+        lanes: Mask,
+        node: &Node,
+        way: &Way,
+        key: Key,
+        recipe: &Recipe,
+        code: &LaneCode,
+    ) {
+        for lane in lanes.lanes() {
+            let (source, columns) = (key.then(lane as u64).seeder().scalar(), &self.columns);
+            let read = |arg| columns.source(arg, code).0[lane];
+            let by_kernel = way
+                .kernel
+                .as_ref()
+                .and_then(|kernel| self.scratch.by_kernel(kernel, read, source.clone(), recipe));
+            if by_kernel.is_none()
+                && let Err(error) = self.scratch.by_general_roller(node, read, source, recipe)
+            {
+                return self.fail(lane, node, recipe, error);
+            }
+            for (answer, &number) in node.results.iter().zip(&self.scratch.answers) {
+                self.columns.0[code.columns[answer.index()]].0[lane] = number;
+            }
+        }
+    }
+}
+
+impl Scratch {
+    fn by_kernel(
+        &mut self,
+        way: &LaneKernel,
+        read: impl Fn(Arg) -> f64,
+        mut draws: Seeded,
+        recipe: &Recipe,
+    ) -> Option<()> {
+        for (reg, &(arg, rounding)) in self.frame[1..].iter_mut().zip(&way.numbers) {
+            *reg = match rounding {
+                Rounding::Down => read(arg).floor() as i64,
+                Rounding::Up => read(arg).ceil() as i64,
+                Rounding::Exact => Some(read(arg)).filter(|&exact| number::is_whole(exact))? as i64,
+            };
+        }
+        let mut supply = Supply {
+            draws: &mut draws,
+            fuel: &mut { MOST_DICE },
+            most_sides: recipe.limits.sides.into(),
+        };
+        let first = supply.kernel::<false>(
+            &way.kernel,
+            way.kernel.form,
+            &mut self.frame,
+            &mut self.tray,
+        )?;
+        let others =
+            way.kernel.questions[1..].iter().map(|question| self.frame[usize::from(question.dst)]);
+        self.answers.clear();
+        self.answers.extend([first].into_iter().chain(others).map(|answer| answer as f64));
+        Some(())
+    }
+
+    fn by_general_roller(
+        &mut self,
+        node: &Node,
+        read: impl Fn(Arg) -> f64,
+        mut source: Seeded,
+        recipe: &Recipe,
+    ) -> Result<(), Error> {
+        let (unit, budget) = (recipe.program.unit(), &mut Budget::new(&recipe.limits));
+        let hand = &mut Hand { unit, source: &mut source, budget };
+        let mut args = node.args.iter().copied().map(&read);
+        self.tray.clear();
+        self.answers.clear();
+        match node.op {
+            Op::Roll(pool) => self.answers.push(self.tray.roll::<false>(
+                pool,
+                || args.next().unwrap_or(0.0),
+                hand,
+            )?),
+            Op::Tally { group, thrown } => {
+                let mut own = args.clone().skip(unit.groups[group.index()].dice.numbers());
+                for dice in &recipe.code.plan.thrown[thrown.range()] {
+                    self.tray.throw::<false>(dice.pool, || own.next().unwrap_or(0.0), hand)?;
+                }
+                self.tray.tally::<false>(
+                    group,
+                    || args.next().unwrap_or(0.0),
+                    unit,
+                    hand.budget,
+                )?;
+                self.answers.extend(&self.tray.answers);
+            }
+            op => unreachable!("{op:?} rolls nothing"),
+        }
+        Ok(())
+    }
+}
