@@ -19,6 +19,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     /// The value as a number, with booleans as 1 and 0. Text has none.
+    #[inline]
     pub fn as_number(self) -> Option<f64> {
         match self {
             Self::Number(number) => Some(number),
@@ -56,6 +57,7 @@ wire_enum! {
 impl Kind {
     /// Reads a register. Text is held as its index; in hand-made bytecode, a number that is no
     /// index stays a number.
+    #[inline]
     pub(crate) fn read(self, register: f64, texts: &Texts) -> Value<'_> {
         let id = TextId(register as u32);
         match self {

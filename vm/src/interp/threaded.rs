@@ -67,7 +67,9 @@ impl Threaded {
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.links) + self.ops().map(Op::boxed_bytes).sum::<usize>()
+        size_of::<Self>()
+            + size_of_val(&*self.links)
+            + self.ops().map(Op::boxed_bytes).sum::<usize>()
     }
 
     /// Roughly the dice and steps that the last run took.
@@ -129,7 +131,7 @@ impl Threaded {
         let mut pc = 0usize;
         loop {
             match core.step::<TRACE>(&self.links[pc].op, unit, draws)? {
-                Next::Wrote(_) => pc += 1,
+                Next::On | Next::Wrote(_) => pc += 1,
                 Next::By(by) => pc = pc.wrapping_add_signed(by as isize),
                 Next::Return(result) => return Some(result),
             }
@@ -149,7 +151,7 @@ fn handle<const ENDS: bool>(
     let Some(stepped) = step(&link.op, core, seeded) else { return STOPPED };
     match stepped {
         Next::Wrote(result) if ENDS => result as f64,
-        Next::Wrote(_) | Next::By(1) => (next.handler)(&links[1..], core, seeded),
+        Next::On | Next::Wrote(_) => (next.handler)(&links[1..], core, seeded),
         Next::By(by) => match links.get(by as usize..) {
             Some(rest @ [next, ..]) => (next.handler)(rest, core, seeded),
             _ => pause(links, by, core),

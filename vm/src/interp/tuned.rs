@@ -36,7 +36,8 @@ pub(super) struct Allowance {
 
 /// Where to go after an instruction.
 pub(super) enum Next {
-    /// To the next, having written this to a register.
+    On,
+    /// On to the next, having written this to a register.
     Wrote(i64),
     /// This many instructions on.
     By(i32),
@@ -73,9 +74,7 @@ impl Core {
         draws: &mut impl Draws,
     ) -> Option<Next> {
         match op {
-            Op::General(general) => {
-                self.general::<TRACE>(general, unit, draws).map(|()| Next::By(1))
-            }
+            Op::General(general) => self.general::<TRACE>(general, unit, draws).map(|()| Next::On),
             op => self.step_alone::<TRACE>(op, draws),
         }
     }
@@ -143,7 +142,7 @@ impl Core {
             }
 
             Op::Branch { test, by } => {
-                return Some(Next::By(if test.holds(frame) { by } else { 1 }));
+                return Some(if test.holds(frame) { Next::By(by) } else { Next::On });
             }
             Op::MoveJump { dst, a, by } => {
                 frame[usize::from(dst)] = a.get(frame);
@@ -155,28 +154,28 @@ impl Core {
             Op::Pay { turns, fuel } => {
                 *supply.fuel =
                     supply.fuel.checked_sub((turns.get(frame) as u64).checked_mul(fuel)?)?;
-                return Some(Next::By(1));
+                return Some(Next::On);
             }
             Op::Start { call_depth, fuel_shift } => {
                 *supply.fuel >>= fuel_shift % 64;
-                return (call_depth <= limits.call_depth).then_some(Next::By(1));
+                return (call_depth <= limits.call_depth).then_some(Next::On);
             }
 
             Op::Label(label, term) => {
                 machine.ledger.label(label, term.get(frame));
-                return Some(Next::By(1));
+                return Some(Next::On);
             }
             Op::LabelThrown(label) => {
                 machine.ledger.label(label, machine.tray.last_thrown());
-                return Some(Next::By(1));
+                return Some(Next::On);
             }
             Op::Yield(result) => {
                 machine.report::<TRACE>(result.get(frame));
-                return Some(Next::By(1));
+                return Some(Next::On);
             }
             Op::Effect(global, value) => {
                 *machine.regs.get_mut(global.index())? = value.get(frame);
-                return Some(Next::By(1));
+                return Some(Next::On);
             }
         };
         // Arithmetic that was moved out of a branch may overflow, when nothing will read it.

@@ -39,7 +39,7 @@ impl InputKind {
 /// Tuning costs more than compiling does, so each form waits for the first roll that needs it.
 pub(crate) struct Code {
     pub plan: Plan,
-    tuned: [[OnceLock<Result<Threaded, Declined>>; 2]; 3],
+    tuned: [[OnceLock<Result<Box<Threaded>, Declined>>; 2]; 3],
 }
 
 impl Code {
@@ -55,28 +55,28 @@ impl Code {
     }
 
     #[inline(always)]
-    fn form(&self, goal: Goal, inputs: InputKind) -> &OnceLock<Result<Threaded, Declined>> {
+    fn form(&self, goal: Goal, inputs: InputKind) -> &OnceLock<Result<Box<Threaded>, Declined>> {
         &self.tuned[goal as usize][inputs as usize]
     }
 
     /// The tuned code for small inputs, if it has been made.
     #[inline(always)]
     pub fn ready(&self, goal: Goal) -> Option<&Threaded> {
-        self.form(goal, InputKind::Small).get()?.as_ref().ok()
+        self.form(goal, InputKind::Small).get()?.as_deref().ok()
     }
 
     #[inline]
     pub fn tuned(&self, unit: &Unit, goal: Goal, inputs: InputKind) -> Result<&Threaded, Declined> {
         let tuned = self.form(goal, inputs).get_or_init(|| self.tune(unit, goal, inputs));
-        tuned.as_ref().map_err(|&declined| declined)
+        tuned.as_deref().map_err(|&declined| declined)
     }
 
     #[cold]
-    fn tune(&self, unit: &Unit, goal: Goal, inputs: InputKind) -> Result<Threaded, Declined> {
+    fn tune(&self, unit: &Unit, goal: Goal, inputs: InputKind) -> Result<Box<Threaded>, Declined> {
         let inputs = &vec![inputs.bounds(); unit.inputs.len()];
         let graph =
             ir::optimize(unit, &self.plan, Assumptions { goal, inputs, most_dice: MOST_DICE })?;
-        Ok(Threaded::new(ir::emit(unit, &self.plan, &graph, goal)?, goal))
+        Ok(Box::new(Threaded::new(ir::emit(unit, &self.plan, &graph, goal)?, goal)))
     }
 }
 

@@ -1,11 +1,11 @@
 //! Running kernels for single rolls. Each must make the same draws and leave the same trace as
 //! [`Tray::roll`], or give up by returning `None`.
 //!
-//! Without a trace, dice stream past a few running totals and are never stored. With one, they are
-//! laid in the tray, and the general roller's own passes reroll, explode and clamp them.
+//! Without a trace, dice stream past a few running totals and are never stored. With one, dice that
+//! change once drawn are laid in the tray, for the general roller's own passes to change them.
 
 use super::draws::Draws;
-use super::ranks::{self, Cut, Reaching};
+use super::ranks::{self, Cut, Reacher};
 use super::tray::{self, Owner, Rolled, Tray};
 use crate::base::number::Binary;
 use crate::bytecode::PoolId;
@@ -87,7 +87,7 @@ impl<D: Draws> Supply<'_, D> {
             Reading::TwoCounts => throw.two_counts::<TRACE>(self, frame, tray),
             Reading::KeepOne => throw.extreme::<TRACE, true>(self, frame, tray),
             Reading::DropOne => throw.extreme::<TRACE, false>(self, frame, tray),
-            Reading::Reaches if Reaching::can_hold(dice.count, dice.size) => {
+            Reading::Reaches if Reacher::can_hold(dice.count, dice.size) => {
                 throw.reaches::<TRACE>(self, frame, tray)
             }
             // Lending a copy keeps the original's address from escaping, and so out of memory.
@@ -213,19 +213,23 @@ impl Throw<'_> {
         tray: &mut Tray,
     ) -> Option<i64> {
         self.check_keeps(frame)?;
-        let mut reaching = Reaching::default();
+        let mut reacher = Reacher::default();
         self.each::<TRACE>(
             supply,
             frame,
             tray,
             #[inline(always)]
-            |face, counts, _| reaching.add(if counts { face } else { 0 }),
+            |face, counts, _| reacher.add(if counts { face } else { 0 }),
         )?;
+        let reaching = reacher.finish();
         self.answer::<TRACE>(
             frame,
             &mut tray.dice,
             #[inline(always)]
-            |question, frame| reaching.answer::<TRACE>(question, frame),
+            |question, frame| {
+                let keep = question.keep.as_ref().filter(|_| TRACE);
+                (reaching.answer(question, frame), keep.map(|keep| reaching.cut(keep, frame)))
+            },
         )
     }
 
@@ -325,7 +329,9 @@ impl Throw<'_> {
         {
             return None;
         }
-        let is_changed = redraw.is_some() || clamp.is_some();
+        // Dice can be shown as they stream past, unless they are changed after they are drawn.
+        let adds_dice = stages == Stages::Exploded && kernel.again.adds_dice();
+        let is_changed = redraw.is_some() && !adds_dice || clamp.is_some();
         if TRACE && is_changed || stages == Stages::Mixed && kernel.compounds() {
             self.lay::<TRACE>(supply, faces, redraw, clamp, tray)?;
             tray.dice[self.first..].iter_mut().for_each(|die| take(die.value as i64, true, die));
@@ -343,15 +349,26 @@ impl Throw<'_> {
             let again = redraw.is_some_and(|redraw| redraw.trigger.holds(face));
             owed += usize::from(again);
             let mut shown = Rolled::new(face as f64);
+            shown.mark_if(Fate::Exploded, again);
             take(clamped(face), !again | redraw.is_none_or(|redraw| redraw.stays), &mut shown);
             if TRACE {
                 tray.dice.push(shown);
             }
         }
+        let has_extras = owed > 0;
         while let Some(Redraw { repeats, stays, penalty, .. }) = redraw.filter(|_| owed > 0) {
             let face = supply.extra(self.dice, faces)?;
             owed -= usize::from(!repeats.holds(face));
-            take(clamped(face - penalty), stays | !repeats.holds(face), &mut Rolled::new(0.0));
+            let mut shown = Rolled::new(face as f64);
+            shown.mark_if(Fate::Extra, true);
+            shown.mark_if(Fate::Exploded, repeats.holds(face));
+            take(clamped(face - penalty), stays | !repeats.holds(face), &mut shown);
+            if TRACE {
+                tray.dice.push(shown);
+            }
+        }
+        if TRACE && has_extras {
+            tray.follow_parents(self.first, self.dice.count);
         }
         Some(())
     }

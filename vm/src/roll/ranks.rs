@@ -14,22 +14,25 @@ const SIDES: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Cut {
     end: End,
-    kept: usize,
-    /// The value of the last die that is kept, if any is.
+    /// The value of the last die that is kept, and how many with that value are.
     last: i64,
+    ties: usize,
 }
 
 impl Cut {
+    /// The cut that drops every die.
+    const NONE_KEPT: Self = Self { end: End::Highest, last: i64::MAX, ties: 0 };
+
     /// Among equal dice, the earlier is kept.
     #[inline(always)]
-    pub fn mark(self, dice: &mut [Rolled]) {
+    pub fn mark(mut self, dice: &mut [Rolled]) {
         let sign = if self.end == End::Highest { 1.0 } else { -1.0 };
-        let last = if self.kept == 0 { f64::INFINITY } else { self.last as f64 * sign };
-        let mut ties = self.kept - dice.iter().filter(|die| die.value * sign > last).count();
+        let last = self.last as f64 * sign;
         for die in dice {
-            let tied = (die.value * sign == last) & (ties > 0);
-            ties -= usize::from(tied);
-            die.mark_if(Fate::Dropped, (die.value * sign <= last) & !tied);
+            let (is_no_better, is_worse) = (die.value * sign <= last, die.value * sign < last);
+            let takes_tie = is_no_better & !is_worse & (self.ties > 0);
+            self.ties -= usize::from(takes_tie);
+            die.mark_if(Fate::Dropped, is_no_better & !takes_tie);
         }
     }
 }
@@ -39,7 +42,7 @@ impl Cut {
 pub(super) fn mark_one<const KEEPS: bool>(dice: &mut [Rolled], value: f64) {
     let mut is_found = false;
     let mark = |die: &mut Rolled| {
-        let is_it = (die.value == value) & !is_found;
+        let is_it = (die.value.to_bits() == value.to_bits()) & !is_found;
         is_found |= is_it;
         die.mark_if(Fate::Dropped, is_it != KEEPS);
     };
@@ -49,18 +52,17 @@ pub(super) fn mark_one<const KEEPS: bool>(dice: &mut [Rolled], value: f64) {
 impl Keep {
     /// How many of so many dice it keeps. Its number is not negative.
     #[inline(always)]
-    fn kept(self, count: usize, frame: &Frame) -> usize {
+    fn kept(&self, count: usize, frame: &Frame) -> usize {
         let named = self.number.get(frame).min(count as i64) as usize;
         if self.drops { count - named } else { named }
     }
 }
 
-/// For every face at once, how many dice reach it. A keep caps those counts, and their sum is the
-/// dice's own: no sorting, and no branch to mispredict.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Reaching([u8; SIDES]);
+/// Adds up [`Reaching`] eight faces to a word. No count can carry into the next.
+#[derive(Default)]
+pub(super) struct Reacher([u64; SIDES / 8]);
 
-impl Reaching {
+impl Reacher {
     #[inline(always)]
     pub fn can_hold(count: usize, sides: u32) -> bool {
         (count <= u8::MAX.into()) & (sides as usize <= SIDES)
@@ -69,72 +71,102 @@ impl Reaching {
     /// Adds a die. A face of 0 adds nothing.
     #[inline(always)]
     pub fn add(&mut self, face: i64) {
-        /// The row for a face has a 1 for each face that it reaches.
-        static ROWS: [[u8; SIDES]; 2 * SIDES] = {
-            let (mut rows, mut index) = ([[0; SIDES]; 2 * SIDES], 0);
-            while index < 2 * SIDES * SIDES {
-                rows[index / SIDES][index % SIDES] = (index % SIDES < index / SIDES) as u8;
-                index += 1;
-            }
-            rows
-        };
-        let row = &ROWS[face as usize % (2 * SIDES)];
-        self.0 = std::array::from_fn(|at| self.0[at].wrapping_add(row[at]));
+        /// From `SIDES - face` on, this has a 1 for each face that a die reaches.
+        static ONES: [[u8; SIDES]; 3] = [[1; SIDES], [0; SIDES], [0; SIDES]];
+        let reached = &ONES.as_flattened()[(SIDES - face as usize) % (2 * SIDES)..];
+        for (counts, ones) in self.0.iter_mut().zip(reached.as_chunks().0) {
+            *counts = counts.wrapping_add(u64::from_le_bytes(*ones));
+        }
     }
 
-    /// Answers a question that has no failures, and no `<>`. The cut is found only for a trace.
     #[inline(always)]
-    pub fn answer<const TRACE: bool>(
-        &self,
-        question: &Question,
-        frame: &Frame,
-    ) -> (i64, Option<Cut>) {
-        let Some(keep) = question.keep else { return (self.total(question, frame), None) };
+    pub fn finish(self) -> Reaching {
+        let mut counts = [0; SIDES];
+        counts.as_chunks_mut().0.copy_from_slice(&self.0.map(u64::to_le_bytes));
+        Reaching(counts)
+    }
+}
+
+/// For every face at once, how many dice reach it. A keep caps those counts, and their sum is the
+/// dice's own: no sorting, and no branch to mispredict.
+pub(super) struct Reaching([u8; SIDES]);
+
+impl Reaching {
+    /// Answers a question that has no failures, and no `<>`.
+    #[inline(always)]
+    pub fn answer(&self, question: &Question, frame: &Frame) -> i64 {
+        let count = self.0[0];
+        let kept =
+            question.keep.as_ref().map_or(count, |keep| keep.kept(count.into(), frame) as u8);
+        // The highest dice are dropped by taking them from every count, and the lowest by a cap.
+        let taken = if question.keep.is_some_and(|keep| keep.end == End::Lowest) {
+            count - kept
+        } else {
+            0
+        };
+        if !question.success.is_some() {
+            return self.sum(taken, kept).into();
+        }
+        let [least, beyond] = question.success.band(frame).ends();
+        let [least, beyond] = [self.reach(least), self.reach(beyond)];
+        i64::from(least.saturating_sub(taken).min(kept) - beyond.saturating_sub(taken).min(kept))
+    }
+
+    #[inline(always)]
+    pub fn cut(&self, keep: &Keep, frame: &Frame) -> Cut {
         let count = self.0[0];
         let kept = keep.kept(count.into(), frame) as u8;
-        let dice = Self(match keep.end {
-            End::Highest => self.0.map(|dice| dice.min(kept)),
-            End::Lowest => self.0.map(|dice| dice.saturating_sub(count - kept)),
-        });
-        let cut = TRACE.then(|| {
-            let least = if keep.end == End::Highest { kept } else { 1 };
-            let last = dice.0.iter().map(|&dice| u8::from(dice >= least)).sum::<u8>();
-            Cut { end: keep.end, kept: kept.into(), last: last.into() }
-        });
-        (dice.total(question, frame), cut)
+        let last = self
+            .faces_reached_by(if keep.end == End::Highest {
+                kept
+            } else {
+                (count - kept).wrapping_add(1)
+            })
+            .into();
+        let better =
+            if keep.end == End::Highest { self.reach(last + 1) } else { count - self.reach(last) };
+        if kept == 0 {
+            Cut::NONE_KEPT
+        } else {
+            Cut { end: keep.end, last, ties: (kept - better).into() }
+        }
     }
 
     #[inline(always)]
-    fn total(&self, question: &Question, frame: &Frame) -> i64 {
-        if !question.success.is_some() {
-            return self.0.iter().map(|&dice| u32::from(dice)).sum::<u32>().into();
-        }
-        let reach = |face: i64| {
-            self.0
-                .get((face.max(1) - 1).min(SIDES as i64) as usize)
-                .map_or(0, |&dice| i64::from(dice))
-        };
-        let [least, beyond] = question.success.band(frame).ends();
-        reach(least) - reach(beyond)
+    fn reach(&self, face: i64) -> u8 {
+        self.0.get((face.max(1) - 1).min(SIDES as i64) as usize).copied().unwrap_or(0)
+    }
+
+    // These two are vectorised only when they are compiled alone.
+    #[inline(never)]
+    fn sum(&self, taken: u8, cap: u8) -> u32 {
+        self.0.iter().map(|&dice| u32::from(dice.saturating_sub(taken).min(cap))).sum()
+    }
+
+    #[inline(never)]
+    fn faces_reached_by(&self, dice: u8) -> u8 {
+        self.0.iter().fold(0, |faces, &reaching| faces + u8::from(reaching >= dice))
     }
 }
 
 /// Answers a question about any dice, whose order it may change.
 pub(super) fn answer(values: &mut [i64], question: &Question, frame: &Frame) -> (i64, Option<Cut>) {
-    let cut = question.keep.map(|keep| {
-        let kept = keep.kept(values.len(), frame);
+    let (mut kept, mut cut) = (values.len(), None);
+    if let Some(keep) = &question.keep {
+        kept = keep.kept(values.len(), frame);
         let flip = if keep.end == End::Highest { -1 } else { 0 };
-        let last = kept
-            .checked_sub(1)
-            .map_or(0, |last| *values.select_nth_unstable_by_key(last, |value| value ^ flip).1);
-        Cut { end: keep.end, kept, last }
-    });
-    let (kept, scoring) =
-        (values.iter().take(cut.map_or(usize::MAX, |cut| cut.kept)), Scoring::of(question, frame));
-    let total = if question.success.is_some() {
-        kept.map(|&value| scoring.score(value)).sum()
-    } else {
-        kept.sum()
-    };
-    (total, cut)
+        cut = Some(kept.checked_sub(1).map_or(Cut::NONE_KEPT, |last| {
+            let (better, &mut last, _) =
+                values.select_nth_unstable_by_key(last, |value| value ^ flip);
+            Cut {
+                end: keep.end,
+                last,
+                ties: 1 + better.iter().filter(|&&value| value == last).count(),
+            }
+        }));
+    }
+    let scoring = Scoring::of(question, frame);
+    let score =
+        |&value: &i64| if question.success.is_some() { scoring.score(value) } else { value };
+    (values[..kept].iter().map(score).sum(), cut)
 }

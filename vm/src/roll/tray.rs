@@ -231,6 +231,20 @@ impl Tray {
         Ok(())
     }
 
+    /// Moves each extra die behind its parent, given `count` dice from `first` and then their chains.
+    #[inline]
+    pub(super) fn follow_parents(&mut self, first: usize, count: usize) {
+        let dice = &mut self.dice[first..];
+        self.spare.clear();
+        self.spare.extend_from_slice(dice);
+        let (mut parent, mut extra, mut in_chain) = (0, count, false);
+        for die in dice {
+            *die = self.spare[if in_chain { extra } else { parent }];
+            (parent, extra) = (parent + usize::from(!in_chain), extra + usize::from(in_chain));
+            in_chain = die.is(Fate::Exploded);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn reroll<const TRACE: bool>(
         &mut self,

@@ -187,7 +187,14 @@ impl TableEngine {
         let (counts, mut bits) = (&mut counts.0[..=mask], [0; BLOCK]);
         for _ in 0..blocks {
             self.bits(simd, &mut bits);
-            bits.iter().for_each(|&bits| counts[usize::from(bits) & mask] += 1);
+            // Where speculative store bypass is off, as on many cloud hosts, a load waits until the
+            // address of every earlier store is known. Loading cells in batches shares that wait.
+            for batch in bits.as_chunks::<8>().0 {
+                batch
+                    .map(|bits| usize::from(bits) & mask)
+                    .into_iter()
+                    .for_each(|cell| counts[cell] += 1);
+            }
             table.escapes(simd, &bits, |_| escaped.push(table.escaped(self.escapes.word())));
         }
     }

@@ -147,6 +147,14 @@ pub(super) fn compare<S: Simd>(simd: S, op: Compare, [a, b]: [&Column; 2]) -> Ma
 /// The lanes whose numbers are at most this far from 0. NaN is not.
 #[inline(always)]
 pub(super) fn within<S: Simd>(simd: S, column: &Column, most: f64) -> Mask {
+    // They nearly always all are, and that is quicker to find out than which.
+    let mut all = mask64x8::splat(simd, true);
+    for index in 0..BLOCK / 8 {
+        all &= column.vector(simd, index).abs().simd_le(most);
+    }
+    if all.all_true() {
+        return Mask([u8::MAX; _]);
+    }
     test(
         simd,
         [column; 2],

@@ -137,9 +137,10 @@ impl LaneEngine {
             }
             match block.exit {
                 Exit::Jump { to, ref args } => {
-                    self.pass(simd, to, args, code);
+                    let goes_back = code.positions[to.index()] < position;
+                    self.pass(simd, to, args, goes_back, code);
                     self.send(to, self.awake, code);
-                    if code.positions[to.index()] < position {
+                    if goes_back {
                         self.loops.pop_if(|turn| turn.end == position - 1);
                         self.loops
                             .push(Turn { end: position - 1, key: key.then(!u64::from(to.0)) });
@@ -172,15 +173,23 @@ impl LaneEngine {
 
     /// Gives a block's parameters their arguments, all as if at once, in the lanes that are awake.
     #[inline(always)]
-    fn pass<S: Simd>(&mut self, simd: S, to: BlockId, args: &[Arg], code: &LaneCode) {
+    fn pass<S: Simd>(
+        &mut self,
+        simd: S,
+        to: BlockId,
+        args: &[Arg],
+        goes_back: bool,
+        code: &LaneCode,
+    ) {
         let params = || code.graph.block(to).params.iter().map(|param| code.columns[param.index()]);
+        // The first lanes to come to a block, unless from a loop's end, can overwrite every lane.
+        let position = code.positions[to.index()];
+        let is_first = !self.waiting[position].any() && !goes_back;
         for ((param, &arg), spare) in params().zip(args).zip(&mut self.spares) {
-            column::blend(
-                simd,
-                spare,
-                self.awake,
-                [self.columns.source(arg, code), &self.columns.0[param]],
-            );
+            match self.columns.source(arg, code) {
+                given if is_first => **spare = *given,
+                given => column::blend(simd, spare, self.awake, [given, &self.columns.0[param]]),
+            }
         }
         params()
             .zip(&mut self.spares)
