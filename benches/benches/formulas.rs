@@ -3,9 +3,10 @@
 use std::time::Instant;
 
 use criterion::Criterion;
-use rollvm_benches::contenders;
+use rollvm_benches::entities::Crowd;
 use rollvm_benches::timing::Work;
 use rollvm_benches::workloads::{POOLS, PROGRAMS};
+use rollvm_benches::{contenders, games};
 
 fn group(criterion: &mut Criterion, name: &str, contenders: Vec<(&str, Work<'_>)>) {
     let mut group = criterion.benchmark_group(name);
@@ -33,7 +34,9 @@ fn main() {
         );
         group(&mut criterion, workload.name, all);
     }
-    group(&mut criterion, "columns", contenders::columns());
+    for game in games::shapes().iter().chain(&games::examples()) {
+        group(&mut criterion, game.name, Crowd::new(game).rolls());
+    }
     group(&mut criterion, "floor", vec![("words", contenders::floor())]);
     criterion.final_summary();
 }

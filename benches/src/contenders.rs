@@ -3,11 +3,11 @@
 use std::hint::black_box;
 
 use rand_xoshiro::rand_core::SeedableRng;
-use rollvm::{ColumnSampler, Limits, Program, Sampler, Vm};
+use rollvm::{Limits, Program, Sampler, Vm};
 use rollvm_compiler::{Cache, compile};
 
 use crate::timing::{Work, repeating};
-use crate::workloads::{Generator, Workload, dice, die};
+use crate::workloads::{Generator, Workload};
 
 /// How many samples a batch holds. Its output stays in the first-level cache.
 pub const BATCH: usize = 2048;
@@ -120,44 +120,12 @@ pub fn preparations(workload: &Workload) -> Vec<(&'static str, Work<'static>)> {
     work
 }
 
-/// `(n)d6 + bonus` with other inputs in every row, by `eval`, by columns and by hand.
-pub fn columns() -> Vec<(&'static str, Work<'static>)> {
-    // Many more rows than a branch predictor can learn by heart.
-    const ROWS: usize = 64 * BATCH;
-    let mut rng = Generator::seed_from_u64(2);
-    let mut column =
-        |sides| &*(0..ROWS).map(|_| die(&mut rng, sides) as f64).collect::<Vec<_>>().leak();
-    let (counts, bonuses) = (column(10), column(5));
-    let batches = move || counts.chunks(BATCH).zip(bonuses.chunks(BATCH)).cycle();
-    let plain = move || {
-        let (mut rng, mut batches) = (Generator::seed_from_u64(3), batches());
-        move |out: &mut [f64]| {
-            let (counts, bonuses) = batches.next().unwrap();
-            for ((out, &count), bonus) in out.iter_mut().zip(counts).zip(bonuses) {
-                *out = dice(&mut rng, count as u64, 6) as f64 + bonus;
-            }
-        }
-    };
-    let (truth, program) = (Truth::of(plain()), program("(n)d6 + bonus"));
-    let mut sampler = ColumnSampler::new(&program, &program.inputs(), &["n", "bonus"], 1).unwrap();
-    let mut next = batches();
-    let fill = move |out: &mut [f64]| {
-        let (counts, bonuses) = next.next().unwrap();
-        sampler.fill(&[counts, bonuses], out).unwrap();
-    };
-    let (mut vm, mut inputs, mut rows) =
-        (Vm::seeded(1), program.inputs(), counts.iter().zip(bonuses).cycle());
-    let slots = ["n", "bonus"].map(|name| inputs.slot(name).unwrap());
-    let eval = move || {
-        let (&count, &bonus) = rows.next().unwrap();
-        inputs.set_slot(slots[0], count).and_then(|()| inputs.set_slot(slots[1], bonus)).unwrap();
-        vm.eval(&program, &inputs).unwrap()
-    };
-    vec![
-        ("eval", truth.rolling(eval)),
-        ("fill", truth.filling(fill)),
-        ("plain", truth.filling(plain())),
-    ]
+/// `Sampler::fill` on the instruction set with this index.
+pub fn fill_on(workload: &Workload, path: usize) -> Work<'static> {
+    let program = program(workload.formula);
+    let mut sampler =
+        rollvm::internal::on_cpu_path(Sampler::new(&program, &program.inputs(), 1).unwrap(), path);
+    truth(workload).filling(move |out| sampler.fill(out).unwrap())
 }
 
 /// One word of the vector generator for each sample, and nothing else.

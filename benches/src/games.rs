@@ -210,7 +210,7 @@ pub fn examples() -> Vec<Game> {
             [stat: 1..=3, adds: 0..=2],
             |rng| i64::from((die(rng, 6) + stat + adds).min(10) > die(rng, 10).min(die(rng, 10))),
             "out = min(10, d(6) + stat + adds) > min(d(10), d(10)) and 1 or 0"),
-        game!("treasure" in "loot", "worth * level", [level: 1..=20],
+        game!("loot table" in "loot", "worth * level", [level: 1..=20],
             |rng| level * match die(rng, 100) {
                 ..=70 => if die(rng, 10) <= 6 { sum(rng, 3, 6) } else { 1 },
                 ..=95 => if die(rng, 5) <= 3 { die(rng, 4) * 50 } else { 50 },

@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/performance.md`. Name sections to run only those: `games`, `pools`, `programs`,
+//! Prints the tables of `docs/performance.md`. Name sections to run only those: `games`, `pools`, `levels`, `programs`,
 //! `setup`, `threads`, `icepool`, `growth`.
 
 use std::collections::BTreeMap;
@@ -108,6 +108,14 @@ fn compare(rows: &[Row], pairs: &[(&str, &str)], measure: Measure) {
 }
 
 fn hot_loops() {
+    const HOT_PATHS: [(&str, &str); 5] = [
+        ("eval", "plain"),
+        ("set + eval", "plain"),
+        ("roll", "plain"),
+        ("columns", "plain"),
+        ("eval", "LuaJIT"),
+    ];
+    let mut all = Vec::new();
     for (title, games) in
         [("Ten shapes", games::shapes()), ("The example games", games::examples())]
     {
@@ -120,16 +128,16 @@ fn hot_loops() {
         };
         let rows: Vec<Row> = games.iter().map(row).collect();
         println!("\n{title}:");
-        let mut pairs =
-            ["eval", "set + eval", "roll", "columns"].map(|path| (path, "plain")).to_vec();
-        pairs.push(("eval", "LuaJIT"));
-        compare(&rows, &pairs, Measure::Time);
+        compare(&rows, &HOT_PATHS, Measure::Time);
         times(
             &rows,
             ("ns a roll", 1.0),
             &["plain", "LuaJIT", "eval", "set + eval", "roll", "columns"],
         );
+        all.extend(rows);
     }
+    println!("\nAll twenty:");
+    compare(&all, &HOT_PATHS, Measure::Time);
 }
 
 fn pools() {
@@ -149,10 +157,22 @@ fn pools() {
     );
 }
 
+/// Bulk sampling on each instruction set that this CPU has.
+fn levels() {
+    let names: Vec<&'static str> =
+        rollvm::internal::cpu_path_names().into_iter().map(|name| &*name.leak()).collect();
+    let row = |pool: &Workload| {
+        let ours =
+            names.iter().enumerate().map(|(path, &name)| (name, contenders::fill_on(pool, path)));
+        Row::new(pool.name, ours.chain(peers::rolls(pool)))
+    };
+    let rows: Vec<Row> = POOLS.iter().map(row).collect();
+    ratios(&rows, &Vec::from_iter(names.iter().map(|&name| (name, "best peer"))));
+}
+
 fn programs() {
-    let mut rows: Vec<Row> =
+    let rows: Vec<Row> =
         PROGRAMS.iter().map(|program| Row::new(program.name, contenders::rolls(program))).collect();
-    rows.push(Row::new("columns", contenders::columns()));
     println!("\nWith a whole table:");
     ratios(&rows[..3], &[("fill", "plain")]);
     println!("\nWithout:");
@@ -308,9 +328,10 @@ fn growth() {
 }
 
 fn main() {
-    let sections: [(&str, fn()); 7] = [
+    let sections: [(&str, fn()); 8] = [
         ("games", hot_loops),
         ("pools", pools),
+        ("levels", levels),
         ("programs", programs),
         ("setup", setup),
         ("threads", threads),

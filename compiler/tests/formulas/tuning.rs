@@ -62,6 +62,8 @@ fn pools() -> Vec<String> {
         for questions in [
             "({p[0]}>=(c)) + 100 * ({p[0]}=1)",
             "({p[0]}k(c)) + 100 * ({p[0]}<=2) + p[0] / 8",
+            "({p[0]}kl1) + 100 * ({p[0]}<>(c)) + p[0] / 8",
+            "({p[0]}=(b)) + {p[0]}k1 / 8",
             "{p[0]}dl1",
         ] {
             pools.push(format!("p = {dice}{change}, {questions}"));

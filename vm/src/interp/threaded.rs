@@ -211,7 +211,7 @@ fn handler<const TRACE: bool, const ENDS: bool>(op: &Op) -> Handler {
 
         Op::Die { .. }, Op::Sum { .. },
         kernel!(Bare, Score), kernel!(Bare, TwoCounts), kernel!(Bare, KeepOne), kernel!(Bare, DropOne),
-        kernel!(Bare, Reaches), kernel!(Listed, Sum), kernel!(Clamped, Sum), kernel!(Rerolled, Sum),
+        kernel!(Bare, Summary), kernel!(Bare, Reaches), kernel!(Listed, Sum), kernel!(Clamped, Sum), kernel!(Rerolled, Sum),
         kernel!(Rerolled, DropOne), kernel!(Exploded, Sum), kernel!(Exploded, Score),
         Op::Kernel { .. },
 

@@ -8,8 +8,8 @@ use crate::interp::roads::{Order, Roads};
 use crate::ir::graph::Goal;
 use crate::{DiceSource, Error, Inputs, Limits, Program, Roll, Seeded};
 
-/// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it has
-/// rolled a program it allocates nothing to roll it again.
+/// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it is
+/// warm it allocates nothing. A program's first roll takes a few microseconds more, to tune its code.
 ///
 /// ```
 /// let program = rollvm_compiler::compile("3d6 + 2")?;

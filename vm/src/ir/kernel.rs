@@ -12,7 +12,7 @@ use crate::bytecode::{PoolId, Unit};
 use crate::dice::{self, Chain, End, Pool, Retry, Shape, Step};
 
 /// The most positions of a listed die, each of which takes a place in a table.
-const MOST_POSITIONS: u32 = 1024;
+pub(super) const MOST_POSITIONS: u32 = 1024;
 /// No die counts for more than this, so that no total can overflow.
 const MOST_VALUE: f64 = (1u64 << 32) as f64;
 
@@ -98,6 +98,8 @@ pub(crate) enum Reading {
     KeepOne,
     /// The same, to drop only that die.
     DropOne,
+    /// The sum, one count of successes and one extreme, for questions that each want one of them.
+    Summary,
     /// How many dice reach each face, if they are few and small. No question has failures.
     Reaches,
     /// Every die.
@@ -365,6 +367,20 @@ impl Kernel {
         }
     }
 
+    fn wants_a_summary(&self) -> bool {
+        let asking =
+            |test: fn(&Question) -> bool| self.questions.iter().filter(|asked| test(asked)).count();
+        let is_other = |asked: &Question| {
+            let keeps_one = |keep: Keep| {
+                !keep.drops && keep.number == Operand::constant(1) && !asked.success.is_some()
+            };
+            asked.failure.is_some() || !asked.keep.is_none_or(keeps_one)
+        };
+        asking(|asked| asked.success.is_some()) <= 1
+            && asking(|asked| asked.keep.is_some()) <= 1
+            && asking(is_other) == 0
+    }
+
     fn least_reading(&self) -> Reading {
         let only_counts = |asked: Question| {
             asked.keep.is_none() && asked.success.is_some() && !asked.failure.is_some()
@@ -393,6 +409,7 @@ impl Kernel {
                 }
             }
             [first, second] if only_counts(first) && only_counts(second) => Reading::TwoCounts,
+            _ if self.wants_a_summary() => Reading::Summary,
             _ => ranked,
         }
     }

@@ -85,6 +85,7 @@ impl<D: Draws> Supply<'_, D> {
             Reading::Sum => throw.sum::<TRACE>(self, frame, tray),
             Reading::Score => throw.score::<TRACE>(self, frame, tray),
             Reading::TwoCounts => throw.two_counts::<TRACE>(self, frame, tray),
+            Reading::Summary => throw.summary::<TRACE>(self, frame, tray),
             Reading::KeepOne => throw.extreme::<TRACE, true>(self, frame, tray),
             Reading::DropOne => throw.extreme::<TRACE, false>(self, frame, tray),
             Reading::Reaches if Reacher::can_hold(dice.count, dice.size) => {
@@ -175,6 +176,46 @@ impl Throw<'_> {
         )?;
         frame[usize::from(second.dst)] = found[1];
         Some(found[0])
+    }
+
+    #[inline(always)]
+    fn summary<const TRACE: bool>(
+        self,
+        supply: &mut Supply<'_, impl Draws>,
+        frame: &mut Frame,
+        tray: &mut Tray,
+    ) -> Option<i64> {
+        let (mut band, mut flip) = (Band::EMPTY, 0);
+        for question in &self.kernel.questions {
+            match question.keep {
+                Some(keep) => flip = -i64::from(keep.end == End::Lowest),
+                None if question.success.is_some() => band = question.success.band(frame),
+                None => {}
+            }
+        }
+        let (mut total, mut found, mut greatest) = (0, 0, i64::MIN);
+        self.each::<TRACE>(
+            supply,
+            frame,
+            tray,
+            #[inline(always)]
+            |value, counts, _| {
+                total += if counts { value } else { 0 };
+                found += i64::from(counts & band.holds(value));
+                greatest = greatest.max(if counts { value ^ flip } else { i64::MIN });
+            },
+        )?;
+        let extreme = if self.dice.count == 0 { 0 } else { greatest ^ flip };
+        // There are several questions, so none marks the dice.
+        self.answer::<false>(
+            frame,
+            &mut [],
+            #[inline(always)]
+            |question, _| match question.keep {
+                Some(_) => (extreme, None),
+                None => (if question.success.is_some() { found } else { total }, None),
+            },
+        )
     }
 
     #[inline(always)]
@@ -390,9 +431,7 @@ impl Throw<'_> {
             tray.dice.push(Rolled::new(face as f64));
         }
         let matches = |value: f64| matches(value as i64);
-        let extra = || {
-            supply.extra(self.dice, faces).map(|face| face as f64).ok_or_else(|| Error::new("", ""))
-        };
+        let extra = || supply.extra(self.dice, faces).map(|face| face as f64).ok_or_else(giving_up);
         match self.kernel.again {
             Again::Reroll(retry, _) if any_matches => {
                 tray.reroll::<TRACE>(self.first, retry, matches, extra).ok()?
@@ -408,6 +447,12 @@ impl Throw<'_> {
         }
         Some(())
     }
+}
+
+/// Stops one of the general roller's passes. No one sees it, since the roll is then made again.
+#[cold]
+fn giving_up() -> Error {
+    Error::new("given-up", "tuned code has given up")
 }
 
 /// A reroll or an explosion, as what it does to a stream of faces.

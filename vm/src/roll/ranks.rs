@@ -139,8 +139,8 @@ impl Reaching {
 
     // These two are vectorised only when they are compiled alone.
     #[inline(never)]
-    fn sum(&self, taken: u8, cap: u8) -> u32 {
-        self.0.iter().map(|&dice| u32::from(dice.saturating_sub(taken).min(cap))).sum()
+    fn sum(&self, taken: u8, cap: u8) -> u16 {
+        self.0.iter().map(|&dice| u16::from(dice.saturating_sub(taken).min(cap))).sum()
     }
 
     #[inline(never)]

@@ -6,11 +6,12 @@ use super::paths::{Known, Made, Path};
 use super::{Builder, Frame};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
-use crate::dice::{End, Step, cost};
+use crate::dice::{End, Faces, Shape, Step, cost};
 use crate::ir::Declined;
 use crate::ir::bounds::{Bounds, Outcome};
 use crate::ir::forecast::{Cost, Forecast};
 use crate::ir::graph::{Args, Goal, Node, Op};
+use crate::ir::kernel::MOST_POSITIONS;
 use crate::ir::plan::{Arg, Instr, Reg, Run};
 
 type Numbers = SmallVec<[Known; 4]>;
@@ -257,8 +258,13 @@ impl Builder<'_> {
         let (pool, numbers) = (&self.unit.pools[id.index()].dice, self.numbers(args, frame, path));
         let (args, bounds) = split(&numbers);
         let (dice, total) = Forecast::of_pool(pool, &bounds, self.assumed.most_dice as f64);
-        self.work +=
-            pool.steps.len() + pool.faces.as_ref().map_or(0, |faces| faces.listed().count() / 16);
+        // A kernel's table has a place for each position of a listed die.
+        let places = |faces| {
+            Faces::listed(faces)
+                .count()
+                .max(Shape::Listed(faces).size().min(MOST_POSITIONS) as usize)
+        };
+        self.work += pool.steps.len() + pool.faces.as_deref().map_or(0, places) / 16;
         path.steps = path.steps.saturating_add(cost::of_pool(&pool.steps));
         path.cost = path.cost.then(dice.cost);
         self.note_rate(dice.rate);
