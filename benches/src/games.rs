@@ -213,7 +213,7 @@ pub fn examples() -> Vec<Game> {
         game!("loot table" in "loot", "worth * level", [level: 1..=20],
             |rng| level * match die(rng, 100) {
                 ..=70 => if die(rng, 10) <= 6 { sum(rng, 3, 6) } else { 1 },
-                ..=95 => if die(rng, 5) <= 3 { die(rng, 4) * 50 } else { 50 },
+                71..=95 => if die(rng, 5) <= 3 { die(rng, 4) * 50 } else { 50 },
                 _ => 5000,
             },
             "local r = d(100)

@@ -115,9 +115,19 @@ impl Writer<'_> {
     }
 
     fn leaf(&mut self) -> String {
-        if let Some(input) =
-            self.with_input(&["a", "b", "c", "a", "b", "c", "(a / 2)", "(b * c / 100)", "1d20"])
-        {
+        if let Some(input) = self.with_input(&[
+            "a",
+            "b",
+            "c",
+            "a",
+            "b",
+            "c",
+            "(a / 2)",
+            "(b * c / 100)",
+            "(1d4 / 2)",
+            "(hp < 2 -> ($hp := 1) ; 0)",
+            "1d20",
+        ]) {
             return input.to_owned();
         }
         match self.below(8) {
@@ -158,7 +168,18 @@ impl Writer<'_> {
         // A sort between modifiers keeps their names from running together.
         (0..[0, 1, 1, 1, 2, 2, 3][self.below(7)])
             .map(|_| {
-                let variable = ["kh(c)", "dl(c)", "ro<(c)", "r(c)", "!>(b)", "min(c)", "max(b)"];
+                let variable = [
+                    "kh(c)",
+                    "dl(c)",
+                    "ro<(c)",
+                    "r(c)",
+                    "!>(b)",
+                    "min(c)",
+                    "max(b)",
+                    "min(c / 2)",
+                    "kl(b / 2)",
+                    "ro(a / 2)",
+                ];
                 let modifier = self.with_input(&variable).unwrap_or_else(|| self.pick(choices));
                 format!("{modifier}{}", self.pick(&["", "sa"]))
             })

@@ -128,7 +128,7 @@ fn kernels_hold_at_the_edges_of_their_storage() {
 }
 
 #[test]
-fn loops_recursion_and_long_code_match_the_interpreter() {
+fn awkward_programs_match_the_interpreter() {
     let long =
         (0..400).map(|n| format!("(1d6 > a -> 1d{} ; b)", n + 1)).collect::<Vec<_>>().join(" + ");
     let formulas = [
@@ -139,6 +139,9 @@ fn loops_recursion_and_long_code_match_the_interpreter() {
         "g(n) = n <= 1 -> 1d4 ; g(n - 1) + g(n - 2), g(a)",
         "laps = 0, go = 1d6 > 1 -> $laps += 1 ... 1 + go ; 0, a #+ go",
         "floor((1d20 + a) * 1.5) + floor(a * b / 3) + floor((a - 1d8) / 4) + (a - 1d8) % b",
+        // A value that its bounds call fractional can still be made in whole numbers.
+        "3d6min(a / 2) + {4d6max(b / 2)}k3 + 2d6min(1d2 * 4 / 2)",
+        "$g := 1d4 / 2 ... (g < 2 -> ($g := 1) ; 0) ... 1d6 ... -g",
         &long,
     ];
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
@@ -310,6 +313,17 @@ fn vectors_are_fair_where_most_draws_are_rejected_or_sums_are_large() {
         [3.0, 100.0, 0.0],
     ];
     assert!(columns_match_the_odds("(a)d(b)", &kinds));
+    assert!(columns_match_the_odds("(a)d9000", &[[1.0, 0.0, 0.0], [2.5, 0.0, 0.0], [0.0; 3]]));
+
+    // A quarter of the draws for this die are rejected. Keeping them would favour every third face.
+    let program = compile("(a)d3221225472 % 3").unwrap();
+    let (mut sampler, mut out) =
+        (ColumnSampler::new(&program, &program.inputs(), &["a"], 1).unwrap(), [0.0; 9000]);
+    sampler.fill(&[&[1.0; 9000]], &mut out).unwrap();
+    let shares = [0.0, 1.0, 2.0].map(|rest| out.iter().filter(|&&rolled| rolled == rest).count());
+    assert!(shares.iter().all(|share| (2800..3200).contains(share)), "{shares:?}");
+    let error = sampler.fill(&[&[1.0, -0.5]], &mut [0.0; 2]).unwrap_err();
+    assert_eq!((error.code(), error.sample()), ("negative-count", Some(1)));
 
     let program = compile("(a)d1min(b)").unwrap();
     let mut sampler = ColumnSampler::new(&program, &program.inputs(), &["a", "b"], 1).unwrap();

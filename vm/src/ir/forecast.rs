@@ -170,7 +170,7 @@ impl Forecast {
 
 fn sum(count: Bounds, each: Bounds) -> Bounds {
     let product = Bounds::binary(Binary::Multiply, count, each).bounds;
-    if product.whole || count.high <= 1.0 {
+    if each.whole || count.high <= 1.0 {
         return product;
     }
     // Each addition of a fraction may round, where the product rounds once.
@@ -181,4 +181,37 @@ fn sum(count: Bounds, each: Bounds) -> Bounds {
 fn reader(numbers: &[Bounds]) -> impl FnMut() -> Bounds {
     let mut numbers = numbers.iter();
     move || numbers.next().copied().unwrap_or(Bounds::ANY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dice::End;
+
+    fn forecast(steps: &[Step], numbers: &[f64]) -> (Forecast, Bounds) {
+        let numbers = Vec::from_iter(numbers.iter().copied().map(Bounds::only));
+        Forecast::of_pool(&Pool { faces: None, steps: steps.into() }, &numbers, 1e6)
+    }
+
+    #[test]
+    fn a_keep_narrows_the_total_but_not_the_dice_drawn() {
+        let (dice, total) = forecast(&[Step::Keep(End::Highest, ())], &[4.0, 6.0, 3.0]);
+        assert_eq!(total, Bounds::wholes(3.0, 18.0));
+        assert_eq!(dice.cost.worst(), Some(Spending { dice: 4, steps: 5 }));
+    }
+
+    #[test]
+    fn only_an_explosion_that_can_go_on_has_no_worst_case() {
+        let worst = |chain| forecast(&[Step::Explode(chain, None)], &[2.0, 6.0]).0.cost.worst();
+        assert_eq!(
+            (worst(Chain::Once).map(|most| most.dice), worst(Chain::Separate)),
+            (Some(4), None)
+        );
+    }
+
+    #[test]
+    fn fractions_that_multiply_to_a_whole_number_need_not_add_up_to_it() {
+        let (_, total) = forecast(&[Step::Max(())], &[20.0, 6.0, 0.1]);
+        assert!(total.contains((0..20).fold(0.0, |sum, _| sum + 0.1)));
+    }
 }

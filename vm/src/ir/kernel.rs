@@ -24,12 +24,14 @@ pub(crate) struct Kernel {
     pub sides: Operand,
     pub listed: Option<Listed>,
     pub again: Again,
-    /// The least and the most that a die counts for.
-    pub clamp: Option<[Operand; 2]>,
+    pub clamp: Option<Clamp>,
     /// There is at least one.
     pub questions: Box<[Question]>,
     pub form: Form,
 }
+
+/// The least and the most that a die counts for.
+pub(crate) type Clamp = [Operand; 2];
 
 #[derive(Debug)]
 pub(crate) struct Listed {
@@ -266,10 +268,7 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn clamp<'s>(
-        &mut self,
-        passes: &'s [Step<Arg>],
-    ) -> Option<(Option<[Operand; 2]>, &'s [Step<Arg>])> {
+    fn clamp<'s>(&mut self, passes: &'s [Step<Arg>]) -> Option<(Option<Clamp>, &'s [Step<Arg>])> {
         let (least, most, rest) = match *passes {
             [Step::Min(least), Step::Max(most), ref rest @ ..] => (Some(least), Some(most), rest),
             [Step::Min(least), ref rest @ ..] => (Some(least), None, rest),

@@ -36,10 +36,13 @@ impl InputKind {
     }
 }
 
+/// The tuned code for one goal and one kind of input.
+type Form = OnceLock<Result<Box<Threaded>, Declined>>;
+
 /// Tuning costs more than compiling does, so each form waits for the first roll that needs it.
 pub(crate) struct Code {
     pub plan: Plan,
-    tuned: [[OnceLock<Result<Box<Threaded>, Declined>>; 2]; 3],
+    tuned: [[Form; 2]; 3],
 }
 
 impl Code {
@@ -55,7 +58,7 @@ impl Code {
     }
 
     #[inline(always)]
-    fn form(&self, goal: Goal, inputs: InputKind) -> &OnceLock<Result<Box<Threaded>, Declined>> {
+    fn form(&self, goal: Goal, inputs: InputKind) -> &Form {
         &self.tuned[goal as usize][inputs as usize]
     }
 

@@ -452,7 +452,7 @@ impl Throw<'_> {
 /// Stops one of the general roller's passes. No one sees it, since the roll is then made again.
 #[cold]
 fn giving_up() -> Error {
-    Error::new("given-up", "tuned code has given up")
+    Error::new("too-many-dice", "tuned code can draw no more")
 }
 
 /// A reroll or an explosion, as what it does to a stream of faces.

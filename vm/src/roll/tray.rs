@@ -113,9 +113,19 @@ impl Tray {
     pub fn roll<const TRACE: bool>(
         &mut self,
         id: PoolId,
-        next: impl FnMut() -> f64,
+        mut next: impl FnMut() -> f64,
         hand: &mut Hand<'_, '_, impl DiceSource>,
     ) -> Result<f64, Error> {
+        // Numbered dice that are only added up need no tray, unless they are shown.
+        let (pool, texts) = (&hand.unit.pools[id.index()].dice, &hand.unit.texts);
+        if !TRACE && pool.faces.is_none() && pool.steps.is_empty() {
+            let (count, shape) = pool.resolve(&mut next, hand.budget.limits, &mut self.steps)?;
+            hand.budget.spend_dice(count)?;
+            let add = |total: f64, _| {
+                Ok(total + f64::from(draw(hand.source, Die { shape, texts })?) + 1.0)
+            };
+            return number::checked((0..count).try_fold(0.0, add)?);
+        }
         self.throw::<TRACE>(id, next, hand)?;
         let (dice, total) = self.thrown.pop().unwrap_or_default();
         if !TRACE {

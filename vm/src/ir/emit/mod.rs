@@ -28,7 +28,7 @@ pub(crate) fn emit(unit: &Unit, plan: &Plan, graph: &Graph, goal: Goal) -> Resul
         ops: Vec::new(),
     };
     emitter.registers.take(0, usize::MAX);
-    (0..unit.inputs.len()).for_each(|input| _ = emitter.register_for(Reg::new(input)));
+    (0..unit.inputs.len()).for_each(|input| _ = emitter.home_of(Reg::new(input)));
     if graph.fuel.call_depth > 0 || fuel_shift > 0 {
         emitter.ops.push(Op::Start { call_depth: graph.fuel.call_depth, fuel_shift });
     }
@@ -49,7 +49,7 @@ struct Emitter<'a> {
     lives: Lifetimes,
     registers: Registers,
     /// Where each value is, once it has a place.
-    held: Vec<Option<Operand>>,
+    held: Vec<Option<Number>>,
     /// The node or exit being emitted, as [`Lifetimes`] counts.
     place: usize,
     /// The value that the last instruction made, if nothing else has seen its register.
@@ -75,7 +75,7 @@ impl Emitter<'_> {
         for &id in &graph.order {
             let block = graph.block(id);
             (starts[id.index()], self.latest) = (self.ops.len() as i32, None);
-            block.params.iter().for_each(|&param| _ = self.register_for(param));
+            block.params.iter().for_each(|&param| _ = self.home_of(param));
             for index in 0..block.nodes.len() {
                 self.place += 1;
                 self.node(block, index);
@@ -146,8 +146,8 @@ impl Emitter<'_> {
     fn pass(&mut self, params: &[Reg], args: &[Arg]) {
         let mut moves: Vec<(u8, Operand)> = Vec::new();
         for (&param, &arg) in params.iter().zip(args) {
-            let (dst, mut a) =
-                (self.register_for(param), self.as_kind(arg, self.is_whole(Arg::Reg(param))));
+            let home = self.home_of(param);
+            let (dst, mut a) = (home.held.reg, self.as_kind(arg, home.is_whole));
             // A loop's argument may be a parameter that an earlier move overwrites.
             if moves.iter().any(|&(written, _)| written == a.reg) {
                 let spare = self.spare();
@@ -159,38 +159,49 @@ impl Emitter<'_> {
         self.ops.extend(moves.into_iter().map(|(dst, a)| Op::Move { dst, a }));
     }
 
-    fn is_whole(&self, arg: Arg) -> bool {
-        self.graph.bounds(arg).whole
+    /// Whether a value's bounds say that it is whole. It may be held as whole without that.
+    fn is_whole(&self, value: Reg) -> bool {
+        self.graph.values[value.index()].whole
     }
 
-    /// The register of a value, which takes a free one if it has none.
-    fn register_for(&mut self, value: Reg) -> u8 {
+    /// Where a value is held. If that is nowhere yet, it takes a free register, to hold this kind.
+    fn place_for(&mut self, value: Reg, is_whole: bool) -> Number {
         let (registers, last) = (&mut self.registers, self.lives.last(value));
         // A program that needs more than a byte can number is declined at the end.
-        self.held[value.index()]
-            .get_or_insert_with(|| Operand::reg(registers.take(self.place, last) as u8))
-            .reg
+        let free =
+            || Number { held: Operand::reg(registers.take(self.place, last) as u8), is_whole };
+        *self.held[value.index()].get_or_insert_with(free)
     }
 
-    /// The register for the one result of a block's node. If that result is only passed on to a
-    /// parameter, it can go straight there.
+    /// Where a value is held, as the kind that its bounds allow.
+    fn home_of(&mut self, value: Reg) -> Number {
+        self.place_for(value, self.is_whole(value))
+    }
+
+    /// The register for the one result of a block's node, which is written as a whole number.
     fn destination(&mut self, block: &Block, index: usize) -> u8 {
+        self.destination_as(block, index, true)
+    }
+
+    /// The same for either kind. The instruction decides which, and every reader follows it. A
+    /// result that is only passed on to a parameter of its kind can go straight there.
+    fn destination_as(&mut self, block: &Block, index: usize, is_whole: bool) -> u8 {
         let value = block.nodes[index].results[0];
         self.latest = Some(value);
         if let Exit::Jump { to, args } = &block.exit
             && let Some(at) = args.iter().position(|&arg| arg == Arg::Reg(value))
             && let param = self.graph.block(*to).params[at]
             && self.lives.reads(value) == 1
-            && self.is_whole(Arg::Reg(param)) == self.is_whole(Arg::Reg(value))
+            && self.is_whole(param) == is_whole
         {
-            let register = self.register_for(param);
+            let home = self.home_of(param);
             let later = block.nodes[index + 1..].iter().flat_map(|node| &node.args).chain(args);
             let mut read = later.filter_map(|arg| self.held[arg.reg()?.index()]);
-            if read.all(|operand| operand.reg != register) {
-                self.held[value.index()] = Some(Operand::reg(register));
+            if read.all(|number| number.held.reg != home.held.reg) {
+                self.held[value.index()] = Some(home);
             }
         }
-        self.register_for(value)
+        self.place_for(value, is_whole).held.reg
     }
 
     /// A register for the current place alone.
@@ -200,12 +211,15 @@ impl Emitter<'_> {
     }
 
     fn number(&self, arg: Arg) -> Number {
-        let held = match arg {
+        match arg {
             Arg::Reg(value) => self.held[value.index()].expect("a value is made before it is read"),
-            Arg::Const(whole) if number::is_whole(whole) => Operand::constant(whole as i64),
-            Arg::Const(real) => Operand::constant(real.to_bits() as i64),
-        };
-        Number { held, is_whole: self.is_whole(arg) }
+            Arg::Const(whole) if number::is_whole(whole) => {
+                Number { held: Operand::constant(whole as i64), is_whole: true }
+            }
+            Arg::Const(real) => {
+                Number { held: Operand::constant(real.to_bits() as i64), is_whole: false }
+            }
+        }
     }
 
     /// An operand that holds a number as a whole one, or as the bits of a double.

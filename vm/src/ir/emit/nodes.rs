@@ -24,9 +24,9 @@ impl<'a> Emitter<'a> {
             }),
             NodeOp::Select(op) => {
                 let test = self.test(graph::Test { op, args: [node.args[0], node.args[1]] });
-                let is_whole = self.is_whole(Arg::Reg(node.results[0]));
+                let is_whole = self.is_whole(node.results[0]);
                 let [a, b] = [2, 3].map(|at| self.as_kind(node.args[at], is_whole));
-                Some(Op::Select { dst: self.destination(block, index), test, a, b })
+                Some(Op::Select { dst: self.destination_as(block, index, is_whole), test, a, b })
             }
             NodeOp::Turns { steps } => {
                 let turns = self.whole(node.args[0], Rounding::Down);
@@ -45,10 +45,10 @@ impl<'a> Emitter<'a> {
         self.ops.extend(op);
     }
 
-    /// Lets a value be read from another's register.
+    /// Lets a whole value be read from another's register.
     fn share(&mut self, value: Reg, operand: Operand) {
         self.registers.hold(operand.reg.into(), self.lives.last(value));
-        self.held[value.index()] = Some(operand);
+        self.held[value.index()] = Some(Number { held: operand, is_whole: true });
     }
 
     /// Whether the last instruction made this, and only the current node wants it.
@@ -71,10 +71,13 @@ impl<'a> Emitter<'a> {
 
     fn unary(&mut self, op: Unary, block: &Block, index: usize) -> Option<Op> {
         let node = &block.nodes[index];
-        let (a, is_whole) = (self.number(node.args[0]), self.is_whole(Arg::Reg(node.results[0])));
+        let a = self.number(node.args[0]);
+        let is_whole = self.is_whole(node.results[0])
+            || op == Unary::Floor
+            || op == Unary::Negate && a.is_whole;
         let (follows, most) =
             (self.is_latest(node.args[0]), self.graph.bounds(node.args[0]).magnitude());
-        let dst = self.destination(block, index);
+        let dst = self.destination_as(block, index, is_whole);
         Some(match (op, self.ops.last_mut()) {
             (Unary::Negate, _) if a.is_whole => {
                 Op::Subtract { dst, plus: ZERO, a: ZERO, b: a.held }
@@ -113,7 +116,7 @@ impl<'a> Emitter<'a> {
     fn binary(&mut self, op: Binary, block: &Block, index: usize) -> Option<Op> {
         let node = &block.nodes[index];
         let [left, right] = [0, 1].map(|at| self.number(node.args[at]));
-        let is_whole = self.is_whole(Arg::Reg(node.results[0]));
+        let is_whole = self.is_whole(node.results[0]);
         if !(is_whole && left.is_whole && right.is_whole) {
             return self.real(op, [left, right], block, index);
         }
@@ -143,14 +146,14 @@ impl<'a> Emitter<'a> {
 
     fn real(&mut self, op: Binary, [a, b]: [Number; 2], block: &Block, index: usize) -> Option<Op> {
         let node = &block.nodes[index];
-        let floor = self.is_whole(Arg::Reg(node.results[0]));
+        let floor = self.is_whole(node.results[0]);
         // Percentages multiply and then divide by a constant, so one instruction does both.
         let follows = self.is_latest(node.args[0])
             && index > 0
             && !block.nodes[index - 1].can_fail
             && block.nodes[index - 1].results.first() == self.latest.as_ref();
         let over = node.args[1].constant().filter(|_| op == Binary::Divide && follows);
-        let dst = self.destination(block, index);
+        let dst = self.destination_as(block, index, floor);
         match (over, self.ops.last_mut()) {
             (
                 Some(over),
@@ -221,9 +224,8 @@ impl<'a> Emitter<'a> {
             }
             _ => return self.kernel(block, index),
         };
-        node.results.iter().for_each(|&answer| _ = self.register_for(answer));
         let args = node.args.iter().map(|&arg| self.number(arg)).collect();
-        let dsts = node.results.iter().map(|&answer| self.number(Arg::Reg(answer))).collect();
+        let dsts = node.results.iter().map(|&answer| self.home_of(answer)).collect();
         Some(Op::General(Box::new(General { what, args, dsts })))
     }
 
@@ -231,7 +233,7 @@ impl<'a> Emitter<'a> {
         let node = &block.nodes[index];
         let mut kernel = self.site(node).kernel(&mut |arg, rounding| self.whole(arg, rounding))?;
         for (question, &answer) in kernel.questions.iter_mut().zip(&node.results).skip(1) {
-            question.dst = self.register_for(answer);
+            question.dst = self.place_for(answer, true).held.reg;
         }
         let (dst, plus) = (self.destination(block, index), ZERO);
         let (pool, count, sides) = (kernel.pool, kernel.count, kernel.sides);

@@ -43,9 +43,11 @@ pub(in crate::sample) struct LaneCode {
     pub(super) positions: Vec<usize>,
 }
 
-#[derive(Default)]
+/// The means of rolling a pool. The first that it has is used, and the general roller has the rest.
 pub(super) struct Way {
     pub table: Option<DrawTable>,
+    /// The sides of a plain sum that is too wide for its kernel's vectors.
+    pub wide_sides: Option<u32>,
     pub kernel: Option<LaneKernel>,
 }
 
@@ -82,13 +84,13 @@ impl LaneCode {
             let block = graph.block(id);
             positions[id.index()] = position;
             for node in &block.nodes {
-                let kernel =
-                    LaneKernel::of(Site { unit, plan, graph: &graph, goal: Goal::Results, node });
-                let wants_table = !kernel.as_ref().is_some_and(LaneKernel::beats_a_table)
-                    && draws.saturating_add(block.runs) <= MOST_TABLE_DRAWS;
-                let table = wants_table.then(|| table_for(node, tables)).flatten();
-                draws += if table.is_some() { block.runs } else { 0 };
-                ways[id.index()].push(Way { table, kernel });
+                let mut way =
+                    Way::of(Site { unit, plan, graph: &graph, goal: Goal::Results, node }, limits);
+                if !way.beats_a_table() && draws.saturating_add(block.runs) <= MOST_TABLE_DRAWS {
+                    way.table = table_for(node, tables);
+                }
+                draws += if way.table.is_some() { block.runs } else { 0 };
+                ways[id.index()].push(way);
             }
         }
         Ok(Self { graph, columns, width, constants, ways, positions })
@@ -125,14 +127,38 @@ impl LaneCode {
             .order
             .iter()
             .flat_map(|&id| self.graph.block(id).nodes.iter().zip(&self.ways[id.index()]));
-        let is_fast = |way: &Way| {
-            way.table.is_some() || way.kernel.as_ref().is_some_and(|kernel| kernel.vector.is_some())
-        };
         nodes
             .filter(|(node, way)| {
-                matches!(node.op, Op::Roll(_) | Op::Tally { .. }) && !is_fast(way)
+                matches!(node.op, Op::Roll(_) | Op::Tally { .. })
+                    && way.table.is_none()
+                    && !way.has_vectors()
             })
             .count()
+    }
+}
+
+impl Way {
+    fn of(site: Site<'_>, limits: &Limits) -> Self {
+        let kernel = LaneKernel::of(site);
+        let is_wide = |way: &&LaneKernel| {
+            way.vector.is_none() && way.kernel.is_plain() && matches!(site.node.op, Op::Roll(_))
+        };
+        let sides = kernel.as_ref().filter(is_wide).and_then(|way| way.kernel.sides.as_constant());
+        let wide_sides = sides
+            .filter(|sides| (1..=limits.sides.into()).contains(sides))
+            .map(|sides| sides as u32);
+        Self { table: None, wide_sides, kernel }
+    }
+
+    fn has_vectors(&self) -> bool {
+        self.wide_sides.is_some() || self.kernel.as_ref().is_some_and(|way| way.vector.is_some())
+    }
+
+    fn beats_a_table(&self) -> bool {
+        let is_short = |way: &LaneKernel| {
+            way.kernel.is_plain() && way.kernel.count.as_constant().is_some_and(|count| count <= 2)
+        };
+        self.has_vectors() && self.kernel.as_ref().is_some_and(is_short)
     }
 }
 
@@ -151,11 +177,6 @@ impl LaneKernel {
             question.dst = dst as u8;
         }
         fits.then_some(this)
-    }
-
-    fn beats_a_table(&self) -> bool {
-        let is_short = self.kernel.count.as_constant().is_some_and(|count| count <= 2);
-        self.vector.is_some() && self.kernel.is_plain() && is_short
     }
 }
 

@@ -60,8 +60,13 @@ impl Mask {
         Self(std::array::from_fn(|byte| self.0[byte] & !other.0[byte]))
     }
 
+    #[inline(always)]
+    pub fn has(self, lane: usize) -> bool {
+        self.0[lane / 8] >> (lane % 8) & 1 == 1
+    }
+
     pub fn lanes(self) -> impl Iterator<Item = usize> {
-        (0..BLOCK).filter(move |&lane| self.0[lane / 8] >> (lane % 8) & 1 == 1)
+        (0..BLOCK).filter(move |&lane| self.has(lane))
     }
 }
 

@@ -12,6 +12,7 @@ mod column;
 mod pools;
 mod tally;
 mod vector;
+mod wide;
 
 use std::ops::Range;
 
@@ -29,11 +30,13 @@ use crate::base::number::{self, Binary, Compare, Unary};
 use crate::ir::Arg;
 use crate::ir::graph::{BlockId, Exit, Node, Op};
 
+/// A result is made in a spare column, and the box lets that be swapped into place.
+type Movable = Box<Column>;
+
 pub(super) struct LaneEngine {
-    /// They are boxed so that a result can be made in a spare, and then swapped into place.
     columns: Columns,
-    spares: Vec<Box<Column>>,
-    pub results: Vec<Box<Column>>,
+    spares: Vec<Movable>,
+    pub results: Vec<Movable>,
     /// For each block of the graph in order, the lanes that wait at it.
     waiting: Vec<Mask>,
     /// The lanes of the block that is running.
@@ -44,7 +47,7 @@ pub(super) struct LaneEngine {
     scratch: Box<Scratch>,
 }
 
-struct Columns(Vec<Box<Column>>);
+struct Columns(Vec<Movable>);
 
 impl Columns {
     #[inline(always)]

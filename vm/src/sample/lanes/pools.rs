@@ -6,6 +6,7 @@ use super::LaneEngine;
 use super::code::{LaneCode, LaneKernel, Way};
 use super::column::{self, Mask};
 use super::vector::Vectors;
+use super::wide;
 use crate::base::limits::Budget;
 use crate::base::number;
 use crate::ir::Arg;
@@ -77,6 +78,11 @@ impl LaneEngine {
             for answer in 0..node.results.len() {
                 vectors.give_answer(answer, &mut self.columns.0[column(answer)]);
             }
+        }
+        if let Some(sides) = way.wide_sides {
+            let (counts, out) = (self.columns.source(node.args[0], code), &mut self.spares[0]);
+            slow = slow.without(wide::sum(simd, counts, sides, self.awake, key, out));
+            std::mem::swap(&mut self.columns.0[column(0)], out);
         }
         if slow.any() {
             self.roll_each(slow, node, way, key, recipe, code);
