@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rollvm::{ColumnSampler, Error, Library, Vm};
 use rollvm_compiler::Compiler;
 
+const FORMULAS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/dnd5e.roll");
 const ENTITIES: usize = 10_000;
 
 /// Each input that differs between entities, with its least and greatest value.
@@ -22,7 +23,7 @@ const STATS: [(&str, u32, u32); 8] = [
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A game does this in `build.rs`, and ships only the bytes.
     let mut compiler = Compiler::new();
-    compiler.add_text("dnd5e.roll", include_str!("../../examples/dnd5e.roll"))?;
+    compiler.add_text("dnd5e.roll", &std::fs::read_to_string(FORMULAS)?)?;
     let bytecode = compiler.library()?.output.to_bytes();
 
     let attack = Library::from_bytes(&bytecode)?.get("attack")?;

@@ -1,9 +1,8 @@
 //! Tuned code against the general interpreter, on programs with inputs and under tight limits. The
 //! fuzzer shares this.
 
-use rollvm::internal::{Effort, facts_of, general_rolls};
+use rollvm::internal::{Effort, Unit, facts_of, general_rolls, program, unit_of, verify};
 use rollvm::{DiceSource, Die, Error, Inputs, Limits, Program, Seeded, Value, Vm};
-use rollvm_compiler::Compiler;
 
 /// Whole, fractional, huge and negative, with the edges of what tuned code takes as small.
 const NUMBERS: [f64; 24] = [
@@ -69,8 +68,9 @@ impl DiceSource for Witness {
 
 impl Pair {
     pub fn new(formula: &str) -> Option<Self> {
-        let compile = |effort| Compiler::new().with_effort(effort).compile(formula).ok();
-        let (tuned, general) = (compile(Effort::Full)?.output, compile(Effort::General)?.output);
+        let tuned = rollvm_compiler::compile(formula).ok()?;
+        let general =
+            program(verify(Unit::clone(unit_of(&tuned))).unwrap(), Effort::General).unwrap();
         Some(Self { formula: formula.to_owned(), tuned, general })
     }
 

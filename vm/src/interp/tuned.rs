@@ -6,8 +6,8 @@ use crate::base::limits::Budget;
 use crate::base::number::{self, Binary, ROUNDER, Unary};
 use crate::bytecode::Unit;
 use crate::ir::tuned::{FUEL_STEPS, Frame, General, MOST_DICE, Number, Op, Task};
-use crate::roll::draws::Draws;
-use crate::roll::kernels::Supply;
+use crate::roll::draws::{Draws, Supply};
+use crate::roll::kernels;
 use crate::roll::tray::Hand;
 use crate::{DiceSource, Limits};
 
@@ -137,7 +137,7 @@ impl Core {
                 (*dst, plus.get(frame), total)
             }
             Op::Kernel { form, ref dst, ref plus, ref kernel } => {
-                let answer = supply.kernel::<TRACE>(kernel, form, frame, &mut machine.tray)?;
+                let answer = kernels::run::<TRACE>(kernel, form, supply, frame, &mut machine.tray)?;
                 (*dst, plus.get(frame), answer)
             }
 

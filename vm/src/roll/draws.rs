@@ -3,6 +3,7 @@
 //! The seeded generator is simply copied. Any other source may be a person or the system, and cannot
 //! be wound back, so what it gives is written down.
 
+use super::tray::{Owner, Rolled, Tray};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::Shape;
 use crate::{DiceSource, Die, Error, Seeded};
@@ -16,6 +17,62 @@ impl Draws for Seeded {
     #[inline(always)]
     fn position(&mut self, size: u32, _: PoolId) -> Option<u32> {
         self.below_at_once(size)
+    }
+}
+
+/// The dice of a roll in tuned code, and how many more it may draw.
+pub(crate) struct Supply<'a, D> {
+    pub draws: &'a mut D,
+    pub fuel: &'a mut u64,
+    pub most_sides: u64,
+}
+
+/// Some numbered or listed dice that have been paid for.
+#[derive(Clone, Copy)]
+pub(crate) struct Paid {
+    pub count: usize,
+    pub size: u32,
+    pool: PoolId,
+}
+
+impl<D: Draws> Supply<'_, D> {
+    /// Pays for dice, if their numbers are fit to roll.
+    #[inline(always)]
+    pub fn pay(&mut self, count: i64, sides: i64, pool: PoolId) -> Option<Paid> {
+        // A number that is too small wraps round to one that is too large.
+        *self.fuel = self.fuel.checked_sub(count as u64)?;
+        let fits = (sides as u64).wrapping_sub(1) < self.most_sides;
+        fits.then_some(Paid { count: count as usize, size: sides as u32, pool })
+    }
+
+    /// The sum of numbered dice.
+    #[inline(always)]
+    pub fn sum<const TRACE: bool>(&mut self, dice: Paid, tray: &mut Tray) -> Option<i64> {
+        let mut total = 0;
+        for _ in 0..dice.count {
+            let face = self.face(dice, &[])?;
+            total += face;
+            if TRACE {
+                tray.dice.push(Rolled::new(face as f64));
+            }
+        }
+        if TRACE {
+            tray.records.push((Owner::Pool(dice.pool), tray.dice.len()));
+        }
+        Some(total)
+    }
+
+    /// `faces` is empty for a numbered die.
+    #[inline(always)]
+    pub(super) fn face(&mut self, dice: Paid, faces: &[i32]) -> Option<i64> {
+        let position = self.draws.position(dice.size, dice.pool)?;
+        Some(faces.get(position as usize).map_or(i64::from(position) + 1, |&face| face.into()))
+    }
+
+    #[inline(always)]
+    pub(super) fn extra(&mut self, dice: Paid, faces: &[i32]) -> Option<i64> {
+        *self.fuel = self.fuel.checked_sub(1)?;
+        self.face(dice, faces)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Rolling pools: the sources of dice, the general roller, and the kernels that must match it.
 
 pub(crate) mod draws;
+mod folds;
 pub(crate) mod kernels;
 mod ranks;
 pub(crate) mod rng;

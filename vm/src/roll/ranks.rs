@@ -1,6 +1,6 @@
 //! Keeping and counting a kernel's dice by rank, and marking those that were dropped.
 
-use super::kernels::Scoring;
+use super::folds::{Fold, Score};
 use super::tray::Rolled;
 use crate::Fate;
 use crate::dice::End;
@@ -68,22 +68,24 @@ impl Reacher {
         (count <= u8::MAX.into()) & (sides as usize <= SIDES)
     }
 
-    /// Adds a die. A face of 0 adds nothing.
-    #[inline(always)]
-    pub fn add(&mut self, face: i64) {
-        /// From `SIDES - face` on, this has a 1 for each face that a die reaches.
-        static ONES: [[u8; SIDES]; 3] = [[1; SIDES], [0; SIDES], [0; SIDES]];
-        let reached = &ONES.as_flattened()[(SIDES - face as usize) % (2 * SIDES)..];
-        for (counts, ones) in self.0.iter_mut().zip(reached.as_chunks().0) {
-            *counts = counts.wrapping_add(u64::from_le_bytes(*ones));
-        }
-    }
-
     #[inline(always)]
     pub fn finish(self) -> Reaching {
         let mut counts = [0; SIDES];
         counts.as_chunks_mut().0.copy_from_slice(&self.0.map(u64::to_le_bytes));
         Reaching(counts)
+    }
+}
+
+impl Fold for Reacher {
+    #[inline(always)]
+    fn take(&mut self, face: i64, counts: bool) {
+        /// From `SIDES - face` on, this has a 1 for each face that a die reaches.
+        static ONES: [[u8; SIDES]; 3] = [[1; SIDES], [0; SIDES], [0; SIDES]];
+        let face = if counts { face } else { 0 };
+        let reached = &ONES.as_flattened()[(SIDES - face as usize) % (2 * SIDES)..];
+        for (dice, ones) in self.0.iter_mut().zip(reached.as_chunks().0) {
+            *dice = dice.wrapping_add(u64::from_le_bytes(*ones));
+        }
     }
 }
 
@@ -165,8 +167,10 @@ pub(super) fn answer(values: &mut [i64], question: &Question, frame: &Frame) -> 
             }
         }));
     }
-    let scoring = Scoring::of(question, frame);
-    let score =
-        |&value: &i64| if question.success.is_some() { scoring.score(value) } else { value };
-    (values[..kept].iter().map(score).sum(), cut)
+    let (kept, mut score) = (values[..kept].iter(), Score::of(question, frame));
+    if !question.success.is_some() {
+        return (kept.sum(), cut);
+    }
+    kept.for_each(|&value| score.take(value, true));
+    (score.total, cut)
 }

@@ -13,7 +13,8 @@ use crate::ir::Arg;
 use crate::ir::graph::{Node, Op};
 use crate::ir::kernel::Rounding;
 use crate::ir::tuned::{Frame, MOST_DICE};
-use crate::roll::kernels::Supply;
+use crate::roll::draws::Supply;
+use crate::roll::kernels;
 use crate::roll::tray::{Hand, Tray};
 use crate::sample::BLOCK;
 use crate::sample::recipe::Recipe;
@@ -133,14 +134,15 @@ impl Scratch {
                 Rounding::Exact => Some(read(arg)).filter(|&exact| number::is_whole(exact))? as i64,
             };
         }
-        let mut supply = Supply {
+        let supply = Supply {
             draws: &mut draws,
             fuel: &mut { MOST_DICE },
             most_sides: recipe.limits.sides.into(),
         };
-        let first = supply.kernel::<false>(
+        let first = kernels::run::<false>(
             &way.kernel,
             way.kernel.form,
+            supply,
             &mut self.frame,
             &mut self.tray,
         )?;
