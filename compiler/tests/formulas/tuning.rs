@@ -325,6 +325,12 @@ fn vectors_are_fair_where_most_draws_are_rejected_or_sums_are_large() {
     let error = sampler.fill(&[&[1.0, -0.5]], &mut [0.0; 2]).unwrap_err();
     assert_eq!((error.code(), error.sample()), ("negative-count", Some(1)));
 
+    let program = compile("(a)d8000 / a").unwrap();
+    let (mut sampler, mut out) =
+        (ColumnSampler::new(&program, &program.inputs(), &["a"], 1).unwrap(), [0.0; 8]);
+    sampler.fill(&[&[16_000.0; 8]], &mut out).unwrap();
+    assert!(out.iter().all(|mean| (3900.0..4100.0).contains(mean)), "{out:?}");
+
     let program = compile("(a)d1min(b)").unwrap();
     let mut sampler = ColumnSampler::new(&program, &program.inputs(), &["a", "b"], 1).unwrap();
     let (counts, least, mut out) =

@@ -335,6 +335,7 @@ impl Again {
 
 impl Kernel {
     /// Whether it only adds up numbered dice.
+    #[inline(always)]
     pub fn is_plain(&self) -> bool {
         self.form == Form { dice: Stages::Bare, reading: Reading::Sum }
     }

@@ -27,8 +27,14 @@ impl Column {
 pub(in crate::sample) struct Mask(pub [u8; BLOCK / 8]);
 
 impl Mask {
+    const ALL: Self = Self([u8::MAX; _]);
+
     pub fn of(lanes: Range<usize>) -> Self {
-        Self::below(lanes.end).without(Self::below(lanes.start))
+        if lanes == (0..BLOCK) {
+            Self::ALL
+        } else {
+            Self::below(lanes.end).without(Self::below(lanes.start))
+        }
     }
 
     #[inline(always)]
@@ -158,7 +164,7 @@ pub(super) fn within<S: Simd>(simd: S, column: &Column, most: f64) -> Mask {
         all &= column.vector(simd, index).abs().simd_le(most);
     }
     if all.all_true() {
-        return Mask([u8::MAX; _]);
+        return Mask::ALL;
     }
     test(
         simd,

@@ -117,7 +117,7 @@ impl Tally {
     }
 
     #[inline(always)]
-    fn add<S: Simd>(&mut self, team: usize, scores: i16x32<S>) {
+    pub fn add<S: Simd>(&mut self, team: usize, scores: i16x32<S>) {
         let (low, high) = scores.widen();
         for (total, half) in self.totals[team].iter_mut().zip([low, high]) {
             (i32x16::load_array_ref(scores.simd, total) + half).store_array(total);

@@ -105,6 +105,7 @@ pub(super) struct Vectors {
 #[derive(Default)]
 struct Dice {
     sides: Shorts,
+    most_sides: i16,
     /// Of the 2^16 draws, how many are left over once each face has its share.
     surplus: Shorts,
     /// How many dice each lane has still to finish.
@@ -198,17 +199,35 @@ impl VectorKernel {
         }
         let (mut streams, mut bits) = (key.seeder().streams(), [0; BLOCK]);
         let mut is_owed = dice.start(simd, kernel, numbers, fits);
+        // A plain sum takes as many rounds as sixteen bits can hold before it troubles its tally.
+        while is_owed && kernel.is_plain() {
+            dice.values = Shorts::default();
+            for _ in 0..i16::MAX / dice.most_sides {
+                streams.fill(simd, &mut bits);
+                is_owed = dice.draw_and_add(&bits);
+                if !is_owed {
+                    break;
+                }
+            }
+            for team in 0..TEAMS {
+                tallies[0].add(team, dice.values.get(simd, team));
+            }
+        }
         while is_owed {
             streams.fill(simd, &mut bits);
             dice.draw(&bits);
             if let Some(listed) = &kernel.listed {
-                let face = |position: i16| {
+                let listed_face = |position: i16| {
                     listed
                         .faces
                         .get((position as usize).wrapping_sub(1))
                         .map_or(0, |&face| face as i16)
                 };
-                dice.values.0.as_flattened_mut().iter_mut().for_each(|value| *value = face(*value));
+                dice.values
+                    .0
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .for_each(|value| *value = listed_face(*value));
             }
             is_owed = if let Again::Never = kernel.again {
                 dice.settle(simd)
@@ -273,6 +292,15 @@ fn between<S: Simd>(numbers: i16x32<S>, least: i16, most: i16) -> mask16x32<S> {
     numbers.simd_ge(least) & numbers.simd_le(most)
 }
 
+/// A face by the same method as a single roll's, and a flag if it counts. The vector types have no
+/// word for the high half of a product, but the compiler finds it in a loop over this.
+#[inline(always)]
+fn face(bits: u16, sides: i16, surplus: i16, owed: i16) -> [i16; 2] {
+    let position = ((u32::from(bits) * u32::from(sides as u16)) >> 16) as i16;
+    let counts = (bits.wrapping_mul(sides as u16) >= surplus as u16) & (owed > 0);
+    [position.wrapping_add(1), -i16::from(counts)]
+}
+
 /// A flag for each of a team's lanes that is in the mask.
 #[inline(always)]
 pub(super) fn flags<S: Simd>(simd: S, lanes: Mask, team: usize) -> i16x32<S> {
@@ -285,13 +313,16 @@ impl Dice {
     #[inline(always)]
     fn start<S: Simd>(&mut self, simd: S, kernel: &Kernel, numbers: &Numbers, lanes: Mask) -> bool {
         let zero = i16x32::splat(simd, 0);
-        let mut any = zero;
+        let (mut any, mut most) = (zero, zero);
         for team in 0..TEAMS {
-            let owed = numbers.get(simd, kernel.count, team) & flags(simd, lanes, team);
+            let fits = flags(simd, lanes, team);
+            let owed = numbers.get(simd, kernel.count, team) & fits;
+            let sides = (numbers.get(simd, kernel.sides, team) & fits).max(1);
             self.owed.set(team, owed);
-            self.sides.set(team, numbers.get(simd, kernel.sides, team).max(1));
-            any |= owed;
+            self.sides.set(team, sides);
+            (any, most) = (any | owed, most.max(sides));
         }
+        self.most_sides = most.reduce_max();
         match kernel.sides.as_constant() {
             Some(sides) => {
                 self.surplus.0.as_flattened_mut().fill(((1 << 16) % sides.max(1)) as i16)
@@ -317,19 +348,30 @@ impl Dice {
         }
     }
 
-    /// Turns bits into faces from 1 up, by the same method as a single roll. The vector types have no
-    /// word for the high half of a product, but the compiler finds it in this loop.
+    /// Gives each lane a face from 1 up, and says whether it counts.
     #[inline(always)]
     fn draw(&mut self, bits: &[u16; BLOCK]) {
         let [sides, surplus, owed] =
             [&self.sides, &self.surplus, &self.owed].map(|shorts| shorts.0.as_flattened());
         let (values, counts) = (self.values.0.as_flattened_mut(), self.counts.0.as_flattened_mut());
         for (lane, &bits) in bits.iter().enumerate() {
-            let sides = sides[lane] as u16;
-            values[lane] = (((u32::from(bits) * u32::from(sides)) >> 16) as i16).wrapping_add(1);
-            counts[lane] =
-                -i16::from((bits.wrapping_mul(sides) >= surplus[lane] as u16) & (owed[lane] > 0));
+            [values[lane], counts[lane]] = face(bits, sides[lane], surplus[lane], owed[lane]);
         }
+    }
+
+    /// Draws a round and adds it to `values`, in one pass. Returns whether any lane is still owed a die.
+    #[inline(always)]
+    fn draw_and_add(&mut self, bits: &[u16; BLOCK]) -> bool {
+        let [sides, surplus] = [&self.sides, &self.surplus].map(|shorts| shorts.0.as_flattened());
+        let (owed, totals, mut any) =
+            (self.owed.0.as_flattened_mut(), self.values.0.as_flattened_mut(), 0);
+        for (lane, &bits) in bits.iter().enumerate() {
+            let [value, counts] = face(bits, sides[lane], surplus[lane], owed[lane]);
+            totals[lane] = totals[lane].wrapping_add(value & counts);
+            owed[lane] = owed[lane].wrapping_add(counts);
+            any |= owed[lane];
+        }
+        any != 0
     }
 
     /// Takes every face as a finished die. Returns whether any lane is still owed one.
