@@ -115,14 +115,15 @@ impl Graph {
         else {
             return None;
         };
-        let pairs: Vec<(&Arg, &Arg)> = first.exit.args().iter().zip(second.exit.args()).collect();
+        let pairs: Vec<(Arg, Arg)> =
+            first.exit.args().iter().zip(second.exit.args()).map(|(&a, &b)| (a, b)).collect();
         let arms = || first.nodes.iter().chain(&second.nodes);
         let size = arms().count() + pairs.iter().filter(|(a, b)| a != b).count();
         if to != other || size > MOST_CHOSEN || !arms().all(can_run_early) {
             return None;
         }
         let (mut nodes, mut args) = (Vec::from_iter(arms().cloned()), Args::new());
-        for (a, b) in pairs.into_iter().map(|(a, b)| (*a, *b)).collect::<Vec<_>>() {
+        for (a, b) in pairs {
             if a == b {
                 args.push(a);
                 continue;

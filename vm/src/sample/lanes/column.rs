@@ -98,6 +98,17 @@ pub(super) fn map(out: &mut Column, [a, b]: [&Column; 2], f: impl Fn(f64, f64) -
     }
 }
 
+/// Sets each lane to its number as a count of dice or turns, or to NaN if that is negative.
+#[inline(always)]
+pub(super) fn counts(out: &mut Column, numbers: &Column) {
+    map(
+        out,
+        [numbers; 2],
+        #[inline(always)]
+        |number, _| if number < 0.0 { f64::NAN } else { number.floor() },
+    );
+}
+
 /// The lanes in which a test of two vectors holds.
 #[inline(always)]
 fn test<S: Simd>(

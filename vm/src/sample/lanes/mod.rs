@@ -233,12 +233,7 @@ impl LaneEngine {
                     }
                 })
             }
-            _ => column::map(
-                out,
-                [a, a],
-                #[inline(always)]
-                |turns, _| if turns < 0.0 { f64::NAN } else { turns.floor() },
-            ),
+            _ => column::counts(out, a),
         }
         let can_fail = node.can_fail || !node.op.is_arithmetic();
         let valid =

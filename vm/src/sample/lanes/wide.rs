@@ -21,12 +21,7 @@ pub(super) fn sum<S: Simd>(
     key: Key,
     out: &mut Column,
 ) -> Mask {
-    column::map(
-        out,
-        [counts; 2],
-        #[inline(always)]
-        |count, _| if count >= 0.0 { count.floor() } else { f64::NAN },
-    );
+    column::counts(out, counts);
     let fits = lanes.and(column::within(simd, out, MOST_DICE));
     let mut owed = [0u32; BLOCK];
     for (lane, (owed, count)) in owed.iter_mut().zip(&out.0).enumerate() {
