@@ -8,7 +8,7 @@ pub use crate::base::value::Kind;
 pub use crate::bytecode::codec::{MAX_BYTES, is_bytecode, language_of, seal};
 pub use crate::bytecode::*;
 pub use crate::dice::{
-    Chain, End, Faces, Group, Members, Point, Pool, Retry, Shape, Step, check_ends,
+    End, ExplodeMode, Faces, Group, Members, Modifier, Point, Pool, Retry, Shape, check_ends,
     every_face_matches,
 };
 pub use crate::ir::graph::Facts;

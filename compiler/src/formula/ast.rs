@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rollvm::internal::{Binary, Compare, Faces, Step, Unary};
+use rollvm::internal::{Binary, Compare, Faces, Modifier, Unary};
 use smallvec::SmallVec;
 
 use super::lex::{Letters, Write};
@@ -109,7 +109,7 @@ pub(super) struct Dice {
     pub sides: Sides,
     /// How many items a group has.
     pub items: usize,
-    pub steps: SmallVec<[Step; 4]>,
+    pub modifiers: SmallVec<[Modifier; 4]>,
     /// How many numbers the steps take.
     pub numbers: usize,
     /// Without any brackets around it.

@@ -3,7 +3,7 @@
 //! Notation has a vocabulary of its own, so the parser asks for one token at a time, at an offset.
 
 use logos::{Lexer, Logos};
-use rollvm::internal::{Binary, Chain, Compare, End, Retry, Step, Unary};
+use rollvm::internal::{Binary, Compare, End, ExplodeMode, Modifier, Retry, Unary};
 
 use crate::source::Span;
 
@@ -174,27 +174,27 @@ pub(super) fn peek(text: &str, mut at: usize) -> (Token, Span) {
 
 /// A modifier's name. The longest wins.
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
-pub(super) enum Modifier {
-    #[regex("[kK][hH]?", |_| Step::Keep(End::Highest, ()))]
-    #[regex("[kK][lLmM]", |_| Step::Keep(End::Lowest, ()))]
-    #[regex("[dD][lL]?", |_| Step::Drop(End::Lowest, ()))]
-    #[regex("[dD][hH]", |_| Step::Drop(End::Highest, ()))]
-    #[token("!", |_| Step::Explode(Chain::Separate, None))]
-    #[token("!!", |_| Step::Explode(Chain::Compound, None))]
-    #[regex("![pP]", |_| Step::Explode(Chain::Penetrate, None))]
-    #[regex("!![pP]", |_| Step::Explode(Chain::CompoundPenetrate, None))]
-    #[regex("![oO]", |_| Step::Explode(Chain::Once, None))]
-    #[regex("[rR]", |_| Step::Reroll(Retry::UntilSettled, None))]
-    #[regex("[rR][oO]", |_| Step::Reroll(Retry::Once, None))]
-    #[regex("[uU]", |_| Step::Unique(Retry::UntilSettled, None))]
-    #[regex("[uU][oO]", |_| Step::Unique(Retry::Once, None))]
-    #[regex("[mM][iI][nN]", |_| Step::Min(()))]
-    #[regex("[mM][aA][xX]", |_| Step::Max(()))]
-    #[regex("[cC][sS]", |_| Step::Critical(None))]
-    #[regex("[cC][fF]", |_| Step::Fumble(None))]
-    #[regex("[sS][aA]?", |_| Step::Sort(End::Lowest))]
-    #[regex("[sS][dD]", |_| Step::Sort(End::Highest))]
-    Step(Step),
+pub(super) enum ModifierName {
+    #[regex("[kK][hH]?", |_| Modifier::Keep(End::Highest, ()))]
+    #[regex("[kK][lLmM]", |_| Modifier::Keep(End::Lowest, ()))]
+    #[regex("[dD][lL]?", |_| Modifier::Drop(End::Lowest, ()))]
+    #[regex("[dD][hH]", |_| Modifier::Drop(End::Highest, ()))]
+    #[token("!", |_| Modifier::Explode(ExplodeMode::Separate, None))]
+    #[token("!!", |_| Modifier::Explode(ExplodeMode::Compound, None))]
+    #[regex("![pP]", |_| Modifier::Explode(ExplodeMode::Penetrate, None))]
+    #[regex("!![pP]", |_| Modifier::Explode(ExplodeMode::CompoundPenetrate, None))]
+    #[regex("![oO]", |_| Modifier::Explode(ExplodeMode::Once, None))]
+    #[regex("[rR]", |_| Modifier::Reroll(Retry::UntilSettled, None))]
+    #[regex("[rR][oO]", |_| Modifier::Reroll(Retry::Once, None))]
+    #[regex("[uU]", |_| Modifier::Unique(Retry::UntilSettled, None))]
+    #[regex("[uU][oO]", |_| Modifier::Unique(Retry::Once, None))]
+    #[regex("[mM][iI][nN]", |_| Modifier::Min(()))]
+    #[regex("[mM][aA][xX]", |_| Modifier::Max(()))]
+    #[regex("[cC][sS]", |_| Modifier::Critical(None))]
+    #[regex("[cC][fF]", |_| Modifier::Fumble(None))]
+    #[regex("[sS][aA]?", |_| Modifier::Sort(End::Lowest))]
+    #[regex("[sS][dD]", |_| Modifier::Sort(End::Highest))]
+    Whole(Modifier),
     /// `ei`, whose number is the least that explodes.
     #[regex("[eE][iI]")]
     ExplodeFrom,
@@ -204,8 +204,8 @@ pub(super) enum Modifier {
 
 /// The modifier at the start of the text, and its length.
 #[inline]
-pub(super) fn modifier(text: &str) -> Option<(Modifier, usize)> {
-    let mut lexer = Modifier::lexer(text);
+pub(super) fn modifier(text: &str) -> Option<(ModifierName, usize)> {
+    let mut lexer = ModifierName::lexer(text);
     Some((lexer.next()?.ok()?, lexer.span().end))
 }
 
@@ -224,9 +224,9 @@ pub(super) fn spells_dice(text: &str) -> bool {
         rest = &rest[length..];
         let digits = past_digits(rest);
         let fits = match modifier {
-            Modifier::Failure => false,
-            Modifier::Step(Step::Sort(_)) => digits == 0,
-            Modifier::Step(Step::Min(()) | Step::Max(())) => {
+            ModifierName::Failure => false,
+            ModifierName::Whole(Modifier::Sort(_)) => digits == 0,
+            ModifierName::Whole(Modifier::Min(()) | Modifier::Max(())) => {
                 digits > 0 || rest.is_empty() && following.starts_with(['(', '-'])
             }
             _ => true,

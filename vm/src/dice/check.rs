@@ -1,6 +1,6 @@
 //! Which dice a modifier acts on, and whether its loop can end.
 
-use super::{Chain, Point, Retry, Shape, Step};
+use super::{ExplodeMode, Modifier, Point, Retry, Shape};
 use crate::base::limits::Budget;
 use crate::base::number::Compare;
 use crate::{Error, Limits};
@@ -8,39 +8,39 @@ use crate::{Error, Limits};
 /// The steps that act in written order, each with the neighbours that it absorbs.
 ///
 /// Rerolls of one kind that are written side by side are one modifier matching any of them.
-pub(crate) fn passes(steps: &[Step<f64>]) -> impl Iterator<Item = &[Step<f64>]> {
-    let joined = |a: &Step<f64>, b: &Step<f64>| match (a, b) {
-        (Step::Reroll(first, _), Step::Reroll(second, _)) => first == second,
+pub(crate) fn passes(modifiers: &[Modifier<f64>]) -> impl Iterator<Item = &[Modifier<f64>]> {
+    let joined = |a: &Modifier<f64>, b: &Modifier<f64>| match (a, b) {
+        (Modifier::Reroll(first, _), Modifier::Reroll(second, _)) => first == second,
         _ => false,
     };
-    steps.chunk_by(joined).filter(|pass| !pass[0].comes_last())
+    modifiers.chunk_by(joined).filter(|pass| !pass[0].comes_last())
 }
 
 /// The values that set off a pass.
 #[derive(Clone, Copy)]
 pub(crate) struct Trigger<'a> {
-    pub pass: &'a [Step<f64>],
+    pub pass: &'a [Modifier<f64>],
     pub shape: Shape<'a>,
 }
 
 impl Trigger<'_> {
     #[inline]
-    fn point(self, step: &Step<f64>) -> Point<f64> {
-        match *step {
-            Step::Explode(_, at) | Step::Critical(at) => {
+    fn point(self, modifier: &Modifier<f64>) -> Point<f64> {
+        match *modifier {
+            Modifier::Explode(_, at) | Modifier::Critical(at) => {
                 at.unwrap_or_else(|| Point::equal_to(self.shape.highest()))
             }
-            Step::Reroll(_, at) | Step::Fumble(at) => {
+            Modifier::Reroll(_, at) | Modifier::Fumble(at) => {
                 at.unwrap_or_else(|| Point::equal_to(self.shape.lowest()))
             }
-            Step::Unique(_, Some(at)) | Step::Success(at) | Step::Failure(at) => at,
+            Modifier::Unique(_, Some(at)) | Modifier::Success(at) | Modifier::Failure(at) => at,
             _ => Point { compare: Compare::AtMost, number: f64::INFINITY },
         }
     }
 
     #[inline]
     pub fn matches(self, value: f64) -> bool {
-        self.pass.iter().any(|step| self.point(step).matches(value))
+        self.pass.iter().any(|modifier| self.point(modifier).matches(value))
     }
 
     /// Whether every face matches. A die can have billions, so this leaps over each matching run.
@@ -52,7 +52,7 @@ impl Trigger<'_> {
                 budget.spend_steps(self.pass.len() as u64)?;
             }
             let before = face;
-            for point in self.pass.iter().map(|step| self.point(step)) {
+            for point in self.pass.iter().map(|modifier| self.point(modifier)) {
                 if point.matches(face) {
                     match end_of_run(point, face, self.shape) {
                         Some(next) => face = next,
@@ -78,15 +78,15 @@ fn end_of_run(point: Point<f64>, face: f64, shape: Shape<'_>) -> Option<f64> {
 
 /// Whether the point matches every face of the die.
 pub fn every_face_matches(point: Point<f64>, shape: Shape<'_>) -> bool {
-    let trigger = Trigger { pass: &[Step::Success(point)], shape };
+    let trigger = Trigger { pass: &[Modifier::Success(point)], shape };
     trigger.matches_all(&mut Budget::new(&Limits::default())) == Ok(true)
 }
 
 /// Refuses a pool with a loop that can never end, for a compiler that knows its numbers.
-pub fn check_ends(count: u64, shape: Shape<'_>, steps: &[Step<f64>]) -> Result<(), Error> {
+pub fn check_ends(count: u64, shape: Shape<'_>, modifiers: &[Modifier<f64>]) -> Result<(), Error> {
     // A check that takes longer than this is left to run time, which pays for it.
-    let limits = Limits { steps: 16 * steps.len() as u64, ..Limits::default() };
-    match Budget::new(&limits).check_ends(count, shape, steps) {
+    let limits = Limits { steps: 16 * modifiers.len() as u64, ..Limits::default() };
+    match Budget::new(&limits).check_ends(count, shape, modifiers) {
         Err(error) if error.code() == ENDLESS => Err(error),
         _ => Ok(()),
     }
@@ -100,27 +100,29 @@ impl Budget<'_> {
         &mut self,
         count: u64,
         shape: Shape<'_>,
-        steps: &[Step<f64>],
+        modifiers: &[Modifier<f64>],
     ) -> Result<(), Error> {
         // The fewest dice that are sure to show one of the die's own faces.
         let mut on_faces = count;
-        for pass in passes(steps) {
+        for pass in passes(modifiers) {
             let trigger = Trigger { pass, shape };
             match pass[0] {
-                Step::Keep(_, kept) => on_faces = on_faces.min(kept as u64),
-                Step::Drop(_, dropped) => on_faces = on_faces.saturating_sub(dropped as u64),
-                Step::Explode(chain, _) if chain != Chain::Once && trigger.matches_all(self)? => {
+                Modifier::Keep(_, kept) => on_faces = on_faces.min(kept as u64),
+                Modifier::Drop(_, dropped) => on_faces = on_faces.saturating_sub(dropped as u64),
+                Modifier::Explode(chain, _)
+                    if chain != ExplodeMode::Once && trigger.matches_all(self)? =>
+                {
                     return Err(Error::new(ENDLESS, "every face explodes, so the roll never ends")
                         .with_help("explode on fewer faces, or only once"));
                 }
-                Step::Reroll(Retry::UntilSettled, _) if trigger.matches_all(self)? => {
+                Modifier::Reroll(Retry::UntilSettled, _) if trigger.matches_all(self)? => {
                     return Err(Error::new(
                         ENDLESS,
                         "every face is rerolled, so the roll never ends",
                     )
                     .with_help("reroll fewer faces, or only once"));
                 }
-                Step::Unique(Retry::UntilSettled, _)
+                Modifier::Unique(Retry::UntilSettled, _)
                     if on_faces > shape.distinct() && trigger.matches_all(self)? =>
                 {
                     return Err(shape.out_of_faces());

@@ -1,34 +1,36 @@
 //! What pools spend of the limits. The general roller pays these prices as it goes, and the faster
 //! engines add them up beforehand.
 
-use super::{Group, Step};
+use super::{Group, Modifier};
 use crate::{Error, Limits};
 
 /// Totals take room in the trace as dice do, so they cost more than a step.
 pub(crate) const TOTAL_IN_GROUP: u64 = 4;
 
 /// The steps that a pass costs for each die.
-pub(crate) fn of_pass<N>(pass: &[Step<N>]) -> u64 {
+pub(crate) fn of_pass<N>(pass: &[Modifier<N>]) -> u64 {
     // Hashing a die takes several times as long as comparing it.
-    if matches!(pass[0], Step::Unique(..)) { 4 } else { pass.len() as u64 }
+    if matches!(pass[0], Modifier::Unique(..)) { 4 } else { pass.len() as u64 }
 }
 
 /// The most steps that a pool costs for each die that it draws.
-pub(crate) fn of_each_die(steps: &[Step]) -> u64 {
-    let rerolls = steps.iter().filter(|step| matches!(step, Step::Reroll(..))).count() as u64;
-    steps.chunks(1).map(of_pass).sum::<u64>() + rerolls
+pub(crate) fn of_each_die(modifiers: &[Modifier]) -> u64 {
+    let rerolls =
+        modifiers.iter().filter(|modifier| matches!(modifier, Modifier::Reroll(..))).count() as u64;
+    modifiers.chunks(1).map(of_pass).sum::<u64>() + rerolls
 }
 
 /// The most steps that a pool costs apart from its dice.
-pub(crate) fn of_pool(steps: &[Step]) -> u64 {
+pub(crate) fn of_pool(modifiers: &[Modifier]) -> u64 {
     // Checking that joined rerolls can end may leap over two runs of faces for each of them.
-    let joined = steps.iter().filter(|step| matches!(step, Step::Reroll(..))).count() as u64;
-    steps.len() as u64 + if joined > 1 { joined * (2 * joined + 2) } else { 0 }
+    let joined =
+        modifiers.iter().filter(|modifier| matches!(modifier, Modifier::Reroll(..))).count() as u64;
+    modifiers.len() as u64 + if joined > 1 { joined * (2 * joined + 2) } else { 0 }
 }
 
 /// The steps that a group's questions cost for each die or total.
 pub(crate) fn of_each_member(group: &Group) -> u64 {
-    group.questions.iter().map(|steps| 1 + steps.len() as u64).sum()
+    group.questions.iter().map(|modifiers| 1 + modifiers.len() as u64).sum()
 }
 
 /// The steps that a group costs apart from the dice of its pools.

@@ -27,7 +27,7 @@ wire_enum! {
 
 wire_enum! {
     /// What an explosion does with its extra dice.
-    pub enum Chain {
+    pub enum ExplodeMode {
         /// They follow their parent as dice of their own.
         0 Separate,
         /// They are added into their parent.
@@ -41,7 +41,7 @@ wire_enum! {
     }
 }
 
-impl Chain {
+impl ExplodeMode {
     /// Whether the whole chain is one die.
     pub fn compounds(self) -> bool {
         matches!(self, Self::Compound | Self::CompoundPenetrate)
@@ -83,10 +83,10 @@ impl Point<f64> {
 
 /// A modifier. One without its compare point uses the default for its kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step<N = ()> {
+pub enum Modifier<N = ()> {
     Keep(End, N),
     Drop(End, N),
-    Explode(Chain, Option<Point<N>>),
+    Explode(ExplodeMode, Option<Point<N>>),
     Reroll(Retry, Option<Point<N>>),
     Unique(Retry, Option<Point<N>>),
     /// Raises each die to at least this.
@@ -101,35 +101,35 @@ pub enum Step<N = ()> {
     Sort(End),
 }
 
-wire_variants!(Step {
+wire_variants!(Modifier {
     0 Keep(end, count), 1 Drop(end, count), 2 Explode(chain, point), 3 Reroll(retry, point),
     4 Unique(retry, point), 5 Min(least), 6 Max(most), 7 Success(point), 8 Failure(point),
     9 Critical(point), 10 Fumble(point), 11 Sort(end),
 });
 
-impl Step {
+impl Modifier {
     /// The step with its number, if it has one, taken from `next`.
     #[inline]
-    pub fn fill<N>(self, next: &mut impl FnMut() -> N) -> Step<N> {
+    pub fn fill<N>(self, next: &mut impl FnMut() -> N) -> Modifier<N> {
         let mut point = |point: Point| Point { compare: point.compare, number: next() };
         match self {
-            Self::Explode(chain, at) => Step::Explode(chain, at.map(point)),
-            Self::Reroll(retry, at) => Step::Reroll(retry, at.map(point)),
-            Self::Unique(retry, at) => Step::Unique(retry, at.map(point)),
-            Self::Success(at) => Step::Success(point(at)),
-            Self::Failure(at) => Step::Failure(point(at)),
-            Self::Critical(at) => Step::Critical(at.map(point)),
-            Self::Fumble(at) => Step::Fumble(at.map(point)),
-            Self::Keep(end, ()) => Step::Keep(end, next()),
-            Self::Drop(end, ()) => Step::Drop(end, next()),
-            Self::Min(()) => Step::Min(next()),
-            Self::Max(()) => Step::Max(next()),
-            Self::Sort(end) => Step::Sort(end),
+            Self::Explode(chain, at) => Modifier::Explode(chain, at.map(point)),
+            Self::Reroll(retry, at) => Modifier::Reroll(retry, at.map(point)),
+            Self::Unique(retry, at) => Modifier::Unique(retry, at.map(point)),
+            Self::Success(at) => Modifier::Success(point(at)),
+            Self::Failure(at) => Modifier::Failure(point(at)),
+            Self::Critical(at) => Modifier::Critical(at.map(point)),
+            Self::Fumble(at) => Modifier::Fumble(at.map(point)),
+            Self::Keep(end, ()) => Modifier::Keep(end, next()),
+            Self::Drop(end, ()) => Modifier::Drop(end, next()),
+            Self::Min(()) => Modifier::Min(next()),
+            Self::Max(()) => Modifier::Max(next()),
+            Self::Sort(end) => Modifier::Sort(end),
         }
     }
 }
 
-impl<N: Copy> Step<N> {
+impl<N: Copy> Modifier<N> {
     /// Whether it counts successes or failures.
     pub fn counts(&self) -> bool {
         matches!(self, Self::Success(_) | Self::Failure(_))
@@ -159,23 +159,25 @@ impl<N: Copy> Step<N> {
     pub fn leaves_the_faces(&self) -> bool {
         match self {
             Self::Explode(chain, _) => chain.compounds() || chain.penalty() != 0.0,
-            step => matches!(step, Self::Min(_) | Self::Max(_)),
+            modifier => matches!(modifier, Self::Min(_) | Self::Max(_)),
         }
     }
 }
 
-fn numbers_in(steps: &[Step]) -> usize {
+fn numbers_in(modifiers: &[Modifier]) -> usize {
     let mut count = 0;
-    for step in steps {
-        step.fill(&mut || count += 1);
+    for modifier in modifiers {
+        modifier.fill(&mut || count += 1);
     }
     count
 }
 
 /// At most one count of successes, and one of failures only beside it.
-fn counts_once(steps: &[Step]) -> bool {
-    let successes = steps.iter().filter(|step| matches!(step, Step::Success(_))).count();
-    let failures = steps.iter().filter(|step| matches!(step, Step::Failure(_))).count();
+fn counts_once(modifiers: &[Modifier]) -> bool {
+    let successes =
+        modifiers.iter().filter(|modifier| matches!(modifier, Modifier::Success(_))).count();
+    let failures =
+        modifiers.iter().filter(|modifier| matches!(modifier, Modifier::Failure(_))).count();
     failures <= successes && successes <= 1
 }
 
@@ -184,15 +186,15 @@ fn counts_once(steps: &[Step]) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
     pub faces: Option<Arc<Faces>>,
-    pub steps: SmallVec<[Step; 4]>,
+    pub modifiers: SmallVec<[Modifier; 4]>,
 }
 
-wire_fields!(Pool { faces, steps });
+wire_fields!(Pool { faces, modifiers });
 
 impl Pool {
     /// How many numbers it takes from the stack.
     pub fn numbers(&self) -> usize {
-        1 + usize::from(self.faces.is_none()) + numbers_in(&self.steps)
+        1 + usize::from(self.faces.is_none()) + numbers_in(&self.modifiers)
     }
 
     /// Whether its faces are named outcomes.
@@ -201,16 +203,16 @@ impl Pool {
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        counts_once(&self.steps)
+        counts_once(&self.modifiers)
     }
 
-    /// Fills in the pool's numbers, giving its count and die and leaving its steps in `steps`.
+    /// Fills in the pool's numbers, giving its count and die and leaving its steps in `modifiers`.
     #[inline]
     pub fn resolve(
         &self,
         next: &mut impl FnMut() -> f64,
         limits: &Limits,
-        steps: &mut Vec<Step<f64>>,
+        modifiers: &mut Vec<Modifier<f64>>,
     ) -> Result<(u64, Shape<'_>), Error> {
         let count = number::count(next())?;
         let shape = match &self.faces {
@@ -218,24 +220,24 @@ impl Pool {
             None => Shape::numbered(next(), limits)?,
         };
         shape.check_size(limits)?;
-        fill_steps(&self.steps, next, steps)?;
+        fill_modifiers(&self.modifiers, next, modifiers)?;
         Ok((count, shape))
     }
 }
 
 /// Fills in the steps' numbers, refusing a negative keep or drop before any die is drawn.
-pub(crate) fn fill_steps(
-    written: &[Step],
+pub(crate) fn fill_modifiers(
+    written: &[Modifier],
     next: &mut impl FnMut() -> f64,
-    filled: &mut Vec<Step<f64>>,
+    filled: &mut Vec<Modifier<f64>>,
 ) -> Result<(), Error> {
     filled.clear();
-    for step in written {
-        let step = step.fill(next);
-        if let Step::Keep(_, count) | Step::Drop(_, count) = step {
+    for modifier in written {
+        let modifier = modifier.fill(next);
+        if let Modifier::Keep(_, count) | Modifier::Drop(_, count) = modifier {
             number::count(count)?;
         }
-        filled.push(step);
+        filled.push(modifier);
     }
     Ok(())
 }
@@ -256,7 +258,7 @@ wire_variants!(Members { 0 Pools(count), 1 Totals(count) });
 pub struct Group {
     pub members: Members,
     /// A question is a list of keeps, drops, counts and sorts. An empty one asks for the sum.
-    pub questions: Vec<Vec<Step>>,
+    pub questions: Vec<Vec<Modifier>>,
 }
 
 wire_fields!(Group { members, questions });
@@ -274,12 +276,14 @@ impl Group {
 
     /// How many numbers it takes from the stack.
     pub fn numbers(&self) -> usize {
-        let asked: usize = self.questions.iter().map(|steps| numbers_in(steps)).sum();
+        let asked: usize = self.questions.iter().map(|modifiers| numbers_in(modifiers)).sum();
         self.totals().saturating_add(asked)
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        let fits = |steps: &Vec<Step>| steps.iter().all(Step::suits_groups) && counts_once(steps);
+        let fits = |modifiers: &Vec<Modifier>| {
+            modifiers.iter().all(Modifier::suits_groups) && counts_once(modifiers)
+        };
         !self.questions.is_empty() && self.questions.iter().all(fits)
     }
 }

@@ -2,31 +2,32 @@
 
 use std::ops::Range;
 
-use super::{End, Point, Step};
+use super::{End, Modifier, Point};
 use crate::base::number::{self, Binary, Compare};
 use crate::roll::tray::Rolled;
 use crate::{Error, Fate};
 
 /// Of `count` dice ranked from the highest, the ranks that a keep or drop leaves.
-pub(crate) fn kept_ranks(step: Step<f64>, count: usize) -> Range<usize> {
+pub(crate) fn kept_ranks(modifier: Modifier<f64>, count: usize) -> Range<usize> {
     let at_most = |n: f64| (n as usize).min(count);
-    match step {
-        Step::Keep(End::Highest, n) => 0..at_most(n),
-        Step::Keep(End::Lowest, n) => count - at_most(n)..count,
-        Step::Drop(End::Highest, n) => at_most(n)..count,
-        Step::Drop(End::Lowest, n) => 0..count - at_most(n),
+    match modifier {
+        Modifier::Keep(End::Highest, n) => 0..at_most(n),
+        Modifier::Keep(End::Lowest, n) => count - at_most(n)..count,
+        Modifier::Drop(End::Highest, n) => at_most(n)..count,
+        Modifier::Drop(End::Lowest, n) => 0..count - at_most(n),
         _ => 0..count,
     }
 }
 
 /// Applies a keep or drop to the dice not yet dropped. Among equals, the earlier is kept.
-pub(crate) fn select(step: Step<f64>, dice: &mut [Rolled], values: &mut Vec<f64>) {
+pub(crate) fn select(modifier: Modifier<f64>, dice: &mut [Rolled], values: &mut Vec<f64>) {
     // Negating the values turns keeping the lowest into keeping the highest.
-    let lowest = matches!(step, Step::Keep(End::Lowest, _) | Step::Drop(End::Highest, _));
+    let lowest =
+        matches!(modifier, Modifier::Keep(End::Lowest, _) | Modifier::Drop(End::Highest, _));
     let sign = if lowest { -1.0 } else { 1.0 };
     values.clear();
     values.extend(dice.iter().filter(|die| die.is_kept()).map(|die| die.value * sign));
-    let kept = kept_ranks(step, values.len()).len();
+    let kept = kept_ranks(modifier, values.len()).len();
     let (threshold, mut ties) = match kept.checked_sub(1) {
         Some(last) => {
             let (better, &mut worst, _) = values.select_nth_unstable_by(last, descending);
@@ -86,12 +87,12 @@ impl Band {
 }
 
 impl Scoring {
-    pub fn of(steps: &[Step<f64>]) -> Self {
+    pub fn of(modifiers: &[Modifier<f64>]) -> Self {
         let mut scoring = Self::default();
-        for step in steps {
-            match *step {
-                Step::Success(point) => scoring.success = Some(Band::of(point)),
-                Step::Failure(point) => scoring.failure = Band::of(point),
+        for modifier in modifiers {
+            match *modifier {
+                Modifier::Success(point) => scoring.success = Some(Band::of(point)),
+                Modifier::Failure(point) => scoring.failure = Band::of(point),
                 _ => {}
             }
         }
@@ -132,9 +133,13 @@ impl Scoring {
 }
 
 /// Orders the display by the last sort among the steps. Equal dice stay in the order rolled.
-pub(crate) fn sort(steps: &[Step<f64>], dice: &mut [Rolled], spare: &mut Vec<(u32, Rolled)>) {
-    let last = steps.iter().rev().find_map(|step| match step {
-        Step::Sort(end) => Some(*end),
+pub(crate) fn sort(
+    modifiers: &[Modifier<f64>],
+    dice: &mut [Rolled],
+    spare: &mut Vec<(u32, Rolled)>,
+) {
+    let last = modifiers.iter().rev().find_map(|modifier| match modifier {
+        Modifier::Sort(end) => Some(*end),
         _ => None,
     });
     let Some(first) = last else { return };

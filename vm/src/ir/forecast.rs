@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::bounds::{Bounds, Outcome};
 use crate::base::number::Binary;
 use crate::dice::cost::{self, Spending};
-use crate::dice::{Chain, Group, Pool, Retry, Shape, Step};
+use crate::dice::{ExplodeMode, Group, Modifier, Pool, Retry, Shape};
 
 /// The most that some code spends.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -71,22 +71,23 @@ impl Forecast {
                 (Bounds::wholes(1.0, sides), sides)
             }
         };
-        let steps: SmallVec<[_; 4]> = pool.steps.iter().map(|step| step.fill(&mut next)).collect();
-        let rate = cost::of_each_die(&pool.steps);
+        let steps: SmallVec<[_; 4]> =
+            pool.modifiers.iter().map(|step| step.fill(&mut next)).collect();
+        let rate = cost::of_each_die(&pool.modifiers);
         let mut dice = Self { kept: count, each: face, cost: Cost::default(), rate };
         let mut draws = count.high;
         for &step in &steps {
             // The share of draws that end a chain is at least one in this many.
             let odds = match step {
-                Step::Explode(_, None) if pool.faces.is_none() => 2.0,
+                Modifier::Explode(_, None) if pool.faces.is_none() => 2.0,
                 _ => size,
             };
             let (again, is_endless) = match step {
-                Step::Explode(Chain::Once, _)
-                | Step::Reroll(Retry::Once, _)
-                | Step::Unique(Retry::Once, _) => (draws, false),
+                Modifier::Explode(ExplodeMode::Once, _)
+                | Modifier::Reroll(Retry::Once, _)
+                | Modifier::Unique(Retry::Once, _) => (draws, false),
                 // By Chernoff's bound, this many draws fail to end n chains once in e^45.
-                Step::Explode(..) | Step::Reroll(..) | Step::Unique(..) => {
+                Modifier::Explode(..) | Modifier::Reroll(..) | Modifier::Unique(..) => {
                     ((2.0 * draws + 90.0) * odds, true)
                 }
                 _ => (0.0, false),
@@ -96,7 +97,7 @@ impl Forecast {
             dice.modify(step, face, most_dice);
         }
         let drawn = Spending { dice: 1, steps: rate }.times(draws as u64);
-        dice.cost.most = drawn.then(Spending { dice: 0, steps: cost::of_pool(&pool.steps) });
+        dice.cost.most = drawn.then(Spending { dice: 0, steps: cost::of_pool(&pool.modifiers) });
         (dice, dice.total(&steps))
     }
 
@@ -119,7 +120,7 @@ impl Forecast {
             all.cost = all.cost.then(dice.cost);
         }
         let mut next = reader(numbers);
-        let answer = |question: &Vec<Step>| {
+        let answer = |question: &Vec<Modifier>| {
             let steps: SmallVec<[_; 4]> =
                 question.iter().map(|step| step.fill(&mut next)).collect();
             let mut asked = all;
@@ -130,14 +131,14 @@ impl Forecast {
         (answers, all.cost.most.dice.saturating_mul(cost::of_each_member(group)))
     }
 
-    fn modify(&mut self, step: Step<Bounds>, face: Bounds, most_dice: f64) {
+    fn modify(&mut self, step: Modifier<Bounds>, face: Bounds, most_dice: f64) {
         let apply = |op, a, b| Bounds::binary(op, a, b).bounds;
         match step {
-            Step::Keep(_, kept) => self.kept = apply(Binary::Min, self.kept, kept.as_count()),
-            Step::Drop(_, dropped) => {
+            Modifier::Keep(_, kept) => self.kept = apply(Binary::Min, self.kept, kept.as_count()),
+            Modifier::Drop(_, dropped) => {
                 self.kept = apply(Binary::Subtract, self.kept, dropped.as_count()).as_count();
             }
-            Step::Explode(chain, _) => {
+            Modifier::Explode(chain, _) => {
                 let extra = apply(Binary::Subtract, face, Bounds::only(chain.penalty()));
                 if chain.compounds() {
                     let chained = sum(Bounds::wholes(0.0, most_dice), extra);
@@ -145,26 +146,27 @@ impl Forecast {
                     // Fractions are added to the die one at a time, and round differently.
                     self.each = if self.each.whole { self.each } else { Bounds::ANY };
                 } else {
-                    let most = if chain == Chain::Once { 2.0 * self.kept.high } else { most_dice };
+                    let most =
+                        if chain == ExplodeMode::Once { 2.0 * self.kept.high } else { most_dice };
                     self.kept.high = most.min(most_dice);
                     self.each = self.each.join(extra);
                 }
             }
-            Step::Reroll(..) | Step::Unique(..) => self.each = self.each.join(face),
-            Step::Min(least) => self.each = apply(Binary::Max, self.each, least),
-            Step::Max(most) => self.each = apply(Binary::Min, self.each, most),
-            Step::Success(_)
-            | Step::Failure(_)
-            | Step::Critical(_)
-            | Step::Fumble(_)
-            | Step::Sort(_) => {}
+            Modifier::Reroll(..) | Modifier::Unique(..) => self.each = self.each.join(face),
+            Modifier::Min(least) => self.each = apply(Binary::Max, self.each, least),
+            Modifier::Max(most) => self.each = apply(Binary::Min, self.each, most),
+            Modifier::Success(_)
+            | Modifier::Failure(_)
+            | Modifier::Critical(_)
+            | Modifier::Fumble(_)
+            | Modifier::Sort(_) => {}
         }
     }
 
-    fn total(self, steps: &[Step<Bounds>]) -> Bounds {
-        let fails = steps.iter().any(|step| matches!(step, Step::Failure(_)));
+    fn total(self, steps: &[Modifier<Bounds>]) -> Bounds {
+        let fails = steps.iter().any(|step| matches!(step, Modifier::Failure(_)));
         let score = Bounds::wholes(0.0 - f64::from(fails), 1.0);
-        sum(self.kept, if steps.iter().any(Step::counts) { score } else { self.each })
+        sum(self.kept, if steps.iter().any(Modifier::counts) { score } else { self.each })
     }
 }
 
@@ -188,30 +190,30 @@ mod tests {
     use super::*;
     use crate::dice::End;
 
-    fn forecast(steps: &[Step], numbers: &[f64]) -> (Forecast, Bounds) {
+    fn forecast(steps: &[Modifier], numbers: &[f64]) -> (Forecast, Bounds) {
         let numbers = Vec::from_iter(numbers.iter().copied().map(Bounds::only));
         Forecast::of_pool(&Pool { faces: None, steps: steps.into() }, &numbers, 1e6)
     }
 
     #[test]
     fn a_keep_narrows_the_total_but_not_the_dice_drawn() {
-        let (dice, total) = forecast(&[Step::Keep(End::Highest, ())], &[4.0, 6.0, 3.0]);
+        let (dice, total) = forecast(&[Modifier::Keep(End::Highest, ())], &[4.0, 6.0, 3.0]);
         assert_eq!(total, Bounds::wholes(3.0, 18.0));
         assert_eq!(dice.cost.worst(), Some(Spending { dice: 4, steps: 5 }));
     }
 
     #[test]
     fn only_an_explosion_that_can_go_on_has_no_worst_case() {
-        let worst = |chain| forecast(&[Step::Explode(chain, None)], &[2.0, 6.0]).0.cost.worst();
+        let worst = |chain| forecast(&[Modifier::Explode(chain, None)], &[2.0, 6.0]).0.cost.worst();
         assert_eq!(
-            (worst(Chain::Once).map(|most| most.dice), worst(Chain::Separate)),
+            (worst(ExplodeMode::Once).map(|most| most.dice), worst(ExplodeMode::Separate)),
             (Some(4), None)
         );
     }
 
     #[test]
     fn fractions_that_multiply_to_a_whole_number_need_not_add_up_to_it() {
-        let (_, total) = forecast(&[Step::Max(())], &[20.0, 6.0, 0.1]);
+        let (_, total) = forecast(&[Modifier::Max(())], &[20.0, 6.0, 0.1]);
         assert!(total.contains((0..20).fold(0.0, |sum, _| sum + 0.1)));
     }
 }

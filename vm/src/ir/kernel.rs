@@ -9,7 +9,7 @@ use super::plan::{Arg, Plan};
 use super::tuned::{Operand, Point};
 use crate::base::number::{self, Compare};
 use crate::bytecode::{PoolId, Unit};
-use crate::dice::{self, Chain, End, Pool, Retry, Shape, Step};
+use crate::dice::{self, End, ExplodeMode, Modifier, Pool, Retry, Shape};
 
 /// The most positions of a listed die, each of which takes a place in a table.
 pub(super) const MOST_POSITIONS: u32 = 1024;
@@ -46,7 +46,7 @@ pub(crate) struct Listed {
 pub(crate) enum Again {
     Never,
     Reroll(Retry, Point),
-    Explode(Chain, Point),
+    Explode(ExplodeMode, Point),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -158,9 +158,9 @@ impl Site<'_> {
             None => [reader.question(&rest)?].into(),
             Some(group) if rest.is_empty() => {
                 reader.args = asked.iter();
-                let question = |steps: &Vec<Step>| {
-                    let steps = reader.fill(steps)?;
-                    reader.question(&steps)
+                let question = |modifiers: &Vec<Modifier>| {
+                    let modifiers = reader.fill(modifiers)?;
+                    reader.question(&modifiers)
                 };
                 group.questions.iter().map(question).collect::<Option<_>>()?
             }
@@ -200,14 +200,15 @@ impl Reader<'_, '_> {
     }
 
     /// The steps with their numbers, leaving out those that only change how dice are shown.
-    fn fill(&mut self, steps: &[Step]) -> Option<Vec<Step<Arg>>> {
-        let mut filled: Vec<_> = steps.iter().map(|step| step.fill(&mut || self.next())).collect();
-        filled.retain(|step| step.counts() || !step.comes_last());
-        (filled.len() == steps.len() || self.site.goal != Goal::Trace).then_some(filled)
+    fn fill(&mut self, modifiers: &[Modifier]) -> Option<Vec<Modifier<Arg>>> {
+        let mut filled: Vec<_> =
+            modifiers.iter().map(|modifier| modifier.fill(&mut || self.next())).collect();
+        filled.retain(|modifier| modifier.counts() || !modifier.comes_last());
+        (filled.len() == modifiers.len() || self.site.goal != Goal::Trace).then_some(filled)
     }
 
     /// A kernel with no questions yet, and the steps that are left for one.
-    fn dice(&mut self, id: PoolId, pool: &Pool) -> Option<(Kernel, Vec<Step<Arg>>)> {
+    fn dice(&mut self, id: PoolId, pool: &Pool) -> Option<(Kernel, Vec<Modifier<Arg>>)> {
         let count = self.next();
         let count = self.whole(count, Rounding::Down)?;
         let listed = match pool.faces.as_deref() {
@@ -226,7 +227,7 @@ impl Reader<'_, '_> {
             }
         };
         let (counts, passes): (Vec<_>, Vec<_>) =
-            self.fill(&pool.steps)?.into_iter().partition(Step::counts);
+            self.fill(&pool.modifiers)?.into_iter().partition(Modifier::counts);
         let (again, passes) = self.again(&passes, ends, listed.is_none())?;
         let (clamp, passes) = self.clamp(passes)?;
         let (questions, form) =
@@ -237,24 +238,24 @@ impl Reader<'_, '_> {
 
     fn again<'s>(
         &mut self,
-        passes: &'s [Step<Arg>],
+        passes: &'s [Modifier<Arg>],
         [lowest, highest]: [Operand; 2],
         is_numbered: bool,
-    ) -> Option<(Again, &'s [Step<Arg>])> {
+    ) -> Option<(Again, &'s [Modifier<Arg>])> {
         let mut or_equal = |point: Option<dice::Point<Arg>>, number| match point {
             Some(point) => self.point(point),
             None => Some(Point::new(Compare::Equal, number)),
         };
         Some(match *passes {
-            [Step::Explode(chain, point), ref rest @ ..] => {
+            [Modifier::Explode(chain, point), ref rest @ ..] => {
                 (Again::Explode(chain, or_equal(point, highest)?), rest)
             }
-            [Step::Reroll(retry, point), ref rest @ ..] => {
+            [Modifier::Reroll(retry, point), ref rest @ ..] => {
                 // `r1r2` is how many people write `r<=2`.
-                let names = |(step, face): &(&Step<Arg>, u32)| {
+                let names = |(modifier, face): &(&Modifier<Arg>, u32)| {
                     let point =
                         dice::Point { compare: Compare::Equal, number: Arg::Const((*face).into()) };
-                    is_numbered && **step == Step::Reroll(retry, Some(point))
+                    is_numbered && **modifier == Modifier::Reroll(retry, Some(point))
                 };
                 match passes.iter().zip(1..).take_while(names).count() {
                     0 | 1 => (Again::Reroll(retry, or_equal(point, lowest)?), rest),
@@ -268,11 +269,16 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn clamp<'s>(&mut self, passes: &'s [Step<Arg>]) -> Option<(Option<Clamp>, &'s [Step<Arg>])> {
+    fn clamp<'s>(
+        &mut self,
+        passes: &'s [Modifier<Arg>],
+    ) -> Option<(Option<Clamp>, &'s [Modifier<Arg>])> {
         let (least, most, rest) = match *passes {
-            [Step::Min(least), Step::Max(most), ref rest @ ..] => (Some(least), Some(most), rest),
-            [Step::Min(least), ref rest @ ..] => (Some(least), None, rest),
-            [Step::Max(most), ref rest @ ..] => (None, Some(most), rest),
+            [Modifier::Min(least), Modifier::Max(most), ref rest @ ..] => {
+                (Some(least), Some(most), rest)
+            }
+            [Modifier::Min(least), ref rest @ ..] => (Some(least), None, rest),
+            [Modifier::Max(most), ref rest @ ..] => (None, Some(most), rest),
             _ => return Some((None, passes)),
         };
         let mut bound = |arg: Option<Arg>, sign: i64| match arg {
@@ -283,20 +289,22 @@ impl Reader<'_, '_> {
         Some((Some([bound(least, -1)?, bound(most, 1)?]), rest))
     }
 
-    fn question(&mut self, steps: &[Step<Arg>]) -> Option<Question> {
+    fn question(&mut self, modifiers: &[Modifier<Arg>]) -> Option<Question> {
         let mut question =
             Question { keep: None, success: Point::NONE, failure: Point::NONE, dst: 0 };
-        for &step in steps {
-            match step {
-                Step::Keep(end, number) | Step::Drop(end, number) if question.keep.is_none() => {
-                    let drops = matches!(step, Step::Drop(..));
+        for &modifier in modifiers {
+            match modifier {
+                Modifier::Keep(end, number) | Modifier::Drop(end, number)
+                    if question.keep.is_none() =>
+                {
+                    let drops = matches!(modifier, Modifier::Drop(..));
                     let end =
                         if drops == (end == End::Lowest) { End::Highest } else { End::Lowest };
                     question.keep =
                         Some(Keep { end, drops, number: self.whole(number, Rounding::Down)? });
                 }
-                Step::Success(point) => question.success = self.point(point)?,
-                Step::Failure(point) => question.failure = self.point(point)?,
+                Modifier::Success(point) => question.success = self.point(point)?,
+                Modifier::Failure(point) => question.failure = self.point(point)?,
                 _ => return None,
             }
         }
@@ -327,7 +335,9 @@ impl Again {
     #[inline(always)]
     pub fn endless_on(self) -> Option<Point> {
         match self {
-            Self::Never | Self::Reroll(Retry::Once, _) | Self::Explode(Chain::Once, _) => None,
+            Self::Never | Self::Reroll(Retry::Once, _) | Self::Explode(ExplodeMode::Once, _) => {
+                None
+            }
             Self::Reroll(_, point) | Self::Explode(_, point) => Some(point),
         }
     }
@@ -358,8 +368,10 @@ impl Kernel {
             (None, Again::Never, None) => Stages::Bare,
             (Some(_), Again::Never, None) => Stages::Listed,
             (None, Again::Reroll(..), None) => Stages::Rerolled,
-            (None, Again::Explode(Chain::Separate | Chain::Once, _), None) => Stages::Exploded,
-            (None, Again::Explode(Chain::Compound, _), None) if reading == Reading::Sum => {
+            (None, Again::Explode(ExplodeMode::Separate | ExplodeMode::Once, _), None) => {
+                Stages::Exploded
+            }
+            (None, Again::Explode(ExplodeMode::Compound, _), None) if reading == Reading::Sum => {
                 Stages::Exploded
             }
             (None, Again::Never, Some(_)) => Stages::Clamped,

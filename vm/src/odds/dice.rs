@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 
 use super::meter::{Losses, Meter};
 use super::pool::{Outcomes, Solver, Thrown};
-use super::step::Step;
 use super::table::Table;
+use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::base::limits::Budget;
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::dice::cost::Spending;
-use crate::dice::fill_steps;
+use crate::dice::fill_modifiers;
 use crate::ir::{Arg, Dice, Plan, Reg, Run};
 use crate::{Error, Limits};
 
@@ -38,17 +38,17 @@ impl<W: Weight> Outcomes<W> {
 impl<'a> Context<'a> {
     /// A pool with these numbers, or the error that a roll of it would start with.
     fn thrown(&self, id: PoolId, next: &mut impl FnMut() -> f64) -> Result<Thrown<'a>, Error> {
-        let mut steps = Vec::new();
+        let mut modifiers = Vec::new();
         let (count, shape) =
-            self.unit.pools[id.index()].dice.resolve(next, self.limits, &mut steps)?;
+            self.unit.pools[id.index()].dice.resolve(next, self.limits, &mut modifiers)?;
         let mut budget = Budget::new(self.limits);
         budget.spend_dice(count)?;
-        let checked = budget.check_ends(count, shape, &steps);
-        _ = self.meter.spend(steps.len() + (self.limits.steps - budget.steps) as usize, 10);
+        let checked = budget.check_ends(count, shape, &modifiers);
+        _ = self.meter.spend(modifiers.len() + (self.limits.steps - budget.steps) as usize, 10);
         checked.map(|()| Thrown {
             count: usize::try_from(count).unwrap_or(usize::MAX),
             shape,
-            steps,
+            modifiers,
         })
     }
 
@@ -63,18 +63,18 @@ impl<'a> Context<'a> {
 
     pub fn roll<W: Weight>(
         &self,
-        step: &mut Step<'_, W>,
+        transfer: &mut Transfer<'_, W>,
         dice: Dice,
         dst: Reg,
     ) -> Result<(), Error> {
-        let cases = step.cases(&self.plan.args[dice.args.range()])?;
+        let cases = transfer.cases(&self.plan.args[dice.args.range()])?;
         let outcomes = self.each(cases.keys(), |numbers| self.pool(dice.pool, numbers))?;
-        step.draw(cases, outcomes, &[dst])
+        transfer.draw(cases, outcomes, &[dst])
     }
 
     pub fn tally<W: Weight>(
         &self,
-        step: &mut Step<'_, W>,
+        transfer: &mut Transfer<'_, W>,
         id: GroupId,
         (args, thrown, dsts): (Run, Run, Run),
     ) -> Result<(), Error> {
@@ -89,12 +89,14 @@ impl<'a> Context<'a> {
             .collect();
 
         // An item that nothing else depends on is ranked as a distribution, not value by value.
-        self.meter.spend(totals.len(), (totals.len() + args.len() + step.state.size()) as u64)?;
+        self.meter
+            .spend(totals.len(), (totals.len() + args.len() + transfer.state.size()) as u64)?;
         let (mut free, mut tied) = (Vec::new(), 0);
         for (index, &total) in totals.iter().enumerate() {
-            let dies = total.reg().is_some_and(|reg| dsts.contains(&reg) || !(step.is_live)(reg));
+            let dies =
+                total.reg().is_some_and(|reg| dsts.contains(&reg) || !(transfer.is_live)(reg));
             let is_unique = !args.contains(&total) && !totals[index + 1..].contains(&total);
-            match step.state.alone(total).filter(|_| dies && is_unique) {
+            match transfer.state.alone(total).filter(|_| dies && is_unique) {
                 Some(factor) => free.push(factor.table.clone()),
                 None => {
                     args.push(total);
@@ -103,8 +105,8 @@ impl<'a> Context<'a> {
             }
         }
         let asked: SmallVec<[usize; 4]> =
-            (0..dsts.len()).filter(|&index| (step.is_live)(dsts[index])).collect();
-        let cases = step.cases(&args)?;
+            (0..dsts.len()).filter(|&index| (transfer.is_live)(dsts[index])).collect();
+        let cases = transfer.cases(&args)?;
         let outcomes = self.each(cases.keys(), |numbers| {
             self.meter
                 .spend(1 + free.iter().map(Table::len).sum::<usize>() / 64 + dsts.len(), 500)?;
@@ -112,8 +114,8 @@ impl<'a> Context<'a> {
             let pools: Result<Vec<_>, _> =
                 thrown.iter().map(|dice| self.thrown(dice.pool, &mut next)).collect();
             let fill = |written: &Vec<_>| {
-                let mut steps = Vec::new();
-                fill_steps(written, &mut next, &mut steps).map(|()| steps)
+                let mut modifiers = Vec::new();
+                fill_modifiers(written, &mut next, &mut modifiers).map(|()| modifiers)
             };
             let filled = pools.and_then(|pools| {
                 Ok((pools, group.questions.iter().map(fill).collect::<Result<Vec<_>, _>>()?))
@@ -126,7 +128,7 @@ impl<'a> Context<'a> {
             let totals = free.iter().cloned().chain((0..tied).map(|_| Table::certain(&[next()])));
             Solver::new(self.meter, self.cutoff).group(&pools, totals.collect(), &questions)
         })?;
-        step.draw(cases, outcomes, &asked.iter().map(|&index| dsts[index]).collect::<Vec<_>>())
+        transfer.draw(cases, outcomes, &asked.iter().map(|&index| dsts[index]).collect::<Vec<_>>())
     }
 
     /// Works out each case, within the memory limit for all of them together.

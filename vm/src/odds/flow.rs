@@ -15,8 +15,8 @@ use super::live::{Layout, Shared};
 use super::meter::{Lease, Losses, unbounded};
 use super::pool::Outcomes;
 use super::state::State;
-use super::step::Step;
 use super::table::Table;
+use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number::{self, Binary};
@@ -183,7 +183,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             let locate = |error: Error| error.at(unit.place(plan.op_of(pc)));
             meter.spend(state.size() + 40, 12 + W::product_cost(&W::one(), &W::one()))?;
             let had_failed = walk.losses.error.is_some();
-            let next = self.step(pc, state, &layout, walk).map_err(locate)?;
+            let next = self.transfer(pc, state, &layout, walk).map_err(locate)?;
             if !had_failed {
                 walk.losses.error = walk.losses.error.take().map(locate);
             }
@@ -202,7 +202,7 @@ impl<'a, W: Weight> Flow<'a, W> {
     }
 
     /// Applies one instruction. Returns where its state goes next.
-    fn step(
+    fn transfer(
         &mut self,
         pc: usize,
         state: State<W>,
@@ -214,54 +214,59 @@ impl<'a, W: Weight> Flow<'a, W> {
         let (next, target) =
             (layout.before(pc + 1), instr.target_mut().map(|to| layout.before(to.index())));
         let is_live = |reg| next.has(reg) || target.is_some_and(|live| live.has(reg));
-        let mut step = Step { state, losses: &mut walk.losses, is_live: &is_live, meter };
-        step.state.spending.steps = step.state.spending.steps.saturating_add(1);
-        let mut copy = |dst, src| step.compute(dst, [src, Arg::ZERO], |x, _| Ok(x));
+        let mut transfer = Transfer { state, losses: &mut walk.losses, is_live: &is_live, meter };
+        transfer.state.spending.steps = transfer.state.spending.steps.saturating_add(1);
+        let mut copy = |dst, src| transfer.compute(dst, [src, Arg::ZERO], |x, _| Ok(x));
         let go = |to: usize, state| Ok(SmallVec::from_iter([(to, state)]));
         match instr {
             Instr::Move { dst, src } => copy(dst, src)?,
             Instr::GetGlobal { dst, global } => copy(dst, Arg::Reg(layout.global(global)))?,
             Instr::SetGlobal { global, src } => copy(layout.global(global), src)?,
-            Instr::Unary { op, dst, a } => step.compute(dst, [a, Arg::ZERO], |x, _| op.apply(x))?,
-            Instr::Binary { op, dst, a, b } => step.binary(op, dst, a, b)?,
+            Instr::Unary { op, dst, a } => {
+                transfer.compute(dst, [a, Arg::ZERO], |x, _| op.apply(x))?
+            }
+            Instr::Binary { op, dst, a, b } => transfer.binary(op, dst, a, b)?,
             Instr::Compare { op, dst, a, b } => {
-                step.compute(dst, [a, b], |a, b| Ok(op.holds(a, b).into()))?
+                transfer.compute(dst, [a, b], |a, b| Ok(op.holds(a, b).into()))?
             }
             Instr::Roll { dst, plus, dice, .. } if plus == Arg::ZERO => {
-                context.roll(&mut step, dice, dst)?
+                context.roll(&mut transfer, dice, dst)?
             }
             Instr::Roll { dst, plus, dice, .. } => {
                 let until_added = |reg| {
                     is_live(reg) && reg != dst || reg == layout.spare || plus == Arg::Reg(reg)
                 };
-                let mut rolling = Step { is_live: &until_added, ..step };
+                let mut rolling = Transfer { is_live: &until_added, ..transfer };
                 context.roll(&mut rolling, dice, layout.spare)?;
-                step = Step {
+                transfer = Transfer {
                     state: rolling.state,
                     losses: &mut walk.losses,
                     is_live: &is_live,
                     meter,
                 };
-                if !step.state.is_impossible() {
-                    step.binary(Binary::Add, dst, plus, Arg::Reg(layout.spare))?;
+                if !transfer.state.is_impossible() {
+                    transfer.binary(Binary::Add, dst, plus, Arg::Reg(layout.spare))?;
                 }
             }
             Instr::Tally { group, args, thrown, dsts } => {
-                context.tally(&mut step, group, (args, thrown, dsts))?
+                context.tally(&mut transfer, group, (args, thrown, dsts))?
             }
             Instr::Throw { .. } | Instr::Label { .. } | Instr::LabelThrown { .. } => {}
-            Instr::Jump { to } => return go(to.index(), step.state),
+            Instr::Jump { to } => return go(to.index(), transfer.state),
             Instr::Unless { op, a, b, to } => {
-                let states =
-                    step.branch([a, b], |a, b| op.holds(a, b), [next, layout.before(to.index())])?;
+                let states = transfer.branch(
+                    [a, b],
+                    |a, b| op.holds(a, b),
+                    [next, layout.before(to.index())],
+                )?;
                 return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
             }
             Instr::Repeat { counter, count, to } => {
                 let budget = crate::base::limits::Budget::new(limits);
-                step.compute(counter, [count, Arg::ZERO], |x, _| {
+                transfer.compute(counter, [count, Arg::ZERO], |x, _| {
                     budget.repeats(x).map(|count| count as f64)
                 })?;
-                let states = step.branch(
+                let states = transfer.branch(
                     [Arg::Reg(counter), Arg::ZERO],
                     |a, b| a > b,
                     [next, layout.before(to.index())],
@@ -269,10 +274,10 @@ impl<'a, W: Weight> Flow<'a, W> {
                 return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
             }
             Instr::Again { counter, to } => {
-                step.compute(counter, [Arg::Reg(counter), Arg::ZERO], |x, _| {
+                transfer.compute(counter, [Arg::Reg(counter), Arg::ZERO], |x, _| {
                     number::checked(x - 1.0)
                 })?;
-                let states = step.branch(
+                let states = transfer.branch(
                     [Arg::Reg(counter), Arg::ZERO],
                     |a, b| a > b,
                     [layout.before(to.index()), next],
@@ -285,11 +290,11 @@ impl<'a, W: Weight> Flow<'a, W> {
                     layout.writes(&instr, plan, &self.shared),
                 );
                 let Some(allowed) = walk.allowed.checked_sub(depth as usize) else {
-                    walk.losses.cut += step.state.probability();
+                    walk.losses.cut += transfer.state.probability();
                     walk.depth = None;
                     return if W::EXACT { Err(unbounded()) } else { Ok(SmallVec::new()) };
                 };
-                let cases = step.cases(&reads)?;
+                let cases = transfer.cases(&reads)?;
                 let mut outcomes = Vec::new();
                 for key in
                     cases.keys().map(|key| (function, key.iter().map(|x| x.to_bits()).collect()))
@@ -311,29 +316,30 @@ impl<'a, W: Weight> Flow<'a, W> {
                     }
                 }
                 if !self.wanted.is_empty() {
-                    step.postpone(cases);
-                    step.state.spending.steps -= 1;
-                    return go(pc, step.state);
+                    transfer.postpone(cases);
+                    transfer.state.spending.steps -= 1;
+                    return go(pc, transfer.state);
                 }
-                step.draw(cases, outcomes, &writes)?;
+                transfer.draw(cases, outcomes, &writes)?;
             }
             Instr::Return { .. } if walk.key.0.0 != 0 => {
-                walk.spending = step.state.spending;
-                walk.results
-                    .push(step.state.into_table(&layout.reads(&instr, plan, &self.shared), meter)?);
+                walk.spending = transfer.state.spending;
+                walk.results.push(
+                    transfer.state.into_table(&layout.reads(&instr, plan, &self.shared), meter)?,
+                );
                 return Ok(SmallVec::new());
             }
             Instr::Yield { src } | Instr::Return { src } => {
-                let result = step.state.marginal(src, meter)?;
+                let result = transfer.state.marginal(src, meter)?;
                 walk.leases.push(meter.lease(2 * result.len() as u64 * result.row_bytes())?);
                 walk.results.push(result);
-                walk.spending = step.state.spending;
+                walk.spending = transfer.state.spending;
                 if matches!(instr, Instr::Return { .. }) {
                     return Ok(SmallVec::new());
                 }
             }
             Instr::Value(_) => unreachable!("a verified formula has no dynamic values"),
         }
-        go(pc + 1, step.state)
+        go(pc + 1, transfer.state)
     }
 }

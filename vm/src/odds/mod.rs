@@ -10,9 +10,9 @@ mod live;
 mod meter;
 mod pool;
 mod state;
-mod step;
 mod sums;
 mod table;
+mod transfer;
 mod weight;
 
 use self::dice::Context;

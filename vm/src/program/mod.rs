@@ -98,7 +98,7 @@ impl Program {
         let (unit, plan) = (self.unit(), self.plan());
         let pools = unit.pools.iter().map(|site| {
             let faces = site.dice.faces.as_ref().map_or(0, |faces| 4 + faces.listed().count());
-            64 + 24 * faces + 4 * site.dice.steps.len()
+            64 + 24 * faces + 4 * site.dice.modifiers.len()
         });
         let asked = unit.groups.iter().flat_map(|site| &site.dice.questions);
         let tables = pools.sum::<usize>() + asked.map(|steps| 96 + 4 * steps.len()).sum::<usize>();

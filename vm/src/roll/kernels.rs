@@ -9,7 +9,7 @@ use super::folds::{Count, Extreme, Fold, Score, Sum};
 use super::ranks::{self, Cut, Reacher};
 use super::tray::{self, Owner, Rolled, Tray};
 use crate::base::number::Binary;
-use crate::dice::{Chain, End, Retry};
+use crate::dice::{End, ExplodeMode, Retry};
 use crate::ir::kernel::{Again, Form, Kernel, Question, Reading, Stages};
 use crate::ir::tuned::{Band, Frame, Point};
 use crate::{Error, Fate};
@@ -173,7 +173,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
             }
             Again::Explode(chain, point) if has(Stages::Exploded) => {
                 let penalty = if stages == Stages::Mixed { chain.penalty() as i64 } else { 0 };
-                Some(Redraw::of(point, chain == Chain::Once, true, penalty, frame))
+                Some(Redraw::of(point, chain == ExplodeMode::Once, true, penalty, frame))
             }
             _ if matches!(stages, Stages::Rerolled | Stages::Exploded) => return None,
             _ => None,

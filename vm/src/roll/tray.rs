@@ -13,7 +13,7 @@ use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::dice::tally::{self, Scoring};
-use crate::dice::{Chain, Die, Retry, Step, Trigger, cost, fill_steps, passes};
+use crate::dice::{Die, ExplodeMode, Modifier, Retry, Trigger, cost, fill_modifiers, passes};
 use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
 
@@ -68,7 +68,7 @@ pub(crate) struct Tray {
     pub answers: Vec<f64>,
     /// Pools that wait for a tally, with their totals.
     pub thrown: Vec<(Range<usize>, f64)>,
-    steps: Vec<Step<f64>>,
+    modifiers: Vec<Modifier<f64>>,
     /// The values of a kernel's dice, when it has to rank them one by one.
     pub(super) wholes: Vec<i64>,
     spare: Vec<Rolled>,
@@ -118,8 +118,9 @@ impl Tray {
     ) -> Result<f64, Error> {
         // Numbered dice that are only added up need no tray, unless they are shown.
         let (pool, texts) = (&hand.unit.pools[id.index()].dice, &hand.unit.texts);
-        if !TRACE && pool.faces.is_none() && pool.steps.is_empty() {
-            let (count, shape) = pool.resolve(&mut next, hand.budget.limits, &mut self.steps)?;
+        if !TRACE && pool.faces.is_none() && pool.modifiers.is_empty() {
+            let (count, shape) =
+                pool.resolve(&mut next, hand.budget.limits, &mut self.modifiers)?;
             hand.budget.spend_dice(count)?;
             let add = |total: f64, _| {
                 Ok(total + f64::from(draw(hand.source, Die { shape, texts })?) + 1.0)
@@ -144,19 +145,19 @@ impl Tray {
     ) -> Result<(), Error> {
         let unit = hand.unit;
         let pool = &unit.pools[id.index()].dice;
-        let (count, shape) = pool.resolve(&mut next, hand.budget.limits, &mut self.steps)?;
+        let (count, shape) = pool.resolve(&mut next, hand.budget.limits, &mut self.modifiers)?;
         hand.budget.spend_dice(count)?;
-        hand.budget.spend_steps(self.steps.len() as u64)?;
-        hand.budget.check_ends(count, shape, &self.steps)?;
+        hand.budget.spend_steps(self.modifiers.len() as u64)?;
+        hand.budget.check_ends(count, shape, &self.modifiers)?;
 
         let die = Die { shape, texts: &unit.texts };
         let start = self.dice.len();
         for _ in 0..count {
             self.dice.push(Rolled::new(shape.face(draw(hand.source, die)?)));
         }
-        let steps = std::mem::take(&mut self.steps);
-        let total = self.modify::<TRACE>(start, &steps, die, hand);
-        self.steps = steps;
+        let modifiers = std::mem::take(&mut self.modifiers);
+        let total = self.modify::<TRACE>(start, &modifiers, die, hand);
+        self.modifiers = modifiers;
         self.thrown.push((start..self.dice.len(), total?));
         if TRACE {
             self.records.push((Owner::Pool(id), self.dice.len()));
@@ -167,47 +168,53 @@ impl Tray {
     fn modify<const TRACE: bool>(
         &mut self,
         start: usize,
-        steps: &[Step<f64>],
+        modifiers: &[Modifier<f64>],
         die: Die<'_>,
         hand: &mut Hand<'_, '_, impl DiceSource>,
     ) -> Result<f64, Error> {
         let shape = die.shape;
-        for pass in passes(steps) {
+        for pass in passes(modifiers) {
             let dice = &mut self.dice[start..];
             hand.budget.spend_steps(cost::of_pass(pass).saturating_mul(dice.len() as u64))?;
             let trigger = Trigger { pass, shape };
             let matches = |value| trigger.matches(value);
             match pass[0] {
-                Step::Explode(chain, _) => {
+                Modifier::Explode(chain, _) => {
                     self.explode(start, chain, matches, || hand.extra(die))?
                 }
-                Step::Reroll(retry, _) => self.reroll::<TRACE>(start, retry, matches, || {
-                    hand.budget.spend_steps(pass.len() as u64)?;
-                    hand.extra(die)
-                })?,
-                Step::Unique(retry, _) => self.unique::<TRACE>(start, retry, trigger, die, hand)?,
-                Step::Min(bound) => clamp(dice, Binary::Max, bound),
-                Step::Max(bound) => clamp(dice, Binary::Min, bound),
-                step => tally::select(step, dice, &mut self.values),
+                Modifier::Reroll(retry, _) => {
+                    self.reroll::<TRACE>(start, retry, matches, || {
+                        hand.budget.spend_steps(pass.len() as u64)?;
+                        hand.extra(die)
+                    })?
+                }
+                Modifier::Unique(retry, _) => {
+                    self.unique::<TRACE>(start, retry, trigger, die, hand)?
+                }
+                Modifier::Min(bound) => clamp(dice, Binary::Max, bound),
+                Modifier::Max(bound) => clamp(dice, Binary::Min, bound),
+                modifier => tally::select(modifier, dice, &mut self.values),
             }
         }
         let dice = &mut self.dice[start..];
-        for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.comes_last()) {
+        for (index, modifier) in
+            modifiers.iter().enumerate().filter(|(_, modifier)| modifier.comes_last())
+        {
             hand.budget.spend_steps(dice.len() as u64)?;
-            let fate = match step {
-                Step::Critical(_) if TRACE => Fate::Critical,
-                Step::Fumble(_) if TRACE => Fate::Fumble,
+            let fate = match modifier {
+                Modifier::Critical(_) if TRACE => Fate::Critical,
+                Modifier::Fumble(_) if TRACE => Fate::Fumble,
                 _ => continue,
             };
-            let trigger = Trigger { pass: &steps[index..=index], shape };
+            let trigger = Trigger { pass: &modifiers[index..=index], shape };
             for die in dice.iter_mut().filter(|die| die.is_kept()) {
                 die.mark_if(fate, trigger.matches(die.value));
             }
         }
         if TRACE {
-            tally::sort(steps, dice, &mut self.sorting);
+            tally::sort(modifiers, dice, &mut self.sorting);
         }
-        Scoring::of(steps).total(dice, &mut self.values)
+        Scoring::of(modifiers).total(dice, &mut self.values)
     }
 
     /// Explodes the dice from `start` on. `extra` pays for and draws one more face.
@@ -215,7 +222,7 @@ impl Tray {
     pub(super) fn explode(
         &mut self,
         start: usize,
-        chain: Chain,
+        chain: ExplodeMode,
         matches: impl Fn(f64) -> bool,
         mut extra: impl FnMut() -> Result<f64, Error>,
     ) -> Result<(), Error> {
@@ -234,7 +241,7 @@ impl Tray {
                     self.dice.push(std::mem::replace(&mut last, Rolled::new(value)));
                     last.mark_if(Fate::Extra, true);
                 }
-                explodes = chain != Chain::Once && matches(face);
+                explodes = chain != ExplodeMode::Once && matches(face);
             }
             self.dice.push(last);
         }
@@ -330,7 +337,7 @@ impl Tray {
         let first = self.thrown.len() - group.pools().max(group.totals().min(1));
         self.answers.clear();
         for question in &group.questions {
-            fill_steps(question, &mut next, &mut self.steps)?;
+            fill_modifiers(question, &mut next, &mut self.modifiers)?;
             let members = &self.thrown[first..];
             let count: usize = members.iter().map(|(dice, _)| dice.len() + 1).sum();
             budget.spend_steps((count as u64).saturating_mul(1 + question.len() as u64))?;
@@ -338,10 +345,11 @@ impl Tray {
             for (dice, _) in members {
                 self.spare.extend_from_slice(&self.dice[dice.clone()]);
             }
-            for &step in self.steps.iter().filter(|step| step.selects()) {
-                tally::select(step, &mut self.spare, &mut self.values);
+            for &modifier in self.modifiers.iter().filter(|modifier| modifier.selects()) {
+                tally::select(modifier, &mut self.spare, &mut self.values);
             }
-            self.answers.push(Scoring::of(&self.steps).total(&mut self.spare, &mut self.values)?);
+            self.answers
+                .push(Scoring::of(&self.modifiers).total(&mut self.spare, &mut self.values)?);
         }
         // Several questions would contradict one another, so only a lone one marks the dice.
         if TRACE && group.questions.len() == 1 {
@@ -349,7 +357,7 @@ impl Tray {
             for (dice, _) in &self.thrown[first..] {
                 let dice = &mut self.dice[dice.clone()];
                 dice.iter_mut().zip(&mut marked).for_each(|(die, marked)| *die = *marked);
-                tally::sort(&self.steps, dice, &mut self.sorting);
+                tally::sort(&self.modifiers, dice, &mut self.sorting);
             }
         }
         if let Some((dice, _)) = self.thrown.get(first).filter(|_| !TRACE) {

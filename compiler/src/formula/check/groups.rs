@@ -61,7 +61,7 @@ impl<'c> Checker<'_, 'c> {
             }
             Kind::Group(dice) => {
                 let group = &ast.dice[dice as usize];
-                if group.items == 1 && !group.steps.is_empty() {
+                if group.items == 1 && !group.modifiers.is_empty() {
                     self.open_up(node, group, operands);
                 } else {
                     self.group_traps(node, group, &[]);
@@ -144,14 +144,14 @@ impl<'c> Checker<'_, 'c> {
     /// The pool that a term is, or that it names.
     fn single_pool(&self, mut node: NodeId) -> Option<(NodeId, &'c Dice)> {
         let program = self.program;
-        for step in 0..MOST_ALIASES {
+        for modifier in 0..MOST_ALIASES {
             if let Kind::Pool(dice) = program.ast.nodes[node].kind {
                 let pool = &program.ast.dice[dice as usize];
                 return (!matches!(pool.sides, Sides::Named(_))).then_some((node, pool));
             }
             let (id, form) = program.named(node)?;
             let def = &program.defs[id.0];
-            let is_fresh = step == 0 || matches!(form, Form::Call(_));
+            let is_fresh = modifier == 0 || matches!(form, Form::Call(_));
             match &def.results[..] {
                 [only] if def.meaning == Meaning::Macro && !def.uses.written && is_fresh => {
                     node = only.root()

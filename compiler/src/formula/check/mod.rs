@@ -425,8 +425,8 @@ impl Checker<'_, '_> {
             id = nodes.filter_map(|node| Some(program.named(node)?.0)).find(hangs).unwrap_or(id);
         }
         let def = &program.defs[id.0];
-        let others = path.iter().skip_while(|step| **step != id).skip(1);
-        let others = listed(others.map(|step| &*program.defs[step.0].name));
+        let others = path.iter().skip_while(|modifier| **modifier != id).skip(1);
+        let others = listed(others.map(|modifier| &*program.defs[modifier.0].name));
         self.text = def.text;
         self.fail("endless-macro", def.span, || {
             let through = if others.is_empty() { others } else { format!(", through {others}") };

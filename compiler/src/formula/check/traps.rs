@@ -4,7 +4,8 @@
 
 use rollvm::Limits;
 use rollvm::internal::{
-    Binary, Chain, Point, Shape, Step, check_ends, count, every_face_matches, quoted, shortened,
+    Binary, ExplodeMode, Modifier, Point, Shape, check_ends, count, every_face_matches, quoted,
+    shortened,
 };
 use smallvec::SmallVec;
 
@@ -17,12 +18,12 @@ use crate::source::Span;
 struct Known<'a> {
     count: Option<u64>,
     shape: Option<Shape<'a>>,
-    steps: SmallVec<[Step<f64>; 4]>,
+    modifiers: SmallVec<[Modifier<f64>; 4]>,
 }
 
 impl Known<'_> {
     fn most_left(&self) -> Option<u64> {
-        self.steps.iter().fold(self.count, dice_after)
+        self.modifiers.iter().fold(self.count, dice_after)
     }
 }
 
@@ -59,29 +60,33 @@ impl<'c> Checker<'_, 'c> {
             Sides::Listed(faces) => Some(Shape::Listed(faces)),
             Sides::Named(_) => None,
         };
-        let steps = dice.steps.iter().map(|step| step.fill(&mut || next().unwrap_or(f64::NAN)));
-        Known { count, shape, steps: steps.collect() }
+        let modifiers =
+            dice.modifiers.iter().map(|modifier| modifier.fill(&mut || next().unwrap_or(f64::NAN)));
+        Known { count, shape, modifiers: modifiers.collect() }
     }
 
     fn pool_traps(&mut self, node: NodeId) {
-        let Some(dice) = self.pool_or_group(node).filter(|dice| !dice.steps.is_empty()) else {
+        let Some(dice) = self.pool_or_group(node).filter(|dice| !dice.modifiers.is_empty()) else {
             return;
         };
         let known = self.known(node, dice);
-        self.drop_traps(dice, known.count, &known.steps);
+        self.drop_traps(dice, known.count, &known.modifiers);
         let Some(shape) = known.shape else { return };
-        let constant = known.steps.iter().take_while(|step| !has_unknown(step)).count();
-        if let Err(error) = check_ends(known.count.unwrap_or(0), shape, &known.steps[..constant]) {
+        let constant = known.modifiers.iter().take_while(|modifier| !has_unknown(modifier)).count();
+        if let Err(error) =
+            check_ends(known.count.unwrap_or(0), shape, &known.modifiers[..constant])
+        {
             if let Some(report) = &mut self.report {
                 report.push(Diagnostic::from(error).at(self.text.locate(dice.span)));
             }
             return;
         }
-        let first_change = known.steps.iter().position(Step::leaves_the_faces);
-        for (index, step) in known.steps.iter().enumerate() {
-            let on_faces = first_change.is_none_or(|change| change >= index && !step.comes_last());
+        let first_change = known.modifiers.iter().position(Modifier::leaves_the_faces);
+        for (index, modifier) in known.modifiers.iter().enumerate() {
+            let on_faces =
+                first_change.is_none_or(|change| change >= index && !modifier.comes_last());
             if on_faces {
-                self.point_traps(dice, step, &[shape]);
+                self.point_traps(dice, modifier, &[shape]);
             }
         }
     }
@@ -90,10 +95,10 @@ impl<'c> Checker<'_, 'c> {
     pub(super) fn group_traps(&mut self, node: NodeId, group: &Dice, pools: &[(NodeId, &'c Dice)]) {
         let numbers = self.program.ast.operands(node, group.numbers);
         let mut numbers = numbers.iter().map(|&at| self.out.nodes[at].constant.unwrap_or(f64::NAN));
-        let steps: Vec<_> = group
-            .steps
+        let modifiers: Vec<_> = group
+            .modifiers
             .iter()
-            .map(|step| step.fill(&mut || numbers.next().unwrap_or(f64::NAN)))
+            .map(|modifier| modifier.fill(&mut || numbers.next().unwrap_or(f64::NAN)))
             .collect();
         let pools: Vec<Known<'_>> =
             pools.iter().map(|&(node, dice)| self.known(node, dice)).collect();
@@ -101,32 +106,32 @@ impl<'c> Checker<'_, 'c> {
             1 => pools.iter().try_fold(0u64, |all, pool| all.checked_add(pool.most_left()?)),
             items => Some(items as u64),
         };
-        if group.items == 1 && pools.is_empty() && !steps.is_empty() {
+        if group.items == 1 && pools.is_empty() && !modifiers.is_empty() {
             let help =
                 "a parameter or input is one number; to reach its dice, name them as a macro";
             self.warn("group-without-dice", group.span, "no dice here to modify", help.into());
         }
-        self.drop_traps(group, members, &steps);
-        self.members_left.insert(node, steps.iter().fold(members, dice_after));
+        self.drop_traps(group, members, &modifiers);
+        self.members_left.insert(node, modifiers.iter().fold(members, dice_after));
         let shape = |pool: &Known<'c>| {
-            pool.shape.filter(|_| !pool.steps.iter().any(Step::leaves_the_faces))
+            pool.shape.filter(|_| !pool.modifiers.iter().any(Modifier::leaves_the_faces))
         };
         if let Some(shapes @ [_, ..]) =
             pools.iter().map(shape).collect::<Option<Vec<_>>>().as_deref()
         {
             // More than one of each kind of count has been reported as an error.
-            steps
+            modifiers
                 .iter()
-                .filter(|step| step.counts())
+                .filter(|modifier| modifier.counts())
                 .take(2)
-                .for_each(|step| self.point_traps(group, step, shapes));
+                .for_each(|modifier| self.point_traps(group, modifier, shapes));
         }
     }
 
-    fn drop_traps(&mut self, dice: &Dice, mut left: Option<u64>, steps: &[Step<f64>]) {
-        for step in steps {
+    fn drop_traps(&mut self, dice: &Dice, mut left: Option<u64>, modifiers: &[Modifier<f64>]) {
+        for modifier in modifiers {
             let before = left;
-            left = dice_after(left, step);
+            left = dice_after(left, modifier);
             if left == Some(0) && before != left {
                 let help = "`d` after dice drops that many; to add other dice, write `+`";
                 self.warn("drops-every-die", dice.span, "this drops every die", help.into());
@@ -135,12 +140,12 @@ impl<'c> Checker<'_, 'c> {
     }
 
     /// Looks for a compare point that has the same answer for every face of these dice.
-    fn point_traps(&mut self, dice: &Dice, step: &Step<f64>, shapes: &[Shape<'_>]) {
-        let Some(point) = point_of(step).filter(|point| !point.number.is_nan()) else { return };
+    fn point_traps(&mut self, dice: &Dice, modifier: &Modifier<f64>, shapes: &[Shape<'_>]) {
+        let Some(point) = point_of(modifier).filter(|point| !point.number.is_nan()) else { return };
         let always = |compare| {
             shapes.iter().all(|&shape| every_face_matches(Point { compare, ..point }, shape))
         };
-        let count = dice.count_operator.filter(|_| matches!(step, Step::Success(_)));
+        let count = dice.count_operator.filter(|_| matches!(modifier, Modifier::Success(_)));
         let (code, message) = if always(point.compare.negated()) {
             ("never-matches", "no face matches this compare point")
         } else if count.is_some() && always(point.compare) {
@@ -234,28 +239,35 @@ impl<'c> Checker<'_, 'c> {
 }
 
 /// The most dice that can be left after a step, where that is known.
-fn dice_after(before: Option<u64>, step: &Step<f64>) -> Option<u64> {
-    match *step {
-        Step::Explode(Chain::Separate | Chain::Penetrate | Chain::Once, _) => None,
-        Step::Keep(_, kept) => count(kept).ok().map(|kept| before.unwrap_or(kept).min(kept)),
-        Step::Drop(_, dropped) => Some(before?.saturating_sub(count(dropped).ok()?)),
+fn dice_after(before: Option<u64>, modifier: &Modifier<f64>) -> Option<u64> {
+    match *modifier {
+        Modifier::Explode(
+            ExplodeMode::Separate | ExplodeMode::Penetrate | ExplodeMode::Once,
+            _,
+        ) => None,
+        Modifier::Keep(_, kept) => count(kept).ok().map(|kept| before.unwrap_or(kept).min(kept)),
+        Modifier::Drop(_, dropped) => Some(before?.saturating_sub(count(dropped).ok()?)),
         _ => before,
     }
 }
 
-fn point_of(step: &Step<f64>) -> Option<Point<f64>> {
-    match *step {
-        Step::Explode(_, point) | Step::Reroll(_, point) | Step::Unique(_, point) => point,
-        Step::Critical(point) | Step::Fumble(point) => point,
-        Step::Success(point) | Step::Failure(point) => Some(point),
+fn point_of(modifier: &Modifier<f64>) -> Option<Point<f64>> {
+    match *modifier {
+        Modifier::Explode(_, point) | Modifier::Reroll(_, point) | Modifier::Unique(_, point) => {
+            point
+        }
+        Modifier::Critical(point) | Modifier::Fumble(point) => point,
+        Modifier::Success(point) | Modifier::Failure(point) => Some(point),
         _ => None,
     }
 }
 
 /// Whether a step that acts in order has a number that is not a constant.
-fn has_unknown(step: &Step<f64>) -> bool {
-    match *step {
-        Step::Keep(_, x) | Step::Drop(_, x) => x.is_nan(),
-        _ => !step.comes_last() && point_of(step).is_some_and(|point| point.number.is_nan()),
+fn has_unknown(modifier: &Modifier<f64>) -> bool {
+    match *modifier {
+        Modifier::Keep(_, x) | Modifier::Drop(_, x) => x.is_nan(),
+        _ => {
+            !modifier.comes_last() && point_of(modifier).is_some_and(|point| point.number.is_nan())
+        }
     }
 }

@@ -30,7 +30,7 @@ impl<'g> Generator<'_, 'g> {
                 Faces::new(&names.iter().map(face).collect::<Vec<_>>(), true).map(Arc::new)
             }
         };
-        let site = self.site(Pool { faces, steps: written.steps.clone() }, written, def);
+        let site = self.site(Pool { faces, modifiers: written.modifiers.clone() }, written, def);
         self.emitter.unit.pools.push(site);
         PoolId::new(self.emitter.unit.pools.len() - 1)
     }
@@ -58,7 +58,7 @@ impl<'g> Generator<'_, 'g> {
 
     pub(super) fn group(&mut self, node: NodeId, index: usize, scope: &mut Scope) {
         let written = &self.program.ast.dice[index];
-        if written.steps.is_empty() && written.items == 1 {
+        if written.modifiers.is_empty() && written.items == 1 {
             return;
         }
         if let Some(&(instance, question)) = self.checked.askers.get(&node) {
@@ -69,7 +69,7 @@ impl<'g> Generator<'_, 'g> {
                 items => Members::Totals(items as u32),
             };
             self.tally(
-                Group { members, questions: vec![written.steps.to_vec()] },
+                Group { members, questions: vec![written.modifiers.to_vec()] },
                 written,
                 scope.def,
             );
@@ -102,7 +102,7 @@ impl<'g> Generator<'_, 'g> {
             // A number is fixed for the whole roll, so a scope of its own gives the same value.
             let params = if def == scope.def { scope.params.clone() } else { SmallVec::new() };
             self.nodes(self.numbers_of(group), &mut Scope::new(def, params));
-            questions.push(self.written_group(group).steps.to_vec());
+            questions.push(self.written_group(group).modifiers.to_vec());
         }
         self.expansions -= 1;
         questions.resize(count, Vec::new());

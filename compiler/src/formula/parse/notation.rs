@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use rollvm::internal::{Binary, Chain, Compare, Faces, Point, Step, quoted};
+use rollvm::internal::{Binary, Compare, ExplodeMode, Faces, Modifier, Point, quoted};
 
 use super::Parser;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
-use crate::formula::lex::{self, Modifier, Token};
+use crate::formula::lex::{self, ModifierName, Token};
 use crate::source::Span;
 
 const DEFAULT_SIDES: f64 = 20.0;
@@ -20,7 +20,7 @@ impl Parser<'_, '_> {
         let end = self.modifiers(&mut dice, at);
         let count = self.ast.nodes[first];
         let is_one = count.kind == Kind::Number(1.0) && self.ast.nodes.len() == first + 1;
-        if matches!(dice.sides, Sides::Named(_)) && !(is_one && dice.steps.is_empty()) {
+        if matches!(dice.sides, Sides::Named(_)) && !(is_one && dice.modifiers.is_empty()) {
             let help = "roll it once with no modifiers, and use `N#` for several results";
             self.fail(dice.span, "a die with text faces stands alone", help);
         }
@@ -35,7 +35,7 @@ impl Parser<'_, '_> {
         }
         let mut dice = Dice { items: items.max(1), span: start, ..Dice::default() };
         let end = self.modifiers(&mut dice, at);
-        if !dice.steps.iter().all(Step::suits_groups) {
+        if !dice.modifiers.iter().all(Modifier::suits_groups) {
             let help = "put the modifier on the dice inside the braces";
             self.fail(dice.span, "a group can only keep, drop, count and sort", help);
         }
@@ -155,11 +155,12 @@ impl Parser<'_, '_> {
     /// Parses the modifiers from this offset. Returns where they end.
     fn modifiers(&mut self, dice: &mut Dice, mut at: usize) -> usize {
         while !self.gave_up {
-            let Some((step, end)) = self.count(dice, at).or_else(|| self.modifier(dice, at)) else {
+            let Some((modifier, end)) = self.count(dice, at).or_else(|| self.modifier(dice, at))
+            else {
                 break;
             };
-            step.fill(&mut || dice.numbers += 1);
-            dice.steps.push(step);
+            modifier.fill(&mut || dice.numbers += 1);
+            dice.modifiers.push(modifier);
             at = end;
         }
         dice.span.end = at as u32;
@@ -167,7 +168,7 @@ impl Parser<'_, '_> {
     }
 
     /// Parses a count of successes, unless the operator here compares the total.
-    fn count(&mut self, dice: &mut Dice, at: usize) -> Option<(Step, usize)> {
+    fn count(&mut self, dice: &mut Dice, at: usize) -> Option<(Modifier, usize)> {
         let (compare, operator) = self.compare_at(at).filter(|_| self.is_standard())?;
         let after = operator.end as usize;
         if self.source(operator) == "!=" || self.dice_at(after) {
@@ -182,11 +183,11 @@ impl Parser<'_, '_> {
             let help = "to compare the count with a number, put a space before the operator";
             self.fail(Span::new(at, end), "these dice are already counted", help);
         }
-        Some((Step::Success(Point { compare, number: () }), end))
+        Some((Modifier::Success(Point { compare, number: () }), end))
     }
 
-    fn modifier(&mut self, dice: &mut Dice, start: usize) -> Option<(Step, usize)> {
-        let (modifier, length) = lex::modifier(&self.plain[start..])?;
+    fn modifier(&mut self, dice: &mut Dice, start: usize) -> Option<(Modifier, usize)> {
+        let (spelling, length) = lex::modifier(&self.plain[start..])?;
         let (at, name) = (start + length, Span::new(start, start + length));
         if let Some((_, operator)) = self.compare_at(start) {
             // This is `!=`. It explodes before a number, and otherwise compares the total.
@@ -196,43 +197,45 @@ impl Parser<'_, '_> {
             }
             dice.explode_operator = Some(operator);
         }
-        let Modifier::Step(step) = modifier else {
-            if modifier == Modifier::Failure {
+        let ModifierName::Whole(modifier) = spelling else {
+            if spelling == ModifierName::Failure {
                 return self.failure(dice, name);
             }
             let end = self.amount_at(at, false);
             let point = end.map(|_| Point { compare: Compare::AtLeast, number: () });
-            return Some((Step::Explode(Chain::Separate, point), end.unwrap_or(at)));
+            return Some((Modifier::Explode(ExplodeMode::Separate, point), end.unwrap_or(at)));
         };
-        if let Step::Keep(..) | Step::Drop(..) | Step::Min(()) | Step::Max(()) = step {
-            let end = self.amount_at(at, !step.selects()).unwrap_or_else(|| {
-                if !step.selects() {
+        if let Modifier::Keep(..) | Modifier::Drop(..) | Modifier::Min(()) | Modifier::Max(()) =
+            modifier
+        {
+            let end = self.amount_at(at, !modifier.selects()).unwrap_or_else(|| {
+                if !modifier.selects() {
                     let help = format!("write, say, `{}2`", self.source(name));
                     self.fail(name, format!("{} needs a number", self.text.quote(name)), help);
                 }
                 self.atom(Kind::Number(1.0), name);
                 at
             });
-            return Some((step, end));
+            return Some((modifier, end));
         }
-        let found = if matches!(step, Step::Sort(_)) { None } else { self.point(at) };
+        let found = if matches!(modifier, Modifier::Sort(_)) { None } else { self.point(at) };
         let point = found.map(|found| found.0);
-        let step = match step {
-            Step::Explode(chain, _) => Step::Explode(chain, point),
-            Step::Reroll(retry, _) => Step::Reroll(retry, point),
-            Step::Unique(retry, _) => Step::Unique(retry, point),
-            Step::Critical(_) => Step::Critical(point),
-            Step::Fumble(_) => Step::Fumble(point),
+        let modifier = match modifier {
+            Modifier::Explode(chain, _) => Modifier::Explode(chain, point),
+            Modifier::Reroll(retry, _) => Modifier::Reroll(retry, point),
+            Modifier::Unique(retry, _) => Modifier::Unique(retry, point),
+            Modifier::Critical(_) => Modifier::Critical(point),
+            Modifier::Fumble(_) => Modifier::Fumble(point),
             sort => sort,
         };
-        Some((step, found.map_or(at, |found| found.1)))
+        Some((modifier, found.map_or(at, |found| found.1)))
     }
 
     #[inline(never)]
-    fn failure(&mut self, dice: &Dice, name: Span) -> Option<(Step, usize)> {
+    fn failure(&mut self, dice: &Dice, name: Span) -> Option<(Modifier, usize)> {
         let (point, end) = self.point(name.end as usize)?;
         let whole = Span::new(name.start as usize, end);
-        if dice.steps.iter().any(|step| matches!(step, Step::Failure(_))) {
+        if dice.modifiers.iter().any(|modifier| matches!(modifier, Modifier::Failure(_))) {
             self.fail(whole, "these dice already count failures", "use one compare point");
         } else if !dice.counts() {
             // The compare point before `f` was most likely meant as the count.
@@ -246,7 +249,7 @@ impl Parser<'_, '_> {
             };
             self.fail(whole, "failures are counted only after successes", help);
         }
-        Some((Step::Failure(point), end))
+        Some((Modifier::Failure(point), end))
     }
 
     /// Parses a modifier's compare point, where a bare number means `=`.

@@ -6,7 +6,7 @@ use super::paths::{Known, Made, Path};
 use super::{Builder, Frame};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
-use crate::dice::{End, Faces, Shape, Step, cost};
+use crate::dice::{End, Faces, Modifier, Shape, cost};
 use crate::ir::Declined;
 use crate::ir::bounds::{Bounds, Outcome};
 use crate::ir::forecast::{Cost, Forecast};
@@ -264,8 +264,8 @@ impl Builder<'_> {
                 .count()
                 .max(Shape::Listed(faces).size().min(MOST_POSITIONS) as usize)
         };
-        self.work += pool.steps.len() + pool.faces.as_deref().map_or(0, places) / 16;
-        path.steps = path.steps.saturating_add(cost::of_pool(&pool.steps));
+        self.work += pool.modifiers.len() + pool.faces.as_deref().map_or(0, places) / 16;
+        path.steps = path.steps.saturating_add(cost::of_pool(&pool.modifiers));
         path.cost = path.cost.then(dice.cost);
         self.note_rate(dice.rate);
         (args, dice, total)
@@ -296,7 +296,7 @@ impl Builder<'_> {
 
         // The best or worst of some totals is plain arithmetic, unless it has to be shown.
         if let ([question], [first, rest @ .., kept]) = (&group.questions[..], &numbers[..])
-            && let [Step::Keep(end, ())] = question[..]
+            && let [Modifier::Keep(end, ())] = question[..]
             && kept.arg == Arg::Const(1.0)
             && self.assumed.goal != Goal::Trace
         {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Pass, Solver, Thrown};
 use crate::Error;
 use crate::base::number::{self, Binary};
-use crate::dice::{Chain, Retry, Shape, Step, Trigger};
+use crate::dice::{ExplodeMode, Modifier, Retry, Shape, Trigger};
 use crate::odds::meter::{Meter, unbounded};
 use crate::odds::table::{Builder, ROW_COST, Table, align};
 use crate::odds::weight::Weight;
@@ -146,7 +146,7 @@ pub(super) struct Division<W> {
 }
 
 /// One modifier at work, remembering what it has made of each kind.
-pub(super) struct Modifier<'a, W> {
+pub(super) struct PassOdds<'a, W> {
     pub trigger: Trigger<'a>,
     pub die: KindId,
     divided: BTreeMap<KindId, Division<W>>,
@@ -154,7 +154,7 @@ pub(super) struct Modifier<'a, W> {
     changed: BTreeMap<KindId, (KindId, f64)>,
 }
 
-impl<'a, W> Modifier<'a, W> {
+impl<'a, W> PassOdds<'a, W> {
     pub fn new(pass: Pass<'a>, shape: Shape<'a>, die: KindId) -> Self {
         Self {
             trigger: Trigger { pass, shape },
@@ -165,9 +165,9 @@ impl<'a, W> Modifier<'a, W> {
     }
 
     /// The chain of an explosion whose extra dice stand apart.
-    pub fn adds_dice(&self) -> Option<Chain> {
+    pub fn adds_dice(&self) -> Option<ExplodeMode> {
         match self.trigger.pass[0] {
-            Step::Explode(chain, _) if !chain.compounds() => Some(chain),
+            Modifier::Explode(chain, _) if !chain.compounds() => Some(chain),
             _ => None,
         }
     }
@@ -240,13 +240,13 @@ impl<W: Weight> Solver<'_, W> {
         die: KindId,
         passes: &[Pass<'_>],
     ) -> Result<Mixture<Hand, W>, Error> {
-        let last_unique = passes.iter().rposition(|pass| matches!(pass[0], Step::Unique(..)));
+        let last_unique = passes.iter().rposition(|pass| matches!(pass[0], Modifier::Unique(..)));
         let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
         let table = self.table(die);
         let start = match first {
             [] => Mixture::certain(Hand::of(die, pool.count)),
             // Rerolling every duplicate of a fair die makes each set of faces equally likely.
-            [pass @ [Step::Unique(Retry::UntilSettled, _)]]
+            [pass @ [Modifier::Unique(Retry::UntilSettled, _)]]
                 if table.weights.iter().all(|weight| *weight == table.weights[0])
                     && table
                         .cells
@@ -269,7 +269,7 @@ impl<W: Weight> Solver<'_, W> {
         shape: Shape<'_>,
         die: KindId,
     ) -> Result<Mixture<Hand, W>, Error> {
-        let mut modifier = Modifier::new(pass, shape, die);
+        let mut pass_odds = PassOdds::new(pass, shape, die);
         let (mut after, tail) = (Mixture::empty(), self.losses.tail);
         for (hand, weight) in hands.entries() {
             let before = std::mem::take(&mut self.losses.tail);
@@ -279,7 +279,7 @@ impl<W: Weight> Solver<'_, W> {
                 let revealed = self.reveal(hand, &[])?;
                 self.modify(&revealed, pass, shape, die)?
             } else {
-                self.modify_each(hand, &mut modifier)?
+                self.modify_each(hand, &mut pass_odds)?
             };
             self.losses.tail = before + self.losses.tail * weight.over(hands.total());
             let total = hands.total().times(becomes.total());
@@ -297,14 +297,14 @@ impl<W: Weight> Solver<'_, W> {
     fn modify_each(
         &mut self,
         hand: &Hand,
-        modifier: &mut Modifier<'_, W>,
+        pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<Mixture<Hand, W>, Error> {
         let (mut hands, mut changed) = (Mixture::certain(Hand::new()), Hand::new());
         for &(kind, count) in hand.parts() {
-            if let Some(chain) = modifier.adds_dice() {
-                hands = hands.product(&self.explode(kind, count, chain, modifier)?, self.meter)?;
+            if let Some(chain) = pass_odds.adds_dice() {
+                hands = hands.product(&self.explode(kind, count, chain, pass_odds)?, self.meter)?;
             } else {
-                let (kind, lost) = self.change(kind, modifier)?;
+                let (kind, lost) = self.change(kind, pass_odds)?;
                 self.losses.tail += lost * count as f64;
                 changed.add(kind, count);
             }
@@ -315,12 +315,12 @@ impl<W: Weight> Solver<'_, W> {
     pub(super) fn divide(
         &mut self,
         kind: KindId,
-        modifier: &mut Modifier<'_, W>,
+        pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<Division<W>, Error> {
-        if let Some(known) = modifier.divided.get(&kind) {
+        if let Some(known) = pass_odds.divided.get(&kind) {
             return Ok(known.clone());
         }
-        let trigger = modifier.trigger;
+        let trigger = pass_odds.trigger;
         self.meter.spend(self.table(kind).len(), 4 * trigger.pass.len() as u64)?;
         let mut side = |wanted: bool| {
             let table = self.table(kind).filter(|row, _| trigger.matches(row[0]) == wanted);
@@ -329,32 +329,32 @@ impl<W: Weight> Solver<'_, W> {
         };
         let (matching, other) = (side(true)?, side(false)?);
         let division = Division { matching, other, total: self.table(kind).total.clone() };
-        Ok(modifier.divided.entry(kind).or_insert(division).clone())
+        Ok(pass_odds.divided.entry(kind).or_insert(division).clone())
     }
 
     /// What a modifier that adds no dice makes of a kind, and how much of it was cut off.
     pub(super) fn change(
         &mut self,
         kind: KindId,
-        modifier: &mut Modifier<'_, W>,
+        pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<(KindId, f64), Error> {
-        if let Some(&known) = modifier.changed.get(&kind) {
+        if let Some(&known) = pass_odds.changed.get(&kind) {
             return Ok(known);
         }
-        let (trigger, meter, mut lost) = (modifier.trigger, self.meter, 0.0);
+        let (trigger, meter, mut lost) = (pass_odds.trigger, self.meter, 0.0);
         let table = match trigger.pass[0] {
-            Step::Min(bound) => self.table(kind).map(meter, |x| Binary::Max.raw(x, bound))?,
-            Step::Max(bound) => self.table(kind).map(meter, |x| Binary::Min.raw(x, bound))?,
-            Step::Explode(chain, _) => self.compound(kind, chain, modifier, &mut lost)?,
-            step => {
-                let again = match step {
-                    Step::Reroll(Retry::UntilSettled, _) => {
-                        self.divide(modifier.die, modifier)?.other
+            Modifier::Min(bound) => self.table(kind).map(meter, |x| Binary::Max.raw(x, bound))?,
+            Modifier::Max(bound) => self.table(kind).map(meter, |x| Binary::Min.raw(x, bound))?,
+            Modifier::Explode(chain, _) => self.compound(kind, chain, pass_odds, &mut lost)?,
+            modifier => {
+                let again = match modifier {
+                    Modifier::Reroll(Retry::UntilSettled, _) => {
+                        self.divide(pass_odds.die, pass_odds)?.other
                     }
                     _ => None,
                 };
-                let again = again.map_or(modifier.die, |settled| settled.0);
-                let Division { matching, other, total } = self.divide(kind, modifier)?;
+                let again = again.map_or(pass_odds.die, |settled| settled.0);
+                let Division { matching, other, total } = self.divide(kind, pass_odds)?;
                 let mut table = Builder::new(1, W::one(), meter);
                 for (kind, weight) in other.into_iter().chain(matching.map(|side| (again, side.1)))
                 {
@@ -364,18 +364,18 @@ impl<W: Weight> Solver<'_, W> {
             }
         };
         let changed = (self.kind(table)?, lost);
-        Ok(*modifier.changed.entry(kind).or_insert(changed))
+        Ok(*pass_odds.changed.entry(kind).or_insert(changed))
     }
 
     /// One die with its chain added in, in the order rolled.
     fn compound(
         &self,
         kind: KindId,
-        chain: Chain,
-        modifier: &Modifier<'_, W>,
+        chain: ExplodeMode,
+        pass_odds: &PassOdds<'_, W>,
         lost: &mut f64,
     ) -> Result<Table<W>, Error> {
-        let (trigger, die) = (modifier.trigger, self.table(modifier.die));
+        let (trigger, die) = (pass_odds.trigger, self.table(pass_odds.die));
         let mut ended = Builder::new(1, W::one(), self.meter);
         ended.mix_in(
             &self.table(kind).filter(|row, _| !trigger.matches(row[0])),
@@ -414,12 +414,12 @@ impl<W: Weight> Solver<'_, W> {
     /// chance of that.
     pub(super) fn extras(
         &mut self,
-        chain: Chain,
-        modifier: &mut Modifier<'_, W>,
+        chain: ExplodeMode,
+        pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<(KindId, Option<(KindId, f64)>), Error> {
-        let Division { matching, other, total } = self.divide(modifier.die, modifier)?;
-        let Some((last, _)) = other.filter(|_| chain != Chain::Once) else {
-            return Ok((modifier.die, None));
+        let Division { matching, other, total } = self.divide(pass_odds.die, pass_odds)?;
+        let Some((last, _)) = other.filter(|_| chain != ExplodeMode::Once) else {
+            return Ok((pass_odds.die, None));
         };
         if matching.is_some() && W::EXACT {
             return Err(unbounded());
@@ -428,12 +428,12 @@ impl<W: Weight> Solver<'_, W> {
             if chain.penalty() == 0.0 {
                 return Ok(kind);
             }
-            if let Some(known) = modifier.changed.get(&kind) {
+            if let Some(known) = pass_odds.changed.get(&kind) {
                 return Ok(known.0);
             }
             number::checked(self.table(kind).cells[0] - chain.penalty())?;
             let lowered = self.kind(self.table(kind).map(self.meter, |x| x - chain.penalty())?)?;
-            Ok::<_, Error>(modifier.changed.entry(kind).or_insert((lowered, 0.0)).0)
+            Ok::<_, Error>(pass_odds.changed.entry(kind).or_insert((lowered, 0.0)).0)
         };
         let more =
             matching.map(|(kind, weight)| Ok::<_, Error>((penalised(kind)?, weight.over(&total))));
@@ -447,14 +447,14 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         kind: KindId,
         count: usize,
-        chain: Chain,
-        modifier: &mut Modifier<'_, W>,
+        chain: ExplodeMode,
+        pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<Mixture<Hand, W>, Error> {
-        let Division { matching, other, total } = self.divide(kind, modifier)?;
+        let Division { matching, other, total } = self.divide(kind, pass_odds)?;
         let Some((exploding, chance)) = matching else {
             return Ok(Mixture::certain(Hand::of(kind, count)));
         };
-        let (last, more) = self.extras(chain, modifier)?;
+        let (last, more) = self.extras(chain, pass_odds)?;
         let (quiet, otherwise) = other.unwrap_or((kind, W::zero()));
         self.meter.spend(
             count,

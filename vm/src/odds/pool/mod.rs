@@ -21,13 +21,13 @@ use crate::Error;
 use crate::base::number;
 use crate::dice::cost::Spending;
 use crate::dice::tally::Scoring;
-use crate::dice::{Shape, Step, passes};
+use crate::dice::{Modifier, Shape, passes};
 
 /// A pool whose numbers are known, and have been checked.
 pub(super) struct Thrown<'a> {
     pub count: usize,
     pub shape: Shape<'a>,
-    pub steps: Vec<Step<f64>>,
+    pub modifiers: Vec<Modifier<f64>>,
 }
 
 /// What can come of one random instruction.
@@ -37,7 +37,7 @@ pub(super) struct Outcomes<W> {
     pub spending: Spending,
 }
 
-type Pass<'a> = &'a [Step<f64>];
+type Pass<'a> = &'a [Modifier<f64>];
 
 /// The work on one pool or group.
 pub(super) struct Solver<'m, W> {
@@ -63,8 +63,8 @@ impl<'m, W: Weight> Solver<'m, W> {
 
     /// The total of one pool.
     pub fn pool(mut self, pool: &Thrown<'_>) -> Result<Outcomes<W>, Error> {
-        let passes: Vec<Pass<'_>> = passes(&pool.steps).collect();
-        let scoring = Scoring::of(&pool.steps);
+        let passes: Vec<Pass<'_>> = passes(&pool.modifiers).collect();
+        let scoring = Scoring::of(&pool.modifiers);
         if let (Shape::Numbered(sides), [], false) = (pool.shape, &passes[..], scoring.counts()) {
             let table = fair_dice(pool.count, sides as usize, 1, self.meter)?;
             return Ok(Outcomes {
@@ -89,7 +89,7 @@ impl<'m, W: Weight> Solver<'m, W> {
         mut self,
         pools: &[Thrown<'_>],
         totals: Vec<Table<W>>,
-        questions: &[Vec<Step<f64>>],
+        questions: &[Vec<Modifier<f64>>],
     ) -> Result<Outcomes<W>, Error> {
         let (mut spending, mut members) = (Spending::default(), 5 * totals.len() as u64);
         let mut dice = Vec::new();
@@ -106,7 +106,7 @@ impl<'m, W: Weight> Solver<'m, W> {
             items.add(kind, 1);
         }
         let table = self.answers(pools, &dice, items, questions)?;
-        let asked: usize = questions.iter().map(|steps| 1 + steps.len()).sum();
+        let asked: usize = questions.iter().map(|modifiers| 1 + modifiers.len()).sum();
         let spending =
             spending.then(Spending { dice: 0, steps: members.saturating_mul(asked as u64) });
         Ok(Outcomes { table, losses: self.losses, spending })
@@ -117,16 +117,16 @@ impl<'m, W: Weight> Solver<'m, W> {
         pools: &[Thrown<'_>],
         dice: &[KindId],
         items: Hand,
-        questions: &[Vec<Step<f64>>],
+        questions: &[Vec<Modifier<f64>>],
     ) -> Result<Table<W>, Error> {
         let mut questions = questions.to_vec();
         let mut mixture = Mixture::certain(items);
         for (pool, &die) in pools.iter().zip(dice) {
-            let mut passes: Vec<Pass<'_>> = passes(&pool.steps).collect();
+            let mut passes: Vec<Pass<'_>> = passes(&pool.modifiers).collect();
             // A lone pool's last keeps only narrow the ranks that each question sees.
             while let Some(keep) = passes.pop_if(|pass| pools.len() == 1 && pass[0].selects()) {
                 self.meter.spend(questions.iter().map(Vec::len).sum(), 2)?;
-                questions.iter_mut().for_each(|steps| steps.insert(0, keep[0]));
+                questions.iter_mut().for_each(|modifiers| modifiers.insert(0, keep[0]));
             }
             let hands = self.hands(pool, die, &passes)?;
             mixture = mixture.product(&hands, self.meter)?;
@@ -145,12 +145,13 @@ impl<'m, W: Weight> Solver<'m, W> {
         passes: &[Pass<'_>],
         scoring: Scoring,
     ) -> Result<Table<W>, Error> {
-        let is_joint = |pass: &Pass<'_>| pass[0].selects() || matches!(pass[0], Step::Unique(..));
+        let is_joint =
+            |pass: &Pass<'_>| pass[0].selects() || matches!(pass[0], Modifier::Unique(..));
         let (joint, alone) =
             passes.split_at(passes.iter().rposition(is_joint).map_or(0, |last| last + 1));
         let first_keep =
             joint.iter().rposition(|pass| !pass[0].selects()).map_or(0, |last| last + 1);
-        let keeps: Vec<Step<f64>> = joint[first_keep..].iter().map(|pass| pass[0]).collect();
+        let keeps: Vec<Modifier<f64>> = joint[first_keep..].iter().map(|pass| pass[0]).collect();
         let mixture = self.hands(pool, die, &joint[..first_keep])?;
 
         let mut scores: BTreeMap<KindId, Table<W>> = BTreeMap::new();
@@ -229,8 +230,8 @@ fn sums_regroup(pool: &Thrown<'_>, draws: u64) -> bool {
     if let Shape::Listed(faces) = pool.shape {
         values.extend(faces.listed().map(|face| face.0));
     }
-    values.extend(pool.steps.iter().filter_map(|step| match step {
-        Step::Min(bound) | Step::Max(bound) => Some(*bound),
+    values.extend(pool.modifiers.iter().filter_map(|modifier| match modifier {
+        Modifier::Min(bound) | Modifier::Max(bound) => Some(*bound),
         _ => None,
     }));
     values.iter().all(|&x| number::is_whole(x) && number::in_range((x.abs() + 1.0) * draws as f64))

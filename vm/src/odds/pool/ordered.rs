@@ -3,11 +3,11 @@
 //! The dice are kept as a line and rewritten from left to right, one at a time. Lines merge as soon
 //! as the order of the finished part no longer matters.
 
-use super::hands::{Division, Hand, Key, KindId, Mixture, Modifier, negative_binomial};
+use super::hands::{Division, Hand, Key, KindId, Mixture, PassOdds, negative_binomial};
 use super::{Pass, Solver, Thrown};
 use crate::Error;
 use crate::dice::tally::select;
-use crate::dice::{Retry, Step};
+use crate::dice::{Modifier, Retry};
 use crate::odds::weight::Weight;
 use crate::roll::tray::Rolled;
 
@@ -39,14 +39,14 @@ impl<W: Weight> Solver<'_, W> {
         self.meter.left_after(pool.count, pool.count as u64)?;
         let mut lines = Mixture::certain(Line { done: vec![die; pool.count], waiting: Vec::new() });
         for (index, pass) in passes.iter().enumerate() {
-            let mut modifier = Modifier::new(pass, pool.shape, die);
+            let mut pass_odds = PassOdds::new(pass, pool.shape, die);
             let is_last = index + 1 == passes.len();
             lines = self.map_lines(&lines, |_, line| Line {
                 done: Vec::new(),
                 waiting: line.done.iter().rev().copied().collect(),
             })?;
             while lines.entries().any(|(line, _)| !line.waiting.is_empty()) {
-                lines = self.advance(&lines, &mut modifier, is_last)?;
+                lines = self.advance(&lines, &mut pass_odds, is_last)?;
             }
             if pass[0].selects() {
                 lines = self.map_lines(&lines, |this, line| this.select(line, pass[0]))?;
@@ -71,10 +71,10 @@ impl<W: Weight> Solver<'_, W> {
         Ok(mapped)
     }
 
-    fn select(&self, line: &Line, step: Step<f64>) -> Line {
+    fn select(&self, line: &Line, modifier: Modifier<f64>) -> Line {
         let mut dice: Vec<Rolled> =
             line.done.iter().map(|&kind| Rolled::new(self.table(kind).cells[0])).collect();
-        select(step, &mut dice, &mut Vec::new());
+        select(modifier, &mut dice, &mut Vec::new());
         let kept = line.done.iter().zip(dice).filter(|(_, die)| die.is_kept());
         Line { done: kept.map(|(&kind, _)| kind).collect(), waiting: Vec::new() }
     }
@@ -83,7 +83,7 @@ impl<W: Weight> Solver<'_, W> {
     fn advance(
         &mut self,
         lines: &Mixture<Line, W>,
-        modifier: &mut Modifier<'_, W>,
+        pass_odds: &mut PassOdds<'_, W>,
         is_last: bool,
     ) -> Result<Mixture<Line, W>, Error> {
         let mut after = Mixture::empty();
@@ -93,7 +93,7 @@ impl<W: Weight> Solver<'_, W> {
                 continue;
             };
             let probability = weight.over(lines.total());
-            for (dice, share, total) in self.rewrite(kind, &line.done, modifier, probability)? {
+            for (dice, share, total) in self.rewrite(kind, &line.done, pass_odds, probability)? {
                 let mut done = [&line.done[..], &dice].concat();
                 if is_last {
                     done.sort_unstable();
@@ -112,18 +112,18 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         kind: KindId,
         before: &[KindId],
-        modifier: &mut Modifier<'_, W>,
+        pass_odds: &mut PassOdds<'_, W>,
         probability: f64,
     ) -> Result<Rewrites<W>, Error> {
-        let step = modifier.trigger.pass[0];
-        if let Some(chain) = modifier.adds_dice() {
-            let Division { matching, other, total } = self.divide(kind, modifier)?;
+        let modifier = pass_odds.trigger.pass[0];
+        if let Some(chain) = pass_odds.adds_dice() {
+            let Division { matching, other, total } = self.divide(kind, pass_odds)?;
             let mut rewrites: Rewrites<W> = other
                 .into_iter()
                 .map(|(kind, weight)| (vec![kind], weight, total.clone()))
                 .collect();
             let Some((exploding, weight)) = matching else { return Ok(rewrites) };
-            let (last, more) = self.extras(chain, modifier)?;
+            let (last, more) = self.extras(chain, pass_odds)?;
             let Some((again, chance)) = more else {
                 rewrites.push((vec![exploding, last], weight, total));
                 return Ok(rewrites);
@@ -143,27 +143,29 @@ impl<W: Weight> Solver<'_, W> {
             }
             return Ok(rewrites);
         }
-        if !step.selects() && !matches!(step, Step::Unique(..)) {
-            let (changed, lost) = self.change(kind, modifier)?;
+        if !modifier.selects() && !matches!(modifier, Modifier::Unique(..)) {
+            let (changed, lost) = self.change(kind, pass_odds)?;
             self.losses.tail += probability * lost;
             return Ok(vec![(vec![changed], W::one(), W::one())]);
         }
         // A keep only needs the face revealed. `unique` may then replace it.
         let seen: Vec<f64> = before.iter().map(|&kind| self.table(kind).cells[0]).collect();
-        let is_taken =
-            |face: f64| !step.selects() && modifier.trigger.matches(face) && seen.contains(&face);
-        let (table, die) = (self.table(kind), self.table(modifier.die));
+        let is_taken = |face: f64| {
+            !modifier.selects() && pass_odds.trigger.matches(face) && seen.contains(&face)
+        };
+        let (table, die) = (self.table(kind), self.table(pass_odds.die));
         self.meter.spend(table.len() + die.len(), 20 + 2 * seen.len() as u64)?;
         let (stays, taken) =
             (table.filter(|row, _| !is_taken(row[0])), table.filter(|row, _| is_taken(row[0])));
-        let again =
-            die.filter(|row, _| matches!(step, Step::Unique(Retry::Once, _)) || !is_taken(row[0]));
+        let again = die.filter(|row, _| {
+            matches!(modifier, Modifier::Unique(Retry::Once, _)) || !is_taken(row[0])
+        });
         let mut faces = vec![(stays, W::one(), W::one())];
         match (taken.len(), again.len()) {
             (0, _) => {}
             (_, 0) => self
                 .losses
-                .fail(probability * taken.probability(), || modifier.trigger.shape.out_of_faces()),
+                .fail(probability * taken.probability(), || pass_odds.trigger.shape.out_of_faces()),
             _ => faces.push((again.normalized(), taken.sum(), taken.total)),
         }
         let mut rewrites = Vec::new();

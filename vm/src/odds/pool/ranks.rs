@@ -13,7 +13,7 @@ use super::Solver;
 use super::hands::{Hand, KindId, Mixture};
 use crate::Error;
 use crate::base::number::Binary;
-use crate::dice::Step;
+use crate::dice::Modifier;
 use crate::dice::tally::{Scoring, descending, kept_ranks};
 use crate::odds::meter::Meter;
 use crate::odds::sums::{Dense, convolve, range, whole_magnitude};
@@ -142,9 +142,9 @@ impl<W: Weight> Walk<W> {
 }
 
 /// Of `size` dice ranked from the highest, those that these steps leave.
-fn window(steps: &[Step<f64>], size: usize) -> Range<usize> {
-    steps.iter().filter(|step| step.selects()).fold(0..size, |window, &step| {
-        let kept = kept_ranks(step, window.len());
+fn window(modifiers: &[Modifier<f64>], size: usize) -> Range<usize> {
+    modifiers.iter().filter(|modifier| modifier.selects()).fold(0..size, |window, &modifier| {
+        let kept = kept_ranks(modifier, window.len());
         window.start + kept.start..window.start + kept.end
     })
 }
@@ -169,13 +169,15 @@ impl<W: Weight> Solver<'_, W> {
             // number of orders in which they could be passed.
             let mut later = if distinct { W::one() } else { W::zero() };
             let mut faces = Vec::with_capacity(table.len());
-            for step in 0..table.len() {
-                let row = if from_lowest { table.len() - 1 - step } else { step };
+            for modifier in 0..table.len() {
+                let row = if from_lowest { table.len() - 1 - modifier } else { modifier };
                 let index = values.partition_point(|value| order(value, &table.cells[row]).is_lt());
                 faces.push((index, table.weights[row].clone(), later.clone()));
                 self.meter.spend(1, 8 * later.words())?;
                 match distinct {
-                    true => later = later.times(&W::normalize(&mut [], W::whole(step as u64 + 1))),
+                    true => {
+                        later = later.times(&W::normalize(&mut [], W::whole(modifier as u64 + 1)))
+                    }
                     false => later.add(&table.weights[row]),
                 }
             }
@@ -193,7 +195,7 @@ impl<W: Weight> Solver<'_, W> {
     fn lay_out_kept(
         &self,
         hand: &Hand,
-        keeps: &[Step<f64>],
+        keeps: &[Modifier<f64>],
     ) -> Result<(Walk<W>, Range<usize>), Error> {
         let (size, kept) = (hand.size(), window(keeps, hand.size()));
         let from_lowest = size - kept.start < kept.end;
@@ -205,7 +207,7 @@ impl<W: Weight> Solver<'_, W> {
     pub(super) fn add_kept(
         &mut self,
         hand: &Hand,
-        keeps: &[Step<f64>],
+        keeps: &[Modifier<f64>],
         mut score: impl FnMut(&mut Self, f64) -> Result<Table<W>, Error>,
     ) -> Result<Table<W>, Error> {
         let (mut walk, kept) = self.lay_out_kept(hand, keeps)?;
@@ -251,27 +253,30 @@ impl<W: Weight> Solver<'_, W> {
     pub(super) fn ask(
         &mut self,
         hand: &Hand,
-        questions: &[Vec<Step<f64>>],
+        questions: &[Vec<Modifier<f64>>],
     ) -> Result<Table<W>, Error> {
         let size = hand.size();
-        if let [steps] = questions {
-            let scoring = Scoring::of(steps);
+        if let [modifiers] = questions {
+            let scoring = Scoring::of(modifiers);
             let fits = |kind: KindId| {
                 whole_magnitude(self.table(kind))
                     .is_some_and(|most| crate::base::number::in_range(most * size as f64))
             };
             if scoring.counts() || hand.parts().iter().all(|part| fits(part.0)) {
-                if !steps.iter().any(Step::selects) && !self.has_distinct(hand) {
+                if !modifiers.iter().any(Modifier::selects) && !self.has_distinct(hand) {
                     return self.add_up(hand, |this, kind| {
                         this.table(kind).map(this.meter, |x| scoring.score(x))
                     });
                 }
-                return self
-                    .add_kept(hand, steps, |_, value| Ok(Table::certain(&[scoring.score(value)])));
+                return self.add_kept(hand, modifiers, |_, value| {
+                    Ok(Table::certain(&[scoring.score(value)]))
+                });
             }
         }
-        let asked: Vec<_> =
-            questions.iter().map(|steps| (window(steps, size), Scoring::of(steps))).collect();
+        let asked: Vec<_> = questions
+            .iter()
+            .map(|modifiers| (window(modifiers, size), Scoring::of(modifiers)))
+            .collect();
         let needed =
             asked.iter().filter(|(kept, _)| !kept.is_empty()).map(|(kept, _)| kept.end).max();
         let Some(needed) = needed else { return Ok(Table::certain(&vec![0.0; asked.len()])) };
@@ -310,7 +315,7 @@ impl<W: Weight> Solver<'_, W> {
     pub(super) fn reveal(
         &mut self,
         hand: &Hand,
-        keeps: &[Step<f64>],
+        keeps: &[Modifier<f64>],
     ) -> Result<Mixture<Hand, W>, Error> {
         let (mut walk, kept) = self.lay_out_kept(hand, keeps)?;
         if kept.is_empty() {

@@ -3,7 +3,7 @@
 use super::hands::{KindId, negative_binomial};
 use super::{Solver, Thrown};
 use crate::dice::cost::{self, Spending};
-use crate::dice::{Chain, Retry, Step, Trigger, passes};
+use crate::dice::{ExplodeMode, Modifier, Retry, Trigger, passes};
 use crate::odds::meter::Meter;
 use crate::odds::weight::Weight;
 
@@ -11,10 +11,10 @@ impl Spending {
     /// The most that a pool spends if it draws at most this many dice.
     pub(super) fn of(pool: &Thrown<'_>, dice: u64) -> Self {
         let each: u64 =
-            passes(&pool.steps).map(cost::of_pass).sum::<u64>() + pool.steps.len() as u64;
+            passes(&pool.modifiers).map(cost::of_pass).sum::<u64>() + pool.modifiers.len() as u64;
         Self {
             dice,
-            steps: each.saturating_mul(dice.saturating_add(pool.steps.len().min(8) as u64)),
+            steps: each.saturating_mul(dice.saturating_add(pool.modifiers.len().min(8) as u64)),
         }
     }
 }
@@ -24,22 +24,22 @@ impl<W: Weight> Solver<'_, W> {
     pub(super) fn most_draws(&self, pool: &Thrown<'_>, die: KindId) -> u64 {
         let table = self.table(die);
         let (mut dice, mut draws) = (pool.count as u64, pool.count as u64);
-        for (index, pass) in passes(&pool.steps).enumerate() {
+        for (index, pass) in passes(&pool.modifiers).enumerate() {
             let trigger = Trigger { pass, shape: pool.shape };
             if self.meter.spend(table.len(), 4 * pass.len() as u64).is_err() {
                 return u64::MAX;
             }
             let matching = || table.filter(|row, _| trigger.matches(row[0]));
             let more = match pass[0] {
-                Step::Explode(Chain::Once, _)
-                | Step::Reroll(Retry::Once, _)
-                | Step::Unique(Retry::Once, _) => dice,
+                Modifier::Explode(ExplodeMode::Once, _)
+                | Modifier::Reroll(Retry::Once, _)
+                | Modifier::Unique(Retry::Once, _) => dice,
                 // Until some other pass has changed them, the first dice are links like any other.
-                Step::Explode(..) | Step::Reroll(..) => {
+                Modifier::Explode(..) | Modifier::Reroll(..) => {
                     let first = if index == 0 { 0 } else { dice };
                     first.saturating_add(self.most_repeats(dice, matching().probability()))
                 }
-                Step::Unique(..) => {
+                Modifier::Unique(..) => {
                     let mut weights: Vec<f64> =
                         matching().weights.iter().map(|w| w.over(&table.total)).collect();
                     weights.sort_by(|a, b| b.total_cmp(a));
@@ -50,8 +50,8 @@ impl<W: Weight> Solver<'_, W> {
             };
             draws = draws.saturating_add(more);
             dice = match pass[0] {
-                Step::Keep(_, kept) => dice.min(kept as u64),
-                Step::Explode(chain, _) if !chain.compounds() => dice.saturating_add(more),
+                Modifier::Keep(_, kept) => dice.min(kept as u64),
+                Modifier::Explode(chain, _) if !chain.compounds() => dice.saturating_add(more),
                 _ => dice,
             };
         }

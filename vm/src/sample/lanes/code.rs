@@ -247,7 +247,8 @@ fn numbers_that_cost<'a>(node: &'a Node, unit: &Unit) -> &'a [Arg] {
         Op::Turns { .. } => &node.args,
         Op::Roll(pool) | Op::Throw(pool) => {
             let pool = &unit.pools[pool.index()].dice;
-            let chains = pool.faces.is_none() && pool.steps.iter().any(|step| step.draws_again());
+            let chains =
+                pool.faces.is_none() && pool.modifiers.iter().any(|step| step.draws_again());
             &node.args[..1 + usize::from(chains)]
         }
         _ => &[],

@@ -10,7 +10,7 @@ use fearless_simd::{i16x32, i32x16, i64x8, mask16x32, u16x32};
 use super::column::{Column, Mask};
 use super::tally::Tally;
 use crate::base::number::{Compare, ROUNDER};
-use crate::dice::{Chain, Retry};
+use crate::dice::{ExplodeMode, Retry};
 use crate::ir::kernel::{Again, Kernel, Rounding};
 use crate::ir::tuned::{Operand, Point};
 use crate::sample::BLOCK;
@@ -391,7 +391,9 @@ impl Dice {
     fn draw_again<S: Simd>(&mut self, simd: S, kernel: &Kernel) -> bool {
         let compounds = kernel.compounds();
         let (once, stays, penalty) = match kernel.again {
-            Again::Explode(chain, _) => (chain == Chain::Once, !compounds, chain.penalty() as i16),
+            Again::Explode(chain, _) => {
+                (chain == ExplodeMode::Once, !compounds, chain.penalty() as i16)
+            }
             again => (matches!(again, Again::Reroll(Retry::Once, _)), false, 0),
         };
         let (once, stays, mut any) = (-i16::from(once), -i16::from(stays), i16x32::splat(simd, 0));

@@ -17,7 +17,7 @@ use crate::dice::cost::Spending;
 use crate::ir::{Arg, Reg};
 
 /// One instruction being applied.
-pub(super) struct Step<'a, W> {
+pub(super) struct Transfer<'a, W> {
     pub state: State<W>,
     pub losses: &'a mut Losses,
     /// Whether a register is read after this instruction.
@@ -38,7 +38,7 @@ impl<W: Weight> Cases<'_, W> {
     }
 }
 
-impl<'a, W: Weight> Step<'a, W> {
+impl<'a, W: Weight> Transfer<'a, W> {
     /// The columns of a joint that outlive the instruction, with their registers.
     fn survivors(&self, joint: &Joint<W>, written: &[Reg]) -> (SmallVec<[usize; 4]>, Regs) {
         joint
