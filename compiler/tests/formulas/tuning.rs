@@ -128,6 +128,21 @@ fn kernels_hold_at_the_edges_of_their_storage() {
 }
 
 #[test]
+fn every_instruction_can_do_the_work_of_the_one_before() {
+    let shapes =
+        ["X + b", "X + 3", "X - c", "c - X", "max(X, c)", "max(1, X)", "min(X, 4)", "(X > c)"];
+    let wrap = |outer: &str, inner: &str| outer.replace('X', &format!("({inner})"));
+    let (mut rng, mut share) = (Xoshiro256PlusPlus::seed_from_u64(3), Share::default());
+    for (first, second) in shapes.iter().flat_map(|first| shapes.map(|second| (first, second))) {
+        for last in shapes.iter().chain(&["X >= c -> 1d4 ; 2d6"]) {
+            let pair = Pair::new(&wrap(last, &wrap(second, &wrap(first, "1d6 + a")))).unwrap();
+            (0..4).for_each(|_| pair.check(rng.next_u64().to_le_bytes(), &mut share));
+        }
+    }
+    assert!(share.tuned > share.succeeded * 8 / 10 && share.succeeded > 5000, "{share:?}");
+}
+
+#[test]
 fn awkward_programs_match_the_interpreter() {
     let long =
         (0..400).map(|n| format!("(1d6 > a -> 1d{} ; b)", n + 1)).collect::<Vec<_>>().join(" + ");

@@ -202,7 +202,7 @@ fn handler<const TRACE: bool, const ENDS: bool>(op: &Op) -> Handler {
     use Binary::{Add, Divide, Multiply, Subtract};
     cases! {
         Op::Move { .. }, Op::Add { .. }, Op::Subtract { .. }, Op::Multiply { .. }, Op::Scale { .. },
-        Op::Min { .. }, Op::Max { .. }, Op::Count { .. }, Op::Select { .. },
+        Op::Min { .. }, Op::Max { .. }, Op::Clamp { .. }, Op::Count { .. }, Op::Select { .. },
         Op::Checked { op: Add, .. }, Op::Checked { op: Multiply, .. }, Op::Checked { .. },
 
         Op::Real { op: Add, .. }, Op::Real { op: Subtract, .. }, Op::Real { op: Multiply, .. },

@@ -5,7 +5,7 @@ use super::Machine;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary, ROUNDER, Unary};
 use crate::bytecode::Unit;
-use crate::ir::tuned::{FUEL_STEPS, Frame, General, MOST_DICE, Number, Op, Task};
+use crate::ir::tuned::{FUEL_STEPS, Frame, General, MOST_DICE, Number, Op, Operand, Task};
 use crate::roll::draws::{Draws, Supply};
 use crate::roll::kernels;
 use crate::roll::tray::Hand;
@@ -89,6 +89,7 @@ impl Core {
     ) -> Option<Next> {
         let Self { frame, fuel, allowance, machine, limits, .. } = self;
         let mut supply = Supply { draws, fuel, most_sides: allowance.sides };
+        let minus = |a: Operand, less: u8| a.get(frame).wrapping_sub(frame[usize::from(less)]);
         let (dst, plus, number) = match *op {
             Op::Move { dst, a } => (dst, 0, a.get(frame)),
             Op::Add { dst, a, b } => (dst, a.get(frame), b.get(frame)),
@@ -102,7 +103,12 @@ impl Core {
                 (dst, plus.get(frame), a.get(frame).wrapping_mul(times.into()) >> (shift % 64))
             }
             Op::Min { dst, plus, a, b } => (dst, plus.get(frame), a.get(frame).min(b.get(frame))),
-            Op::Max { dst, plus, a, b } => (dst, plus.get(frame), a.get(frame).max(b.get(frame))),
+            Op::Max { dst, plus, a, less, b } => {
+                (dst, plus.get(frame), minus(a, less).max(b.get(frame)))
+            }
+            Op::Clamp { dst, a, less, least, most } => {
+                (dst, 0, minus(a, less).max(least.get(frame)).min(most.get(frame)))
+            }
             Op::Checked { op, dst, a, b } => (dst, 0, checked(op, a.get(frame), b.get(frame))?),
             Op::Count { dst, plus, test } => (dst, plus.get(frame), test.holds(frame).into()),
             Op::Select { dst, test, a, b } => (
@@ -141,8 +147,9 @@ impl Core {
                 (*dst, plus.get(frame), answer)
             }
 
-            Op::Branch { test, by } => {
-                return Some(if test.holds(frame) { Next::By(by) } else { Next::On });
+            Op::Branch { test, bonus, by } => {
+                let holds = test.holds_with(frame[usize::from(bonus)], frame);
+                return Some(if holds { Next::By(by) } else { Next::On });
             }
             Op::MoveJump { dst, a, by } => {
                 frame[usize::from(dst)] = a.get(frame);

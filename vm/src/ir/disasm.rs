@@ -198,6 +198,8 @@ fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
     let list = |numbers: &[Number]| {
         numbers.iter().map(|number| number.to_string()).collect::<Vec<_>>().join(", ")
     };
+    let minus =
+        |a: Operand, less: u8| if less == 0 { a.to_string() } else { format!("{a}-r{less}") };
     let notation = |pool: PoolId| text(unit, unit.pools[pool.index()].notation);
     match *op {
         TunedOp::Move { dst, a } => format!("r{dst} = {a}"),
@@ -208,7 +210,12 @@ fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
             sum(dst, plus, format_args!("Scale {a} by {times}/{}", 1 << shift))
         }
         TunedOp::Min { dst, plus, a, b } => sum(dst, plus, format_args!("Min {a}, {b}")),
-        TunedOp::Max { dst, plus, a, b } => sum(dst, plus, format_args!("Max {a}, {b}")),
+        TunedOp::Max { dst, plus, a, less, b } => {
+            sum(dst, plus, format_args!("Max {}, {b}", minus(a, less)))
+        }
+        TunedOp::Clamp { dst, a, less, least, most } => {
+            format!("r{dst} = Clamp {}, {least}, {most}", minus(a, less))
+        }
         TunedOp::Checked { op, dst, a, b } => format!("r{dst} = {op:?} {a}, {b}, checked"),
         TunedOp::Count { dst, plus, test } => sum(dst, plus, format_args!("{test}")),
         TunedOp::Select { dst, test, a, b } => format!("r{dst} = {a} if {test}, else {b}"),
@@ -248,7 +255,8 @@ fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
             let General { what, args, dsts } = &**general;
             format!("[{}] = General {what:?} {}", list(dsts), list(args))
         }
-        TunedOp::Branch { test, by } => format!("Jump @{} if {test}", pc + by),
+        TunedOp::Branch { test, bonus: 0, by } => format!("Jump @{} if {test}", pc + by),
+        TunedOp::Branch { test, bonus, by } => format!("Jump @{} if {test}-r{bonus}", pc + by),
         TunedOp::MoveJump { dst, a, by } => format!("r{dst} = {a}, and jump @{}", pc + by),
         TunedOp::Jump { by } => format!("Jump @{}", pc + by),
         TunedOp::Pay { turns, fuel } => format!("Pay {fuel} for each of {turns} turns"),

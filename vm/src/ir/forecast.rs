@@ -192,7 +192,7 @@ mod tests {
 
     fn forecast(steps: &[Modifier], numbers: &[f64]) -> (Forecast, Bounds) {
         let numbers = Vec::from_iter(numbers.iter().copied().map(Bounds::only));
-        Forecast::of_pool(&Pool { faces: None, steps: steps.into() }, &numbers, 1e6)
+        Forecast::of_pool(&Pool { faces: None, modifiers: steps.into() }, &numbers, 1e6)
     }
 
     #[test]

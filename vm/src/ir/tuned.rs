@@ -29,6 +29,8 @@ pub(crate) struct Operand {
 }
 
 impl Operand {
+    pub const ZERO: Self = Self::constant(0);
+
     pub const fn constant(add: i64) -> Self {
         Self { add, reg: 0 }
     }
@@ -161,7 +163,23 @@ impl Test {
 
     #[inline(always)]
     pub fn holds(self, frame: &Frame) -> bool {
-        { self.band }.holds(frame[usize::from(self.a)].wrapping_sub(frame[usize::from(self.b)]))
+        self.holds_with(0, frame)
+    }
+
+    #[inline(always)]
+    pub fn holds_with(self, bonus: i64, frame: &Frame) -> bool {
+        let left = frame[usize::from(self.a)].wrapping_add(bonus);
+        { self.band }.holds(left.wrapping_sub(frame[usize::from(self.b)]))
+    }
+
+    pub fn negated(self) -> Self {
+        let (a, b) = self.operands();
+        Self::new(self.compare.negated(), a, b)
+    }
+
+    fn operands(self) -> (Operand, Operand) {
+        let add = self.band.low.wrapping_sub(Band::of(self.compare, 0).low);
+        (Operand::reg(self.a), Operand { add, reg: self.b })
     }
 }
 
@@ -209,12 +227,21 @@ pub(crate) enum Op {
         a: Operand,
         b: Operand,
     },
-    /// `dst = plus + max(a, b)`
+    /// `dst = plus + max(a - r[less], b)`, as when armour leaves some least damage
     Max {
         dst: u8,
         plus: Operand,
         a: Operand,
+        less: u8,
         b: Operand,
+    },
+    /// `dst = min(max(a - r[less], least), most)`
+    Clamp {
+        dst: u8,
+        a: Operand,
+        less: u8,
+        least: Operand,
+        most: Operand,
     },
     /// `dst = a op b`, for `+ - * %`, or give up
     Checked {
@@ -297,9 +324,10 @@ pub(crate) enum Op {
     /// Has the general roller do something, or gives up
     General(Box<General>),
 
-    /// `pc += by if test, else 1`
+    /// `pc += by if test, else 1`, with `r[bonus]` added to the left of the test
     Branch {
         test: Test,
+        bonus: u8,
         by: i32,
     },
     /// `dst = a`, and `pc += by`
@@ -371,6 +399,7 @@ impl Op {
         | Self::Scale { dst, .. }
         | Self::Min { dst, .. }
         | Self::Max { dst, .. }
+        | Self::Clamp { dst, .. }
         | Self::Count { dst, .. }
         | Self::Select { dst, .. }
         | Self::Real { dst, .. }
@@ -382,6 +411,12 @@ impl Op {
             return false;
         };
         matches!(*next, Self::Return(Number { held, is_whole: true }) if held == Operand::reg(dst))
+    }
+
+    /// What it writes as `a - r[less]`, if it only subtracts.
+    pub(super) fn as_difference(&self) -> Option<(Operand, u8)> {
+        let Self::Subtract { plus, a, b, .. } = *self else { return None };
+        Some((a.plus(plus.as_constant()?).plus(b.add.wrapping_neg()), b.reg))
     }
 
     /// The register that it writes and the operand that it adds, if it has both.
@@ -429,9 +464,8 @@ impl fmt::Display for Number {
 
 impl fmt::Display for Test {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { band, a, b, compare } = *self;
-        let add = band.low.wrapping_sub(Band::of(compare, 0).low);
-        write!(f, "{compare:?} {}, {}", Operand::reg(a), Operand { add, reg: b })
+        let (a, b) = self.operands();
+        write!(f, "{:?} {a}, {b}", self.compare)
     }
 }
 

@@ -116,7 +116,8 @@ impl Tray {
         mut next: impl FnMut() -> f64,
         hand: &mut Hand<'_, '_, impl DiceSource>,
     ) -> Result<f64, Error> {
-        // Numbered dice that are only added up need no tray, unless they are shown.
+        // Numbered dice that are only added up need no tray, unless they are shown. That halves
+        // the time of a deep recursion, which tuned code cannot take.
         let (pool, texts) = (&hand.unit.pools[id.index()].dice, &hand.unit.texts);
         if !TRACE && pool.faces.is_none() && pool.modifiers.is_empty() {
             let (count, shape) =

@@ -2,6 +2,7 @@
 //!
 //! A dispatch costs more than most instructions do, so the aim throughout is to emit fewer.
 
+mod fuse;
 mod nodes;
 
 use super::Declined;
@@ -115,8 +116,12 @@ impl Emitter<'_> {
                 } else {
                     (test.op, yes, no)
                 };
-                let test = self.test(graph::Test { op, ..test });
-                self.ops.push(Op::Branch { test, by: taken.0 as i32 });
+                let right = self.number(test.args[1]);
+                let (test, bonus) = match right.is_whole.then(|| self.absorb_sum(test.args[0])) {
+                    Some(Some((left, bonus))) => (Test::new(op, left, right.held), bonus),
+                    _ => (self.test(graph::Test { op, ..test }), 0),
+                };
+                self.ops.push(Op::Branch { test, bonus, by: taken.0 as i32 });
                 self.jump(other, &[], next);
             }
             Exit::Return(result) => self.ops.push(Op::Return(self.number(result))),

@@ -7,7 +7,7 @@ use crate::ir::kernel::{Rounding, Site};
 use crate::ir::plan::{Arg, Reg};
 use crate::ir::tuned::{General, Number, Op, Operand, Task, Test};
 
-const ZERO: Operand = Operand::constant(0);
+const ZERO: Operand = Operand::ZERO;
 
 impl<'a> Emitter<'a> {
     pub(super) fn node(&mut self, block: &'a Block, index: usize) {
@@ -49,11 +49,6 @@ impl<'a> Emitter<'a> {
     fn share(&mut self, value: Reg, operand: Operand) {
         self.registers.hold(operand.reg.into(), self.lives.last(value));
         self.held[value.index()] = Some(Number { held: operand, is_whole: true });
-    }
-
-    /// Whether the last instruction made this, and only the current node wants it.
-    fn is_latest(&self, arg: Arg) -> bool {
-        self.latest.is_some_and(|value| arg == Arg::Reg(value) && self.lives.reads(value) == 1)
     }
 
     fn whole(&mut self, arg: Arg, rounding: Rounding) -> Operand {
@@ -129,17 +124,21 @@ impl<'a> Emitter<'a> {
             }
             _ => {}
         }
-        let dst = self.destination(block, index);
+        let args = [node.args[0], node.args[1]];
         Some(match op {
-            Binary::Subtract if !node.can_fail => Op::Subtract { dst, plus, a, b },
-            Binary::Multiply if !node.can_fail => Op::Multiply { dst, plus, a, b },
-            Binary::Min => Op::Min { dst, plus, a, b },
-            Binary::Max => Op::Max { dst, plus, a, b },
+            Binary::Subtract if !node.can_fail => {
+                self.subtract(args)(self.destination(block, index))
+            }
+            Binary::Multiply if !node.can_fail => {
+                Op::Multiply { dst: self.destination(block, index), plus, a, b }
+            }
+            Binary::Min => self.min(args)(self.destination(block, index)),
+            Binary::Max => self.max(args)(self.destination(block, index)),
             Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Remainder => {
-                Op::Checked { op, dst, a, b }
+                Op::Checked { op, dst: self.destination(block, index), a, b }
             }
             Binary::Divide | Binary::Power | Binary::And | Binary::Or => {
-                Op::Real { op, dst, floor: true, a: left, b: right }
+                Op::Real { op, dst: self.destination(block, index), floor: true, a: left, b: right }
             }
         })
     }
