@@ -6,10 +6,10 @@ use crate::base::message::counted;
 use crate::base::number;
 use crate::base::value::Kind;
 use crate::dice::cost::Spending;
+use crate::interp::code::InputKind;
 use crate::ir::bounds::Bounds;
 use crate::ir::graph::{Assumptions, Facts, Goal};
 use crate::ir::{self, disasm};
-use crate::program::code::InputKind;
 use crate::sample::Recipe;
 use crate::{Program, SamplerOptions};
 

@@ -5,6 +5,7 @@
 pub use crate::base::message::*;
 pub use crate::base::number::{Binary, Compare, Unary, checked, count};
 pub use crate::base::value::Kind;
+pub use crate::base::wire;
 pub use crate::bytecode::codec::{MAX_BYTES, is_bytecode, language_of, seal};
 pub use crate::bytecode::*;
 pub use crate::dice::{
@@ -40,6 +41,6 @@ pub fn unit_of(program: &Program) -> &Verified {
 pub fn bytes_of(program: &Program) -> usize {
     program.bytes()
 }
-pub use crate::interp::show::inline;
+pub use crate::single::show::inline;
 
 pub use crate::sample::probes::*;

@@ -56,21 +56,22 @@ pub mod rules;
 mod sample;
 #[cfg(feature = "scripts")]
 pub mod script;
+mod single;
 mod stats;
 
 pub use self::base::error::Error;
 pub use self::base::limits::Limits;
 pub use self::base::value::Value;
-pub use self::dice::Die;
-pub use self::interp::sweep::{DEFAULT_SWEEP, SweepRange};
-pub use self::interp::trace::{Fate, Roll, RollResult, RolledDie, RolledPool};
-pub use self::interp::vm::Vm;
+pub use self::dice::{Die, Fate};
 pub use self::odds::Odds;
 pub use self::program::Program;
 pub use self::program::inputs::{Inputs, Slot};
 pub use self::program::library::Library;
 pub use self::roll::rng::{DiceSource, Scripted, Seeded, Words};
 pub use self::sample::{ColumnSampler, Engine, Histogram, Sampler, SamplerOptions};
+pub use self::single::sweep::{DEFAULT_SWEEP, SweepRange};
+pub use self::single::trace::{Roll, RollResult, RolledDie, RolledPool};
+pub use self::single::vm::Vm;
 pub use self::stats::Distribution;
 
 #[doc(hidden)]

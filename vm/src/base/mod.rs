@@ -4,4 +4,7 @@ pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod message;
 pub(crate) mod number;
+pub(crate) mod texts;
 pub(crate) mod value;
+#[allow(missing_docs)] // Not public API.
+pub mod wire;

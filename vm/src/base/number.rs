@@ -5,7 +5,7 @@
 //! exactly when the operation is an error.
 
 use crate::Error;
-use crate::bytecode::wire::wire_enum;
+use crate::base::wire::{Reader, Wire, wire_enum};
 
 /// From here on, doubles skip whole numbers.
 pub const TOO_LARGE: f64 = (1u64 << 53) as f64;
@@ -56,6 +56,19 @@ fn out_of_range(x: f64) -> Error {
 
 fn not_real() -> Error {
     Error::new("not-a-real-number", "the result is not a real number")
+}
+
+/// Eight little-endian bytes. Only valid numbers are read, so none other can reach a register.
+impl Wire for f64 {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.to_le_bytes());
+    }
+    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+        let mut word = [0; 8];
+        word.copy_from_slice(bytes.take(8)?);
+        checked(f64::from_le_bytes(word))
+            .map_err(|_| Error::bad_bytecode("a number is out of range"))
+    }
 }
 
 wire_enum! {

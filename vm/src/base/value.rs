@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::bytecode::wire::wire_enum;
-use crate::bytecode::{TextId, Texts};
+use super::texts::{TextId, Texts};
+use crate::base::wire::wire_enum;
 
 /// One result of a roll, or one face of a die.
 #[derive(Clone, Copy, Debug, PartialEq)]

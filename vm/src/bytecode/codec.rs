@@ -2,9 +2,9 @@
 //!
 //! Entries stay encoded until they are asked for, so a large library costs little more than its file.
 
-use super::wire::{Reader, Wire, wire_fields, write_bytes};
 use super::{Bytes, Language, Unit, Verified, verify};
 use crate::Error;
+use crate::base::wire::{Reader, Wire, wire_fields, write_bytes};
 
 /// As in PNG, the odd bytes expose a transfer that treated the file as text.
 const MAGIC: &[u8] = b"\x89RBC\r\n";

@@ -5,11 +5,11 @@
 
 use std::fmt;
 
-use super::verify::{Operand, Scope};
-use super::wire::wire_variants;
+use super::scope::{Operand, Scope};
 use super::{ConstantId, FunctionId, Global, GroupId, Local, PoolId, TextId, ValueLocal};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::base::value::Kind;
+use crate::base::wire::wire_variants;
 
 /// How many items an instruction pops from a stack, and how many it then pushes.
 pub(super) type Effect = (usize, usize);

@@ -4,28 +4,27 @@
 
 pub(crate) mod codec;
 mod isa;
+mod scope;
 mod verify;
-pub mod wire;
 
-use std::ops::{Index, Range};
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
 pub use self::isa::Op;
 pub use self::verify::{Verified, verify};
-use self::wire::{Reader, Wire, ids, wire_enum, wire_fields, wire_variants, write_bytes};
 use crate::Error;
 use crate::base::error::Place;
+pub use crate::base::texts::{TextId, Texts};
 use crate::base::value::Kind;
+use crate::base::wire::{Reader, Wire, ids, wire_enum, wire_fields, wire_variants, write_bytes};
 use crate::dice::{Group, Pool};
 
 /// The most instructions in one unit, and the most items in any of its tables. The densest formula
 /// of the default length needs a quarter of this.
-pub const MAX_OPS: usize = 1 << 21;
+pub const MAX_OPS: usize = crate::base::wire::MAX_ITEMS;
 
 ids! {
-    /// A text of a unit.
-    TextId "t";
     /// A pool of a unit.
     PoolId "pool";
     /// A group of a unit.
@@ -197,55 +196,6 @@ impl Wire for Bytes {
     }
     fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
         Ok(Self(bytes.bytes()?.to_vec()))
-    }
-}
-
-/// All of a unit's strings in one allocation.
-#[derive(Clone, Debug, Default)]
-pub struct Texts {
-    joined: String,
-    ends: SmallVec<[u32; 4]>,
-}
-
-impl Texts {
-    /// Adds a text, even if an equal one is there.
-    pub fn push(&mut self, text: &str) -> TextId {
-        self.joined.push_str(text);
-        self.ends.push(self.joined.len() as u32);
-        TextId::new(self.ends.len() - 1)
-    }
-
-    /// How many texts there are.
-    pub(crate) fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// The size of all the texts together.
-    pub fn bytes(&self) -> usize {
-        self.joined.len()
-    }
-}
-
-impl Index<TextId> for Texts {
-    type Output = str;
-
-    fn index(&self, id: TextId) -> &str {
-        let start = id.index().checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.joined[start as usize..self.ends[id.index()] as usize]
-    }
-}
-
-impl Wire for Texts {
-    fn write(&self, out: &mut Vec<u8>) {
-        (self.len() as u32).write(out);
-        (0..self.len()).for_each(|id| write_bytes(self[TextId::new(id)].as_bytes(), out));
-    }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
-        let mut texts = Self::default();
-        for _ in 0..bytes.read::<u32>()? {
-            texts.push(&bytes.read::<String>()?);
-        }
-        Ok(texts)
     }
 }
 

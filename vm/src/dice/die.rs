@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::base::message;
 use crate::base::number;
+use crate::base::texts::Texts;
 use crate::base::value::Kind;
-use crate::bytecode::Texts;
-use crate::bytecode::wire::{Reader, Wire};
+use crate::base::wire::{Reader, Wire};
 use crate::{Error, Limits, Value};
 
 /// Listed faces, each with a weight of at least 1, whose weights add up to less than 2^32.

@@ -5,6 +5,7 @@
 mod check;
 pub(crate) mod cost;
 mod die;
+mod rolled;
 pub(crate) mod tally;
 
 use std::sync::Arc;
@@ -14,8 +15,10 @@ use smallvec::SmallVec;
 pub(crate) use self::check::{Trigger, passes};
 pub use self::check::{check_ends, every_face_matches};
 pub use self::die::{Die, Faces, Shape};
+pub use self::rolled::Fate;
+pub(crate) use self::rolled::Rolled;
 use crate::base::number::{self, Compare};
-use crate::bytecode::wire::{wire_enum, wire_fields, wire_variants};
+use crate::base::wire::{wire_enum, wire_fields, wire_variants};
 use crate::{Error, Limits};
 
 wire_enum! {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{End, Modifier, Point};
 use crate::base::number::{self, Binary, Compare};
-use crate::roll::tray::Rolled;
+use crate::dice::Rolled;
 use crate::{Error, Fate};
 
 /// Of `count` dice ranked from the highest, the ranks that a keep or drop leaves.

@@ -3,18 +3,16 @@
 //! It is compiled apart for each dice source, with and without tracing, and for each bank of dynamic
 //! values. Formulas have no bank, so they pay nothing for scripts. Calls never use the Rust stack.
 
+pub(crate) mod code;
+pub(crate) mod labels;
 pub(crate) mod roads;
-pub(crate) mod show;
-pub(crate) mod sweep;
 pub(crate) mod threaded;
-pub(crate) mod trace;
 mod tuned;
-pub(crate) mod vm;
 
+use self::labels::Ledger;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{FunctionId, Unit};
-use crate::interp::trace::Ledger;
 use crate::ir::{Instr, Pc, Plan, Reg, ValueInstr};
 use crate::roll::tray::{Hand, Tray};
 use crate::{DiceSource, Error};

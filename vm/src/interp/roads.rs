@@ -5,8 +5,8 @@ use super::threaded::Threaded;
 use super::tuned::Core;
 use crate::base::limits::Budget;
 use crate::bytecode::Unit;
+use crate::interp::code::{Code, InputKind, small};
 use crate::ir::graph::Goal;
-use crate::program::code::{Code, InputKind, small};
 use crate::roll::draws::Recorded;
 use crate::{DiceSource, Error, Limits};
 

@@ -12,7 +12,8 @@ use crate::base::number::Binary;
 use crate::bytecode::Unit;
 use crate::ir::graph::Goal;
 use crate::ir::kernel::{Form, Reading, Stages};
-use crate::ir::tuned::{Number, Op, Tuned};
+use crate::ir::operand::Number;
+use crate::ir::tuned::{Op, Tuned};
 use crate::roll::draws::Draws;
 
 /// The most handlers in one chain.

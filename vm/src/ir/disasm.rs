@@ -5,7 +5,8 @@ use std::fmt::{self, Write};
 use crate::base::message::{printable, shortened};
 use crate::bytecode::{Constant, FunctionId, Op, PoolId, TextId, Unit};
 use crate::ir::kernel::Kernel;
-use crate::ir::tuned::{General, Number, Op as TunedOp, Operand};
+use crate::ir::operand::{Number, Operand};
+use crate::ir::tuned::{General, Op as TunedOp};
 use crate::ir::{Arg, Instr, Plan, Run, ValueArg, ValueInstr};
 
 /// Names a native by its number, if the unit's language has one.
@@ -155,7 +156,7 @@ impl Listing<'_> {
 }
 
 fn encoded_size(op: &Op) -> usize {
-    crate::bytecode::wire::Wire::to_wire(op).len()
+    crate::base::wire::Wire::to_wire(op).len()
 }
 
 impl fmt::Display for Arg {

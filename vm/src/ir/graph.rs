@@ -9,7 +9,7 @@ use super::bounds::Bounds;
 use super::forecast::Cost;
 use super::plan::{Arg, Reg, Run};
 use crate::base::number::{Binary, Compare, Unary};
-use crate::bytecode::wire::ids;
+use crate::base::wire::ids;
 use crate::bytecode::{Global, GroupId, PoolId, TextId};
 
 ids! {

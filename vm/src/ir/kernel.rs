@@ -5,8 +5,8 @@
 //! have their own way to run one, and leave every other pool to the general roller.
 
 use super::graph::{Goal, Graph, Node, Op};
+use super::operand::{Operand, Point};
 use super::plan::{Arg, Plan};
-use super::tuned::{Operand, Point};
 use crate::base::number::{self, Compare};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::{self, End, ExplodeMode, Modifier, Pool, Retry, Shape};

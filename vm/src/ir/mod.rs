@@ -18,6 +18,7 @@ pub(crate) mod graph;
 pub(crate) mod kernel;
 pub(crate) mod live;
 mod lower;
+pub(crate) mod operand;
 mod passes;
 mod plan;
 pub(crate) mod tuned;

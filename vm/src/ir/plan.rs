@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::base::number::{Binary, Compare, Unary};
 use crate::base::value::Kind;
-use crate::bytecode::wire::ids;
+use crate::base::wire::ids;
 use crate::bytecode::{ConstantId, FunctionId, Global, GroupId, PoolId, TextId};
 
 ids! {

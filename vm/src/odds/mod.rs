@@ -19,10 +19,10 @@ use self::dice::Context;
 use self::flow::{Flow, Solution};
 pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
-pub(crate) use self::weight::exact::Fractions;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::{PoolId, Unit};
 use crate::ir::Plan;
+use crate::stats::Fractions;
 use crate::{Distribution, Error, Inputs, Limits, Program};
 
 /// The most probability that may be left unlisted.
@@ -79,7 +79,7 @@ impl Program {
     /// Also `unbounded-odds`, if the roll has no last outcome.
     #[cfg(feature = "exact")]
     pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
-        use self::weight::exact::UBig;
+        use dashu_int::UBig;
 
         let exact = self.solve(inputs, limits, |table: Table<UBig>, meter| {
             meter.spend(table.len(), 200 + 40 * UBig::product_cost(&table.total, &table.total))?;

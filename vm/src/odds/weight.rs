@@ -134,9 +134,9 @@ impl Weight for f64 {
 }
 
 #[cfg(feature = "exact")]
-pub(crate) mod exact {
+mod exact {
     use dashu_base::{BitTest, Gcd};
-    pub use dashu_int::UBig;
+    use dashu_int::UBig;
 
     use super::Weight;
 
@@ -231,34 +231,6 @@ pub(crate) mod exact {
                 sums.push(next / k);
             }
             Some(sums)
-        }
-    }
-
-    /// Weights out of one total. Reducing them costs more than finding them, so it waits until asked.
-    #[derive(Clone)]
-    pub struct Fractions {
-        pub weights: Vec<UBig>,
-        pub total: UBig,
-    }
-
-    impl Fractions {
-        /// One probability in lowest terms.
-        pub fn reduced(&self, index: usize) -> String {
-            let (denominator, numerator) = UBig::common(&self.weights[index], &self.total);
-            format!("{numerator}/{denominator}")
-        }
-    }
-}
-
-/// Without exact arithmetic there are never any fractions.
-#[cfg(not(feature = "exact"))]
-pub(crate) mod exact {
-    #[derive(Clone)]
-    pub enum Fractions {}
-
-    impl Fractions {
-        pub fn reduced(&self, _: usize) -> String {
-            match *self {}
         }
     }
 }

@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 use crate::base::message::{self, quoted};
 use crate::base::number;
 use crate::bytecode::{Input, Unit};
-use crate::ir::tuned::Frame;
-use crate::program::code::small;
-use crate::{Error, Program, Roll};
+use crate::interp::code::small;
+use crate::ir::operand::Frame;
+use crate::{Error, Program};
 
 /// No valid number is NaN, so it can mark an input that is not set.
 const UNSET: f64 = f64::NAN;
@@ -164,7 +164,7 @@ impl Inputs {
         }
     }
 
-    fn store(&mut self, index: usize, value: f64) {
+    pub(crate) fn store(&mut self, index: usize, value: f64) {
         self.values[index] = value;
         self.note(index, value);
     }
@@ -181,16 +181,6 @@ impl Inputs {
         self.wholes[index] = Whole { number: whole.unwrap_or(0) as i32, state };
         self.misfits = self.misfits & !(1 << index) | u16::from(whole.is_none()) << index;
         self.ready_for = if self.misfits == 0 { program.identity() } else { 0 };
-    }
-
-    /// Carries a roll's effects over to the next. An effect on a name that is not one of these
-    /// inputs, such as a macro that rolls dice, has nowhere to go and is skipped.
-    pub fn apply(&mut self, roll: &Roll<'_>) {
-        for (name, value) in roll.effects() {
-            if let Some(index) = self.find(name) {
-                self.store(index, value);
-            }
-        }
     }
 
     #[inline]
@@ -223,7 +213,7 @@ impl Inputs {
         true
     }
 
-    fn find(&self, name: &str) -> Option<usize> {
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
         let unit = self.program.as_ref()?.unit();
         let name = message::composed(name);
         unit.inputs.binary_search_by(|input| unit.texts[input.name].cmp(&name)).ok()

@@ -1,14 +1,13 @@
 //! A compiled formula: verified bytecode and its register code, shared and immutable.
 
-pub(crate) mod code;
 pub(crate) mod inputs;
 pub(crate) mod library;
 
 use std::fmt;
 use std::sync::Arc;
 
-use self::code::{Code, InputKind};
 use crate::bytecode::{Language, Op, Position, Verified};
+use crate::interp::code::{Code, InputKind};
 use crate::ir::graph::Goal;
 use crate::ir::{Instr, Options, Plan, lower};
 use crate::{Error, Inputs};

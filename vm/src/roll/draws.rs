@@ -3,8 +3,9 @@
 //! The seeded generator is simply copied. Any other source may be a person or the system, and cannot
 //! be wound back, so what it gives is written down.
 
-use super::tray::{Owner, Rolled, Tray};
+use super::tray::{Owner, Tray};
 use crate::bytecode::{PoolId, Unit};
+use crate::dice::Rolled;
 use crate::dice::Shape;
 use crate::{DiceSource, Die, Error, Seeded};
 

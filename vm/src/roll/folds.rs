@@ -1,10 +1,10 @@
 //! The running totals that a kernel's dice stream past.
 
-use super::tray::Rolled;
 use crate::Fate;
 use crate::dice::End;
+use crate::dice::Rolled;
 use crate::ir::kernel::Question;
-use crate::ir::tuned::{Band, Frame};
+use crate::ir::operand::{Band, Frame};
 
 pub(super) trait Fold {
     /// Takes a die's final value. To spare a branch that cannot be predicted, it is also given the

@@ -7,11 +7,12 @@
 use super::draws::{Draws, Paid, Supply};
 use super::folds::{Count, Extreme, Fold, Score, Sum};
 use super::ranks::{self, Cut, Reacher};
-use super::tray::{self, Owner, Rolled, Tray};
+use super::tray::{self, Owner, Tray};
 use crate::base::number::Binary;
+use crate::dice::Rolled;
 use crate::dice::{End, ExplodeMode, Retry};
 use crate::ir::kernel::{Again, Form, Kernel, Question, Reading, Stages};
-use crate::ir::tuned::{Band, Frame, Point};
+use crate::ir::operand::{Band, Frame, Point};
 use crate::{Error, Fate};
 
 /// Runs a kernel. Returns its first answer, and writes the others to their registers. Its form is

@@ -1,11 +1,11 @@
 //! Keeping and counting a kernel's dice by rank, and marking those that were dropped.
 
 use super::folds::{Fold, Score};
-use super::tray::Rolled;
 use crate::Fate;
 use crate::dice::End;
+use crate::dice::Rolled;
 use crate::ir::kernel::{Keep, Question};
-use crate::ir::tuned::Frame;
+use crate::ir::operand::Frame;
 
 /// The most sides of a die whose pool fits in [`Reaching`].
 const SIDES: usize = 32;

@@ -13,40 +13,11 @@ use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::dice::tally::{self, Scoring};
-use crate::dice::{Die, ExplodeMode, Modifier, Retry, Trigger, cost, fill_modifiers, passes};
+use crate::dice::{
+    Die, ExplodeMode, Modifier, Retry, Rolled, Trigger, cost, fill_modifiers, passes,
+};
 use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
-
-/// A die on the table.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Rolled {
-    pub value: f64,
-    /// The face before its last reroll: an index into [`Tray::replaced`], from 1, or 0 for none.
-    pub replaced: u32,
-    fates: u32,
-}
-
-impl Rolled {
-    #[inline]
-    pub fn new(value: f64) -> Self {
-        Self { value, replaced: 0, fates: 0 }
-    }
-
-    #[inline]
-    pub fn is(&self, fate: Fate) -> bool {
-        self.fates >> fate as u8 & 1 != 0
-    }
-
-    #[inline]
-    pub fn is_kept(&self) -> bool {
-        !self.is(Fate::Dropped)
-    }
-
-    #[inline]
-    pub fn mark_if(&mut self, fate: Fate, holds: bool) {
-        self.fates |= u32::from(holds) << fate as u8;
-    }
-}
 
 /// What a run of dice in the tray belongs to.
 #[derive(Clone, Copy, Debug)]

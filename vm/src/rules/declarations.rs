@@ -5,8 +5,8 @@
 
 use super::types::{Enum, Type};
 use super::value::Change;
+use crate::base::wire::{ids, wire_enum, wire_fields, wire_variants};
 use crate::bytecode::FunctionId;
-use crate::bytecode::wire::{ids, wire_enum, wire_fields, wire_variants};
 
 ids! {
     /// A name that a rule set declares, reads or writes.

@@ -8,7 +8,7 @@ use std::fmt;
 
 use crate::Error;
 use crate::base::number::TOO_LARGE;
-use crate::bytecode::wire::wire_enum;
+use crate::base::wire::wire_enum;
 
 /// The factor that [`Number::scaled`] reads as ×1.
 const UNIT_SCALE: i128 = 10_000;

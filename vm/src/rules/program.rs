@@ -13,7 +13,7 @@ use super::number::Number;
 use super::types::{Misfit, Scalar, Type};
 use super::value::Value;
 use crate::Error;
-use crate::bytecode::wire::{Reader, Wire};
+use crate::base::wire::{Reader, Wire};
 use crate::bytecode::{Constant, FunctionId, Op};
 use crate::dynamic::Module;
 

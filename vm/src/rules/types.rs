@@ -4,7 +4,7 @@ use super::number::Number;
 use super::value::Value;
 use crate::Error;
 use crate::base::message::quoted;
-use crate::bytecode::wire::{ids, wire_fields, wire_variants};
+use crate::base::wire::{ids, wire_fields, wire_variants};
 
 ids! {
     /// An enum of a rule set.

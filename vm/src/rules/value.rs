@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::number::{Arithmetic, Number};
 use crate::Error;
-use crate::bytecode::wire::wire_enum;
+use crate::base::wire::wire_enum;
 
 /// What separates the items of a list that is written as text.
 pub const LIST_SEPARATOR: &str = ";";

@@ -109,7 +109,7 @@ impl fmt::Debug for ColumnSampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sampler = f.debug_struct("ColumnSampler");
         sampler
-            .field("program", &self.recipe.program)
+            .field("program", &self.recipe.subject.program)
             .field("engine", &self.engine())
             .finish_non_exhaustive()
     }

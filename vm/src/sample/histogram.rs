@@ -83,8 +83,8 @@ impl Sampler {
         progress: impl Fn(u64) -> bool + Sync,
     ) -> Result<Histogram, Error> {
         number::checked(samples as f64)?;
-        let results = &self.recipe.program.unit().results;
-        let limit = self.recipe.limits.outcomes;
+        let results = &self.recipe.subject.program.unit().results;
+        let limit = self.recipe.subject.limits.outcomes;
         let limit = limit.min(limit.saturating_mul(FULL_RESULTS) / results.len());
         let counts = results
             .iter()
@@ -121,7 +121,7 @@ impl Sampler {
         }
         let distribution = |(index, (counts, summary)): (usize, (Counts, Summary))| {
             Distribution::sampled(
-                &self.recipe.program,
+                &self.recipe.subject.program,
                 index,
                 counts.outcomes,
                 counts.bin_width.map(|width| (width, summary)),
@@ -186,13 +186,13 @@ impl Run<'_> {
     /// Takes chunks until there are none left.
     fn work(&self, progress: &impl Fn(u64) -> bool) {
         let Sampler { recipe, seed, level, .. } = self.sampler;
-        let results = recipe.program.unit().results.len();
+        let results = recipe.subject.program.unit().results.len();
         let mut worker = Worker::new(recipe, *seed, *level);
         let mut counters: Vec<Counter> =
             (0..results).map(|_| Counter::new(THREAD_SLOTS / results)).collect();
         let (mut cells, mut escaped) = (CellCounts::default(), Vec::new());
         // Counting cells is faster than counting outcomes, but tells nothing for bins.
-        let counts_cells = matches!(&recipe.method, Method::Table(table) if table.outcomes <= recipe.limits.outcomes);
+        let counts_cells = matches!(&recipe.method, Method::Table(table) if table.outcomes <= recipe.subject.limits.outcomes);
         let is_wanted = |sample: u64| {
             sample < self.samples.min(self.first_failure.load(Relaxed))
                 && !self.stopped.load(Relaxed)

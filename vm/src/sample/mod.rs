@@ -7,6 +7,7 @@ mod lanes;
 pub(crate) mod probes;
 mod recipe;
 mod streams;
+mod subject;
 mod table;
 mod worker;
 
@@ -157,7 +158,7 @@ impl Sampler {
             out[..written].copy_from_slice(&self.buffer[self.next..][..written]);
             self.next += written;
             if written == 0 {
-                self.recipe.program.expect_number()?;
+                self.recipe.subject.program.expect_number()?;
                 written = BLOCK * self.worker.fill_blocks(&self.recipe, out.as_chunks_mut().0);
             }
             if written == 0 {
@@ -171,7 +172,7 @@ impl Sampler {
     /// Puts at least one sample in the buffer, flush with its end.
     #[inline(never)]
     fn refill(&mut self, wanted: usize) -> Result<(), Error> {
-        self.recipe.program.expect_number()?;
+        self.recipe.subject.program.expect_number()?;
         if self.worker.fill_blocks(&self.recipe, std::slice::from_mut(&mut self.buffer)) == 1 {
             self.next = 0;
         }
@@ -191,7 +192,7 @@ impl fmt::Debug for Sampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sampler = f.debug_struct("Sampler");
         sampler
-            .field("program", &self.recipe.program)
+            .field("program", &self.recipe.subject.program)
             .field("engine", &self.engine())
             .finish_non_exhaustive()
     }

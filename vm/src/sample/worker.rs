@@ -55,9 +55,12 @@ pub(super) type Columns<'a> = &'a [(usize, &'a [f64])];
 
 impl Worker {
     pub fn new(recipe: &Recipe, seed: u64, level: Level) -> Self {
-        let (seeder, results) = (&mut Seeder::new(seed, 0), recipe.program.unit().results.len());
-        let roller =
-            || RowRoller { roads: Roads::new(recipe.limits), globals: recipe.globals.clone() };
+        let (seeder, results) =
+            (&mut Seeder::new(seed, 0), recipe.subject.program.unit().results.len());
+        let roller = || RowRoller {
+            roads: Roads::new(recipe.subject.limits),
+            globals: recipe.subject.globals.clone(),
+        };
         let state = match &recipe.method {
             Method::Table(_) => {
                 State::Table(Box::new(TableEngine::new(seeder)), Box::new([0.0; BLOCK]))
@@ -176,7 +179,7 @@ impl Block<'_> {
     fn make(self, level: Level, engine: &mut LaneEngine, roller: &mut RowRoller) -> Made {
         let Self { recipe, code, lanes, columns, key } = self;
         let fits = dispatch!(level, simd => engine.load(simd, code, lanes.clone(), columns));
-        let (made, error) = match dispatch!(level, simd => engine.run(simd, fits, recipe, code, key))
+        let (made, error) = match dispatch!(level, simd => engine.run(simd, fits, &recipe.subject, code, key))
         {
             Ok(()) => (lanes.len(), None),
             Err((lane, error)) => (lane - lanes.start, Some(error)),
@@ -207,10 +210,10 @@ impl RowRoller {
         mut write: impl FnMut(usize, f64),
     ) -> Result<u64, Error> {
         for &(input, values) in columns {
-            self.globals[recipe.program.unit().inputs[input].global.index()] =
+            self.globals[recipe.subject.program.unit().inputs[input].global.index()] =
                 number::checked(values[row])?;
         }
-        let last = recipe.roll(&mut self.roads, &self.globals, source)?;
+        let last = recipe.subject.roll(&mut self.roads, &self.globals, source)?;
         let results = self.roads.core.machine.results.iter().chain([&last.result]);
         results.enumerate().for_each(|(index, &result)| write(index, result));
         Ok(last.work)

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::num::NonZeroU32;
 
-use super::arrays::unknown_method;
 use super::heap::{Handle, Heap, Val};
 use super::host::{Call as HostCall, Host, Value};
 use super::layout::{FileId, Layout, Map, Name, NameId, SlotId};
+use super::methods::unknown_method;
 use super::names::{self, Absent};
 use super::native::Native;
 use super::objects::{read_only, slot};

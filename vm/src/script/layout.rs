@@ -5,12 +5,12 @@
 
 use std::collections::HashMap;
 
-use super::arrays::Method;
+use super::methods::Method;
 use super::names::{self, Absent};
 use super::native::{Native, Operand};
 use super::print::Origin;
 use crate::Error;
-use crate::bytecode::wire::{Reader, ids, wire_fields};
+use crate::base::wire::{Reader, ids, wire_fields};
 use crate::bytecode::{FunctionId, Op, Unit};
 use crate::dynamic::Module;
 

@@ -29,6 +29,7 @@ mod heap;
 mod host;
 mod layout;
 mod math;
+mod methods;
 mod names;
 mod native;
 mod objects;

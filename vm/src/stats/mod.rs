@@ -1,9 +1,11 @@
 //! The distribution of one result, whether it was worked out or sampled, and its statistics.
 
+mod fractions;
+
 use std::fmt;
 
+pub(crate) use self::fractions::Fractions;
 use crate::base::value::Kind;
-use crate::odds::Fractions;
 use crate::{Program, Value};
 
 /// How likely each outcome of one result is.

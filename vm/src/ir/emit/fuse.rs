@@ -1,8 +1,9 @@
 //! Letting an instruction do the work of the one before it, whose result nothing else wants.
 
 use super::Emitter;
+use crate::ir::operand::Operand;
 use crate::ir::plan::Arg;
-use crate::ir::tuned::{Op, Operand};
+use crate::ir::tuned::Op;
 
 impl Emitter<'_> {
     /// Whether the last instruction made this, and only the current node wants it.

@@ -8,8 +8,9 @@ mod nodes;
 use super::Declined;
 use super::graph::{self, Block, BlockId, Exit, Goal, Graph};
 use super::live::{Lifetimes, Registers};
+use super::operand::{Frame, Number, Operand, Test};
 use super::plan::{Arg, Plan, Reg};
-use super::tuned::{FUEL_STEPS, Frame, Number, Op, Operand, Test, Tuned};
+use super::tuned::{FUEL_STEPS, Op, Tuned};
 use crate::base::number::{self, Compare};
 use crate::bytecode::Unit;
 

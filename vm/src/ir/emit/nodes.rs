@@ -4,8 +4,9 @@ use super::Emitter;
 use crate::base::number::{self, Binary, Unary};
 use crate::ir::graph::{self, Block, Node, Op as NodeOp};
 use crate::ir::kernel::{Rounding, Site};
+use crate::ir::operand::{Number, Operand, Test};
 use crate::ir::plan::{Arg, Reg};
-use crate::ir::tuned::{General, Number, Op, Operand, Task, Test};
+use crate::ir::tuned::{General, Op, Task};
 
 const ZERO: Operand = Operand::ZERO;
 

@@ -6,10 +6,10 @@
 use super::hands::{Division, Hand, Key, KindId, Mixture, PassOdds, negative_binomial};
 use super::{Pass, Solver, Thrown};
 use crate::Error;
+use crate::dice::Rolled;
 use crate::dice::tally::select;
 use crate::dice::{Modifier, Retry};
 use crate::odds::weight::Weight;
-use crate::roll::tray::Rolled;
 
 /// A line of dice, part of the way through a pass.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

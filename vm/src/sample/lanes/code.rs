@@ -13,9 +13,9 @@ use crate::ir::bounds::Bounds;
 use crate::ir::graph::{Assumptions, Exit, Goal, Graph, Node, Op};
 use crate::ir::kernel::{Kernel, Rounding, Site};
 use crate::ir::live::{Lifetimes, Registers};
-use crate::ir::tuned::Operand;
+use crate::ir::operand::Operand;
 use crate::ir::{self, Arg, Declined, Plan, Reg};
-use crate::sample::recipe::{Refusal, TableMaker};
+use crate::sample::subject::{Refusal, Subject, TableMaker};
 use crate::sample::table::DrawTable;
 
 /// The most columns and results that lanes will hold, at 2 KiB each.
@@ -61,12 +61,11 @@ pub(super) struct LaneKernel {
 impl LaneCode {
     /// `bound` has the value of each input, or `None` where that comes from a column.
     pub fn new(
-        unit: &Unit,
-        plan: &Plan,
+        subject: &Subject,
         bound: &[Option<f64>],
-        limits: &Limits,
         tables: &TableMaker<'_>,
     ) -> Result<Self, Refusal> {
+        let (unit, plan, limits) = (subject.program.unit(), &subject.code.plan, &subject.limits);
         let graph = within_limits(unit, plan, bound, limits)?;
         let (columns, width) = give_columns(&graph, bound.len());
         let args = graph.in_order().flat_map(|block| {

@@ -10,6 +10,7 @@
 mod code;
 mod column;
 mod pools;
+mod shorts;
 mod tally;
 mod vector;
 mod wide;
@@ -23,8 +24,8 @@ pub(super) use self::column::Mask;
 use self::column::{Column, unswitch};
 use self::pools::Scratch;
 use super::BLOCK;
-use super::recipe::Recipe;
 use super::streams::Key;
+use super::subject::Subject;
 use crate::Error;
 use crate::base::number::{self, Binary, Compare, Unary};
 use crate::ir::Arg;
@@ -107,7 +108,7 @@ impl LaneEngine {
         &mut self,
         simd: S,
         lanes: Mask,
-        recipe: &Recipe,
+        subject: &Subject,
         code: &LaneCode,
         key: Key,
     ) -> Result<(), (usize, Error)> {
@@ -130,12 +131,12 @@ impl LaneEngine {
                 match node.op {
                     Op::Roll(_) | Op::Tally { .. } => {
                         let key = key.then(u64::from(id.0) << 32 | index as u64);
-                        self.roll(simd, node, &code.ways[id.index()][index], key, recipe, code);
+                        self.roll(simd, node, &code.ways[id.index()][index], key, subject, code);
                     }
                     Op::Yield => self.report(node.args[0], &mut results, code),
                     // A thrown pool is rolled by its tally, and the others are only for traces.
                     Op::Throw(_) | Op::Label(_) | Op::LabelThrown(_) | Op::Effect(_) => {}
-                    _ => self.compute(simd, node, recipe, code),
+                    _ => self.compute(simd, node, subject, code),
                 }
             }
             match block.exit {
@@ -207,7 +208,7 @@ impl LaneEngine {
     }
 
     #[inline(always)]
-    fn compute<S: Simd>(&mut self, simd: S, node: &Node, recipe: &Recipe, code: &LaneCode) {
+    fn compute<S: Simd>(&mut self, simd: S, node: &Node, subject: &Subject, code: &LaneCode) {
         let (out, columns) = (&mut *self.spares[0], &self.columns);
         let source = |at: usize| columns.source(node.args[at.min(node.args.len() - 1)], code);
         let (a, b) = (source(0), source(1));
@@ -248,7 +249,7 @@ impl LaneEngine {
                 Op::Binary(op) => op.apply(a, b).err(),
                 _ => number::count(a).err(),
             };
-            error.into_iter().for_each(|error| self.fail(lane, node, recipe, error));
+            error.into_iter().for_each(|error| self.fail(lane, node, subject, error));
         }
         std::mem::swap(
             &mut self.columns.0[code.columns[node.results[0].index()]],
@@ -258,9 +259,9 @@ impl LaneEngine {
 
     /// Only the lowest failure is reported, so no lane above it need go on.
     #[cold]
-    fn fail(&mut self, lane: usize, node: &Node, recipe: &Recipe, error: Error) {
+    fn fail(&mut self, lane: usize, node: &Node, subject: &Subject, error: Error) {
         self.awake = self.awake.and(Mask::below(lane));
-        let place = recipe.program.unit().place(recipe.code.plan.op_of(node.pc));
+        let place = subject.program.unit().place(subject.code.plan.op_of(node.pc));
         self.failure = Some((lane, error.at(place)));
     }
 }

@@ -12,13 +12,14 @@ use crate::base::number;
 use crate::ir::Arg;
 use crate::ir::graph::{Node, Op};
 use crate::ir::kernel::Rounding;
-use crate::ir::tuned::{Frame, MOST_DICE};
+use crate::ir::operand::Frame;
+use crate::ir::tuned::MOST_DICE;
 use crate::roll::draws::Supply;
 use crate::roll::kernels;
 use crate::roll::tray::{Hand, Tray};
 use crate::sample::BLOCK;
-use crate::sample::recipe::Recipe;
 use crate::sample::streams::Key;
+use crate::sample::subject::Subject;
 use crate::{Error, Seeded};
 
 pub(super) struct Scratch {
@@ -49,7 +50,7 @@ impl LaneEngine {
         node: &Node,
         way: &Way,
         key: Key,
-        recipe: &Recipe,
+        subject: &Subject,
         code: &LaneCode,
     ) {
         let column = |answer: usize| code.columns[node.results[answer].index()];
@@ -75,7 +76,7 @@ impl LaneEngine {
                 }
             }
             slow =
-                slow.without(vector.roll(simd, kernel, vectors, lanes, recipe.limits.sides, key));
+                slow.without(vector.roll(simd, kernel, vectors, lanes, subject.limits.sides, key));
             for answer in 0..node.results.len() {
                 vectors.give_answer(answer, &mut self.columns.0[column(answer)]);
             }
@@ -86,7 +87,7 @@ impl LaneEngine {
             std::mem::swap(&mut self.columns.0[column(0)], out);
         }
         if slow.any() {
-            self.roll_each(slow, node, way, key, recipe, code);
+            self.roll_each(slow, node, way, key, subject, code);
         }
     }
 
@@ -97,7 +98,7 @@ impl LaneEngine {
         node: &Node,
         way: &Way,
         key: Key,
-        recipe: &Recipe,
+        subject: &Subject,
         code: &LaneCode,
     ) {
         for lane in lanes.lanes() {
@@ -106,11 +107,11 @@ impl LaneEngine {
             let by_kernel = way
                 .kernel
                 .as_ref()
-                .and_then(|kernel| self.scratch.by_kernel(kernel, read, source.clone(), recipe));
+                .and_then(|kernel| self.scratch.by_kernel(kernel, read, source.clone(), subject));
             if by_kernel.is_none()
-                && let Err(error) = self.scratch.by_general_roller(node, read, source, recipe)
+                && let Err(error) = self.scratch.by_general_roller(node, read, source, subject)
             {
-                return self.fail(lane, node, recipe, error);
+                return self.fail(lane, node, subject, error);
             }
             for (answer, &number) in node.results.iter().zip(&self.scratch.answers) {
                 self.columns.0[code.columns[answer.index()]].0[lane] = number;
@@ -125,7 +126,7 @@ impl Scratch {
         way: &LaneKernel,
         read: impl Fn(Arg) -> f64,
         mut draws: Seeded,
-        recipe: &Recipe,
+        subject: &Subject,
     ) -> Option<()> {
         for (reg, &(arg, rounding)) in self.frame[1..].iter_mut().zip(&way.numbers) {
             *reg = match rounding {
@@ -137,7 +138,7 @@ impl Scratch {
         let supply = Supply {
             draws: &mut draws,
             fuel: &mut { MOST_DICE },
-            most_sides: recipe.limits.sides.into(),
+            most_sides: subject.limits.sides.into(),
         };
         let first = kernels::run::<false>(
             &way.kernel,
@@ -158,9 +159,9 @@ impl Scratch {
         node: &Node,
         read: impl Fn(Arg) -> f64,
         mut source: Seeded,
-        recipe: &Recipe,
+        subject: &Subject,
     ) -> Result<(), Error> {
-        let (unit, budget) = (recipe.program.unit(), &mut Budget::new(&recipe.limits));
+        let (unit, budget) = (subject.program.unit(), &mut Budget::new(&subject.limits));
         let hand = &mut Hand { unit, source: &mut source, budget };
         let mut args = node.args.iter().copied().map(&read);
         self.tray.clear();
@@ -173,7 +174,7 @@ impl Scratch {
             )?),
             Op::Tally { group, thrown } => {
                 let mut own = args.clone().skip(unit.groups[group.index()].dice.numbers());
-                for dice in &recipe.code.plan.thrown[thrown.range()] {
+                for dice in &subject.code.plan.thrown[thrown.range()] {
                     self.tray.throw::<false>(dice.pool, || own.next().unwrap_or(0.0), hand)?;
                 }
                 self.tray.tally::<false>(

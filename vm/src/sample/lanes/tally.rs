@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16};
 
 use super::column::{Column, Mask};
-use super::vector::{Bands, MOST_RANKED, Numbers, Shorts, TEAMS, flags};
+use super::shorts::{Bands, MOST_RANKED, Numbers, Shorts, TEAMS, flags};
 use crate::dice::End;
 use crate::ir::kernel::{Keep, Question};
 

@@ -5,46 +5,10 @@ use std::ops::Range;
 
 use crate::base::value::Kind;
 use crate::bytecode::{TextId, Unit};
+use crate::dice::Rolled;
 use crate::interp::Machine;
-use crate::roll::tray::{Owner, Rolled};
-use crate::{Program, Value};
-
-/// Which pools and labels belong to which result.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ledger {
-    /// For each result but the last, where its pools and its labels end.
-    ends: Vec<(usize, usize)>,
-    sums: Vec<(TextId, f64)>,
-    /// For each text, where its sum was last. A stale entry points at some other label's.
-    places: Vec<usize>,
-}
-
-impl Ledger {
-    #[inline]
-    pub fn clear(&mut self) {
-        self.ends.clear();
-        self.sums.clear();
-    }
-
-    pub fn close_result(&mut self, pools: usize) {
-        self.ends.push((pools, self.sums.len()));
-    }
-
-    pub fn label(&mut self, label: TextId, term: f64) {
-        if self.places.len() <= label.index() {
-            self.places.resize(label.index() + 1, 0);
-        }
-        let first = self.ends.last().map_or(0, |end| end.1);
-        let place = &mut self.places[label.index()];
-        match self.sums.get_mut(*place).filter(|sum| *place >= first && sum.0 == label) {
-            Some(sum) => sum.1 += term,
-            None => {
-                *place = self.sums.len();
-                self.sums.push((label, term));
-            }
-        }
-    }
-}
+use crate::roll::tray::Owner;
+use crate::{Fate, Inputs, Program, Value};
 
 impl Machine {
     pub fn effects<'u>(&self, unit: &'u Unit) -> impl Iterator<Item = (&'u str, f64)> {
@@ -93,6 +57,18 @@ impl<'a> Roll<'a> {
     #[inline]
     fn unit(&self) -> &'a Unit {
         self.program.unit()
+    }
+}
+
+impl Inputs {
+    /// Carries a roll's effects over to the next. An effect on a name that is not one of these
+    /// inputs, such as a macro that rolls dice, has nowhere to go and is skipped.
+    pub fn apply(&mut self, roll: &Roll<'_>) {
+        for (name, value) in roll.effects() {
+            if let Some(index) = self.find(name) {
+                self.store(index, value);
+            }
+        }
     }
 }
 
@@ -214,49 +190,6 @@ impl<'a> RolledDie<'a> {
         let replaced = &self.roll.machine.tray.replaced;
         let before = move |die: &Rolled| Some(replaced[die.replaced.checked_sub(1)? as usize]);
         std::iter::successors(before(&self.die), before).map(|die| die.value)
-    }
-}
-
-/// Something that can happen to a die.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Fate {
-    /// It does not count toward the total.
-    Dropped,
-    /// It set off another die.
-    Exploded,
-    /// An explosion added it.
-    Extra,
-    /// It replaced an earlier face.
-    Rerolled,
-    /// A minimum or maximum changed it.
-    Clamped,
-    /// It counts as a success.
-    Success,
-    /// It counts as a failure.
-    Failure,
-    /// It is marked as a critical success.
-    Critical,
-    /// It is marked as a critical failure.
-    Fumble,
-}
-
-impl Fate {
-    const NAMES: [(Self, &str); 9] = [
-        (Self::Dropped, "dropped"),
-        (Self::Exploded, "exploded"),
-        (Self::Extra, "extra"),
-        (Self::Rerolled, "rerolled"),
-        (Self::Clamped, "clamped"),
-        (Self::Success, "success"),
-        (Self::Failure, "failure"),
-        (Self::Critical, "critical"),
-        (Self::Fumble, "fumble"),
-    ];
-
-    /// Its name in JSON, such as `dropped`.
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
     }
 }
 

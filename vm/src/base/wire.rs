@@ -6,6 +6,9 @@ use smallvec::{Array, SmallVec};
 
 use crate::Error;
 
+/// The most items in a list.
+pub(crate) const MAX_ITEMS: usize = 1 << 21;
+
 /// The bytes still to be read.
 pub struct Reader<'a>(pub &'a [u8]);
 
@@ -39,7 +42,7 @@ impl<'a> Reader<'a> {
         if length > self.0.len() {
             return Err(ends_early());
         }
-        if length > super::MAX_OPS {
+        if length > MAX_ITEMS {
             return Err(Error::bad_bytecode("a list is too long"));
         }
         (0..length).map(|_| self.read()).collect()
@@ -139,19 +142,6 @@ impl Wire for i32 {
     }
 }
 
-/// Eight little-endian bytes. Only valid numbers are read, so none other can reach a register.
-impl Wire for f64 {
-    fn write(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.to_le_bytes());
-    }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
-        let mut word = [0; 8];
-        word.copy_from_slice(bytes.take(8)?);
-        crate::base::number::checked(f64::from_le_bytes(word))
-            .map_err(|_| Error::bad_bytecode("a number is out of range"))
-    }
-}
-
 impl Wire for String {
     fn write(&self, out: &mut Vec<u8>) {
         write_bytes(self.as_bytes(), out);
@@ -203,11 +193,11 @@ impl<A: Array<Item: Wire>> Wire for SmallVec<A> {
 /// Spells a struct as the listed fields, in that order.
 macro_rules! wire_fields {
     ($type:ty { $($field:ident),* $(,)? } $(..$rest:expr)?) => {
-        impl $crate::bytecode::wire::Wire for $type {
+        impl $crate::base::wire::Wire for $type {
             fn write(&self, out: &mut Vec<u8>) {
-                $($crate::bytecode::wire::Wire::write(&self.$field, out);)*
+                $($crate::base::wire::Wire::write(&self.$field, out);)*
             }
-            fn read(bytes: &mut $crate::bytecode::wire::Reader<'_>) -> Result<Self, $crate::Error> {
+            fn read(bytes: &mut $crate::base::wire::Reader<'_>) -> Result<Self, $crate::Error> {
                 Ok(Self { $($field: bytes.read()?,)* $(..$rest)? })
             }
         }
@@ -217,16 +207,16 @@ macro_rules! wire_fields {
 /// Spells an enum as a tag byte and then the variant's fields.
 macro_rules! wire_variants {
     ($type:ty { $($tag:literal $variant:ident $(($($field:ident),*))?),* $(,)? }) => {
-        impl $crate::bytecode::wire::Wire for $type {
+        impl $crate::base::wire::Wire for $type {
             fn write(&self, out: &mut Vec<u8>) {
                 match self {
                     $(Self::$variant $(($($field),*))? => {
                         out.push($tag);
-                        $($($crate::bytecode::wire::Wire::write($field, out);)*)?
+                        $($($crate::base::wire::Wire::write($field, out);)*)?
                     })*
                 }
             }
-            fn read(bytes: &mut $crate::bytecode::wire::Reader<'_>) -> Result<Self, $crate::Error> {
+            fn read(bytes: &mut $crate::base::wire::Reader<'_>) -> Result<Self, $crate::Error> {
                 match bytes.read::<u8>()? {
                     $($tag => {
                         $($(let $field = bytes.read()?;)*)?
@@ -256,7 +246,7 @@ macro_rules! wire_enum {
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
         }
 
-        $crate::bytecode::wire::wire_variants!($name { $($tag $variant),* });
+        $crate::base::wire::wire_variants!($name { $($tag $variant),* });
     };
 }
 
@@ -289,11 +279,11 @@ macro_rules! ids {
             }
         }
 
-        impl $crate::bytecode::wire::Wire for $name {
+        impl $crate::base::wire::Wire for $name {
             fn write(&self, out: &mut Vec<u8>) {
-                $crate::bytecode::wire::Wire::write(&self.0, out);
+                $crate::base::wire::Wire::write(&self.0, out);
             }
-            fn read(bytes: &mut $crate::bytecode::wire::Reader<'_>) -> Result<Self, $crate::Error> {
+            fn read(bytes: &mut $crate::base::wire::Reader<'_>) -> Result<Self, $crate::Error> {
                 bytes.read().map(Self)
             }
         }

@@ -1,0 +1,62 @@
+//! The strings of a unit. Registers hold a text as its index.
+
+use std::ops::Index;
+
+use smallvec::SmallVec;
+
+use super::wire::{Reader, Wire, ids, write_bytes};
+use crate::Error;
+
+ids! {
+    /// A text of a unit.
+    TextId "t";
+}
+
+/// All of a unit's strings in one allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Texts {
+    joined: String,
+    ends: SmallVec<[u32; 4]>,
+}
+
+impl Texts {
+    /// Adds a text, even if an equal one is there.
+    pub fn push(&mut self, text: &str) -> TextId {
+        self.joined.push_str(text);
+        self.ends.push(self.joined.len() as u32);
+        TextId::new(self.ends.len() - 1)
+    }
+
+    /// How many texts there are.
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The size of all the texts together.
+    pub fn bytes(&self) -> usize {
+        self.joined.len()
+    }
+}
+
+impl Index<TextId> for Texts {
+    type Output = str;
+
+    fn index(&self, id: TextId) -> &str {
+        let start = id.index().checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.joined[start as usize..self.ends[id.index()] as usize]
+    }
+}
+
+impl Wire for Texts {
+    fn write(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).write(out);
+        (0..self.len()).for_each(|id| write_bytes(self[TextId::new(id)].as_bytes(), out));
+    }
+    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+        let mut texts = Self::default();
+        for _ in 0..bytes.read::<u32>()? {
+            texts.push(&bytes.read::<String>()?);
+        }
+        Ok(texts)
+    }
+}
