@@ -10,14 +10,14 @@ use crate::interp::code::InputKind;
 use crate::ir::bounds::Bounds;
 use crate::ir::graph::{Assumptions, Facts, Goal};
 use crate::ir::{self, disasm};
-use crate::sample::Recipe;
+use crate::sample::Strategy;
 use crate::{Program, SamplerOptions};
 
 impl Program {
     /// Its bytecode, its general and tuned code, and which engines take it, for people to read. The
     /// layout may change.
     pub fn disassemble(&self) -> String {
-        let mut out = disasm::disassemble(self.unit(), self.plan(), |_| None);
+        let mut out = disasm::disassemble(self.unit(), self.lowered(), |_| None);
         self.explain(&mut out).expect("writing to a string cannot fail");
         out
     }
@@ -32,7 +32,7 @@ impl Program {
             inputs: &inputs,
             most_dice: number::TOO_LARGE as u64 - 1,
         };
-        ir::optimize(self.unit(), self.plan(), assumed).ok().map(|graph| graph.facts)
+        ir::optimize(self.unit(), self.lowered(), assumed).ok().map(|graph| graph.facts)
     }
 
     fn explain(&self, out: &mut String) -> fmt::Result {
@@ -48,10 +48,14 @@ impl Program {
         let defaults: Vec<_> = unit.inputs.iter().map(|input| input.default).collect();
         let options = SamplerOptions::default();
         if !defaults.contains(&None) {
-            writeln!(out, "samples: {}", Recipe::new(self, &defaults, &options))?;
+            writeln!(out, "samples: {}", Strategy::new(self, &defaults, &options))?;
         }
         if !defaults.is_empty() && goal == Goal::FirstResult {
-            writeln!(out, "columns: {}", Recipe::new(self, &vec![None; defaults.len()], &options))?;
+            writeln!(
+                out,
+                "columns: {}",
+                Strategy::new(self, &vec![None; defaults.len()], &options)
+            )?;
         }
         let Some(facts) = self.facts(&defaults) else { return Ok(()) };
         let numbers = unit.results.iter().zip(&facts.results).enumerate();

@@ -15,14 +15,14 @@ struct Details {
     code: &'static str,
     message: String,
     help: Option<String>,
-    place: Option<Place>,
+    place: Option<SourcePlace>,
     probability: Option<f64>,
     sample: Option<u64>,
 }
 
 /// Where in its source an error arose.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Place {
+pub(crate) struct SourcePlace {
     pub file: Option<(String, u32)>,
     pub span: Range<usize>,
 }
@@ -89,7 +89,7 @@ impl Error {
     }
 
     /// Points the error at its cause, unless it already points somewhere closer.
-    pub(crate) fn at(mut self, place: Option<Place>) -> Self {
+    pub(crate) fn at(mut self, place: Option<SourcePlace>) -> Self {
         self.0.place = self.0.place.take().or(place);
         self
     }

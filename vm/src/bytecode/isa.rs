@@ -5,21 +5,21 @@
 
 use std::fmt;
 
-use super::scope::{Operand, Scope};
+use super::scope::{Reference, Scope};
 use super::{ConstantId, FunctionId, Global, GroupId, Local, PoolId, TextId, ValueLocal};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::base::value::Kind;
 use crate::base::wire::wire_variants;
 
 /// How many items an instruction pops from a stack, and how many it then pushes.
-pub(super) type Effect = (usize, usize);
+pub(super) type StackEffect = (usize, usize);
 
 /// An instruction's effect on each of the stacks.
 #[derive(Default)]
-pub(super) struct Effects {
-    pub numbers: Effect,
-    pub thrown: Effect,
-    pub values: Effect,
+pub(super) struct StackEffects {
+    pub numbers: StackEffect,
+    pub thrown: StackEffect,
+    pub values: StackEffect,
 }
 
 macro_rules! instruction_set {
@@ -45,11 +45,11 @@ macro_rules! instruction_set {
 
             /// What the instruction does to the stacks, or `None` if an operand points nowhere.
             #[inline]
-            pub(super) fn effects(self, $scope: &Scope<'_>) -> Option<Effects> {
+            pub(super) fn effects(self, $scope: &Scope<'_>) -> Option<StackEffects> {
                 match self {$(
                     Self::$name $(($($operand),*))? => {
                         $($(if !$operand.exists($scope) { return None; })*)?
-                        Some(Effects { $($stack: ($pops, $pushes),)* ..Effects::default() })
+                        Some(StackEffects { $($stack: ($pops, $pushes),)* ..StackEffects::default() })
                     }
                 )*}
             }

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 pub use self::isa::Op;
 pub use self::verify::{Verified, verify};
 use crate::Error;
-use crate::base::error::Place;
+use crate::base::error::SourcePlace;
 pub use crate::base::texts::{TextId, Texts};
 use crate::base::value::Kind;
 use crate::base::wire::{Reader, Wire, ids, wire_enum, wire_fields, wire_variants, write_bytes};
@@ -101,7 +101,7 @@ impl Unit {
     }
 
     /// The source of the instruction at this index.
-    pub(crate) fn place(&self, op: usize) -> Option<Place> {
+    pub(crate) fn place(&self, op: usize) -> Option<SourcePlace> {
         self.positions.place(*self.positions.ops.get(op)?)
     }
 }
@@ -212,13 +212,13 @@ pub struct Positions {
 wire_fields!(Positions { files, ops, inputs });
 
 impl Positions {
-    pub(crate) fn place(&self, position: Position) -> Option<Place> {
+    pub(crate) fn place(&self, position: Position) -> Option<SourcePlace> {
         let file = match position.file.checked_sub(1) {
             Some(file) => Some((self.files.get(file as usize)?.clone(), position.line)),
             None => None,
         };
         let start = position.start as usize;
-        Some(Place { file, span: start..start.saturating_add(position.length as usize) })
+        Some(SourcePlace { file, span: start..start.saturating_add(position.length as usize) })
     }
 }
 

@@ -29,7 +29,7 @@ impl Scope<'_> {
 }
 
 /// Part of an instruction that may point at nothing.
-pub(super) trait Operand: Copy {
+pub(super) trait Reference: Copy {
     fn exists(self, _: &Scope<'_>) -> bool {
         true
     }
@@ -37,7 +37,7 @@ pub(super) trait Operand: Copy {
 
 macro_rules! operands {
     ($($type:ty $(: |$this:ident, $scope:pat_param| $exists:expr)?;)*) => {$(
-        impl Operand for $type {$(
+        impl Reference for $type {$(
             fn exists(self, $scope: &Scope<'_>) -> bool {
                 let $this = self;
                 $exists

@@ -8,8 +8,8 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-use super::isa::{Effect, Effects};
-use super::scope::{Operand, Scope};
+use super::isa::{StackEffect, StackEffects};
+use super::scope::{Reference, Scope};
 use super::{Constant, Function, FunctionId, Language, MAX_OPS, Op, Site, TextId, Unit, Variables};
 use crate::Error;
 use crate::dice::{Group, Pool};
@@ -39,16 +39,16 @@ pub fn verify(unit: Unit) -> Result<Verified, Error> {
     for id in (0..unit.functions.len()).map(FunctionId::new) {
         let scope = Scope { unit: &unit, function: unit.functions[id.index()] };
         let is_main = id.0 == 0 && unit.language == Language::Formula;
-        let mut walk = Walk {
+        let mut check = FunctionCheck {
             results_left: if is_main { unit.results.len() - 1 } else { 0 },
-            ..Walk::default()
+            ..FunctionCheck::default()
         };
         for at in unit.body(id) {
-            walk.step(unit.code[at], &scope).map_err(|problem| {
+            check.step(unit.code[at], &scope).map_err(|problem| {
                 Error::bad_bytecode(format_args!("{problem}, at instruction {at}"))
             })?;
         }
-        walk.finish(&scope.function).map_err(Error::bad_bytecode)?;
+        check.finish(&scope.function).map_err(Error::bad_bytecode)?;
     }
     Ok(Verified(unit))
 }
@@ -129,7 +129,7 @@ struct Heights {
     values: usize,
 }
 
-struct Block {
+struct OpenBlock {
     opener: Op,
     floor: Heights,
     /// The heights at the end of the first arm, once an `Else` is seen.
@@ -138,14 +138,14 @@ struct Block {
 
 /// The state of the pass through one function.
 #[derive(Default)]
-struct Walk {
+struct FunctionCheck {
     heights: Heights,
-    blocks: SmallVec<[Block; 2]>,
+    blocks: SmallVec<[OpenBlock; 2]>,
     open_loops: usize,
     results_left: usize,
 }
 
-impl Walk {
+impl FunctionCheck {
     fn step(&mut self, op: Op, scope: &Scope<'_>) -> Check {
         // A function of values can be suspended or abandoned, which would strand a thrown pool.
         let misplaced = match scope.function.values {
@@ -180,9 +180,9 @@ impl Walk {
         Ok(())
     }
 
-    fn apply(&mut self, effects: &Effects) -> Check {
+    fn apply(&mut self, effects: &StackEffects) -> Check {
         let floor = self.blocks.last().map_or(Heights::default(), |block| block.floor);
-        let apply = |height: &mut usize, floor: usize, (pops, pushes): Effect| {
+        let apply = |height: &mut usize, floor: usize, (pops, pushes): StackEffect| {
             require(*height - floor >= pops, "a stack underflows")?;
             *height = *height - pops + pushes;
             require(*height <= MAX_OPS, "a stack is too tall")
@@ -193,11 +193,12 @@ impl Walk {
     }
 
     fn open(&mut self, opener: Op) {
-        self.blocks.push(Block { opener, floor: self.heights, first_arm: None });
+        self.blocks.push(OpenBlock { opener, floor: self.heights, first_arm: None });
     }
 
     fn close(&mut self) -> Check {
-        let Block { opener, floor, first_arm } = self.blocks.pop().ok_or("an End has no block")?;
+        let OpenBlock { opener, floor, first_arm } =
+            self.blocks.pop().ok_or("an End has no block")?;
         self.open_loops -= usize::from(opener == Op::Loop);
         let with_result = Heights { numbers: floor.numbers + 1, ..floor };
         let allowed = self.heights == floor || self.heights == with_result;

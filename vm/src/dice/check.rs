@@ -109,8 +109,8 @@ impl Budget<'_> {
             match pass[0] {
                 Modifier::Keep(_, kept) => on_faces = on_faces.min(kept as u64),
                 Modifier::Drop(_, dropped) => on_faces = on_faces.saturating_sub(dropped as u64),
-                Modifier::Explode(chain, _)
-                    if chain != ExplodeMode::Once && trigger.matches_all(self)? =>
+                Modifier::Explode(mode, _)
+                    if mode != ExplodeMode::Once && trigger.matches_all(self)? =>
                 {
                     return Err(Error::new(ENDLESS, "every face explodes, so the roll never ends")
                         .with_help("explode on fewer faces, or only once"));

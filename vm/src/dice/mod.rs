@@ -105,7 +105,7 @@ pub enum Modifier<N = ()> {
 }
 
 wire_variants!(Modifier {
-    0 Keep(end, count), 1 Drop(end, count), 2 Explode(chain, point), 3 Reroll(retry, point),
+    0 Keep(end, count), 1 Drop(end, count), 2 Explode(mode, point), 3 Reroll(retry, point),
     4 Unique(retry, point), 5 Min(least), 6 Max(most), 7 Success(point), 8 Failure(point),
     9 Critical(point), 10 Fumble(point), 11 Sort(end),
 });
@@ -116,7 +116,7 @@ impl Modifier {
     pub fn fill<N>(self, next: &mut impl FnMut() -> N) -> Modifier<N> {
         let mut point = |point: Point| Point { compare: point.compare, number: next() };
         match self {
-            Self::Explode(chain, at) => Modifier::Explode(chain, at.map(point)),
+            Self::Explode(mode, at) => Modifier::Explode(mode, at.map(point)),
             Self::Reroll(retry, at) => Modifier::Reroll(retry, at.map(point)),
             Self::Unique(retry, at) => Modifier::Unique(retry, at.map(point)),
             Self::Success(at) => Modifier::Success(point(at)),
@@ -161,7 +161,7 @@ impl<N: Copy> Modifier<N> {
     /// Whether it can give a die a value that is not one of its faces.
     pub fn leaves_the_faces(&self) -> bool {
         match self {
-            Self::Explode(chain, _) => chain.compounds() || chain.penalty() != 0.0,
+            Self::Explode(mode, _) => mode.compounds() || mode.penalty() != 0.0,
             modifier => matches!(modifier, Self::Min(_) | Self::Max(_)),
         }
     }

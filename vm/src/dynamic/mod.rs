@@ -11,19 +11,19 @@ pub(crate) use self::runner::*;
 use crate::Error;
 use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::{Language, Verified};
-use crate::ir::{Options, Plan, lower};
+use crate::ir::{Options, RegisterCode, lower};
 use crate::program::library::expect_language;
 
 /// A script or rule set that is ready to run.
 pub(crate) struct Module {
     pub unit: Verified,
-    pub plan: Plan,
+    pub lowered: RegisterCode,
 }
 
 impl Module {
     pub fn new(unit: Verified, language: Language) -> Result<Self, Error> {
         expect_language(&unit, language)?;
-        Ok(Self { plan: lower(&unit, Options { optimize: true, bound: &[] }), unit })
+        Ok(Self { lowered: lower(&unit, Options { optimize: true, bound: &[] }), unit })
     }
 
     /// Loads an `.rbc` file, which holds a script or rule set as its only entry.

@@ -6,9 +6,9 @@ use crate::base::number;
 use crate::bytecode::{FunctionId, Unit};
 use crate::dice::{Die, Shape};
 use crate::interp::{Bank, Control, Cursor, Machine};
-use crate::ir::{Instr, Plan, ValueArg, ValueInstr, ValueReg};
+use crate::ir::{Instr, RegisterCode, ValueArg, ValueInstr, ValueReg};
 use crate::roll::rng::draw;
-use crate::roll::tray::Hand;
+use crate::roll::roller::RollContext;
 use crate::{DiceSource, Error, Value};
 
 /// A language's values and its numbered operations.
@@ -47,8 +47,8 @@ pub(crate) trait Natives {
         &mut self,
         native: u8,
         operand: u32,
-        call: &mut Call<'_, '_, '_, Self::Value, S>,
-    ) -> Result<Flow<Self::Value>, Error>;
+        call: &mut NativeCall<'_, '_, '_, Self::Value, S>,
+    ) -> Result<NativeResult<Self::Value>, Error>;
 
     /// Takes an error met inside a `Try` block. Returning it ends the run; otherwise the run goes on
     /// after the block.
@@ -58,14 +58,14 @@ pub(crate) trait Natives {
 }
 
 /// What a native can reach.
-pub(crate) struct Call<'c, 'h, 'b, V, S> {
+pub(crate) struct NativeCall<'c, 'h, 'b, V, S> {
     pub args: &'c mut Vec<V>,
     /// The registers of every frame in progress.
     pub registers: &'c [V],
-    pub hand: &'c mut Hand<'h, 'b, S>,
+    pub rolling: &'c mut RollContext<'h, 'b, S>,
 }
 
-impl<S: DiceSource> Hand<'_, '_, S> {
+impl<S: DiceSource> RollContext<'_, '_, S> {
     /// A fair choice among `size` things, drawn as a die is.
     pub fn choose(&mut self, size: std::num::NonZeroU32) -> Result<u32, Error> {
         draw(self.source, Die { shape: Shape::Numbered(size.get()), texts: &self.unit.texts })
@@ -73,7 +73,7 @@ impl<S: DiceSource> Hand<'_, '_, S> {
 }
 
 /// What a native does next.
-pub(crate) enum Flow<V> {
+pub(crate) enum NativeResult<V> {
     Value(V),
     /// Calls a function of values with the arguments as the native left them, and gives its result.
     /// Missing arguments are empty, and extra ones are ignored.
@@ -83,7 +83,7 @@ pub(crate) enum Flow<V> {
 }
 
 /// How a run stopped.
-pub(crate) enum Exit<V> {
+pub(crate) enum Stop<V> {
     Returned(V),
     /// Its frames, outermost first.
     Suspended(Vec<SavedFrame<V>>),
@@ -99,7 +99,7 @@ pub(crate) struct SavedFrame<V> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Frame {
+struct ValueFrame {
     base: usize,
     /// The register of the frame below that takes the result.
     dst: usize,
@@ -116,8 +116,8 @@ pub(crate) struct Runner<V> {
 struct Values<V> {
     /// Exactly those of the frames in progress.
     registers: Vec<V>,
-    callers: Vec<Frame>,
-    frame: Frame,
+    callers: Vec<ValueFrame>,
+    frame: ValueFrame,
     constants: Vec<V>,
     args: Vec<V>,
     /// What the outermost frame returned, once it has.
@@ -125,7 +125,7 @@ struct Values<V> {
 }
 
 /// What one run works with.
-pub(crate) struct Run<'r, 'b, N, S> {
+pub(crate) struct RunContext<'r, 'b, N, S> {
     pub module: &'r Module,
     pub natives: &'r mut N,
     pub source: &'r mut S,
@@ -143,32 +143,32 @@ impl<V: Clone + Default> Runner<V> {
         &mut self,
         function: FunctionId,
         args: impl IntoIterator<Item = V>,
-        run: &mut Run<'_, '_, N, S>,
-    ) -> Result<Exit<V>, Error> {
-        let (unit, plan) = (&run.module.unit, &run.module.plan);
+        run: &mut RunContext<'_, '_, N, S>,
+    ) -> Result<Stop<V>, Error> {
+        let (unit, lowered) = (&run.module.unit, &run.module.lowered);
         let mut at = self.reset(unit);
         self.values.args.clear();
         self.values.args.extend(args);
-        self.values.enter(function, 0, unit, plan, run.budget)?;
+        self.values.enter(function, 0, unit, lowered, run.budget)?;
         self.values.callers.clear();
-        self.machine.enter(plan, function, 0, &mut at, run.budget)?;
+        self.machine.enter(lowered, function, 0, &mut at, run.budget)?;
         self.machine.callers.clear();
         self.drive(at, run)
     }
 
-    /// Carries on with frames from [`Exit::Suspended`], which may have been through a file.
+    /// Carries on with frames from [`Stop::Suspended`], which may have been through a file.
     pub fn resume<N: Natives<Value = V>, S: DiceSource>(
         &mut self,
         frames: Vec<SavedFrame<V>>,
-        run: &mut Run<'_, '_, N, S>,
-    ) -> Result<Exit<V>, Error> {
-        let (unit, plan) = (&run.module.unit, &run.module.plan);
+        run: &mut RunContext<'_, '_, N, S>,
+    ) -> Result<Stop<V>, Error> {
+        let (unit, lowered) = (&run.module.unit, &run.module.lowered);
         let (mut at, mut dst) = (self.reset(unit), None);
         for saved in frames {
             let (function, pc, next_dst) = run.module.resume_point(saved.op)?;
             self.values.args.clear();
-            self.values.enter(function, dst.unwrap_or(0), unit, plan, run.budget)?;
-            self.machine.enter(plan, function, dst.is_some().into(), &mut at, run.budget)?;
+            self.values.enter(function, dst.unwrap_or(0), unit, lowered, run.budget)?;
+            self.machine.enter(lowered, function, dst.is_some().into(), &mut at, run.budget)?;
             if dst.is_none() {
                 self.values.callers.clear();
                 self.machine.callers.clear();
@@ -179,7 +179,7 @@ impl<V: Clone + Default> Runner<V> {
             self.machine.regs[at.base..at.top].fill(0.0);
             (at.pc, dst) = (pc + 1, Some(base + next_dst.index()));
         }
-        let Some(dst) = dst else { return Ok(Exit::Returned(V::default())) };
+        let Some(dst) = dst else { return Ok(Stop::Returned(V::default())) };
         self.values.registers[dst] = V::default();
         self.drive(at, run)
     }
@@ -192,20 +192,23 @@ impl<V: Clone + Default> Runner<V> {
     fn drive<N: Natives<Value = V>, S: DiceSource>(
         &mut self,
         mut at: Cursor,
-        run: &mut Run<'_, '_, N, S>,
-    ) -> Result<Exit<V>, Error> {
-        let (unit, plan) = (&run.module.unit, &run.module.plan);
+        run: &mut RunContext<'_, '_, N, S>,
+    ) -> Result<Stop<V>, Error> {
+        let (unit, lowered) = (&run.module.unit, &run.module.lowered);
         loop {
-            let hand = &mut Hand { unit, source: &mut *run.source, budget: &mut *run.budget };
+            let rolling =
+                &mut RollContext { unit, source: &mut *run.source, budget: &mut *run.budget };
             let bank =
-                &mut ValueBank { values: &mut self.values, natives: &mut *run.natives, plan };
-            let Err(error) = self.machine.run::<false, S>(plan, &mut at, hand, bank) else { break };
+                &mut ValueBank { values: &mut self.values, natives: &mut *run.natives, lowered };
+            let Err(error) = self.machine.run::<false, S>(lowered, &mut at, rolling, bank) else {
+                break;
+            };
             // Code that a compiler made up is in no file, so its caller takes the blame.
-            let place = |at: &Cursor| unit.place(plan.op_of(at.pc - 1));
+            let place = |at: &Cursor| unit.place(lowered.op_of(at.pc - 1));
             let in_file = |at: &Cursor| place(at).filter(|place| place.file.is_some());
             let caller = || self.machine.callers.last().and_then(in_file);
             let error = error.at(in_file(&at).or_else(caller).or_else(|| place(&at)));
-            self.machine.tray.clear();
+            self.machine.roller.clear();
             // A spent budget cannot be recovered from, since the next instruction would fail too.
             if run.budget.steps == 0 || !self.unwind(&mut at, run.module) {
                 return Err(error);
@@ -213,17 +216,17 @@ impl<V: Clone + Default> Runner<V> {
             run.natives.recover(error)?;
         }
         Ok(match self.values.returned.take() {
-            Some(value) => Exit::Returned(value),
-            None => Exit::Suspended(self.save(at, plan)),
+            Some(value) => Stop::Returned(value),
+            None => Stop::Suspended(self.save(at, lowered)),
         })
     }
 
     /// Moves the cursor past the innermost `Try`, leaving frames on the way. False if there is none.
     fn unwind(&mut self, at: &mut Cursor, module: &Module) -> bool {
-        let plan = &module.plan;
+        let lowered = &module.lowered;
         loop {
-            if let Some(recovery) = plan.origins[at.pc - 1].recovery.checked_sub(1) {
-                at.pc = plan.recoveries[recovery as usize].index();
+            if let Some(recovery) = lowered.origins[at.pc - 1].recovery.checked_sub(1) {
+                at.pc = lowered.recoveries[recovery as usize].index();
                 // A call that failed for depth has values but no frame of the interpreter's.
                 while self.values.callers.len() > self.machine.callers.len() {
                     self.values.leave();
@@ -235,13 +238,13 @@ impl<V: Clone + Default> Runner<V> {
         }
     }
 
-    fn save(&self, at: Cursor, plan: &Plan) -> Vec<SavedFrame<V>> {
+    fn save(&self, at: Cursor, lowered: &RegisterCode) -> Vec<SavedFrame<V>> {
         let values = &self.values;
         let bases = || values.callers.iter().chain([&values.frame]).map(|frame| frame.base);
         let ends = bases().skip(1).chain([values.registers.len()]);
         let cursors = self.machine.callers.iter().chain([&at]);
         let save = |(cursor, (base, end)): (&Cursor, (usize, usize))| SavedFrame {
-            op: plan.origins[cursor.pc - 1].op,
+            op: lowered.origins[cursor.pc - 1].op,
             values: values.registers[base..end].to_vec(),
         };
         cursors.zip(bases().zip(ends)).map(save).collect()
@@ -254,11 +257,11 @@ impl Module {
         let function = self.unit.functions.partition_point(|function| function.end <= op);
         // Nothing is inlined in a module, so a routine's instructions are in the order of their
         // sources. The routines themselves are not: a roll's follows the first that calls it.
-        let code = self.plan.routines.get(function).map_or(0..0, |routine| routine.code.range());
-        let pc = code.start + self.plan.origins[code].partition_point(|origin| origin.op < op);
-        match self.plan.code.get(pc) {
+        let code = self.lowered.routines.get(function).map_or(0..0, |routine| routine.code.range());
+        let pc = code.start + self.lowered.origins[code].partition_point(|origin| origin.op < op);
+        match self.lowered.code.get(pc) {
             Some(&Instr::Value(ValueInstr::Native { dst, .. }))
-                if self.plan.origins[pc].op == op =>
+                if self.lowered.origins[pc].op == op =>
             {
                 Ok((FunctionId::new(function), pc, dst))
             }
@@ -287,12 +290,12 @@ impl<V: Clone + Default> Values<V> {
         id: FunctionId,
         dst: usize,
         unit: &Unit,
-        plan: &Plan,
+        lowered: &RegisterCode,
         budget: &mut Budget<'_>,
     ) -> Result<(), Error> {
         let variables = unit.functions.get(id.index()).and_then(|function| function.values);
         let variables = variables.ok_or_else(|| Error::bad_bytecode("a call to no function"))?;
-        let (base, size) = (self.registers.len(), plan.routines[id.index()].value_registers);
+        let (base, size) = (self.registers.len(), lowered.routines[id.index()].value_registers);
         if (base + size as usize).saturating_mul(size_of::<V>()) > budget.limits.memory_bytes {
             return Err(budget.limits.too_deep());
         }
@@ -300,7 +303,7 @@ impl<V: Clone + Default> Values<V> {
         self.args.truncate(variables.params as usize);
         self.registers.append(&mut self.args);
         self.registers.resize(base + size as usize, V::default());
-        self.callers.push(std::mem::replace(&mut self.frame, Frame { base, dst }));
+        self.callers.push(std::mem::replace(&mut self.frame, ValueFrame { base, dst }));
         Ok(())
     }
 
@@ -316,7 +319,7 @@ impl<V: Clone + Default> Values<V> {
 struct ValueBank<'a, N: Natives> {
     values: &'a mut Values<N::Value>,
     natives: &'a mut N,
-    plan: &'a Plan,
+    lowered: &'a RegisterCode,
 }
 
 impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
@@ -325,32 +328,36 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
         &mut self,
         instr: &ValueInstr,
         regs: &mut [f64],
-        hand: &mut Hand<'_, '_, S>,
+        rolling: &mut RollContext<'_, '_, S>,
     ) -> Result<Control, Error> {
-        let Self { values, natives, plan } = self;
+        let Self { values, natives, lowered } = self;
         match *instr {
             ValueInstr::Move { dst, src } => values.set(dst, values.get(src).clone()),
             ValueInstr::Native { dst, native, operand, args } => {
-                let args = &plan.value_args[args.range()];
+                let args = &lowered.value_args[args.range()];
                 if let Some(value) = natives.shortcut(native, operand, |at| values.get(args[at])) {
                     values.set(dst, value);
                     return Ok(Control::Next);
                 }
-                hand.budget.spend_steps(args.len() as u64 / 4)?;
+                rolling.budget.spend_steps(args.len() as u64 / 4)?;
                 values.args.clear();
                 for &arg in args {
                     let value = values.get(arg).clone();
                     values.args.push(value);
                 }
-                let call = &mut Call { args: &mut values.args, registers: &values.registers, hand };
+                let call = &mut NativeCall {
+                    args: &mut values.args,
+                    registers: &values.registers,
+                    rolling,
+                };
                 match natives.call(native, operand, call)? {
-                    Flow::Value(value) => values.set(dst, value),
-                    Flow::Call(function) => {
+                    NativeResult::Value(value) => values.set(dst, value),
+                    NativeResult::Call(function) => {
                         let dst = values.frame.base + dst.index();
-                        values.enter(function, dst, hand.unit, plan, hand.budget)?;
+                        values.enter(function, dst, rolling.unit, lowered, rolling.budget)?;
                         return Ok(Control::Call(function));
                     }
-                    Flow::Suspend => return Ok(Control::Suspend),
+                    NativeResult::Suspend => return Ok(Control::Suspend),
                 }
             }
             ValueInstr::Truth { dst, src } => {
@@ -365,7 +372,7 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
                 regs[dst.index()] = number::checked(natives.input(values.get(src))?)?;
             }
             ValueInstr::ToValue { dst, src, kind } => {
-                values.set(dst, natives.result(kind.read(src.get(regs), &hand.unit.texts))?);
+                values.set(dst, natives.result(kind.read(src.get(regs), &rolling.unit.texts))?);
             }
             ValueInstr::Return { src } => {
                 let value = values.get(src).clone();

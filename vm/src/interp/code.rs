@@ -8,7 +8,7 @@ use crate::interp::threaded::Threaded;
 use crate::ir::bounds::Bounds;
 use crate::ir::graph::{Assumptions, Goal};
 use crate::ir::tuned::MOST_DICE;
-use crate::ir::{self, Declined, Plan};
+use crate::ir::{self, Declined, RegisterCode};
 
 /// What tuned code may assume of its inputs. They are tested once, on entry.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,17 +37,17 @@ impl InputKind {
 }
 
 /// The tuned code for one goal and one kind of input.
-type Form = OnceLock<Result<Box<Threaded>, Declined>>;
+type TunedCell = OnceLock<Result<Box<Threaded>, Declined>>;
 
 /// Tuning costs more than compiling does, so each form waits for the first roll that needs it.
 pub(crate) struct Code {
-    pub plan: Plan,
-    tuned: [[Form; 2]; 3],
+    pub lowered: RegisterCode,
+    tuned: [[TunedCell; 2]; 3],
 }
 
 impl Code {
-    pub fn new(plan: Plan, tunes: bool) -> Self {
-        let code = Self { plan, tuned: Default::default() };
+    pub fn new(lowered: RegisterCode, tunes: bool) -> Self {
+        let code = Self { lowered, tuned: Default::default() };
         if !tunes {
             code.tuned
                 .as_flattened()
@@ -58,7 +58,7 @@ impl Code {
     }
 
     #[inline(always)]
-    fn form(&self, goal: Goal, inputs: InputKind) -> &Form {
+    fn form(&self, goal: Goal, inputs: InputKind) -> &TunedCell {
         &self.tuned[goal as usize][inputs as usize]
     }
 
@@ -78,8 +78,8 @@ impl Code {
     fn tune(&self, unit: &Unit, goal: Goal, inputs: InputKind) -> Result<Box<Threaded>, Declined> {
         let inputs = &vec![inputs.bounds(); unit.inputs.len()];
         let graph =
-            ir::optimize(unit, &self.plan, Assumptions { goal, inputs, most_dice: MOST_DICE })?;
-        Ok(Box::new(Threaded::new(ir::emit(unit, &self.plan, &graph, goal)?, goal)))
+            ir::optimize(unit, &self.lowered, Assumptions { goal, inputs, most_dice: MOST_DICE })?;
+        Ok(Box::new(Threaded::new(ir::emit(unit, &self.lowered, &graph, goal)?, goal)))
     }
 }
 

@@ -4,7 +4,7 @@ use crate::bytecode::TextId;
 
 /// Which pools and labels belong to which result.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ledger {
+pub(crate) struct LabelSums {
     /// For each result but the last, where its pools and its labels end.
     pub ends: Vec<(usize, usize)>,
     pub sums: Vec<(TextId, f64)>,
@@ -12,7 +12,7 @@ pub(crate) struct Ledger {
     places: Vec<usize>,
 }
 
-impl Ledger {
+impl LabelSums {
     #[inline]
     pub fn clear(&mut self) {
         self.ends.clear();

@@ -9,12 +9,12 @@ pub(crate) mod roads;
 pub(crate) mod threaded;
 mod tuned;
 
-use self::labels::Ledger;
+use self::labels::LabelSums;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{FunctionId, Unit};
-use crate::ir::{Instr, Pc, Plan, Reg, ValueInstr};
-use crate::roll::tray::{Hand, Tray};
+use crate::ir::{Instr, Pc, Reg, RegisterCode, ValueInstr};
+use crate::roll::roller::{RollContext, Roller};
 use crate::{DiceSource, Error};
 
 /// The most registers that all frames together may hold, so that deep calls stay within 64 MiB.
@@ -29,8 +29,8 @@ pub(crate) struct Machine {
     pub callers: Vec<Cursor>,
     /// The results yielded so far.
     pub results: Vec<f64>,
-    pub tray: Tray,
-    pub ledger: Ledger,
+    pub roller: Roller,
+    pub labels: LabelSums,
 }
 
 /// A place in a run.
@@ -61,7 +61,7 @@ pub(crate) trait Bank<S> {
         &mut self,
         instr: &ValueInstr,
         regs: &mut [f64],
-        hand: &mut Hand<'_, '_, S>,
+        rolling: &mut RollContext<'_, '_, S>,
     ) -> Result<Control, Error>;
 }
 
@@ -74,7 +74,7 @@ impl<S> Bank<S> for NoValues {
         &mut self,
         _: &ValueInstr,
         _: &mut [f64],
-        _: &mut Hand<'_, '_, S>,
+        _: &mut RollContext<'_, '_, S>,
     ) -> Result<Control, Error> {
         unreachable!("a verified formula has no dynamic values")
     }
@@ -86,16 +86,16 @@ impl Machine {
     pub fn run_formula<const TRACE: bool>(
         &mut self,
         unit: &Unit,
-        plan: &Plan,
+        lowered: &RegisterCode,
         source: &mut impl DiceSource,
         budget: &mut Budget<'_>,
     ) -> Result<f64, Error> {
         self.clear::<TRACE>();
-        let mut at = Cursor { top: plan.routines[0].registers as usize, ..Cursor::default() };
-        let hand = &mut Hand { unit, source, budget };
-        match self.run::<TRACE, _>(plan, &mut at, hand, &mut NoValues) {
+        let mut at = Cursor { top: lowered.routines[0].registers as usize, ..Cursor::default() };
+        let rolling = &mut RollContext { unit, source, budget };
+        match self.run::<TRACE, _>(lowered, &mut at, rolling, &mut NoValues) {
             Ok(last) => Ok(last),
-            Err(error) => Err(self.abandon(error, unit, plan, at.pc)),
+            Err(error) => Err(self.abandon(error, unit, lowered, at.pc)),
         }
     }
 
@@ -104,8 +104,8 @@ impl Machine {
     pub fn clear<const TRACE: bool>(&mut self) {
         self.results.clear();
         if TRACE {
-            self.tray.clear();
-            self.ledger.clear();
+            self.roller.clear();
+            self.labels.clear();
         }
     }
 
@@ -114,15 +114,15 @@ impl Machine {
     fn report<const TRACE: bool>(&mut self, result: f64) {
         self.results.push(result);
         if TRACE {
-            self.ledger.close_result(self.tray.records.len());
+            self.labels.close_result(self.roller.records.len());
         }
     }
 
     #[cold]
-    fn abandon(&mut self, error: Error, unit: &Unit, plan: &Plan, pc: usize) -> Error {
+    fn abandon(&mut self, error: Error, unit: &Unit, lowered: &RegisterCode, pc: usize) -> Error {
         self.callers.clear();
-        self.tray.clear();
-        error.at(unit.place(plan.op_of(pc - 1)))
+        self.roller.clear();
+        error.at(unit.place(lowered.op_of(pc - 1)))
     }
 
     /// Makes room for this many registers.
@@ -138,16 +138,16 @@ impl Machine {
     #[inline(always)]
     pub fn run<const TRACE: bool, S: DiceSource>(
         &mut self,
-        plan: &Plan,
+        lowered: &RegisterCode,
         at: &mut Cursor,
-        hand: &mut Hand<'_, '_, S>,
+        rolling: &mut RollContext<'_, '_, S>,
         bank: &mut impl Bank<S>,
     ) -> Result<f64, Error> {
         let mut regs = &mut self.regs[at.base..];
         loop {
-            let instr = &plan.code[at.pc];
+            let instr = &lowered.code[at.pc];
             at.pc += 1;
-            hand.budget.spend_steps(1)?;
+            rolling.budget.spend_steps(1)?;
             match *instr {
                 Instr::Move { dst, src } => regs[dst.index()] = src.get(regs),
                 Instr::Unary { op, dst, a } => regs[dst.index()] = op.apply(a.get(regs))?,
@@ -158,23 +158,32 @@ impl Machine {
                     regs[dst.index()] = op.holds(a.get(regs), b.get(regs)).into();
                 }
                 Instr::Roll { dst, plus, dice } => {
-                    let total =
-                        self.tray.roll::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)?;
+                    let total = self.roller.roll::<TRACE>(
+                        dice.pool,
+                        lowered.reader(dice.args, regs),
+                        rolling,
+                    )?;
                     regs[dst.index()] = Binary::Add.apply(plus.get(regs), total)?;
                 }
                 Instr::Throw { dice } => {
-                    self.tray.throw::<TRACE>(dice.pool, plan.reader(dice.args, regs), hand)?;
+                    self.roller.throw::<TRACE>(
+                        dice.pool,
+                        lowered.reader(dice.args, regs),
+                        rolling,
+                    )?;
                 }
                 Instr::Tally { group, args, dsts, .. } => {
-                    let numbers = plan.reader(args, regs);
-                    self.tray.tally::<TRACE>(group, numbers, hand.unit, hand.budget)?;
-                    for (dst, &answer) in plan.dsts[dsts.range()].iter().zip(&self.tray.answers) {
+                    let numbers = lowered.reader(args, regs);
+                    self.roller.tally::<TRACE>(group, numbers, rolling.unit, rolling.budget)?;
+                    for (dst, &answer) in
+                        lowered.dsts[dsts.range()].iter().zip(&self.roller.answers)
+                    {
                         regs[dst.index()] = answer;
                     }
                 }
-                Instr::Label { label, src } if TRACE => self.ledger.label(label, src.get(regs)),
+                Instr::Label { label, src } if TRACE => self.labels.label(label, src.get(regs)),
                 Instr::LabelThrown { label } if TRACE => {
-                    self.ledger.label(label, self.tray.last_thrown());
+                    self.labels.label(label, self.roller.last_thrown());
                 }
                 Instr::Label { .. } | Instr::LabelThrown { .. } => {}
                 Instr::Yield { src } => {
@@ -189,7 +198,7 @@ impl Machine {
                     }
                 }
                 Instr::Repeat { counter, count, to } => {
-                    let count = hand.budget.repeats(count.get(regs))?;
+                    let count = rolling.budget.repeats(count.get(regs))?;
                     regs[counter.index()] = count as f64;
                     if count == 0 {
                         at.pc = to.index();
@@ -203,10 +212,10 @@ impl Machine {
                 }
                 Instr::Call { function, args, depth, .. } => {
                     let caller = at.base;
-                    hand.budget.spend_steps(args.range().len() as u64 / 4)?;
-                    self.enter(plan, function, depth as usize, at, hand.budget)?;
+                    rolling.budget.spend_steps(args.range().len() as u64 / 4)?;
+                    self.enter(lowered, function, depth as usize, at, rolling.budget)?;
                     let (below, frame) = self.regs.split_at_mut(at.base);
-                    for (param, arg) in frame.iter_mut().zip(&plan.args[args.range()]) {
+                    for (param, arg) in frame.iter_mut().zip(&lowered.args[args.range()]) {
                         *param = arg.get(&below[caller..]);
                     }
                     regs = frame;
@@ -216,7 +225,7 @@ impl Machine {
                     let Some(caller) = self.callers.pop() else { return Ok(result) };
                     *at = caller;
                     regs = &mut self.regs[at.base..];
-                    if let Instr::Call { dst, .. } = plan.code[at.pc - 1] {
+                    if let Instr::Call { dst, .. } = lowered.code[at.pc - 1] {
                         regs[dst.index()] = result;
                     }
                 }
@@ -229,11 +238,11 @@ impl Machine {
                     self.regs[global.index()] = number;
                     regs = &mut self.regs[at.base..];
                 }
-                Instr::Value(ref instr) => match bank.step(instr, regs, hand)? {
+                Instr::Value(ref instr) => match bank.step(instr, regs, rolling)? {
                     Control::Next => {}
                     Control::Jump(to) => at.pc = to.index(),
                     Control::Call(function) => {
-                        self.enter(plan, function, 1, at, hand.budget)?;
+                        self.enter(lowered, function, 1, at, rolling.budget)?;
                         regs = &mut self.regs[at.base..];
                     }
                     Control::Return => {
@@ -251,13 +260,13 @@ impl Machine {
     #[inline]
     pub fn enter(
         &mut self,
-        plan: &Plan,
+        lowered: &RegisterCode,
         function: FunctionId,
         levels: usize,
         at: &mut Cursor,
         budget: &Budget<'_>,
     ) -> Result<(), Error> {
-        let routine = plan.routines[function.index()];
+        let routine = lowered.routines[function.index()];
         let (depth, top) = (at.depth + levels, at.top + routine.registers as usize);
         if depth > budget.limits.call_depth || top.max(depth) > MOST_REGISTERS {
             return Err(budget.limits.too_deep());

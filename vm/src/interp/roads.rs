@@ -29,7 +29,7 @@ pub(crate) struct Order<'a> {
 }
 
 /// The result that a goal asks for, and roughly the dice and steps that it took.
-pub(crate) struct Rolled {
+pub(crate) struct Finished {
     pub result: f64,
     pub work: u64,
 }
@@ -44,11 +44,11 @@ impl Roads {
         &mut self,
         order: Order<'_>,
         source: &mut impl DiceSource,
-    ) -> Result<Rolled, Error> {
+    ) -> Result<Finished, Error> {
         let Order { unit, code, goal } = order;
         let tuned = code.tuned(unit, goal, self.take_inputs(unit)).ok();
         let rolled =
-            |core: &Core, tuned: &Threaded, result| Rolled { result, work: tuned.work(core) };
+            |core: &Core, tuned: &Threaded, result| Finished { result, work: tuned.work(core) };
         self.core.machine.clear::<TRACE>();
         if let Some(seeded) = source.as_seeded() {
             let result = tuned.and_then(|tuned| tuned.run_seeded(unit, &mut self.core, seeded));
@@ -90,16 +90,16 @@ impl Roads {
         &mut self,
         order: Order<'_>,
         source: &mut impl DiceSource,
-    ) -> Result<Rolled, Error> {
+    ) -> Result<Finished, Error> {
         self.general_rolls += 1;
         let (limits, machine) = (&{ *self.core.limits() }, &mut self.core.machine);
         // Tuned code may have given up with pools still thrown.
-        machine.tray.clear();
+        machine.roller.clear();
         let mut budget = Budget::new(limits);
         let last =
-            machine.run_formula::<TRACE>(order.unit, &order.code.plan, source, &mut budget)?;
+            machine.run_formula::<TRACE>(order.unit, &order.code.lowered, source, &mut budget)?;
         let first = machine.results.first().filter(|_| order.goal == Goal::FirstResult);
         let work = (limits.dice - budget.dice).saturating_add(limits.steps - budget.steps);
-        Ok(Rolled { result: first.copied().unwrap_or(last), work })
+        Ok(Finished { result: first.copied().unwrap_or(last), work })
     }
 }

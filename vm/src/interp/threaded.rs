@@ -11,9 +11,9 @@ use crate::Seeded;
 use crate::base::number::Binary;
 use crate::bytecode::Unit;
 use crate::ir::graph::Goal;
-use crate::ir::kernel::{Form, Reading, Stages};
-use crate::ir::operand::Number;
-use crate::ir::tuned::{Op, Tuned};
+use crate::ir::kernel::{KernelForm, Reading, Stages};
+use crate::ir::operand::AnyOperand;
+use crate::ir::tuned::{Tuned, TunedOp};
 use crate::roll::draws::Draws;
 
 /// The most handlers in one chain.
@@ -26,7 +26,7 @@ type Handler = fn(&[Link], &mut Core, &mut Seeded) -> f64;
 
 struct Link {
     handler: Handler,
-    op: Op,
+    op: TunedOp,
     pc: u32,
 }
 
@@ -43,7 +43,7 @@ pub(crate) struct Threaded {
 impl Threaded {
     pub fn new(Tuned { ops, steps }: Tuned, goal: Goal) -> Self {
         let traces = goal == Goal::Trace;
-        let links = ops.into_iter().chain([Op::GiveUp]).zip(0..);
+        let links = ops.into_iter().chain([TunedOp::GiveUp]).zip(0..);
         let mut links: Box<[Link]> =
             links.map(|(op, pc)| Link { handler: pause_here, op, pc }).collect();
         for pc in 1..links.len() {
@@ -62,7 +62,7 @@ impl Threaded {
         }
     }
 
-    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+    pub fn ops(&self) -> impl Iterator<Item = &TunedOp> {
         self.links[..self.links.len() - 1].iter().map(|link| &link.op)
     }
 
@@ -70,7 +70,7 @@ impl Threaded {
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + size_of_val(&*self.links)
-            + self.ops().map(Op::boxed_bytes).sum::<usize>()
+            + self.ops().map(TunedOp::boxed_bytes).sum::<usize>()
     }
 
     /// Roughly the dice and steps that the last run took.
@@ -104,7 +104,7 @@ impl Threaded {
     fn carry_on(&self, unit: &Unit, core: &mut Core, seeded: &mut Seeded) -> Option<f64> {
         while let Some(pc) = core.paused_at.take() {
             let mut links = &self.links[pc as usize..];
-            if let [Link { op: op @ Op::General(_), .. }, rest @ ..] = links {
+            if let [Link { op: op @ TunedOp::General(_), .. }, rest @ ..] = links {
                 let stepped = if self.traces {
                     core.step::<true>(op, unit, seeded)
                 } else {
@@ -146,7 +146,7 @@ fn handle<const ENDS: bool>(
     links: &[Link],
     core: &mut Core,
     seeded: &mut Seeded,
-    step: impl FnOnce(&Op, &mut Core, &mut Seeded) -> Option<Next>,
+    step: impl FnOnce(&TunedOp, &mut Core, &mut Seeded) -> Option<Next>,
 ) -> f64 {
     let [link, next, ..] = links else { return pause(links, 0, core) };
     let Some(stepped) = step(&link.op, core, seeded) else { return STOPPED };
@@ -180,11 +180,11 @@ fn pause(links: &[Link], by: i32, core: &mut Core) -> f64 {
 
 /// The handler for an instruction. Each case gets code of its own, so a common one is listed apart
 /// if knowing more about it saves work.
-fn handler<const TRACE: bool, const ENDS: bool>(op: &Op) -> Handler {
+fn handler<const TRACE: bool, const ENDS: bool>(op: &TunedOp) -> Handler {
     macro_rules! cases {
         ($($case:pat,)*) => {
             match op {
-                Op::General(_) => pause_here,
+                TunedOp::General(_) => pause_here,
                 $($case => |links, core, seeded| {
                     // Matching again is what lets the compiler drop all the other cases.
                     handle::<ENDS>(links, core, seeded, |op, core, seeded| match op {
@@ -197,27 +197,30 @@ fn handler<const TRACE: bool, const ENDS: bool>(op: &Op) -> Handler {
     }
     macro_rules! kernel {
         ($dice:ident, $reading:ident) => {
-            Op::Kernel { form: Form { dice: Stages::$dice, reading: Reading::$reading }, .. }
+            TunedOp::Kernel {
+                form: KernelForm { dice: Stages::$dice, reading: Reading::$reading },
+                ..
+            }
         };
     }
     use Binary::{Add, Divide, Multiply, Subtract};
     cases! {
-        Op::Move { .. }, Op::Add { .. }, Op::Subtract { .. }, Op::Multiply { .. }, Op::Scale { .. },
-        Op::Min { .. }, Op::Max { .. }, Op::Clamp { .. }, Op::Count { .. }, Op::Select { .. },
-        Op::Checked { op: Add, .. }, Op::Checked { op: Multiply, .. }, Op::Checked { .. },
+        TunedOp::Move { .. }, TunedOp::Add { .. }, TunedOp::Subtract { .. }, TunedOp::Multiply { .. }, TunedOp::Scale { .. },
+        TunedOp::Min { .. }, TunedOp::Max { .. }, TunedOp::Clamp { .. }, TunedOp::Count { .. }, TunedOp::Select { .. },
+        TunedOp::Checked { op: Add, .. }, TunedOp::Checked { op: Multiply, .. }, TunedOp::Checked { .. },
 
-        Op::Real { op: Add, .. }, Op::Real { op: Subtract, .. }, Op::Real { op: Multiply, .. },
-        Op::Real { op: Divide, .. }, Op::Real { .. }, Op::Product { .. },
-        Op::Function { .. }, Op::Compare { .. }, Op::Convert { .. },
+        TunedOp::Real { op: Add, .. }, TunedOp::Real { op: Subtract, .. }, TunedOp::Real { op: Multiply, .. },
+        TunedOp::Real { op: Divide, .. }, TunedOp::Real { .. }, TunedOp::Product { .. },
+        TunedOp::Function { .. }, TunedOp::Compare { .. }, TunedOp::Convert { .. },
 
-        Op::Die { .. }, Op::Sum { .. },
+        TunedOp::Die { .. }, TunedOp::Sum { .. },
         kernel!(Bare, Score), kernel!(Bare, TwoCounts), kernel!(Bare, KeepOne), kernel!(Bare, DropOne),
         kernel!(Bare, Summary), kernel!(Bare, Reaches), kernel!(Listed, Sum), kernel!(Clamped, Sum), kernel!(Rerolled, Sum),
         kernel!(Rerolled, DropOne), kernel!(Exploded, Sum), kernel!(Exploded, Score),
-        Op::Kernel { .. },
+        TunedOp::Kernel { .. },
 
-        Op::Branch { .. }, Op::MoveJump { .. }, Op::Jump { .. }, Op::GiveUp,
-        Op::Return(Number { is_whole: true, .. }), Op::Return(_), Op::Pay { .. }, Op::Start { .. },
-        Op::Label(..), Op::LabelThrown(_), Op::Yield(_), Op::Effect(..),
+        TunedOp::Branch { .. }, TunedOp::MoveJump { .. }, TunedOp::Jump { .. }, TunedOp::GiveUp,
+        TunedOp::Return(AnyOperand { is_whole: true, .. }), TunedOp::Return(_), TunedOp::Pay { .. }, TunedOp::Start { .. },
+        TunedOp::Label(..), TunedOp::LabelThrown(_), TunedOp::Yield(_), TunedOp::Effect(..),
     }
 }

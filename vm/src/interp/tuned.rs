@@ -5,11 +5,11 @@ use super::Machine;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary, ROUNDER, Unary};
 use crate::bytecode::Unit;
-use crate::ir::operand::{Frame, Number, Operand};
-use crate::ir::tuned::{FUEL_STEPS, General, MOST_DICE, Op, Task};
+use crate::ir::operand::{AnyOperand, Frame, Operand};
+use crate::ir::tuned::{FUEL_STEPS, General, MOST_DICE, Task, TunedOp};
 use crate::roll::draws::{Draws, Supply};
 use crate::roll::kernels;
-use crate::roll::tray::Hand;
+use crate::roll::roller::RollContext;
 use crate::{DiceSource, Limits};
 
 /// All that a single roll writes, on either road, and the limits on it.
@@ -70,12 +70,14 @@ impl Core {
     #[inline(always)]
     pub(super) fn step<const TRACE: bool>(
         &mut self,
-        op: &Op,
+        op: &TunedOp,
         unit: &Unit,
         draws: &mut impl Draws,
     ) -> Option<Next> {
         match op {
-            Op::General(general) => self.general::<TRACE>(general, unit, draws).map(|()| Next::On),
+            TunedOp::General(general) => {
+                self.general::<TRACE>(general, unit, draws).map(|()| Next::On)
+            }
             op => self.step_alone::<TRACE>(op, draws),
         }
     }
@@ -85,103 +87,112 @@ impl Core {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn step_alone<const TRACE: bool>(
         &mut self,
-        op: &Op,
+        op: &TunedOp,
         draws: &mut impl Draws,
     ) -> Option<Next> {
         let Self { frame, fuel, allowance, machine, limits, .. } = self;
         let mut supply = Supply { draws, fuel, most_sides: allowance.sides };
         let minus = |a: Operand, less: u8| a.get(frame).wrapping_sub(frame[usize::from(less)]);
         let (dst, plus, number) = match *op {
-            Op::Move { dst, a } => (dst, 0, a.get(frame)),
-            Op::Add { dst, a, b } => (dst, a.get(frame), b.get(frame)),
-            Op::Subtract { dst, plus, a, b } => {
+            TunedOp::Move { dst, a } => (dst, 0, a.get(frame)),
+            TunedOp::Add { dst, a, b } => (dst, a.get(frame), b.get(frame)),
+            TunedOp::Subtract { dst, plus, a, b } => {
                 (dst, plus.get(frame), a.get(frame).wrapping_sub(b.get(frame)))
             }
-            Op::Multiply { dst, plus, a, b } => {
+            TunedOp::Multiply { dst, plus, a, b } => {
                 (dst, plus.get(frame), a.get(frame).wrapping_mul(b.get(frame)))
             }
-            Op::Scale { dst, plus, a, times, shift } => {
+            TunedOp::Scale { dst, plus, a, times, shift } => {
                 (dst, plus.get(frame), a.get(frame).wrapping_mul(times.into()) >> (shift % 64))
             }
-            Op::Min { dst, plus, a, b } => (dst, plus.get(frame), a.get(frame).min(b.get(frame))),
-            Op::Max { dst, plus, a, less, b } => {
+            TunedOp::Min { dst, plus, a, b } => {
+                (dst, plus.get(frame), a.get(frame).min(b.get(frame)))
+            }
+            TunedOp::Max { dst, plus, a, less, b } => {
                 (dst, plus.get(frame), minus(a, less).max(b.get(frame)))
             }
-            Op::Clamp { dst, a, less, least, most } => {
+            TunedOp::Clamp { dst, a, less, least, most } => {
                 (dst, 0, minus(a, less).max(least.get(frame)).min(most.get(frame)))
             }
-            Op::Checked { op, dst, a, b } => (dst, 0, checked(op, a.get(frame), b.get(frame))?),
-            Op::Count { dst, plus, test } => (dst, plus.get(frame), test.holds(frame).into()),
-            Op::Select { dst, test, a, b } => (
+            TunedOp::Checked { op, dst, a, b } => {
+                (dst, 0, checked(op, a.get(frame), b.get(frame))?)
+            }
+            TunedOp::Count { dst, plus, test } => (dst, plus.get(frame), test.holds(frame).into()),
+            TunedOp::Select { dst, test, a, b } => (
                 dst,
                 0,
                 std::hint::select_unpredictable(test.holds(frame), a.get(frame), b.get(frame)),
             ),
 
-            Op::Real { op, dst, floor, a, b } => {
+            TunedOp::Real { op, dst, floor, a, b } => {
                 (dst, 0, held(op.raw(a.get(frame), b.get(frame)), floor)?)
             }
-            Op::Product { dst, floor, a, b, over } => {
+            TunedOp::Product { dst, floor, a, b, over } => {
                 (dst, 0, held(a.get(frame) * b.get(frame) / over + 0.0, floor)?)
             }
-            Op::Function { op, dst, a } => (dst.held.reg, 0, dst.hold(function(op, a.get(frame))?)),
-            Op::Compare { op, dst, a, b } => (dst, 0, op.holds(a.get(frame), b.get(frame)).into()),
-            Op::Convert { dst, a } => {
+            TunedOp::Function { op, dst, a } => {
+                (dst.held.reg, 0, dst.hold(function(op, a.get(frame))?))
+            }
+            TunedOp::Compare { op, dst, a, b } => {
+                (dst, 0, op.holds(a.get(frame), b.get(frame)).into())
+            }
+            TunedOp::Convert { dst, a } => {
                 let number =
                     Some(a.get(frame)).filter(|&a| !dst.is_whole || number::is_whole(a))?;
                 (dst.held.reg, 0, dst.hold(number))
             }
 
             // What is needed only afterwards is read afterwards, to leave registers for the dice.
-            Op::Die { ref dst, ref plus, sides, pool } => {
+            TunedOp::Die { ref dst, ref plus, sides, pool } => {
                 let die = supply.pay(1, sides.get(frame), pool)?;
-                let face = supply.sum::<TRACE>(die, &mut machine.tray)?;
+                let face = supply.sum::<TRACE>(die, &mut machine.roller)?;
                 (*dst, plus.get(frame), face)
             }
-            Op::Sum { ref dst, ref plus, count, sides, pool } => {
+            TunedOp::Sum { ref dst, ref plus, count, sides, pool } => {
                 let dice = supply.pay(count.get(frame), sides.get(frame), pool)?;
-                let total = supply.sum::<TRACE>(dice, &mut machine.tray)?;
+                let total = supply.sum::<TRACE>(dice, &mut machine.roller)?;
                 (*dst, plus.get(frame), total)
             }
-            Op::Kernel { form, ref dst, ref plus, ref kernel } => {
-                let answer = kernels::run::<TRACE>(kernel, form, supply, frame, &mut machine.tray)?;
+            TunedOp::Kernel { form, ref dst, ref plus, ref kernel } => {
+                let answer =
+                    kernels::run::<TRACE>(kernel, form, supply, frame, &mut machine.roller)?;
                 (*dst, plus.get(frame), answer)
             }
 
-            Op::Branch { test, bonus, by } => {
+            TunedOp::Branch { test, bonus, by } => {
                 let holds = test.holds_with(frame[usize::from(bonus)], frame);
                 return Some(if holds { Next::By(by) } else { Next::On });
             }
-            Op::MoveJump { dst, a, by } => {
+            TunedOp::MoveJump { dst, a, by } => {
                 frame[usize::from(dst)] = a.get(frame);
                 return Some(Next::By(by));
             }
-            Op::Jump { by } => return Some(Next::By(by)),
-            Op::Return(result) => return Some(Next::Return(result.get(frame))),
-            Op::GiveUp | Op::General(_) => return None,
-            Op::Pay { turns, fuel } => {
+            TunedOp::Jump { by } => return Some(Next::By(by)),
+            TunedOp::Return(result) => return Some(Next::Return(result.get(frame))),
+            TunedOp::GiveUp | TunedOp::General(_) => return None,
+            TunedOp::Pay { turns, fuel } => {
                 *supply.fuel =
                     supply.fuel.checked_sub((turns.get(frame) as u64).checked_mul(fuel)?)?;
                 return Some(Next::On);
             }
-            Op::Start { call_depth, fuel_shift } => {
+            TunedOp::Start { call_depth, fuel_shift } => {
                 *supply.fuel >>= fuel_shift % 64;
                 return (call_depth <= limits.call_depth).then_some(Next::On);
             }
 
-            Op::Label(label, term) => {
-                machine.ledger.label(label, term.get(frame));
+            TunedOp::Label(label, term) => {
+                machine.labels.label(label, term.get(frame));
                 return Some(Next::On);
             }
-            Op::LabelThrown(label) => {
-                machine.ledger.label(label, machine.tray.last_thrown());
+            TunedOp::LabelThrown(label) => {
+                machine.labels.label(label, machine.roller.last_thrown());
                 return Some(Next::On);
             }
-            Op::Yield(result) => {
+            TunedOp::Yield(result) => {
                 machine.report::<TRACE>(result.get(frame));
                 return Some(Next::On);
             }
-            Op::Effect(global, value) => {
+            TunedOp::Effect(global, value) => {
                 *machine.regs.get_mut(global.index())? = value.get(frame);
                 return Some(Next::On);
             }
@@ -200,26 +211,29 @@ impl Core {
     ) -> Option<()> {
         // The fuel for its dice has paid for its steps.
         let budget = &mut Budget { dice: self.fuel, steps: u64::MAX, limits: &self.limits };
-        let (hand, tray, frame) =
-            (&mut Hand { unit, source, budget }, &mut self.machine.tray, &mut self.frame);
+        let (rolling, roller, frame) =
+            (&mut RollContext { unit, source, budget }, &mut self.machine.roller, &mut self.frame);
         let mut args = general.args.iter();
         let next = || args.next().map_or(0.0, |arg| arg.get(frame));
         let mut total = [0.0];
         let answers = match general.what {
             Task::Roll(pool) => {
-                total[0] = tray.roll::<TRACE>(pool, next, hand).ok()?;
+                total[0] = roller.roll::<TRACE>(pool, next, rolling).ok()?;
                 &total[..]
             }
-            Task::Throw(pool) => tray.throw::<TRACE>(pool, next, hand).map(|()| &[][..]).ok()?,
+            Task::Throw(pool) => {
+                roller.throw::<TRACE>(pool, next, rolling).map(|()| &[][..]).ok()?
+            }
             Task::Tally(group) => {
-                tray.tally::<TRACE>(group, next, unit, hand.budget).ok()?;
-                &tray.answers
+                roller.tally::<TRACE>(group, next, unit, rolling.budget).ok()?;
+                &roller.answers
             }
         };
-        let write =
-            |(dst, &answer): (&Number, &f64)| frame[usize::from(dst.held.reg)] = dst.hold(answer);
+        let write = |(dst, &answer): (&AnyOperand, &f64)| {
+            frame[usize::from(dst.held.reg)] = dst.hold(answer)
+        };
         general.dsts.iter().zip(answers).for_each(write);
-        self.fuel = hand.budget.dice;
+        self.fuel = rolling.budget.dice;
         Some(())
     }
 }

@@ -20,13 +20,13 @@ pub struct Bounds {
 
 /// What comes of an operation.
 #[derive(Clone, Copy)]
-pub(super) struct Outcome {
+pub(super) struct Estimate {
     /// The bounds of its result, when it has one.
     pub bounds: Bounds,
     pub can_fail: bool,
 }
 
-impl Outcome {
+impl Estimate {
     pub fn sure(bounds: Bounds) -> Self {
         Self { bounds, can_fail: false }
     }
@@ -124,31 +124,31 @@ impl Bounds {
         (can_hold(op) != can_hold(op.negated())).then(|| can_hold(op))
     }
 
-    pub(super) fn unary(op: Unary, a: Self) -> Outcome {
+    pub(super) fn unary(op: Unary, a: Self) -> Estimate {
         if let Some(Ok(result)) = a.constant().map(|a| op.apply(a)) {
-            return Outcome::sure(Self::only(result));
+            return Estimate::sure(Self::only(result));
         }
-        let rising = |whole| Outcome::between(op.raw(a.low), op.raw(a.high), whole);
+        let rising = |whole| Estimate::between(op.raw(a.low), op.raw(a.high), whole);
         match op {
-            Unary::Negate => Outcome::between(-a.high, -a.low, a.whole),
+            Unary::Negate => Estimate::between(-a.high, -a.low, a.whole),
             Unary::Floor | Unary::Ceil | Unary::Round | Unary::Sign => rising(true),
-            Unary::Abs => Outcome::between(a.low.max(-a.high).max(0.0), a.magnitude(), a.whole),
+            Unary::Abs => Estimate::between(a.low.max(-a.high).max(0.0), a.magnitude(), a.whole),
             Unary::Sqrt if a.low >= 0.0 => rising(false),
-            Unary::Sin | Unary::Cos => Outcome::between(-1.0, 1.0, false),
-            Unary::Sqrt | Unary::Exp => Outcome::unsure(Self { low: 0.0, ..Self::ANY }),
-            Unary::Log | Unary::Tan => Outcome::unsure(Self::ANY),
+            Unary::Sin | Unary::Cos => Estimate::between(-1.0, 1.0, false),
+            Unary::Sqrt | Unary::Exp => Estimate::unsure(Self { low: 0.0, ..Self::ANY }),
+            Unary::Log | Unary::Tan => Estimate::unsure(Self::ANY),
         }
     }
 
-    pub(super) fn binary(op: Binary, a: Self, b: Self) -> Outcome {
+    pub(super) fn binary(op: Binary, a: Self, b: Self) -> Estimate {
         if let Some(Ok(result)) = a.constant().zip(b.constant()).map(|(a, b)| op.apply(a, b)) {
-            return Outcome::sure(Self::only(result));
+            return Estimate::sure(Self::only(result));
         }
         let whole = a.whole && b.whole;
         let corners = |whole| {
             let ends = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
             let [w, x, y, z] = ends.map(|(a, b)| op.raw(a, b));
-            Outcome::between(w.min(x).min(y).min(z), w.max(x).max(y).max(z), whole)
+            Estimate::between(w.min(x).min(y).min(z), w.max(x).max(y).max(z), whole)
         };
         let by_zero = b.contains(0.0);
         match op {
@@ -157,17 +157,17 @@ impl Bounds {
             }
             Binary::Divide if !by_zero => corners(false),
             Binary::Divide if b.whole => {
-                Outcome::unsure(Outcome::between(-a.magnitude(), a.magnitude(), false).bounds)
+                Estimate::unsure(Estimate::between(-a.magnitude(), a.magnitude(), false).bounds)
             }
-            Binary::Divide | Binary::Power => Outcome::unsure(Self::ANY),
+            Binary::Divide | Binary::Power => Estimate::unsure(Self::ANY),
             // A fractional remainder can round up to its divisor.
             Binary::Remainder => {
                 let gap = f64::from(whole);
                 let (low, high) = ((b.low + gap).min(0.0), (b.high - gap).max(0.0));
-                Outcome { can_fail: by_zero, ..Outcome::between(low, high, whole) }
+                Estimate { can_fail: by_zero, ..Estimate::between(low, high, whole) }
             }
-            Binary::And => Outcome::sure(b.join(Self::only(0.0))),
-            Binary::Or => Outcome::sure(a.join(b)),
+            Binary::And => Estimate::sure(b.join(Self::only(0.0))),
+            Binary::Or => Estimate::sure(a.join(b)),
         }
     }
 }
@@ -205,8 +205,8 @@ mod tests {
         members
     }
 
-    fn allows(outcome: Outcome, result: Result<f64, crate::Error>) -> bool {
-        result.map_or(outcome.can_fail, |result| outcome.bounds.contains(result))
+    fn allows(estimate: Estimate, result: Result<f64, crate::Error>) -> bool {
+        result.map_or(estimate.can_fail, |result| estimate.bounds.contains(result))
     }
 
     #[test]
@@ -218,8 +218,8 @@ mod tests {
             }
             for &(b, y) in members.iter().step_by(3) {
                 for &op in Binary::ALL {
-                    let outcome = Bounds::binary(op, a, b);
-                    assert!(allows(outcome, op.apply(x, y)), "{op:?} {x} {y} in {a:?} {b:?}");
+                    let estimate = Bounds::binary(op, a, b);
+                    assert!(allows(estimate, op.apply(x, y)), "{op:?} {x} {y} in {a:?} {b:?}");
                 }
                 for &op in Compare::ALL.iter().filter(|op| op.holds(x, y)) {
                     let [a, b] = Bounds::assuming(op, a, b).unwrap();

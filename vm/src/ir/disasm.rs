@@ -5,22 +5,22 @@ use std::fmt::{self, Write};
 use crate::base::message::{printable, shortened};
 use crate::bytecode::{Constant, FunctionId, Op, PoolId, TextId, Unit};
 use crate::ir::kernel::Kernel;
-use crate::ir::operand::{Number, Operand};
-use crate::ir::tuned::{General, Op as TunedOp};
-use crate::ir::{Arg, Instr, Plan, Run, ValueArg, ValueInstr};
+use crate::ir::operand::{AnyOperand, Operand};
+use crate::ir::tuned::{General, TunedOp};
+use crate::ir::{Arg, Instr, Items, RegisterCode, ValueArg, ValueInstr};
 
 /// Names a native by its number, if the unit's language has one.
 pub(crate) type NativeNames = fn(u8) -> Option<String>;
 
-pub(crate) fn disassemble(unit: &Unit, plan: &Plan, natives: NativeNames) -> String {
+pub(crate) fn disassemble(unit: &Unit, lowered: &RegisterCode, natives: NativeNames) -> String {
     let mut out = String::new();
-    Listing { unit, plan, natives }.write(&mut out).expect("writing to a string cannot fail");
+    Listing { unit, lowered, natives }.write(&mut out).expect("writing to a string cannot fail");
     out
 }
 
 struct Listing<'a> {
     unit: &'a Unit,
-    plan: &'a Plan,
+    lowered: &'a RegisterCode,
     natives: NativeNames,
 }
 
@@ -33,7 +33,7 @@ impl Listing<'_> {
         }
         for (index, function) in self.unit.functions.iter().enumerate() {
             let id = FunctionId::new(index);
-            let (ops, routine) = (self.stack_code(id), self.plan.routines[index]);
+            let (ops, routine) = (self.stack_code(id), self.lowered.routines[index]);
             let name = function.name.map_or(String::new(), |name| format!(" {}", self.text(name)));
             let bytes: usize = self.unit.code[self.unit.body(id)].iter().map(encoded_size).sum();
             let registers = match routine.code.range().len() {
@@ -46,7 +46,7 @@ impl Listing<'_> {
                 let op = ops.get(row).map_or("", String::as_str);
                 write!(out, "  {op:<42} │")?;
                 if let Some(pc) = instrs.next() {
-                    write!(out, " {pc:>3}  {}", self.instr(&self.plan.code[pc]))?;
+                    write!(out, " {pc:>3}  {}", self.instr(&self.lowered.code[pc]))?;
                 }
                 writeln!(out)?;
             }
@@ -90,7 +90,7 @@ impl Listing<'_> {
             Instr::Tally { group, args, dsts, .. } => {
                 format!(
                     "{:?} = Tally {group:?}({})",
-                    &self.plan.dsts[dsts.range()],
+                    &self.lowered.dsts[dsts.range()],
                     self.args(args)
                 )
             }
@@ -117,7 +117,7 @@ impl Listing<'_> {
         match instr {
             ValueInstr::Move { dst, src } => format!("{dst:?} = {}", self.value(src)),
             ValueInstr::Native { dst, native, operand, args } => {
-                let args = self.plan.value_args[args.range()].iter().map(|&arg| self.value(arg));
+                let args = self.lowered.value_args[args.range()].iter().map(|&arg| self.value(arg));
                 let args = args.collect::<Vec<_>>().join(", ");
                 format!("{dst:?} = {} {operand}({args})", self.native(native))
             }
@@ -146,8 +146,8 @@ impl Listing<'_> {
         }
     }
 
-    fn args(&self, args: Run) -> String {
-        self.plan.args[args.range()].iter().map(Arg::to_string).collect::<Vec<_>>().join(", ")
+    fn args(&self, args: Items) -> String {
+        self.lowered.args[args.range()].iter().map(Arg::to_string).collect::<Vec<_>>().join(", ")
     }
 
     fn text(&self, id: TextId) -> String {
@@ -196,7 +196,7 @@ fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
         Some(0) => format!("r{dst} = {what}"),
         _ => format!("r{dst} = {plus} + {what}"),
     };
-    let list = |numbers: &[Number]| {
+    let list = |numbers: &[AnyOperand]| {
         numbers.iter().map(|number| number.to_string()).collect::<Vec<_>>().join(", ")
     };
     let minus =

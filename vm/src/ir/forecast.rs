@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::bounds::{Bounds, Outcome};
+use super::bounds::{Bounds, Estimate};
 use crate::base::number::Binary;
 use crate::dice::cost::{self, Spending};
 use crate::dice::{ExplodeMode, Group, Modifier, Pool, Retry, Shape};
@@ -138,16 +138,16 @@ impl Forecast {
             Modifier::Drop(_, dropped) => {
                 self.kept = apply(Binary::Subtract, self.kept, dropped.as_count()).as_count();
             }
-            Modifier::Explode(chain, _) => {
-                let extra = apply(Binary::Subtract, face, Bounds::only(chain.penalty()));
-                if chain.compounds() {
+            Modifier::Explode(mode, _) => {
+                let extra = apply(Binary::Subtract, face, Bounds::only(mode.penalty()));
+                if mode.compounds() {
                     let chained = sum(Bounds::wholes(0.0, most_dice), extra);
                     self.each = apply(Binary::Add, self.each, chained);
                     // Fractions are added to the die one at a time, and round differently.
                     self.each = if self.each.whole { self.each } else { Bounds::ANY };
                 } else {
                     let most =
-                        if chain == ExplodeMode::Once { 2.0 * self.kept.high } else { most_dice };
+                        if mode == ExplodeMode::Once { 2.0 * self.kept.high } else { most_dice };
                     self.kept.high = most.min(most_dice);
                     self.each = self.each.join(extra);
                 }
@@ -177,7 +177,7 @@ fn sum(count: Bounds, each: Bounds) -> Bounds {
     }
     // Each addition of a fraction may round, where the product rounds once.
     let slack = count.high * count.high * each.magnitude() * f64::EPSILON;
-    Outcome::between(product.low - slack, product.high + slack, false).bounds
+    Estimate::between(product.low - slack, product.high + slack, false).bounds
 }
 
 fn reader(numbers: &[Bounds]) -> impl FnMut() -> Bounds {
@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn only_an_explosion_that_can_go_on_has_no_worst_case() {
-        let worst = |chain| forecast(&[Modifier::Explode(chain, None)], &[2.0, 6.0]).0.cost.worst();
+        let worst = |mode| forecast(&[Modifier::Explode(mode, None)], &[2.0, 6.0]).0.cost.worst();
         assert_eq!(
             (worst(ExplodeMode::Once).map(|most| most.dice), worst(ExplodeMode::Separate)),
             (Some(4), None)

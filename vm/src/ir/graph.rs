@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::bounds::Bounds;
 use super::forecast::Cost;
-use super::plan::{Arg, Reg, Run};
+use super::registers::{Arg, Items, Reg};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::base::wire::ids;
 use crate::bytecode::{Global, GroupId, PoolId, TextId};
@@ -60,7 +60,7 @@ pub struct Facts {
 }
 
 /// What the general interpreter can spend, in parts that can be paid in advance. Each loop adds
-/// the steps of its [`Op::Turns`].
+/// the steps of its [`NodeOp::Turns`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Fuel {
     pub steps: u64,
@@ -79,7 +79,7 @@ pub(crate) struct Block {
 
 #[derive(Clone)]
 pub(crate) struct Node {
-    pub op: Op,
+    pub op: NodeOp,
     pub args: Args,
     pub results: SmallVec<[Reg; 2]>,
     pub can_fail: bool,
@@ -88,7 +88,7 @@ pub(crate) struct Node {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Op {
+pub(crate) enum NodeOp {
     Unary(Unary),
     Binary(Binary),
     Compare(Compare),
@@ -100,10 +100,10 @@ pub(crate) enum Op {
     },
     Roll(PoolId),
     Throw(PoolId),
-    /// The group's numbers are followed by those of each pool that it takes. The plan lists the pools.
+    /// The group's numbers are followed by those of each pool that it takes. General code lists them.
     Tally {
         group: GroupId,
-        thrown: Run,
+        thrown: Items,
     },
     Label(TextId),
     LabelThrown(TextId),
@@ -112,7 +112,7 @@ pub(crate) enum Op {
     Effect(Global),
 }
 
-impl Op {
+impl NodeOp {
     /// Whether all that it does is work out a number.
     pub fn is_arithmetic(self) -> bool {
         matches!(self, Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Select(_))
@@ -120,7 +120,7 @@ impl Op {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Test {
+pub(crate) struct Condition {
     pub op: Compare,
     pub args: [Arg; 2],
 }
@@ -133,7 +133,7 @@ pub(crate) enum Exit {
     },
     /// Nothing else leads to either block, so they take no parameters.
     Branch {
-        test: Test,
+        test: Condition,
         yes: BlockId,
         no: BlockId,
     },

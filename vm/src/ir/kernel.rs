@@ -4,9 +4,9 @@
 //! that each keep some and add or count those. Any stage may be missing. Single rolls and lanes each
 //! have their own way to run one, and leave every other pool to the general roller.
 
-use super::graph::{Goal, Graph, Node, Op};
-use super::operand::{Operand, Point};
-use super::plan::{Arg, Plan};
+use super::graph::{Goal, Graph, Node, NodeOp};
+use super::operand::{BandPoint, Operand};
+use super::registers::{Arg, RegisterCode};
 use crate::base::number::{self, Compare};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::{self, End, ExplodeMode, Modifier, Pool, Retry, Shape};
@@ -27,7 +27,7 @@ pub(crate) struct Kernel {
     pub clamp: Option<Clamp>,
     /// There is at least one.
     pub questions: Box<[Question]>,
-    pub form: Form,
+    pub form: KernelForm,
 }
 
 /// The least and the most that a die counts for.
@@ -45,15 +45,15 @@ pub(crate) struct Listed {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Again {
     Never,
-    Reroll(Retry, Point),
-    Explode(ExplodeMode, Point),
+    Reroll(Retry, BandPoint),
+    Explode(ExplodeMode, BandPoint),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Question {
     pub keep: Option<Keep>,
-    pub success: Point,
-    pub failure: Point,
+    pub success: BandPoint,
+    pub failure: BandPoint,
     /// The register for its answer, in tuned code.
     pub dst: u8,
 }
@@ -70,7 +70,7 @@ pub(crate) struct Keep {
 /// What a kernel needs, in brief. The common forms have code that is compiled for them alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-pub(crate) struct Form {
+pub(crate) struct KernelForm {
     pub dice: Stages,
     pub reading: Reading,
 }
@@ -122,16 +122,16 @@ pub(crate) type Locate<'a> = dyn FnMut(Arg, Rounding) -> Operand + 'a;
 
 /// What a kernel is made from.
 #[derive(Clone, Copy)]
-pub(crate) struct Site<'a> {
+pub(crate) struct KernelSite<'a> {
     pub unit: &'a Unit,
-    pub plan: &'a Plan,
+    pub lowered: &'a RegisterCode,
     pub graph: &'a Graph,
     pub goal: Goal,
     /// A roll, or a tally.
     pub node: &'a Node,
 }
 
-impl Site<'_> {
+impl KernelSite<'_> {
     pub fn has_kernel(self) -> bool {
         self.build(&mut |_, _| Operand::reg(1)).is_some()
     }
@@ -143,8 +143,8 @@ impl Site<'_> {
 
     fn build(self, locate: &mut Locate<'_>) -> Option<Kernel> {
         let (id, group) = match self.node.op {
-            Op::Roll(pool) => (pool, None),
-            Op::Tally { group, thrown } => match self.plan.thrown[thrown.range()] {
+            NodeOp::Roll(pool) => (pool, None),
+            NodeOp::Tally { group, thrown } => match self.lowered.thrown[thrown.range()] {
                 [dice] => (dice.pool, Some(&self.unit.groups[group.index()].dice)),
                 _ => return None,
             },
@@ -152,7 +152,7 @@ impl Site<'_> {
         };
         let pool = &self.unit.pools[id.index()].dice;
         let (asked, own) = self.node.args.split_at(group.map_or(0, |group| group.numbers()));
-        let mut reader = Reader { site: self, locate, args: own.iter() };
+        let mut reader = KernelReader { site: self, locate, args: own.iter() };
         let (mut kernel, rest) = reader.dice(id, pool)?;
         kernel.questions = match group {
             None => [reader.question(&rest)?].into(),
@@ -167,19 +167,19 @@ impl Site<'_> {
             Some(_) => return None,
         };
         let reading = kernel.least_reading();
-        kernel.form = Form { dice: kernel.stages(reading), reading };
+        kernel.form = KernelForm { dice: kernel.stages(reading), reading };
         Some(kernel)
     }
 }
 
 /// Goes through a node's numbers in order.
-struct Reader<'a, 'b> {
-    site: Site<'a>,
+struct KernelReader<'a, 'b> {
+    site: KernelSite<'a>,
     locate: &'a mut Locate<'b>,
     args: std::slice::Iter<'a, Arg>,
 }
 
-impl Reader<'_, '_> {
+impl KernelReader<'_, '_> {
     fn next(&mut self) -> Arg {
         self.args.next().copied().unwrap_or(Arg::ZERO)
     }
@@ -190,13 +190,13 @@ impl Reader<'_, '_> {
         (rounding != Rounding::Exact || whole == number).then_some(Operand::constant(whole as i64))
     }
 
-    fn point(&mut self, dice::Point { compare, number }: dice::Point<Arg>) -> Option<Point> {
+    fn point(&mut self, dice::Point { compare, number }: dice::Point<Arg>) -> Option<BandPoint> {
         let rounding = match compare {
             Compare::Equal | Compare::NotEqual => Rounding::Exact,
             Compare::Less | Compare::AtLeast => Rounding::Up,
             Compare::AtMost | Compare::Greater => Rounding::Down,
         };
-        Some(Point::new(compare, self.whole(number, rounding)?))
+        Some(BandPoint::new(compare, self.whole(number, rounding)?))
     }
 
     /// The steps with their numbers, leaving out those that only change how dice are shown.
@@ -231,7 +231,7 @@ impl Reader<'_, '_> {
         let (again, passes) = self.again(&passes, ends, listed.is_none())?;
         let (clamp, passes) = self.clamp(passes)?;
         let (questions, form) =
-            (Box::default(), Form { dice: Stages::Mixed, reading: Reading::Ranks });
+            (Box::default(), KernelForm { dice: Stages::Mixed, reading: Reading::Ranks });
         let kernel = Kernel { pool: id, count, sides, listed, again, clamp, questions, form };
         Some((kernel, [passes, &counts].concat()))
     }
@@ -244,11 +244,11 @@ impl Reader<'_, '_> {
     ) -> Option<(Again, &'s [Modifier<Arg>])> {
         let mut or_equal = |point: Option<dice::Point<Arg>>, number| match point {
             Some(point) => self.point(point),
-            None => Some(Point::new(Compare::Equal, number)),
+            None => Some(BandPoint::new(Compare::Equal, number)),
         };
         Some(match *passes {
-            [Modifier::Explode(chain, point), ref rest @ ..] => {
-                (Again::Explode(chain, or_equal(point, highest)?), rest)
+            [Modifier::Explode(mode, point), ref rest @ ..] => {
+                (Again::Explode(mode, or_equal(point, highest)?), rest)
             }
             [Modifier::Reroll(retry, point), ref rest @ ..] => {
                 // `r1r2` is how many people write `r<=2`.
@@ -260,7 +260,8 @@ impl Reader<'_, '_> {
                 match passes.iter().zip(1..).take_while(names).count() {
                     0 | 1 => (Again::Reroll(retry, or_equal(point, lowest)?), rest),
                     faces => {
-                        let point = Point::new(Compare::AtMost, Operand::constant(faces as i64));
+                        let point =
+                            BandPoint::new(Compare::AtMost, Operand::constant(faces as i64));
                         (Again::Reroll(retry, point), &passes[faces..])
                     }
                 }
@@ -291,7 +292,7 @@ impl Reader<'_, '_> {
 
     fn question(&mut self, modifiers: &[Modifier<Arg>]) -> Option<Question> {
         let mut question =
-            Question { keep: None, success: Point::NONE, failure: Point::NONE, dst: 0 };
+            Question { keep: None, success: BandPoint::NONE, failure: BandPoint::NONE, dst: 0 };
         for &modifier in modifiers {
             match modifier {
                 Modifier::Keep(end, number) | Modifier::Drop(end, number)
@@ -328,12 +329,12 @@ impl Again {
     /// Whether the pool can end with more dice than it started with.
     #[inline(always)]
     pub fn adds_dice(self) -> bool {
-        matches!(self, Self::Explode(chain, _) if !chain.compounds())
+        matches!(self, Self::Explode(mode, _) if !mode.compounds())
     }
 
     /// The faces that are drawn again, if a die can be drawn any number of times.
     #[inline(always)]
-    pub fn endless_on(self) -> Option<Point> {
+    pub fn endless_on(self) -> Option<BandPoint> {
         match self {
             Self::Never | Self::Reroll(Retry::Once, _) | Self::Explode(ExplodeMode::Once, _) => {
                 None
@@ -347,14 +348,14 @@ impl Kernel {
     /// Whether it only adds up numbered dice.
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        self.form == Form { dice: Stages::Bare, reading: Reading::Sum }
+        self.form == KernelForm { dice: Stages::Bare, reading: Reading::Sum }
     }
 
     /// Whether a chain must be added into one die. In a plain sum that changes nothing.
     #[inline(always)]
     pub fn compounds(&self) -> bool {
         self.form.dice == Stages::Mixed
-            && matches!(self.again, Again::Explode(chain, _) if chain.compounds())
+            && matches!(self.again, Again::Explode(mode, _) if mode.compounds())
             && (self.clamp.is_some() || self.form.reading != Reading::Sum)
     }
 
@@ -410,7 +411,11 @@ impl Kernel {
         match self.questions[..] {
             [Question { keep: None, success, .. }] if success.is_some() => Reading::Score,
             [Question { keep: None, .. }] => Reading::Sum,
-            [Question { keep: Some(Keep { drops, number, .. }), success: Point::NONE, .. }] => {
+            [
+                Question {
+                    keep: Some(Keep { drops, number, .. }), success: BandPoint::NONE, ..
+                },
+            ] => {
                 let count = self.count.as_constant().filter(|_| !self.again.adds_dice());
                 let named = number.as_constant().filter(|&named| named >= 0);
                 let others = count.zip(named).map(|(count, named)| count - named);

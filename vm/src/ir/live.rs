@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::graph::{Exit, Graph};
-use super::plan::{Arg, Reg};
+use super::registers::{Arg, Reg};
 
 pub(crate) struct Lifetimes {
     /// For each value, the last place that needs it.

@@ -1,12 +1,12 @@
 //! From verified bytecode to the code that engines run.
 //!
 //! ```text
-//! bytecode ─ lower ─ plan ─ build ─ passes ─ graph ─ emit ─ tuned
-//!                     │                        │              │
-//!         the interpreter, odds              lanes       single rolls
+//! bytecode ─ lower ─ general code ─ build ─ passes ─ graph ─ emit ─ tuned
+//!                          │                           │              │
+//!                the interpreter, odds               lanes      single rolls
 //! ```
 //!
-//! The plan is the definition: it has every error, and counts every step. What follows it may decline
+//! General code is the definition: it has every error, and counts every step. What follows it may decline
 //! a program, but makes the same draws and gives the same numbers.
 
 pub(crate) mod bounds;
@@ -20,7 +20,7 @@ pub(crate) mod live;
 mod lower;
 pub(crate) mod operand;
 mod passes;
-mod plan;
+mod registers;
 pub(crate) mod tuned;
 
 use std::fmt;
@@ -28,7 +28,7 @@ use std::fmt;
 pub(crate) use self::emit::emit;
 use self::graph::{Assumptions, Graph};
 pub(crate) use self::lower::{Options, lower};
-pub(crate) use self::plan::*;
+pub(crate) use self::registers::*;
 use crate::bytecode::Unit;
 
 /// Why a program has no faster form.
@@ -50,13 +50,13 @@ impl fmt::Display for Declined {
     }
 }
 
-/// The optimised graph of a formula's plan.
+/// The optimised graph of a formula's general code.
 pub(crate) fn optimize(
     unit: &Unit,
-    plan: &Plan,
+    lowered: &RegisterCode,
     assumed: Assumptions<'_>,
 ) -> Result<Graph, Declined> {
-    let mut graph = build::build(unit, plan, assumed)?;
+    let mut graph = build::build(unit, lowered, assumed)?;
     graph.tidy();
     Ok(graph)
 }

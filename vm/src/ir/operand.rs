@@ -45,12 +45,12 @@ impl Operand {
 
 /// An operand of either kind, read as a double.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Number {
+pub(crate) struct AnyOperand {
     pub held: Operand,
     pub is_whole: bool,
 }
 
-impl Number {
+impl AnyOperand {
     #[inline(always)]
     pub fn get(self, frame: &Frame) -> f64 {
         let held = self.held.get(frame);
@@ -100,14 +100,14 @@ impl Band {
 
 /// A compare point whose number is in a register, kept as the band that it gives.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Point {
+pub(crate) struct BandPoint {
     low: Operand,
     width: u64,
     /// `None` for the point that matches nothing.
     compare: Option<Compare>,
 }
 
-impl Point {
+impl BandPoint {
     pub const NONE: Self =
         Self { low: Operand::constant(Band::EMPTY.low), width: 0, compare: None };
 
@@ -181,7 +181,7 @@ impl fmt::Display for Operand {
     }
 }
 
-impl fmt::Display for Number {
+impl fmt::Display for AnyOperand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.held.as_constant() {
             _ if self.is_whole => self.held.fmt(f),

@@ -2,8 +2,8 @@
 
 use smallvec::smallvec;
 
-use super::graph::{Args, Block, BlockId, Exit, Graph, Node, Op};
-use super::plan::{Arg, Reg};
+use super::graph::{Args, Block, BlockId, Exit, Graph, Node, NodeOp};
+use super::registers::{Arg, Reg};
 use crate::base::number::{Binary, Unary};
 
 /// The most nodes that may replace a branch. They all run, but a branch on a die is mispredicted
@@ -130,8 +130,8 @@ impl Graph {
             }
             let value = self.new_value(self.bounds(a).join(self.bounds(b)));
             let (op, operands) = match (a, b) {
-                (Arg::Const(1.0), Arg::ZERO) => (Op::Compare(test.op), test.args[..].into()),
-                _ => (Op::Select(test.op), smallvec![test.args[0], test.args[1], a, b]),
+                (Arg::Const(1.0), Arg::ZERO) => (NodeOp::Compare(test.op), test.args[..].into()),
+                _ => (NodeOp::Select(test.op), smallvec![test.args[0], test.args[1], a, b]),
             };
             nodes.push(Node {
                 op,
@@ -155,9 +155,11 @@ fn can_run_early(node: &Node) -> bool {
     use Binary::{Add, Divide, Max, Min, Multiply, Subtract};
     !node.can_fail
         && match node.op {
-            Op::Compare(_) | Op::Select(_) | Op::Unary(Unary::Negate | Unary::Floor) => true,
-            Op::Binary(Add | Subtract | Multiply | Min | Max) => true,
-            Op::Binary(Divide) => node.args[1].constant().is_some(),
+            NodeOp::Compare(_)
+            | NodeOp::Select(_)
+            | NodeOp::Unary(Unary::Negate | Unary::Floor) => true,
+            NodeOp::Binary(Add | Subtract | Multiply | Min | Max) => true,
+            NodeOp::Binary(Divide) => node.args[1].constant().is_some(),
             _ => false,
         }
 }

@@ -4,8 +4,8 @@
 //! interpreter makes the roll again with the same dice. So its checks may be too strict, but never
 //! too lax, and it must never draw a die that the interpreter would not.
 
-use super::kernel::{Form, Kernel};
-use super::operand::{Number, Operand, Test};
+use super::kernel::{Kernel, KernelForm};
+use super::operand::{AnyOperand, Operand, Test};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{Global, GroupId, PoolId, TextId};
 
@@ -18,7 +18,7 @@ pub(crate) const FUEL_STEPS: u64 = 8;
 /// An instruction. Only those that say so can give up: the others' bounds have proved them safe.
 #[derive(Debug)]
 #[repr(u8)] // A plain tag byte dispatches faster than one packed into a field's spare values.
-pub(crate) enum Op {
+pub(crate) enum TunedOp {
     /// `dst = a`
     Move {
         dst: u8,
@@ -101,34 +101,34 @@ pub(crate) enum Op {
         op: Binary,
         dst: u8,
         floor: bool,
-        a: Number,
-        b: Number,
+        a: AnyOperand,
+        b: AnyOperand,
     },
     /// `dst = a * b / over`, likewise. Its product must be a valid number
     Product {
         dst: u8,
         floor: bool,
-        a: Number,
-        b: Number,
+        a: AnyOperand,
+        b: AnyOperand,
         over: f64,
     },
     /// `dst = op(a)` in doubles, or give up
     Function {
         op: Unary,
-        dst: Number,
-        a: Number,
+        dst: AnyOperand,
+        a: AnyOperand,
     },
     /// `dst = 1 if a op b in doubles, else 0`
     Compare {
         op: Compare,
         dst: u8,
-        a: Number,
-        b: Number,
+        a: AnyOperand,
+        b: AnyOperand,
     },
     /// `dst = a` as the other kind, or give up if that would lose a fraction
     Convert {
-        dst: Number,
-        a: Number,
+        dst: AnyOperand,
+        a: AnyOperand,
     },
 
     /// `dst = plus + one die with these sides`, or give up
@@ -148,7 +148,7 @@ pub(crate) enum Op {
     },
     /// `dst = plus + the first answer of a kernel`, which writes any others itself, or give up
     Kernel {
-        form: Form,
+        form: KernelForm,
         dst: u8,
         plus: Operand,
         kernel: Box<Kernel>,
@@ -183,25 +183,25 @@ pub(crate) enum Op {
         fuel_shift: u32,
     },
     /// Ends with the last result
-    Return(Number),
+    Return(AnyOperand),
     GiveUp,
 
     /// Adds a term to a label's sum
-    Label(TextId, Number),
+    Label(TextId, AnyOperand),
     /// Adds the last thrown pool to a label's sum
     LabelThrown(TextId),
     /// Reports a result
-    Yield(Number),
+    Yield(AnyOperand),
     /// Reports the value that a global ends with
-    Effect(Global, Number),
+    Effect(Global, AnyOperand),
 }
 
 /// A pool or group that has no kernel.
 #[derive(Debug)]
 pub(crate) struct General {
     pub what: Task,
-    pub args: Box<[Number]>,
-    pub dsts: Box<[Number]>,
+    pub args: Box<[AnyOperand]>,
+    pub dsts: Box<[AnyOperand]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -211,7 +211,7 @@ pub(crate) enum Task {
     Tally(GroupId),
 }
 
-impl Op {
+impl TunedOp {
     /// The memory that it holds outside itself.
     pub fn boxed_bytes(&self) -> usize {
         match self {
@@ -242,7 +242,7 @@ impl Op {
         else {
             return false;
         };
-        matches!(*next, Self::Return(Number { held, is_whole: true }) if held == Operand::reg(dst))
+        matches!(*next, Self::Return(AnyOperand { held, is_whole: true }) if held == Operand::reg(dst))
     }
 
     /// What it writes as `a - r[less]`, if it only subtracts.
@@ -269,7 +269,7 @@ impl Op {
 }
 
 pub(crate) struct Tuned {
-    pub ops: Vec<Op>,
+    pub ops: Vec<TunedOp>,
     /// The most steps that the interpreter would take, apart from those that fuel stands for.
     pub steps: u64,
 }

@@ -13,14 +13,14 @@ use crate::base::limits::Budget;
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::dice::cost::Spending;
 use crate::dice::fill_modifiers;
-use crate::ir::{Arg, Dice, Plan, Reg, Run};
+use crate::ir::{Arg, Items, PoolArgs, Reg, RegisterCode};
 use crate::{Error, Limits};
 
 /// What pools are worked out against.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct Problem<'a> {
     pub unit: &'a Unit,
-    pub plan: &'a Plan,
+    pub lowered: &'a RegisterCode,
     pub limits: &'a Limits,
     pub meter: &'a Meter,
     /// How much of an endless chain may be left out.
@@ -35,7 +35,7 @@ impl<W: Weight> Outcomes<W> {
     }
 }
 
-impl<'a> Context<'a> {
+impl<'a> Problem<'a> {
     /// A pool with these numbers, or the error that a roll of it would start with.
     fn thrown(&self, id: PoolId, next: &mut impl FnMut() -> f64) -> Result<Thrown<'a>, Error> {
         let mut modifiers = Vec::new();
@@ -64,10 +64,10 @@ impl<'a> Context<'a> {
     pub fn roll<W: Weight>(
         &self,
         transfer: &mut Transfer<'_, W>,
-        dice: Dice,
+        dice: PoolArgs,
         dst: Reg,
     ) -> Result<(), Error> {
-        let cases = transfer.cases(&self.plan.args[dice.args.range()])?;
+        let cases = transfer.cases(&self.lowered.args[dice.args.range()])?;
         let outcomes = self.each(cases.keys(), |numbers| self.pool(dice.pool, numbers))?;
         transfer.draw(cases, outcomes, &[dst])
     }
@@ -76,14 +76,14 @@ impl<'a> Context<'a> {
         &self,
         transfer: &mut Transfer<'_, W>,
         id: GroupId,
-        (args, thrown, dsts): (Run, Run, Run),
+        (args, thrown, dsts): (Items, Items, Items),
     ) -> Result<(), Error> {
-        let (plan, group) = (self.plan, &self.unit.groups[id.index()].dice);
-        let (thrown, dsts) = (&plan.thrown[thrown.range()], &plan.dsts[dsts.range()]);
-        let (totals, numbers) = plan.args[args.range()].split_at(group.totals());
+        let (lowered, group) = (self.lowered, &self.unit.groups[id.index()].dice);
+        let (thrown, dsts) = (&lowered.thrown[thrown.range()], &lowered.dsts[dsts.range()]);
+        let (totals, numbers) = lowered.args[args.range()].split_at(group.totals());
         let mut args: Vec<Arg> = thrown
             .iter()
-            .flat_map(|dice| &plan.args[dice.args.range()])
+            .flat_map(|dice| &lowered.args[dice.args.range()])
             .chain(numbers)
             .copied()
             .collect();

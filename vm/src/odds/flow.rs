@@ -10,8 +10,8 @@ use std::rc::Rc;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::dice::Context;
-use super::live::{Layout, Shared};
+use super::dice::Problem;
+use super::live::{Liveness, SharedGlobals};
 use super::meter::{Lease, Losses, unbounded};
 use super::pool::Outcomes;
 use super::state::State;
@@ -40,7 +40,7 @@ type CallKey = (FunctionId, SmallVec<[u64; 4]>);
 /// The states that leave an instruction, each with where it goes.
 type Onward<W> = SmallVec<[(usize, State<W>); 2]>;
 
-struct Summary<W> {
+struct CallOdds<W> {
     outcomes: Rc<Outcomes<W>>,
     /// How many further levels of calls it needs, or `None` if it was cut off for lack of them.
     depth: Option<usize>,
@@ -48,7 +48,7 @@ struct Summary<W> {
 }
 
 /// One evaluation of a routine.
-struct Walk<W> {
+struct Evaluation<W> {
     key: CallKey,
     /// How many further levels of calls it may make.
     allowed: usize,
@@ -61,7 +61,7 @@ struct Walk<W> {
     leases: Vec<Lease>,
 }
 
-impl<W: Weight> Walk<W> {
+impl<W: Weight> Evaluation<W> {
     fn new(key: CallKey, allowed: usize) -> Self {
         let (losses, spending, results, leases) = Default::default();
         Self { key, allowed, depth: Some(0), waiting: None, losses, spending, results, leases }
@@ -69,78 +69,87 @@ impl<W: Weight> Walk<W> {
 }
 
 pub(super) struct Flow<'a, W> {
-    context: Context<'a>,
-    shared: Shared,
-    layouts: Vec<Option<Rc<Layout>>>,
+    problem: Problem<'a>,
+    shared: SharedGlobals,
+    livenesses: Vec<Option<Rc<Liveness>>>,
     /// A summary that was cut off holds only for the depth that it was allowed.
-    summaries: HashMap<(CallKey, Option<usize>), Summary<W>, FixedState>,
+    summaries: HashMap<(CallKey, Option<usize>), CallOdds<W>, FixedState>,
     /// Calls that the walk in progress is waiting for.
-    wanted: Vec<Walk<W>>,
+    wanted: Vec<Evaluation<W>>,
 }
 
 impl<'a, W: Weight> Flow<'a, W> {
     /// Follows calls to this depth. `globals` has the value that each starts with.
     pub fn solve(
-        context: Context<'a>,
+        problem: Problem<'a>,
         globals: &[f64],
         depth: usize,
     ) -> Result<Solution<W>, Error> {
-        let (plan, summaries) = (context.plan, HashMap::default());
-        let layouts = vec![None; plan.routines.len()];
-        let mut flow =
-            Self { context, shared: Shared::of(plan), layouts, summaries, wanted: Vec::new() };
+        let (lowered, summaries) = (problem.lowered, HashMap::default());
+        let livenesses = vec![None; lowered.routines.len()];
+        let mut flow = Self {
+            problem,
+            shared: SharedGlobals::of(lowered),
+            livenesses,
+            summaries,
+            wanted: Vec::new(),
+        };
         let mut main =
-            Walk::new((FunctionId(0), globals.iter().map(|x| x.to_bits()).collect()), depth);
+            Evaluation::new((FunctionId(0), globals.iter().map(|x| x.to_bits()).collect()), depth);
         while !flow.advance(&mut main)? {
             let mut stack = std::mem::take(&mut flow.wanted);
-            while let Some(mut walk) = stack.pop() {
-                if walk.waiting.is_none() && flow.summary(&walk.key, walk.allowed).is_some() {
+            while let Some(mut evaluation) = stack.pop() {
+                if evaluation.waiting.is_none()
+                    && flow.summary(&evaluation.key, evaluation.allowed).is_some()
+                {
                     continue;
                 }
-                if flow.advance(&mut walk)? {
-                    flow.remember(walk)?;
+                if flow.advance(&mut evaluation)? {
+                    flow.remember(evaluation)?;
                 } else {
-                    stack.push(walk);
+                    stack.push(evaluation);
                     stack.append(&mut flow.wanted);
-                    context.meter.fit(stack.len(), 2 * size_of::<Walk<W>>() as u64)?;
+                    problem.meter.fit(stack.len(), 2 * size_of::<Evaluation<W>>() as u64)?;
                 }
             }
         }
-        let Walk { results, losses, spending, depth, .. } = main;
+        let Evaluation { results, losses, spending, depth, .. } = main;
         Ok(Solution { results, losses, spending, is_cut: depth.is_none() })
     }
 
-    fn summary(&self, key: &CallKey, allowed: usize) -> Option<&Summary<W>> {
+    fn summary(&self, key: &CallKey, allowed: usize) -> Option<&CallOdds<W>> {
         let whole =
             self.summaries.get(&(key.clone(), None)).filter(|found| found.depth <= Some(allowed));
         whole.or_else(|| self.summaries.get(&(key.clone(), Some(allowed))))
     }
 
-    fn remember(&mut self, mut walk: Walk<W>) -> Result<(), Error> {
+    fn remember(&mut self, mut evaluation: Evaluation<W>) -> Result<(), Error> {
         let mut table =
-            walk.results.pop().unwrap_or_else(|| Table::empty(1 + self.shared.written.len()));
+            evaluation.results.pop().unwrap_or_else(|| Table::empty(1 + self.shared.written.len()));
         // Recursion that branches doubles its outcomes at each level, nearly all of them negligible.
-        if walk.depth.is_none() {
-            let least = self.context.cutoff / table.len() as f64;
+        if evaluation.depth.is_none() {
+            let least = self.problem.cutoff / table.len() as f64;
             let is_likely = |weight: &W| weight.over(&table.total) >= least;
-            walk.losses.tail += table.filter(|_, weight| !is_likely(weight)).probability();
+            evaluation.losses.tail += table.filter(|_, weight| !is_likely(weight)).probability();
             table = table.filter(|_, weight| is_likely(weight));
         }
-        let _lease = self
-            .context
-            .meter
-            .lease(512 + 16 * walk.key.1.len() as u64 + table.len() as u64 * table.row_bytes())?;
-        let outcomes = Rc::new(Outcomes { table, losses: walk.losses, spending: walk.spending });
-        let key = (walk.key, walk.depth.is_none().then_some(walk.allowed));
-        self.summaries.insert(key, Summary { outcomes, depth: walk.depth, _lease });
+        let _lease = self.problem.meter.lease(
+            512 + 16 * evaluation.key.1.len() as u64 + table.len() as u64 * table.row_bytes(),
+        )?;
+        let outcomes =
+            Rc::new(Outcomes { table, losses: evaluation.losses, spending: evaluation.spending });
+        let key = (evaluation.key, evaluation.depth.is_none().then_some(evaluation.allowed));
+        self.summaries.insert(key, CallOdds { outcomes, depth: evaluation.depth, _lease });
         Ok(())
     }
 
-    fn layout(&mut self, function: FunctionId) -> Result<Rc<Layout>, Error> {
-        let Context { plan, meter, .. } = self.context;
-        Ok(Rc::clone(match &mut self.layouts[function.index()] {
+    fn liveness(&mut self, function: FunctionId) -> Result<Rc<Liveness>, Error> {
+        let Problem { lowered, meter, .. } = self.problem;
+        Ok(Rc::clone(match &mut self.livenesses[function.index()] {
             Some(known) => known,
-            unknown => unknown.insert(Rc::new(Layout::new(function, plan, &self.shared, meter)?)),
+            unknown => {
+                unknown.insert(Rc::new(Liveness::new(function, lowered, &self.shared, meter)?))
+            }
         }))
     }
 
@@ -148,47 +157,47 @@ impl<'a, W: Weight> Flow<'a, W> {
     fn enter(
         &self,
         (function, key): &CallKey,
-        layout: &Layout,
+        liveness: &Liveness,
         start: usize,
     ) -> Result<State<W>, Error> {
         let params = if function.0 == 0 { key.len() } else { key.len() - self.shared.all.len() };
         let regs = (0..params)
             .map(Reg::new)
-            .chain(self.shared.all.iter().map(|&global| layout.global(global)));
+            .chain(self.shared.all.iter().map(|&global| liveness.global(global)));
         let mut state = State::new();
-        self.context.meter.spend(key.len() + 4, 100)?;
-        for (reg, &bits) in regs.zip(key).filter(|(reg, _)| layout.before(start).has(*reg)) {
+        self.problem.meter.spend(key.len() + 4, 100)?;
+        for (reg, &bits) in regs.zip(key).filter(|(reg, _)| liveness.before(start).has(*reg)) {
             state.insert(
                 SmallVec::from_slice(&[reg]),
                 Table::certain(&[f64::from_bits(bits)]),
-                self.context.meter,
+                self.problem.meter,
             )?;
         }
         Ok(state)
     }
 
     /// Runs a walk to its end, or until it needs the summaries in `wanted`. Returns whether it ended.
-    fn advance(&mut self, walk: &mut Walk<W>) -> Result<bool, Error> {
-        let Context { unit, plan, meter, .. } = self.context;
-        let layout = self.layout(walk.key.0)?;
-        let mut waiting = match walk.waiting.take() {
+    fn advance(&mut self, evaluation: &mut Evaluation<W>) -> Result<bool, Error> {
+        let Problem { unit, lowered, meter, .. } = self.problem;
+        let liveness = self.liveness(evaluation.key.0)?;
+        let mut waiting = match evaluation.waiting.take() {
             Some(waiting) => waiting,
             None => {
-                let start = plan.routines[walk.key.0.index()].code.start as usize;
-                BTreeMap::from([(start, self.enter(&walk.key, &layout, start)?)])
+                let start = lowered.routines[evaluation.key.0.index()].code.start as usize;
+                BTreeMap::from([(start, self.enter(&evaluation.key, &liveness, start)?)])
             }
         };
         while self.wanted.is_empty() {
             let Some((pc, state)) = waiting.pop_first() else { return Ok(true) };
-            let locate = |error: Error| error.at(unit.place(plan.op_of(pc)));
+            let locate = |error: Error| error.at(unit.place(lowered.op_of(pc)));
             meter.spend(state.size() + 40, 12 + W::product_cost(&W::one(), &W::one()))?;
-            let had_failed = walk.losses.error.is_some();
-            let next = self.transfer(pc, state, &layout, walk).map_err(locate)?;
+            let had_failed = evaluation.losses.error.is_some();
+            let next = self.transfer(pc, state, &liveness, evaluation).map_err(locate)?;
             if !had_failed {
-                walk.losses.error = walk.losses.error.take().map(locate);
+                evaluation.losses.error = evaluation.losses.error.take().map(locate);
             }
             for (to, mut state) in next.into_iter().filter(|(_, state)| !state.is_impossible()) {
-                let live = layout.before(to);
+                let live = liveness.before(to);
                 state.retain(|reg| live.has(reg), meter)?;
                 let state = match waiting.remove(&to) {
                     Some(other) => other.join(state, meter)?,
@@ -197,7 +206,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 waiting.insert(to, state);
             }
         }
-        walk.waiting = Some(waiting);
+        evaluation.waiting = Some(waiting);
         Ok(false)
     }
 
@@ -206,22 +215,23 @@ impl<'a, W: Weight> Flow<'a, W> {
         &mut self,
         pc: usize,
         state: State<W>,
-        layout: &Layout,
-        walk: &mut Walk<W>,
+        liveness: &Liveness,
+        evaluation: &mut Evaluation<W>,
     ) -> Result<Onward<W>, Error> {
-        let context @ Context { plan, meter, limits, .. } = self.context;
-        let mut instr = plan.code[pc];
+        let problem @ Problem { lowered, meter, limits, .. } = self.problem;
+        let mut instr = lowered.code[pc];
         let (next, target) =
-            (layout.before(pc + 1), instr.target_mut().map(|to| layout.before(to.index())));
+            (liveness.before(pc + 1), instr.target_mut().map(|to| liveness.before(to.index())));
         let is_live = |reg| next.has(reg) || target.is_some_and(|live| live.has(reg));
-        let mut transfer = Transfer { state, losses: &mut walk.losses, is_live: &is_live, meter };
+        let mut transfer =
+            Transfer { state, losses: &mut evaluation.losses, is_live: &is_live, meter };
         transfer.state.spending.steps = transfer.state.spending.steps.saturating_add(1);
         let mut copy = |dst, src| transfer.compute(dst, [src, Arg::ZERO], |x, _| Ok(x));
         let go = |to: usize, state| Ok(SmallVec::from_iter([(to, state)]));
         match instr {
             Instr::Move { dst, src } => copy(dst, src)?,
-            Instr::GetGlobal { dst, global } => copy(dst, Arg::Reg(layout.global(global)))?,
-            Instr::SetGlobal { global, src } => copy(layout.global(global), src)?,
+            Instr::GetGlobal { dst, global } => copy(dst, Arg::Reg(liveness.global(global)))?,
+            Instr::SetGlobal { global, src } => copy(liveness.global(global), src)?,
             Instr::Unary { op, dst, a } => {
                 transfer.compute(dst, [a, Arg::ZERO], |x, _| op.apply(x))?
             }
@@ -230,26 +240,26 @@ impl<'a, W: Weight> Flow<'a, W> {
                 transfer.compute(dst, [a, b], |a, b| Ok(op.holds(a, b).into()))?
             }
             Instr::Roll { dst, plus, dice, .. } if plus == Arg::ZERO => {
-                context.roll(&mut transfer, dice, dst)?
+                problem.roll(&mut transfer, dice, dst)?
             }
             Instr::Roll { dst, plus, dice, .. } => {
                 let until_added = |reg| {
-                    is_live(reg) && reg != dst || reg == layout.spare || plus == Arg::Reg(reg)
+                    is_live(reg) && reg != dst || reg == liveness.spare || plus == Arg::Reg(reg)
                 };
                 let mut rolling = Transfer { is_live: &until_added, ..transfer };
-                context.roll(&mut rolling, dice, layout.spare)?;
+                problem.roll(&mut rolling, dice, liveness.spare)?;
                 transfer = Transfer {
                     state: rolling.state,
-                    losses: &mut walk.losses,
+                    losses: &mut evaluation.losses,
                     is_live: &is_live,
                     meter,
                 };
                 if !transfer.state.is_impossible() {
-                    transfer.binary(Binary::Add, dst, plus, Arg::Reg(layout.spare))?;
+                    transfer.binary(Binary::Add, dst, plus, Arg::Reg(liveness.spare))?;
                 }
             }
             Instr::Tally { group, args, thrown, dsts } => {
-                context.tally(&mut transfer, group, (args, thrown, dsts))?
+                problem.tally(&mut transfer, group, (args, thrown, dsts))?
             }
             Instr::Throw { .. } | Instr::Label { .. } | Instr::LabelThrown { .. } => {}
             Instr::Jump { to } => return go(to.index(), transfer.state),
@@ -257,7 +267,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 let states = transfer.branch(
                     [a, b],
                     |a, b| op.holds(a, b),
-                    [next, layout.before(to.index())],
+                    [next, liveness.before(to.index())],
                 )?;
                 return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
             }
@@ -269,7 +279,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 let states = transfer.branch(
                     [Arg::Reg(counter), Arg::ZERO],
                     |a, b| a > b,
-                    [next, layout.before(to.index())],
+                    [next, liveness.before(to.index())],
                 )?;
                 return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
             }
@@ -280,18 +290,18 @@ impl<'a, W: Weight> Flow<'a, W> {
                 let states = transfer.branch(
                     [Arg::Reg(counter), Arg::ZERO],
                     |a, b| a > b,
-                    [layout.before(to.index()), next],
+                    [liveness.before(to.index()), next],
                 )?;
                 return Ok([to.index(), pc + 1].into_iter().zip(states).collect());
             }
             Instr::Call { function, depth, .. } => {
                 let (reads, writes) = (
-                    layout.reads(&instr, plan, &self.shared),
-                    layout.writes(&instr, plan, &self.shared),
+                    liveness.reads(&instr, lowered, &self.shared),
+                    liveness.writes(&instr, lowered, &self.shared),
                 );
-                let Some(allowed) = walk.allowed.checked_sub(depth as usize) else {
-                    walk.losses.cut += transfer.state.probability();
-                    walk.depth = None;
+                let Some(allowed) = evaluation.allowed.checked_sub(depth as usize) else {
+                    evaluation.losses.cut += transfer.state.probability();
+                    evaluation.depth = None;
                     return if W::EXACT { Err(unbounded()) } else { Ok(SmallVec::new()) };
                 };
                 let cases = transfer.cases(&reads)?;
@@ -302,17 +312,17 @@ impl<'a, W: Weight> Flow<'a, W> {
                     meter.spend(1, 300)?;
                     meter.fit(
                         self.wanted.len(),
-                        2 * size_of::<Walk<W>>() as u64 + 8 * reads.len() as u64,
+                        2 * size_of::<Evaluation<W>>() as u64 + 8 * reads.len() as u64,
                     )?;
                     match self.summary(&key, allowed) {
                         Some(summary) => {
-                            walk.depth = walk
+                            evaluation.depth = evaluation
                                 .depth
                                 .zip(summary.depth)
                                 .map(|(own, below)| own.max(below + depth as usize));
                             outcomes.push(Rc::clone(&summary.outcomes));
                         }
-                        None => self.wanted.push(Walk::new(key, allowed)),
+                        None => self.wanted.push(Evaluation::new(key, allowed)),
                     }
                 }
                 if !self.wanted.is_empty() {
@@ -322,18 +332,20 @@ impl<'a, W: Weight> Flow<'a, W> {
                 }
                 transfer.draw(cases, outcomes, &writes)?;
             }
-            Instr::Return { .. } if walk.key.0.0 != 0 => {
-                walk.spending = transfer.state.spending;
-                walk.results.push(
-                    transfer.state.into_table(&layout.reads(&instr, plan, &self.shared), meter)?,
+            Instr::Return { .. } if evaluation.key.0.0 != 0 => {
+                evaluation.spending = transfer.state.spending;
+                evaluation.results.push(
+                    transfer
+                        .state
+                        .into_table(&liveness.reads(&instr, lowered, &self.shared), meter)?,
                 );
                 return Ok(SmallVec::new());
             }
             Instr::Yield { src } | Instr::Return { src } => {
                 let result = transfer.state.marginal(src, meter)?;
-                walk.leases.push(meter.lease(2 * result.len() as u64 * result.row_bytes())?);
-                walk.results.push(result);
-                walk.spending = transfer.state.spending;
+                evaluation.leases.push(meter.lease(2 * result.len() as u64 * result.row_bytes())?);
+                evaluation.results.push(result);
+                evaluation.spending = transfer.state.spending;
                 if matches!(instr, Instr::Return { .. }) {
                     return Ok(SmallVec::new());
                 }

@@ -5,20 +5,20 @@ use smallvec::SmallVec;
 use super::meter::{Lease, Meter};
 use crate::Error;
 use crate::bytecode::{FunctionId, Global};
-use crate::ir::{Arg, Instr, Plan, Reg};
+use crate::ir::{Arg, Instr, Reg, RegisterCode};
 
 /// The globals that called functions read or write. A call takes all of them as further arguments,
 /// and gives the written ones as further results.
 #[derive(Default)]
-pub(super) struct Shared {
+pub(super) struct SharedGlobals {
     pub all: Vec<Global>,
     pub written: Vec<Global>,
 }
 
-impl Shared {
-    pub fn of(plan: &Plan) -> Self {
+impl SharedGlobals {
+    pub fn of(lowered: &RegisterCode) -> Self {
         let mut shared = Self::default();
-        for instr in &plan.code {
+        for instr in &lowered.code {
             match *instr {
                 Instr::GetGlobal { global, .. } => shared.all.push(global),
                 Instr::SetGlobal { global, .. } => shared.written.push(global),
@@ -35,7 +35,7 @@ impl Shared {
 }
 
 /// One routine's registers, widened with a spare and with the shared globals.
-pub(super) struct Layout {
+pub(super) struct Liveness {
     is_main: bool,
     /// For a pool's total, between rolling it and adding it.
     pub spare: Reg,
@@ -56,40 +56,40 @@ impl Live<'_> {
     }
 }
 
-impl Layout {
+impl Liveness {
     pub fn new(
         function: FunctionId,
-        plan: &Plan,
-        shared: &Shared,
+        lowered: &RegisterCode,
+        shared: &SharedGlobals,
         meter: &Meter,
     ) -> Result<Self, Error> {
-        let routine = plan.routines[function.index()];
+        let routine = lowered.routines[function.index()];
         let (code, is_main) = (routine.code.range(), function.0 == 0);
         let globals = shared.all.last().filter(|_| !is_main).map_or(0, |last| last.index() + 1);
         let words = (routine.registers as usize + 1 + globals).div_ceil(64);
         let _lease = meter.lease(8 * words as u64 * (code.len() as u64 + 1))?;
         let live = vec![0; words * (code.len() + 1)];
-        let mut layout =
+        let mut liveness =
             Self { is_main, spare: Reg(routine.registers), start: code.start, words, live, _lease };
         let has_loops =
-            plan.code[code.clone()].iter().any(|instr| matches!(instr, Instr::Again { .. }));
+            lowered.code[code.clone()].iter().any(|instr| matches!(instr, Instr::Again { .. }));
         // Each further pass carries reads back round one more level of loops.
-        while layout.pass(plan, shared, code.clone(), meter)? && has_loops {}
-        Ok(layout)
+        while liveness.pass(lowered, shared, code.clone(), meter)? && has_loops {}
+        Ok(liveness)
     }
 
     fn pass(
         &mut self,
-        plan: &Plan,
-        shared: &Shared,
+        lowered: &RegisterCode,
+        shared: &SharedGlobals,
         code: std::ops::Range<usize>,
         meter: &Meter,
     ) -> Result<bool, Error> {
         let (mut changed, mut live) = (false, SmallVec::<[u64; 4]>::new());
         for pc in code.rev() {
-            let mut instr = plan.code[pc];
+            let mut instr = lowered.code[pc];
             let (reads, writes) =
-                (self.reads(&instr, plan, shared), self.writes(&instr, plan, shared));
+                (self.reads(&instr, lowered, shared), self.writes(&instr, lowered, shared));
             meter.spend(self.words + reads.len() + writes.len() + 16, 4)?;
             live.clear();
             live.resize(self.words, 0);
@@ -115,8 +115,13 @@ impl Layout {
         Reg(if self.is_main { global.0 } else { self.spare.0 + 1 + global.0 })
     }
 
-    pub fn reads(&self, instr: &Instr, plan: &Plan, shared: &Shared) -> SmallVec<[Arg; 4]> {
-        let mut reads = plan.reads(instr);
+    pub fn reads(
+        &self,
+        instr: &Instr,
+        lowered: &RegisterCode,
+        shared: &SharedGlobals,
+    ) -> SmallVec<[Arg; 4]> {
+        let mut reads = lowered.reads(instr);
         let globals = match instr {
             Instr::GetGlobal { global, .. } => std::slice::from_ref(global),
             Instr::Call { .. } => &shared.all,
@@ -127,8 +132,13 @@ impl Layout {
         reads
     }
 
-    pub fn writes(&self, instr: &Instr, plan: &Plan, shared: &Shared) -> SmallVec<[Reg; 4]> {
-        let mut writes = plan.writes(instr);
+    pub fn writes(
+        &self,
+        instr: &Instr,
+        lowered: &RegisterCode,
+        shared: &SharedGlobals,
+    ) -> SmallVec<[Reg; 4]> {
+        let mut writes = lowered.writes(instr);
         let globals = match instr {
             Instr::SetGlobal { global, .. } => std::slice::from_ref(global),
             Instr::Call { .. } => &shared.written,

@@ -15,13 +15,13 @@ mod table;
 mod transfer;
 mod weight;
 
-use self::dice::Context;
+use self::dice::Problem;
 use self::flow::{Flow, Solution};
 pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::{PoolId, Unit};
-use crate::ir::Plan;
+use crate::ir::RegisterCode;
 use crate::stats::Fractions;
 use crate::{Distribution, Error, Inputs, Limits, Program};
 
@@ -101,9 +101,9 @@ impl Program {
     ) -> Result<Odds, Error> {
         let (bound, meter) = (inputs.bind(self, &[])?, Meter::new(limits.odds_steps));
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
-        let plan = specialized.as_ref().map_or(self.plan(), |code| &code.plan);
+        let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
         let solution =
-            solve::<W>(self.unit(), plan, &self.starting_globals(&bound), limits, &meter)?;
+            solve::<W>(self.unit(), lowered, &self.starting_globals(&bound), limits, &meter)?;
         // The worst case of endless recursion says nothing about how likely it is.
         if !solution.is_cut {
             solution.spending.check(limits)?;
@@ -150,15 +150,15 @@ impl Program {
 /// Solves a program, following chains and recursion further until little enough is left.
 fn solve<W: Weight>(
     unit: &Unit,
-    plan: &Plan,
+    lowered: &RegisterCode,
     globals: &[f64],
     limits: &Limits,
     meter: &Meter,
 ) -> Result<Solution<W>, Error> {
-    let mut context = Context { unit, plan, limits, meter, cutoff: FIRST_CUTOFF };
+    let mut problem = Problem { unit, lowered, limits, meter, cutoff: FIRST_CUTOFF };
     let mut depth = if W::EXACT { limits.call_depth } else { FIRST_DEPTH.min(limits.call_depth) };
     loop {
-        let mut solution = Flow::<W>::solve(context, globals, depth)?;
+        let mut solution = Flow::<W>::solve(problem, globals, depth)?;
         let losses = &mut solution.losses;
         // With no result at all, everything was cut or failed, however it rounded.
         let is_cut_short = losses.cut >= MOST_TAIL / 2.0
@@ -176,19 +176,19 @@ fn solve<W: Weight>(
         if losses.tail < MOST_TAIL / 2.0 {
             return Ok(solution);
         }
-        context.cutoff *= MOST_TAIL / losses.tail / 100.0;
+        problem.cutoff *= MOST_TAIL / losses.tail / 100.0;
     }
 }
 
 /// The odds of a program of one result, if it can neither fail nor reach a limit outside its tail.
 pub(crate) fn of_safe_program(
     unit: &Unit,
-    plan: &Plan,
+    lowered: &RegisterCode,
     globals: &[f64],
     limits: &Limits,
     meter: &Meter,
 ) -> Result<Table<f64>, Error> {
-    let mut solution = solve::<f64>(unit, plan, globals, limits, meter)?;
+    let mut solution = solve::<f64>(unit, lowered, globals, limits, meter)?;
     solution.spending.check(limits)?;
     solution.results.pop().ok_or_else(|| limits.too_deep())?.sorted(meter)
 }
@@ -196,14 +196,14 @@ pub(crate) fn of_safe_program(
 /// The odds of one pool that cannot fail.
 pub(crate) fn of_safe_pool(
     unit: &Unit,
-    plan: &Plan,
+    lowered: &RegisterCode,
     (pool, numbers): (PoolId, &[f64]),
     limits: &Limits,
     meter: &Meter,
 ) -> Option<Table<f64>> {
     // A program may draw from it many times, and their tails add up.
-    let context = Context { unit, plan, limits, meter, cutoff: 1e-22 };
-    let outcomes = context.pool::<f64>(pool, numbers).ok()?;
+    let problem = Problem { unit, lowered, limits, meter, cutoff: 1e-22 };
+    let outcomes = problem.pool::<f64>(pool, numbers).ok()?;
     let is_safe = outcomes.losses.error.is_none() && outcomes.losses.tail < 1e-18;
     let table = Some(outcomes.table).filter(|_| is_safe)?.normalized();
     table.sorted(meter).ok()

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::meter::{Lease, Meter};
-use super::table::{Builder, ROW_COST, Table};
+use super::table::{ROW_COST, Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::dice::cost::Spending;
@@ -38,12 +38,12 @@ pub(super) struct Joint<W>(SmallVec<[Rc<Factor<W>>; 2]>);
 
 /// Where a number is in a [`Joint`]'s rows.
 #[derive(Clone, Copy)]
-pub(super) enum Cell {
+pub(super) enum Source {
     Column(usize),
     Const(f64),
 }
 
-impl Cell {
+impl Source {
     #[inline]
     pub fn of(self, row: &[f64]) -> f64 {
         match self {
@@ -139,7 +139,7 @@ impl<W: Weight> State<W> {
     /// The distribution of some arguments, whose weights add up to the chance of this path.
     pub fn into_table(mut self, args: &[Arg], meter: &Meter) -> Result<Table<W>, Error> {
         self.retain(|reg| args.contains(&Arg::Reg(reg)), meter)?;
-        let mut table = Builder::new(args.len(), W::one(), meter);
+        let mut table = TableBuilder::new(args.len(), W::one(), meter);
         Joint(self.factors.into_iter().collect()).pour(args, &self.scale, &mut table, meter)?;
         Ok(table.finish())
     }
@@ -148,8 +148,8 @@ impl<W: Weight> State<W> {
     pub fn marginal(&mut self, arg: Arg, meter: &Meter) -> Result<Table<W>, Error> {
         let joint = self.gather(&[arg]);
         let table = match (joint.cell(arg), &joint.0[..]) {
-            (Cell::Column(_), [factor]) if factor.regs.len() == 1 => factor.table.clone(),
-            (Cell::Column(column), [factor]) => factor.table.project(&[column], meter)?,
+            (Source::Column(_), [factor]) if factor.regs.len() == 1 => factor.table.clone(),
+            (Source::Column(column), [factor]) => factor.table.project(&[column], meter)?,
             (cell, _) => Table::certain(&[cell.of(&[])]),
         };
         self.put_back(joint);
@@ -168,7 +168,7 @@ impl<W: Weight> State<W> {
         regs.sort_unstable();
         regs.dedup();
         let args: SmallVec<[Arg; 4]> = regs.iter().map(|&reg| Arg::Reg(reg)).collect();
-        let mut mixed = Builder::new(regs.len(), W::one(), meter);
+        let mut mixed = TableBuilder::new(regs.len(), W::one(), meter);
         ours.pour(&args, &self.scale, &mut mixed, meter)?;
         theirs.pour(&args, &other.scale, &mut mixed, meter)?;
         (self.scale, self.spending) = ((W::one(), W::one()), self.spending.or(other.spending));
@@ -183,11 +183,11 @@ impl<W: Weight> Joint<W> {
     }
 
     /// Where an argument is. A register that nothing has written on this path is never used.
-    pub fn cell(&self, arg: Arg) -> Cell {
+    pub fn cell(&self, arg: Arg) -> Source {
         match arg {
-            Arg::Const(number) => Cell::Const(number),
+            Arg::Const(number) => Source::Const(number),
             Arg::Reg(reg) => {
-                self.regs().position(|own| own == reg).map_or(Cell::Const(0.0), Cell::Column)
+                self.regs().position(|own| own == reg).map_or(Source::Const(0.0), Source::Column)
             }
         }
     }
@@ -238,11 +238,11 @@ impl<W: Weight> Joint<W> {
         &self,
         args: &[Arg],
         scale: &(W, W),
-        into: &mut Builder<'_, W>,
+        into: &mut TableBuilder<'_, W>,
         meter: &Meter,
     ) -> Result<(), Error> {
         meter.spend(args.len(), args.len() as u64)?;
-        let cells: SmallVec<[Cell; 4]> = args.iter().map(|&arg| self.cell(arg)).collect();
+        let cells: SmallVec<[Source; 4]> = args.iter().map(|&arg| self.cell(arg)).collect();
         let factor = into.align(&self.total().times(&scale.1))?.times(&scale.0);
         self.for_each(meter, |row, weight| {
             into.add(cells.iter().map(|cell| cell.of(row)), weight.times(&factor)).map(drop)

@@ -4,7 +4,7 @@
 //! terms can be regrouped without changing how they round.
 
 use super::meter::Meter;
-use super::table::{Builder, ROW_COST, Table};
+use super::table::{ROW_COST, Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number;
@@ -111,7 +111,7 @@ pub(super) fn convolve<W: Weight>(
     let pairs = a.len().saturating_mul(b.len());
     if work + a_span + b_span > (pairs as f64 + 16.0) * ROW_COST as f64 {
         meter.left_after(pairs, ROW_COST)?;
-        let mut sums = Builder::new(1, total, meter);
+        let mut sums = TableBuilder::new(1, total, meter);
         for (&x, x_weight) in a.cells.iter().zip(&a.weights) {
             for (&y, y_weight) in b.cells.iter().zip(&b.weights) {
                 sums.add([x + y], x_weight.times(y_weight))?;

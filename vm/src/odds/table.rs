@@ -83,7 +83,7 @@ impl<W: Weight> Table<W> {
 
     /// The distribution of some of its columns.
     pub(super) fn project(&self, columns: &[usize], meter: &Meter) -> Result<Self, Error> {
-        let mut builder = Builder::new(columns.len(), self.total.clone(), meter);
+        let mut builder = TableBuilder::new(columns.len(), self.total.clone(), meter);
         for (row, weight) in self.rows() {
             builder.add(columns.iter().map(|&column| row[column]), weight.clone())?;
         }
@@ -92,7 +92,7 @@ impl<W: Weight> Table<W> {
 
     /// The distribution of a function of its one column.
     pub(super) fn map(&self, meter: &Meter, f: impl Fn(f64) -> f64) -> Result<Self, Error> {
-        let mut builder = Builder::new(1, self.total.clone(), meter);
+        let mut builder = TableBuilder::new(1, self.total.clone(), meter);
         for (&value, weight) in self.cells.iter().zip(&self.weights) {
             builder.add([f(value)], weight.clone())?;
         }
@@ -113,7 +113,7 @@ impl<W: Weight> Table<W> {
 }
 
 /// Collects rows, adding up the weights of equal ones.
-pub(super) struct Builder<'m, W> {
+pub(super) struct TableBuilder<'m, W> {
     table: Table<W>,
     index: HashTable<u32>,
     meter: &'m Meter,
@@ -121,7 +121,7 @@ pub(super) struct Builder<'m, W> {
     weight_cost: u64,
 }
 
-impl<'m, W: Weight> Builder<'m, W> {
+impl<'m, W: Weight> TableBuilder<'m, W> {
     pub fn new(width: usize, total: W, meter: &'m Meter) -> Self {
         let weight_cost = W::product_cost(&total, &total) / 2;
         Self {

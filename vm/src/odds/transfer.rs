@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 use super::live::Live;
 use super::meter::{Losses, Meter};
 use super::pool::Outcomes;
-use super::state::{Cell, Joint, Regs, State};
+use super::state::{Joint, Regs, Source, State};
 use super::sums::{convolve, whole_magnitude};
-use super::table::{Builder, Table};
+use super::table::{Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number::{self, Binary};
@@ -28,8 +28,8 @@ pub(super) struct Transfer<'a, W> {
 /// The distinct values that some arguments take.
 pub(super) struct Cases<'m, W> {
     joint: Joint<W>,
-    cells: SmallVec<[Cell; 4]>,
-    keys: Builder<'m, W>,
+    cells: SmallVec<[Source; 4]>,
+    keys: TableBuilder<'m, W>,
 }
 
 impl<W: Weight> Cases<'_, W> {
@@ -65,7 +65,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         let (columns, mut regs) = self.survivors(&joint, &[dst]);
         let keeps_result = (self.is_live)(dst);
         regs.extend(keeps_result.then_some(dst));
-        let mut table = Builder::new(regs.len(), total.clone(), self.meter);
+        let mut table = TableBuilder::new(regs.len(), total.clone(), self.meter);
         let mut failures = Losses::default();
         joint.for_each(self.meter, |row, weight| match f(a.of(row), b.of(row)) {
             Ok(result) => {
@@ -141,7 +141,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         let mut sides = live.map(|live| {
             let (columns, regs): (SmallVec<[usize; 4]>, Regs) =
                 joint.regs().enumerate().filter(|(_, reg)| live.has(*reg)).unzip();
-            (Builder::new(regs.len(), joint.total(), meter), columns, regs)
+            (TableBuilder::new(regs.len(), joint.total(), meter), columns, regs)
         });
         joint.for_each(meter, |row, weight| {
             let (table, columns, _) = &mut sides[usize::from(!test(a.of(row), b.of(row)))];
@@ -165,8 +165,8 @@ impl<'a, W: Weight> Transfer<'a, W> {
     pub fn cases(&mut self, args: &[Arg]) -> Result<Cases<'a, W>, Error> {
         self.meter.spend(args.len(), 2 * self.state.size() as u64)?;
         let joint = self.state.gather(args);
-        let cells: SmallVec<[Cell; 4]> = args.iter().map(|&arg| joint.cell(arg)).collect();
-        let mut keys = Builder::new(args.len(), joint.total(), self.meter);
+        let cells: SmallVec<[Source; 4]> = args.iter().map(|&arg| joint.cell(arg)).collect();
+        let mut keys = TableBuilder::new(args.len(), joint.total(), self.meter);
         joint.for_each(self.meter, |row, weight| {
             keys.add(cells.iter().map(|cell| cell.of(row)), weight).map(drop)
         })?;
@@ -212,7 +212,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         }
         let (columns, mut regs) = self.survivors(&joint, dsts);
         regs.extend(drawn_regs);
-        let mut table = Builder::new(regs.len(), W::one(), self.meter);
+        let mut table = TableBuilder::new(regs.len(), W::one(), self.meter);
         joint.for_each(self.meter, |row, weight| {
             let outcome =
                 &outcomes[keys.add(cells.iter().map(|cell| cell.of(row)), W::zero())?].table;

@@ -50,12 +50,12 @@ pub struct Inputs {
 #[derive(Clone, Copy, Default)]
 struct Whole {
     number: i32,
-    state: State,
+    setting: Setting,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 #[repr(u32)] // With no padding beside it, a new set of inputs is cleared in a few wide stores.
-enum State {
+enum Setting {
     #[default]
     Other,
     /// The input is set to this number. Setting it to another then takes a single store.
@@ -142,7 +142,7 @@ impl Inputs {
     #[inline]
     pub fn set_slot(&mut self, slot: Slot, value: f64) -> Result<(), Error> {
         match (small(value), self.wholes.get_mut(slot.index as usize)) {
-            (Some(whole), Some(held)) if slot.list == self.list && held.state == State::Set => {
+            (Some(whole), Some(held)) if slot.list == self.list && held.setting == Setting::Set => {
                 held.number = whole as i32;
                 Ok(())
             }
@@ -159,7 +159,7 @@ impl Inputs {
     #[inline]
     fn value(&self, index: usize) -> f64 {
         match self.wholes.get(index) {
-            Some(whole) if whole.state == State::Set => whole.number.into(),
+            Some(whole) if whole.setting == Setting::Set => whole.number.into(),
             _ => self.values[index],
         }
     }
@@ -176,9 +176,12 @@ impl Inputs {
             return;
         };
         let whole = small(value);
-        let state =
-            if whole.is_some() && !self.values[index].is_nan() { State::Set } else { State::Other };
-        self.wholes[index] = Whole { number: whole.unwrap_or(0) as i32, state };
+        let setting = if whole.is_some() && !self.values[index].is_nan() {
+            Setting::Set
+        } else {
+            Setting::Other
+        };
+        self.wholes[index] = Whole { number: whole.unwrap_or(0) as i32, setting };
         self.misfits = self.misfits & !(1 << index) | u16::from(whole.is_none()) << index;
         self.ready_for = if self.misfits == 0 { program.identity() } else { 0 };
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::bytecode::{Language, Op, Position, Verified};
 use crate::interp::code::{Code, InputKind};
 use crate::ir::graph::Goal;
-use crate::ir::{Instr, Options, Plan, lower};
+use crate::ir::{Instr, Options, RegisterCode, lower};
 use crate::{Error, Inputs};
 
 /// A formula that is ready to roll. Cloning is cheap, and clones may go to other threads.
@@ -72,8 +72,8 @@ impl Program {
     }
 
     #[inline]
-    pub(crate) fn plan(&self) -> &Plan {
-        &self.0.code.plan
+    pub(crate) fn lowered(&self) -> &RegisterCode {
+        &self.0.code.lowered
     }
 
     #[inline]
@@ -94,7 +94,7 @@ impl Program {
 
     /// An upper estimate of the memory that it holds.
     pub(crate) fn bytes(&self) -> usize {
-        let (unit, plan) = (self.unit(), self.plan());
+        let (unit, lowered) = (self.unit(), self.lowered());
         let pools = unit.pools.iter().map(|site| {
             let faces = site.dice.faces.as_ref().map_or(0, |faces| 4 + faces.listed().count());
             64 + 24 * faces + 4 * site.dice.modifiers.len()
@@ -110,8 +110,8 @@ impl Program {
         size_of::<Compiled>()
             + forms * tuned
             + 2 * (unit.code.len() * (size_of::<Op>() + size_of::<Position>())
-                + plan.code.len() * (size_of::<Instr>() + 8)
-                + plan.args.len() * 16
+                + lowered.code.len() * (size_of::<Instr>() + 8)
+                + lowered.args.len() * 16
                 + unit.texts.bytes()
                 + tables
                 + names * 64)

@@ -3,7 +3,7 @@
 //! The seeded generator is simply copied. Any other source may be a person or the system, and cannot
 //! be wound back, so what it gives is written down.
 
-use super::tray::{Owner, Tray};
+use super::roller::{Owner, Roller};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::Rolled;
 use crate::dice::Shape;
@@ -48,17 +48,17 @@ impl<D: Draws> Supply<'_, D> {
 
     /// The sum of numbered dice.
     #[inline(always)]
-    pub fn sum<const TRACE: bool>(&mut self, dice: Paid, tray: &mut Tray) -> Option<i64> {
+    pub fn sum<const TRACE: bool>(&mut self, dice: Paid, roller: &mut Roller) -> Option<i64> {
         let mut total = 0;
         for _ in 0..dice.count {
             let face = self.face(dice, &[])?;
             total += face;
             if TRACE {
-                tray.dice.push(Rolled::new(face as f64));
+                roller.dice.push(Rolled::new(face as f64));
             }
         }
         if TRACE {
-            tray.records.push((Owner::Pool(dice.pool), tray.dice.len()));
+            roller.records.push((Owner::Pool(dice.pool), roller.dice.len()));
         }
         Some(total)
     }

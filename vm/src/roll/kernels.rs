@@ -1,18 +1,18 @@
 //! Running kernels for single rolls. Each must make the same draws and leave the same trace as
-//! [`Tray::roll`], or give up by returning `None`.
+//! [`Roller::roll`], or give up by returning `None`.
 //!
 //! Without a trace, dice stream past a few running totals and are never stored. With one, dice that
-//! change once drawn are laid in the tray, for the general roller's own passes to change them.
+//! change once drawn are laid in the roller, for the general roller's own passes to change them.
 
 use super::draws::{Draws, Paid, Supply};
 use super::folds::{Count, Extreme, Fold, Score, Sum};
 use super::ranks::{self, Cut, Reacher};
-use super::tray::{self, Owner, Tray};
+use super::roller::{self, Owner, Roller};
 use crate::base::number::Binary;
 use crate::dice::Rolled;
 use crate::dice::{End, ExplodeMode, Retry};
-use crate::ir::kernel::{Again, Form, Kernel, Question, Reading, Stages};
-use crate::ir::operand::{Band, Frame, Point};
+use crate::ir::kernel::{Again, Kernel, KernelForm, Question, Reading, Stages};
+use crate::ir::operand::{Band, BandPoint, Frame};
 use crate::{Error, Fate};
 
 /// Runs a kernel. Returns its first answer, and writes the others to their registers. Its form is
@@ -20,15 +20,15 @@ use crate::{Error, Fate};
 #[inline(always)]
 pub(crate) fn run<const TRACE: bool>(
     kernel: &Kernel,
-    form: Form,
+    form: KernelForm,
     mut supply: Supply<'_, impl Draws>,
     frame: &mut Frame,
-    tray: &mut Tray,
+    roller: &mut Roller,
 ) -> Option<i64> {
     let dice = supply.pay(kernel.count.get(frame), kernel.sides.get(frame), kernel.pool)?;
-    let first = tray.dice.len();
+    let first = roller.dice.len();
     let mut throw =
-        Throw::<_, TRACE> { kernel, stages: form.dice, dice, supply, frame, tray, first };
+        Throw::<_, TRACE> { kernel, stages: form.dice, dice, supply, frame, roller, first };
     let answer = match form.reading {
         Reading::Sum => throw.roll(Sum::default())?.total,
         Reading::Score => throw.roll(Score::of(kernel.questions.first()?, throw.frame))?.total,
@@ -41,7 +41,7 @@ pub(crate) fn run<const TRACE: bool>(
         Reading::Reaches | Reading::Ranks => Throw::<_, TRACE> { ..throw }.ranks()?,
     };
     if TRACE {
-        tray.records.push((Owner::Pool(kernel.pool), tray.dice.len()));
+        roller.records.push((Owner::Pool(kernel.pool), roller.dice.len()));
     }
     Some(answer)
 }
@@ -53,8 +53,8 @@ struct Throw<'a, 's, D, const TRACE: bool> {
     dice: Paid,
     supply: Supply<'s, D>,
     frame: &'a mut Frame,
-    tray: &'a mut Tray,
-    /// Where its dice start in the tray.
+    roller: &'a mut Roller,
+    /// Where its dice start in the roller.
     first: usize,
 }
 
@@ -95,7 +95,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
         let end = if keeps_highest == KEEPS { End::Highest } else { End::Lowest };
         let (sum, extreme) = self.roll((Sum::default(), Extreme::at(end)))?;
         if TRACE {
-            ranks::mark_one::<KEEPS>(&mut self.tray.dice[self.first..], extreme.value() as f64);
+            ranks::mark_one::<KEEPS>(&mut self.roller.dice[self.first..], extreme.value() as f64);
         }
         Some(if KEEPS { extreme.value() } else { sum.total - extreme.value() })
     }
@@ -116,11 +116,11 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
     #[inline(never)]
     fn ranks(mut self) -> Option<i64> {
         self.check_keeps()?;
-        let mut values = std::mem::take(&mut self.tray.wholes);
+        let mut values = std::mem::take(&mut self.roller.wholes);
         values.clear();
         let mut values = self.roll(values)?;
         let answer = self.answer(|question, frame| ranks::answer(&mut values, question, frame));
-        self.tray.wholes = values;
+        self.roller.wholes = values;
         answer
     }
 
@@ -143,7 +143,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
         let (answer, cut) = ask(first, self.frame);
         // Several questions would contradict one another, so only a lone one marks the dice.
         if TRACE && others.is_empty() {
-            let dice = &mut self.tray.dice[self.first..];
+            let dice = &mut self.roller.dice[self.first..];
             cut.inspect(|cut| cut.mark(dice));
             if first.success.is_some() {
                 let score = Score::of(first, self.frame);
@@ -172,9 +172,9 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
             Again::Reroll(retry, point) if has(Stages::Rerolled) => {
                 Some(Redraw::of(point, retry == Retry::Once, false, 0, frame))
             }
-            Again::Explode(chain, point) if has(Stages::Exploded) => {
-                let penalty = if stages == Stages::Mixed { chain.penalty() as i64 } else { 0 };
-                Some(Redraw::of(point, chain == ExplodeMode::Once, true, penalty, frame))
+            Again::Explode(mode, point) if has(Stages::Exploded) => {
+                let penalty = if stages == Stages::Mixed { mode.penalty() as i64 } else { 0 };
+                Some(Redraw::of(point, mode == ExplodeMode::Once, true, penalty, frame))
             }
             _ if matches!(stages, Stages::Rerolled | Stages::Exploded) => return None,
             _ => None,
@@ -190,12 +190,12 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
         let is_changed = redraw.is_some() && !adds_dice || clamp.is_some();
         if TRACE && is_changed || stages == Stages::Mixed && kernel.compounds() {
             self.lay(faces, redraw, clamp)?;
-            for die in &mut self.tray.dice[self.first..] {
+            for die in &mut self.roller.dice[self.first..] {
                 fold.take(die.value as i64, true);
                 fold.mark(die.value as i64, die);
             }
             if !TRACE {
-                self.tray.dice.truncate(self.first);
+                self.roller.dice.truncate(self.first);
             }
             return Some(fold);
         }
@@ -218,7 +218,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
             self.show(face, repeats.holds(face), true, &fold);
         }
         if TRACE && has_extras {
-            self.tray.follow_parents(self.first, self.dice.count);
+            self.roller.follow_parents(self.first, self.dice.count);
         }
         Some(fold)
     }
@@ -230,7 +230,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
             die.mark_if(Fate::Exploded, explodes);
             die.mark_if(Fate::Extra, is_extra);
             fold.mark(face, &mut die);
-            self.tray.dice.push(die);
+            self.roller.dice.push(die);
         }
     }
 
@@ -246,23 +246,23 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
         for _ in 0..self.dice.count {
             let face = self.supply.face(self.dice, faces)?;
             any_matches |= matches(face);
-            self.tray.dice.push(Rolled::new(face as f64));
+            self.roller.dice.push(Rolled::new(face as f64));
         }
         let matches = |value: f64| matches(value as i64);
         let extra =
             || self.supply.extra(self.dice, faces).map(|face| face as f64).ok_or_else(giving_up);
         match self.kernel.again {
             Again::Reroll(retry, _) if any_matches => {
-                self.tray.reroll::<TRACE>(self.first, retry, matches, extra).ok()?
+                self.roller.reroll::<TRACE>(self.first, retry, matches, extra).ok()?
             }
-            Again::Explode(chain, _) if any_matches => {
-                self.tray.explode(self.first, chain, matches, extra).ok()?
+            Again::Explode(mode, _) if any_matches => {
+                self.roller.explode(self.first, mode, matches, extra).ok()?
             }
             _ => {}
         }
         if let Some([least, most]) = clamp {
-            tray::clamp(&mut self.tray.dice[self.first..], Binary::Max, least as f64);
-            tray::clamp(&mut self.tray.dice[self.first..], Binary::Min, most as f64);
+            roller::clamp(&mut self.roller.dice[self.first..], Binary::Max, least as f64);
+            roller::clamp(&mut self.roller.dice[self.first..], Binary::Min, most as f64);
         }
         Some(())
     }
@@ -289,7 +289,7 @@ struct Redraw {
 
 impl Redraw {
     #[inline(always)]
-    fn of(point: Point, once: bool, stays: bool, penalty: i64, frame: &Frame) -> Self {
+    fn of(point: BandPoint, once: bool, stays: bool, penalty: i64, frame: &Frame) -> Self {
         let trigger = point.band(frame);
         Self { trigger, repeats: if once { Band::EMPTY } else { trigger }, stays, penalty }
     }

@@ -5,4 +5,4 @@ mod folds;
 pub(crate) mod kernels;
 mod ranks;
 pub(crate) mod rng;
-pub(crate) mod tray;
+pub(crate) mod roller;

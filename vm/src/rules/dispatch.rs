@@ -11,7 +11,7 @@ use super::turn::{Holder, Turn};
 use super::value::Value;
 use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
-use crate::dynamic::{Exit, Run, Runner};
+use crate::dynamic::{RunContext, Runner, Stop};
 use crate::{DiceSource, Error};
 
 /// Starting a run takes about this many steps' time.
@@ -145,15 +145,18 @@ impl<S: DiceSource> Dispatch<'_, S> {
 
     fn drive(
         &mut self,
-        go: impl FnOnce(&mut Runner<Value>, &mut Run<'_, '_, Turn<'_>, S>) -> Result<Exit<Value>, Error>,
+        go: impl FnOnce(
+            &mut Runner<Value>,
+            &mut RunContext<'_, '_, Turn<'_>, S>,
+        ) -> Result<Stop<Value>, Error>,
     ) -> Result<(), Error> {
         let Self { turn, runner, source, budget, .. } = self;
         budget.spend_steps(RUN_STEPS)?;
         turn.targets = Value::Empty;
         let module = &turn.program.module;
-        match go(runner, &mut Run { module, natives: turn, source: &mut **source, budget }) {
-            Ok(Exit::Returned(_)) => Ok(()),
-            Ok(Exit::Suspended(frames)) => {
+        match go(runner, &mut RunContext { module, natives: turn, source: &mut **source, budget }) {
+            Ok(Stop::Returned(_)) => Ok(()),
+            Ok(Stop::Suspended(frames)) => {
                 let suspended = Suspended { context: turn.context.clone(), frames };
                 turn.pay(suspended.bytes(), budget)?;
                 turn.state.suspend(turn.deadline, suspended);

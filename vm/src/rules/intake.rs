@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::declarations::{Home, OwnerId, TriggerId, VariableId};
 use super::event::{Data, Event};
 use super::number::Number;
-use super::program::{Program, likeness};
+use super::program::{CompiledRules, likeness};
 use super::state::{
     Instance, Key, Name, Named, Occasion, Player, Record, State, Store, entry_bytes,
 };
@@ -66,7 +66,7 @@ fn unknown<'a>(
 impl Intake {
     pub fn read(
         event: &Event,
-        program: &Program,
+        program: &CompiledRules,
         state: &State,
         limits: &Limits,
     ) -> Result<Self, Error> {
@@ -118,7 +118,7 @@ impl Intake {
     }
 
     /// Moves the facts into the world. Returns the places of the instances that have appeared.
-    pub fn apply(&mut self, program: &Program, state: &mut State) -> Vec<usize> {
+    pub fn apply(&mut self, program: &CompiledRules, state: &mut State) -> Vec<usize> {
         state.clock = self.time.unwrap_or(state.clock);
         if let Some(mut roster) = self.roster.take() {
             state.bytes += roster.bytes(Player::bytes);
@@ -159,7 +159,7 @@ impl Intake {
 
 /// Reads the parts of an event that have declared types.
 struct Reader<'a> {
-    program: &'a Program,
+    program: &'a CompiledRules,
     state: &'a State,
     limits: &'a Limits,
     intake: Intake,
@@ -306,7 +306,7 @@ pub(super) fn no_player(variable: &str) -> Error {
 }
 
 /// An owner need not have rows, so this warns only of one that is nearly the name of another.
-fn misspelt_owner(owner: &str, program: &Program) -> Option<Error> {
+fn misspelt_owner(owner: &str, program: &CompiledRules) -> Option<Error> {
     let meant = &program.declared.owners[program.lookalikes.get(&likeness(owner))?.index()];
     let warning = Error::new("similar-owner", format!("{} has no rows", quoted(owner)));
     Some(warning.with_help(format!("did you mean {}?", quoted(meant))))
@@ -430,7 +430,7 @@ fn roster(given: &Data) -> Result<Named<Player>, Error> {
     Ok(roster)
 }
 
-fn instances(given: &Data, program: &Program) -> Result<Named<Instance>, Error> {
+fn instances(given: &Data, program: &CompiledRules) -> Result<Named<Instance>, Error> {
     let mut instances = Named::default();
     for entry in one_or_many(given) {
         let [id, owner, group, off] =

@@ -20,7 +20,7 @@ use crate::dynamic::Module;
 /// Only ever searched, so no output depends on its order.
 type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
 
-pub(super) struct Program {
+pub(super) struct CompiledRules {
     pub module: Module,
     pub declared: Declarations,
     pub constants: Vec<Value>,
@@ -44,7 +44,7 @@ pub(super) struct Variables {
     pub inits: Vec<Value>,
 }
 
-impl Program {
+impl CompiledRules {
     pub fn new(module: Module) -> Result<Self, Error> {
         let declared: Declarations = Reader(&module.unit.declarations.0).read_all()?;
         check(&declared, &module).map_err(Error::bad_bytecode)?;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::declarations::{TriggerId, Variable, VariableId};
 use super::native::Native;
 use super::number::Number;
-use super::program::{Program, Variables};
+use super::program::{CompiledRules, Variables};
 use super::state::{
     Activation, Context, Instance, Key, Name, Occasion, Player, State, Store, Suspended,
 };
@@ -139,7 +139,7 @@ pub fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
     serde_json::from_slice::<File>(bytes).ok().map(|file| seal(file.world))
 }
 
-pub(super) fn write(program: &Program, state: &State, dice: &Seeded) -> Vec<u8> {
+pub(super) fn write(program: &CompiledRules, state: &State, dice: &Seeded) -> Vec<u8> {
     let variables = |store: &Store| save_store(store, &program.declared.variables);
     let player = |(name, player): &(Name, Player)| SavedPlayer {
         name: name.to_string(),
@@ -172,7 +172,7 @@ pub(super) fn write(program: &Program, state: &State, dice: &Seeded) -> Vec<u8> 
     })
 }
 
-fn fingerprint(program: &Program) -> String {
+fn fingerprint(program: &CompiledRules) -> String {
     format!("{:016x}", program.hash)
 }
 
@@ -226,7 +226,7 @@ fn open(bytes: &[u8]) -> Result<SavedWorld, Error> {
     Ok(file.world)
 }
 
-pub(super) fn read(program: &Program, bytes: &[u8]) -> Result<(State, Seeded), Error> {
+pub(super) fn read(program: &CompiledRules, bytes: &[u8]) -> Result<(State, Seeded), Error> {
     let saved = open(bytes)?;
     if !saved.waiting.is_empty() && saved.program != fingerprint(program) {
         let message = "the save has runs waiting in a different version of these rules";
@@ -287,7 +287,7 @@ fn dice(hex: &str) -> Option<Seeded> {
 
 fn load_store(
     saved: &SavedStore,
-    program: &Program,
+    program: &CompiledRules,
     index: &Variables,
     table: &[Variable],
 ) -> Result<Store, Error> {
@@ -311,7 +311,7 @@ fn load_store(
     Ok(store)
 }
 
-fn load_run(saved: &SavedRun, program: &Program) -> Result<Suspended, Error> {
+fn load_run(saved: &SavedRun, program: &CompiledRules) -> Result<Suspended, Error> {
     let named = |values: &[(u32, SavedValue)]| -> Vec<(VariableId, Value)> {
         values.iter().map(|(id, value)| (VariableId(*id), value.into())).collect()
     };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dispatch::Dispatch;
 use super::intake::Intake;
 use super::native::Native;
-use super::program::Program;
+use super::program::CompiledRules;
 use super::state::{Key, State};
 use super::turn::Turn;
 use super::value::Value;
@@ -26,11 +26,11 @@ use crate::{DiceSource, Error, Limits, Seeded};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct RuleSet(Arc<Program>);
+pub struct RuleSet(Arc<CompiledRules>);
 
 impl RuleSet {
     pub(super) fn new(module: Module) -> Result<Self, Error> {
-        Program::new(module).map(|program| Self(Arc::new(program)))
+        CompiledRules::new(module).map(|program| Self(Arc::new(program)))
     }
 
     /// Loads and verifies an `.rbc` file from this or any earlier release.
@@ -63,8 +63,8 @@ impl RuleSet {
 
     /// Its bytecode and register code side by side. The layout may change in any release.
     pub fn disassemble(&self) -> String {
-        let Module { unit, plan } = &self.0.module;
-        crate::ir::disasm::disassemble(unit, plan, |number| {
+        let Module { unit, lowered } = &self.0.module;
+        crate::ir::disasm::disassemble(unit, lowered, |number| {
             Some(format!("{:?}", Native::numbered(number)?))
         })
     }

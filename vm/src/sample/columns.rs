@@ -5,7 +5,7 @@ use std::fmt;
 use fearless_simd::Level;
 use smallvec::SmallVec;
 
-use super::recipe::Recipe;
+use super::strategy::Strategy;
 use super::worker::Worker;
 use super::{Engine, SamplerOptions};
 use crate::base::message::{counted, quoted};
@@ -24,7 +24,7 @@ use crate::{Error, Inputs, Program};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct ColumnSampler {
-    pub(super) recipe: Recipe,
+    pub(super) strategy: Strategy,
     pub(super) worker: Worker,
     /// For each column, the index of its input.
     inputs: Vec<usize>,
@@ -63,17 +63,17 @@ impl ColumnSampler {
         }
         let engine =
             options.engine.filter(|&engine| engine != Engine::Table).or(Some(Engine::Lanes));
-        let recipe = Recipe::new(
+        let strategy = Strategy::new(
             program,
             &inputs.bind(program, &open)?,
             &SamplerOptions { engine, ..*options },
         );
-        Ok(Self { worker: Worker::new(&recipe, seed, Level::new()), recipe, inputs: open })
+        Ok(Self { worker: Worker::new(&strategy, seed, Level::new()), strategy, inputs: open })
     }
 
     /// The engine that took the program.
     pub fn engine(&self) -> Engine {
-        self.recipe.engine()
+        self.strategy.engine()
     }
 
     /// Rolls once for each row. `columns` are in the order named, and each as long as `out`.
@@ -96,7 +96,7 @@ impl ColumnSampler {
             let rest =
                 self.inputs.iter().zip(columns).map(|(&input, column)| (input, &column[done..]));
             let rest: SmallVec<[_; 16]> = rest.collect();
-            let (made, error) = self.worker.produce(&self.recipe, out.len() - done, &rest);
+            let (made, error) = self.worker.produce(&self.strategy, out.len() - done, &rest);
             out[done..done + made].copy_from_slice(&self.worker.column(0)[..made]);
             done += made;
             error.map_or(Ok(()), |error| Err(error.in_sample(done as u64)))?;
@@ -109,7 +109,7 @@ impl fmt::Debug for ColumnSampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sampler = f.debug_struct("ColumnSampler");
         sampler
-            .field("program", &self.recipe.subject.program)
+            .field("program", &self.strategy.subject.program)
             .field("engine", &self.engine())
             .finish_non_exhaustive()
     }

@@ -83,21 +83,21 @@ impl Counts {
 
 /// One thread's counts of one result, in an open-addressed table.
 pub(super) struct Counter {
-    /// The bits of an outcome, and its count. A count of 0 marks a free slot.
-    slots: Vec<(u64, u64)>,
+    /// The bits of an outcome, and its count. A count of 0 marks a free cell.
+    cells: Vec<(u64, u64)>,
     /// How many more outcomes fit before it is too crowded to be fast.
     room: usize,
-    most_slots: usize,
+    most_cells: usize,
     /// The width that the shared bins had when last seen.
     bin_width: Option<f64>,
 }
 
 impl Counter {
-    pub fn new(most_slots: usize) -> Self {
+    pub fn new(most_cells: usize) -> Self {
         Self {
-            slots: vec![(0, 0); 16],
+            cells: vec![(0, 0); 16],
             room: 2,
-            most_slots: most_slots.next_power_of_two().max(16),
+            most_cells: most_cells.next_power_of_two().max(16),
             bin_width: None,
         }
     }
@@ -105,9 +105,9 @@ impl Counter {
     /// Counts outcomes until they run out or it is full. Returns whether it took them all.
     #[inline]
     pub fn add(&mut self, outcomes: &mut impl Iterator<Item = (f64, u64)>) -> bool {
-        let (mask, shift) = (self.slots.len() - 1, 64 - self.slots.len().ilog2());
-        let (slots, bins) =
-            (&mut self.slots[..=mask], self.bin_width.map(|width| (width, 1.0 / width)));
+        let (mask, shift) = (self.cells.len() - 1, 64 - self.cells.len().ilog2());
+        let (cells, bins) =
+            (&mut self.cells[..=mask], self.bin_width.map(|width| (width, 1.0 / width)));
         while self.room > 0 {
             let Some((value, count)) = outcomes.next() else { return true };
             let bits =
@@ -115,30 +115,30 @@ impl Counter {
             // Small whole numbers differ only in their top bits, which folding brings down.
             let mut index =
                 ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize;
-            while slots[index & mask].0 != bits && slots[index & mask].1 != 0 {
+            while cells[index & mask].0 != bits && cells[index & mask].1 != 0 {
                 index += 1;
             }
-            let slot = &mut slots[index & mask];
-            self.room -= usize::from(slot.1 == 0);
-            *slot = (bits, slot.1 + count);
+            let cell = &mut cells[index & mask];
+            self.room -= usize::from(cell.1 == 0);
+            *cell = (bits, cell.1 + count);
         }
         false
     }
 
     /// Takes its counts out, ascending, and grows if it was full.
     pub fn drain(&mut self) -> Vec<(f64, f64)> {
-        let used = self.slots.iter().filter(|slot| slot.1 > 0);
+        let used = self.cells.iter().filter(|cell| cell.1 > 0);
         let mut batch: Vec<(f64, f64)> =
             used.map(|&(bits, count)| (f64::from_bits(bits), count as f64)).collect();
         batch.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let size = if self.room == 0 {
-            self.most_slots.min(4 * self.slots.len())
+            self.most_cells.min(4 * self.cells.len())
         } else {
-            self.slots.len()
+            self.cells.len()
         };
-        self.slots.clear();
-        self.slots.resize(size, (0, 0));
-        self.room = if size == self.most_slots { size / 2 } else { size / 8 };
+        self.cells.clear();
+        self.cells.resize(size, (0, 0));
+        self.room = if size == self.most_cells { size / 2 } else { size / 8 };
         batch
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::counter::{Counter, Counts};
-use super::recipe::Method;
+use super::strategy::EngineCode;
 use super::table::CellCounts;
 use super::worker::Worker;
 use super::{BLOCK, CHUNK, Engine, Sampler};
@@ -15,8 +15,8 @@ use crate::base::value::Kind;
 use crate::stats::Summary;
 use crate::{Distribution, Error};
 
-/// The slots that one thread's counters may have between them: 2 MiB.
-const THREAD_SLOTS: usize = 1 << 17;
+/// The cells that one thread's counters may have between them: 2 MiB.
+const THREAD_CELLS: usize = 1 << 17;
 /// How many results may each list as many outcomes as the limit allows. More must share.
 const FULL_RESULTS: usize = 8;
 
@@ -83,19 +83,19 @@ impl Sampler {
         progress: impl Fn(u64) -> bool + Sync,
     ) -> Result<Histogram, Error> {
         number::checked(samples as f64)?;
-        let results = &self.recipe.subject.program.unit().results;
-        let limit = self.recipe.subject.limits.outcomes;
+        let results = &self.strategy.subject.program.unit().results;
+        let limit = self.strategy.subject.limits.outcomes;
         let limit = limit.min(limit.saturating_mul(FULL_RESULTS) / results.len());
         let counts = results
             .iter()
             .map(|result| Counts::new(if result.kind == Kind::Text { usize::MAX } else { limit }));
-        let shared = Shared {
+        let shared = SharedCounts {
             counts: counts.collect(),
             summaries: vec![Summary::default(); results.len()],
-            ..Shared::default()
+            ..SharedCounts::default()
         };
         let (next_chunk, done, stopped) = Default::default();
-        let run = Run {
+        let counting = Counting {
             sampler: self,
             samples,
             next_chunk,
@@ -105,12 +105,12 @@ impl Sampler {
             shared: Mutex::new(shared),
         };
         on_threads(threads.min(samples.div_ceil(CHUNK).min(1024) as usize), &|| {
-            run.work(&progress)
+            counting.work(&progress)
         });
 
         let (done, mut shared) = (
-            run.done.into_inner(),
-            run.shared.into_inner().unwrap_or_else(PoisonError::into_inner),
+            counting.done.into_inner(),
+            counting.shared.into_inner().unwrap_or_else(PoisonError::into_inner),
         );
         if let Some(error) = shared.error.take() {
             return Err(error);
@@ -121,7 +121,7 @@ impl Sampler {
         }
         let distribution = |(index, (counts, summary)): (usize, (Counts, Summary))| {
             Distribution::sampled(
-                &self.recipe.subject.program,
+                &self.strategy.subject.program,
                 index,
                 counts.outcomes,
                 counts.bin_width.map(|width| (width, summary)),
@@ -147,7 +147,7 @@ fn on_threads(_: usize, work: &(impl Fn() + Sync)) {
     work();
 }
 
-struct Run<'a> {
+struct Counting<'a> {
     sampler: &'a Sampler,
     samples: u64,
     next_chunk: AtomicU64,
@@ -155,11 +155,11 @@ struct Run<'a> {
     stopped: AtomicBool,
     /// No sample after this need be made, but every one before it must.
     first_failure: AtomicU64,
-    shared: Mutex<Shared>,
+    shared: Mutex<SharedCounts>,
 }
 
 #[derive(Default)]
-struct Shared {
+struct SharedCounts {
     counts: Vec<Counts>,
     /// The statistics of the chunks before `summarized`. They are merged in order of chunk, since
     /// the rounding would otherwise depend on the threads.
@@ -169,7 +169,7 @@ struct Shared {
     error: Option<Error>,
 }
 
-impl Shared {
+impl SharedCounts {
     fn catch_up(&mut self) {
         while let Some(chunk) = self.early.remove(&self.summarized) {
             self.summaries.iter_mut().zip(chunk).for_each(|(all, chunk)| *all = all.merge(chunk));
@@ -178,21 +178,21 @@ impl Shared {
     }
 }
 
-impl Run<'_> {
-    fn shared(&self) -> MutexGuard<'_, Shared> {
+impl Counting<'_> {
+    fn shared(&self) -> MutexGuard<'_, SharedCounts> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Takes chunks until there are none left.
     fn work(&self, progress: &impl Fn(u64) -> bool) {
-        let Sampler { recipe, seed, level, .. } = self.sampler;
-        let results = recipe.subject.program.unit().results.len();
-        let mut worker = Worker::new(recipe, *seed, *level);
+        let Sampler { strategy, seed, level, .. } = self.sampler;
+        let results = strategy.subject.program.unit().results.len();
+        let mut worker = Worker::new(strategy, *seed, *level);
         let mut counters: Vec<Counter> =
-            (0..results).map(|_| Counter::new(THREAD_SLOTS / results)).collect();
+            (0..results).map(|_| Counter::new(THREAD_CELLS / results)).collect();
         let (mut cells, mut escaped) = (CellCounts::default(), Vec::new());
         // Counting cells is faster than counting outcomes, but tells nothing for bins.
-        let counts_cells = matches!(&recipe.method, Method::Table(table) if table.outcomes <= recipe.subject.limits.outcomes);
+        let counts_cells = matches!(&strategy.method, EngineCode::Table(table) if table.outcomes <= strategy.subject.limits.outcomes);
         let is_wanted = |sample: u64| {
             sample < self.samples.min(self.first_failure.load(Relaxed))
                 && !self.stopped.load(Relaxed)
@@ -212,11 +212,11 @@ impl Run<'_> {
                 let wanted = (end - worker.position()) as usize;
                 if counts_cells && wanted >= BLOCK {
                     unreported += BLOCK
-                        * worker.count_blocks(recipe, wanted / BLOCK, &mut cells, &mut escaped);
+                        * worker.count_blocks(strategy, wanted / BLOCK, &mut cells, &mut escaped);
                     self.count(0, &mut counters[0], escaped.drain(..).map(|value| (value, 1)));
                     continue;
                 }
-                let (made, error) = worker.produce(recipe, wanted, &[]);
+                let (made, error) = worker.produce(strategy, wanted, &[]);
                 if let Some(error) = error.filter(|_| made < wanted) {
                     self.fail(error);
                     break;
@@ -229,7 +229,7 @@ impl Run<'_> {
                     self.count(index, counter, samples.iter().map(|&value| (value, 1)));
                 }
                 unreported += made.min(wanted);
-                if recipe.is_slow() {
+                if strategy.is_slow() {
                     self.report(std::mem::take(&mut unreported), progress);
                 }
             }
@@ -240,7 +240,7 @@ impl Run<'_> {
                 shared.catch_up();
             }
         }
-        if let Method::Table(table) = &recipe.method {
+        if let EngineCode::Table(table) = &strategy.method {
             self.count(0, &mut counters[0], cells.outcomes(table));
         }
         counters.iter_mut().enumerate().for_each(|(index, counter)| self.flush(index, counter));

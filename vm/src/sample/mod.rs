@@ -5,7 +5,7 @@ mod counter;
 mod histogram;
 mod lanes;
 pub(crate) mod probes;
-mod recipe;
+mod strategy;
 mod streams;
 mod subject;
 mod table;
@@ -17,7 +17,7 @@ use fearless_simd::Level;
 
 pub use self::columns::ColumnSampler;
 pub use self::histogram::Histogram;
-pub(crate) use self::recipe::Recipe;
+pub(crate) use self::strategy::Strategy;
 use self::worker::Worker;
 use crate::{Error, Inputs, Limits, Program};
 
@@ -97,7 +97,7 @@ pub struct Sampler {
     next: usize,
     /// The error of the sample after those in the buffer.
     error: Option<Error>,
-    recipe: Recipe,
+    strategy: Strategy,
     worker: Worker,
     seed: u64,
     level: Level,
@@ -116,14 +116,14 @@ impl Sampler {
         seed: u64,
         options: &SamplerOptions,
     ) -> Result<Self, Error> {
-        let (recipe, level) =
-            (Recipe::new(program, &inputs.bind(program, &[])?, options), Level::new());
-        let worker = Worker::new(&recipe, seed, level);
+        let (strategy, level) =
+            (Strategy::new(program, &inputs.bind(program, &[])?, options), Level::new());
+        let worker = Worker::new(&strategy, seed, level);
         Ok(Self {
             buffer: Box::new([0.0; BLOCK]),
             next: BLOCK,
             error: None,
-            recipe,
+            strategy,
             worker,
             seed,
             level,
@@ -132,7 +132,7 @@ impl Sampler {
 
     /// The engine that took the program.
     pub fn engine(&self) -> Engine {
-        self.recipe.engine()
+        self.strategy.engine()
     }
 
     /// The next sample, with booleans as 1 and 0.
@@ -158,8 +158,8 @@ impl Sampler {
             out[..written].copy_from_slice(&self.buffer[self.next..][..written]);
             self.next += written;
             if written == 0 {
-                self.recipe.subject.program.expect_number()?;
-                written = BLOCK * self.worker.fill_blocks(&self.recipe, out.as_chunks_mut().0);
+                self.strategy.subject.program.expect_number()?;
+                written = BLOCK * self.worker.fill_blocks(&self.strategy, out.as_chunks_mut().0);
             }
             if written == 0 {
                 self.refill(out.len())?;
@@ -172,15 +172,15 @@ impl Sampler {
     /// Puts at least one sample in the buffer, flush with its end.
     #[inline(never)]
     fn refill(&mut self, wanted: usize) -> Result<(), Error> {
-        self.recipe.subject.program.expect_number()?;
-        if self.worker.fill_blocks(&self.recipe, std::slice::from_mut(&mut self.buffer)) == 1 {
+        self.strategy.subject.program.expect_number()?;
+        if self.worker.fill_blocks(&self.strategy, std::slice::from_mut(&mut self.buffer)) == 1 {
             self.next = 0;
         }
         while self.next == BLOCK {
             self.error.take().map_or(Ok(()), Err)?;
             // Making as many again as have been used wastes at most half, however slow they are.
             let ahead = self.worker.position().min(BLOCK as u64) as usize;
-            let (made, error) = self.worker.produce(&self.recipe, wanted.max(ahead), &[]);
+            let (made, error) = self.worker.produce(&self.strategy, wanted.max(ahead), &[]);
             (self.next, self.error) = (BLOCK - made, error);
             self.buffer[self.next..].copy_from_slice(&self.worker.column(0)[..made]);
         }
@@ -192,7 +192,7 @@ impl fmt::Debug for Sampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sampler = f.debug_struct("Sampler");
         sampler
-            .field("program", &self.recipe.subject.program)
+            .field("program", &self.strategy.subject.program)
             .field("engine", &self.engine())
             .finish_non_exhaustive()
     }

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::recipe::Method;
+use super::strategy::EngineCode;
 use super::streams::{Seeder, WIDTH};
 use super::worker::Worker;
 use super::{ColumnSampler, Sampler, cpu_paths};
@@ -16,22 +16,22 @@ pub fn cpu_path_names() -> Vec<String> {
 /// A new sampler on the instruction set with this index in [`cpu_path_names`].
 pub fn on_cpu_path(mut sampler: Sampler, path: usize) -> Sampler {
     sampler.level = cpu_paths()[path];
-    sampler.worker = Worker::new(&sampler.recipe, sampler.seed, sampler.level);
+    sampler.worker = Worker::new(&sampler.strategy, sampler.seed, sampler.level);
     sampler
 }
 
 /// As [`on_cpu_path`], for columns.
 pub fn columns_on_cpu_path(mut sampler: ColumnSampler, seed: u64, path: usize) -> ColumnSampler {
-    sampler.worker = Worker::new(&sampler.recipe, seed, cpu_paths()[path]);
+    sampler.worker = Worker::new(&sampler.strategy, seed, cpu_paths()[path]);
     sampler
 }
 
 /// For each of a sampler's tables, shares of probability that add up to how it draws each outcome.
 pub fn implied_odds(sampler: &Sampler) -> Vec<Vec<(f64, f64)>> {
-    match &sampler.recipe.method {
-        Method::Table(table) => vec![table.implied().collect()],
-        Method::Lanes(lanes) => lanes.tables().map(|table| table.implied().collect()).collect(),
-        Method::Scalar => Vec::new(),
+    match &sampler.strategy.method {
+        EngineCode::Table(table) => vec![table.implied().collect()],
+        EngineCode::Lanes(lanes) => lanes.tables().map(|table| table.implied().collect()).collect(),
+        EngineCode::Scalar => Vec::new(),
     }
 }
 

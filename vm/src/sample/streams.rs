@@ -13,9 +13,9 @@ pub(super) const WIDTH: usize = 8;
 
 /// Names a stream of random numbers by the path that leads to it, so that any can be made alone.
 #[derive(Clone, Copy)]
-pub(super) struct Key(u64);
+pub(super) struct StreamKey(u64);
 
-impl Key {
+impl StreamKey {
     #[inline(always)]
     pub fn new(seed: u64) -> Self {
         Self(Self(seed).word())

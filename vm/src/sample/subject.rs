@@ -5,7 +5,7 @@ use std::fmt;
 use super::table::{DrawTable, MOST_OUTCOMES};
 use crate::bytecode::PoolId;
 use crate::interp::code::Code;
-use crate::interp::roads::{Order, Roads, Rolled};
+use crate::interp::roads::{Finished, Order, Roads};
 use crate::ir::Declined;
 use crate::ir::graph::Goal;
 use crate::odds::{self, Meter, Table};
@@ -36,10 +36,10 @@ impl Subject {
         roads: &mut Roads,
         globals: &[f64],
         source: &mut Seeded,
-    ) -> Result<Rolled, Error> {
+    ) -> Result<Finished, Error> {
         let unit = self.program.unit();
         let goal = if unit.results.len() == 1 { Goal::FirstResult } else { Goal::Results };
-        roads.core.machine.reserve(self.code.plan.routines[0].registers as usize);
+        roads.core.machine.reserve(self.code.lowered.routines[0].registers as usize);
         roads.core.machine.regs.iter_mut().zip(globals).for_each(|(reg, start)| *reg = *start);
         roads.roll::<false>(Order { unit, code: &self.code, goal }, source)
     }
@@ -92,7 +92,7 @@ impl<'a> TableMaker<'a> {
         if program.unit().results.len() > 1 {
             return Err(Refusal::SeveralResults);
         }
-        match odds::of_safe_program(program.unit(), &code.plan, globals, limits, &self.meter) {
+        match odds::of_safe_program(program.unit(), &code.lowered, globals, limits, &self.meter) {
             Ok(odds) => self.draw_table(&odds).ok_or(Refusal::CostlyOdds),
             Err(error) if error.code() == odds::TOO_COSTLY => Err(Refusal::CostlyOdds),
             Err(_) => Err(Refusal::CanFail),
@@ -103,7 +103,7 @@ impl<'a> TableMaker<'a> {
         let Subject { program, code, limits, .. } = self.subject;
         self.draw_table(&odds::of_safe_pool(
             program.unit(),
-            &code.plan,
+            &code.lowered,
             (pool, numbers),
             limits,
             &self.meter,

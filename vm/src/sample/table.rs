@@ -21,13 +21,13 @@ pub(super) struct DrawTable {
     cells: Box<[f64]>,
     direct: usize,
     /// A power of two of them.
-    slots: Box<[Slot]>,
+    columns: Box<[AliasColumn]>,
 }
 
 /// One column of the alias table.
 #[derive(Clone, Copy)]
-struct Slot {
-    /// The share of the column, out of `2^64 / slots`, that gives the first outcome.
+struct AliasColumn {
+    /// The share of the column, out of `2^64 / columns`, that gives the first outcome.
     threshold: u64,
     outcomes: [f64; 2],
 }
@@ -56,7 +56,7 @@ impl DrawTable {
         if remainders.is_empty() {
             remainders.push((cells[0], 1.0));
         }
-        Self { outcomes: odds.len(), cells: cells.into(), direct, slots: alias(&remainders) }
+        Self { outcomes: odds.len(), cells: cells.into(), direct, columns: alias(&remainders) }
     }
 
     /// The outcome of the cell that these bits pick, unless it [escapes](Self::escapes).
@@ -93,26 +93,26 @@ impl DrawTable {
     /// The outcome of a draw that escaped, given a fresh word.
     #[inline(always)]
     pub fn escaped(&self, word: u64) -> f64 {
-        let bits = self.slots.len().trailing_zeros();
-        let slot = &self.slots[word as usize & (self.slots.len() - 1)];
+        let bits = self.columns.len().trailing_zeros();
+        let slot = &self.columns[word as usize & (self.columns.len() - 1)];
         slot.outcomes[usize::from(word >> bits >= slot.threshold)]
     }
 
     /// The probability with which the table gives each outcome, for checking it against the odds.
     pub fn implied(&self) -> impl Iterator<Item = (f64, f64)> {
-        let (cell, slots) = (1.0 / self.cells.len() as f64, self.slots.len() as f64);
-        let (escape, column) = (1.0 - self.direct as f64 * cell, 2f64.powi(64) / slots);
-        let escaped = self.slots.iter().flat_map(move |slot| {
+        let (cell, columns) = (1.0 / self.cells.len() as f64, self.columns.len() as f64);
+        let (escape, column) = (1.0 - self.direct as f64 * cell, 2f64.powi(64) / columns);
+        let escaped = self.columns.iter().flat_map(move |slot| {
             let first = slot.threshold as f64 / column;
             [(slot.outcomes[0], first), (slot.outcomes[1], 1.0 - first)]
-                .map(|(x, share)| (x, share * escape / slots))
+                .map(|(x, share)| (x, share * escape / columns))
         });
         self.cells[..self.direct].iter().map(move |&outcome| (outcome, cell)).chain(escaped)
     }
 }
 
 /// Walker's alias method in whole numbers, so that the columns add up to exactly 2^64.
-fn alias(outcomes: &[(f64, f64)]) -> Box<[Slot]> {
+fn alias(outcomes: &[(f64, f64)]) -> Box<[AliasColumn]> {
     let count = outcomes.len().next_power_of_two().max(2);
     let column = (u128::from(u64::MAX) + 1) / count as u128;
     // Remainders are below 2 and there are under 2^18, so these fit with bits to spare.
@@ -126,19 +126,20 @@ fn alias(outcomes: &[(f64, f64)]) -> Box<[Slot]> {
     shares.resize(count, 0);
 
     let outcome = |index: usize| outcomes.get(index).unwrap_or(&outcomes[largest]).0;
-    let mut slots: Box<[Slot]> = (0..count)
-        .map(|index| Slot { threshold: column as u64, outcomes: [outcome(index); 2] })
+    let mut columns: Box<[AliasColumn]> = (0..count)
+        .map(|index| AliasColumn { threshold: column as u64, outcomes: [outcome(index); 2] })
         .collect();
     let (mut small, mut large): (Vec<usize>, Vec<usize>) =
         (0..count).partition(|&index| shares[index] < column);
     while let Some((short, &donor)) = small.pop().zip(large.last()) {
-        (slots[short].threshold, slots[short].outcomes[1]) = (shares[short] as u64, outcome(donor));
+        (columns[short].threshold, columns[short].outcomes[1]) =
+            (shares[short] as u64, outcome(donor));
         shares[donor] -= column - shares[short];
         if shares[donor] < column {
             small.extend(large.pop());
         }
     }
-    slots
+    columns
 }
 
 /// The generators of the engine that draws a whole program from one table.

@@ -8,8 +8,8 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::lanes::{LaneCode, LaneEngine, Mask};
-use super::recipe::{Method, Recipe};
-use super::streams::{Key, Seeder};
+use super::strategy::{EngineCode, Strategy};
+use super::streams::{Seeder, StreamKey};
 use super::table::{CellCounts, TableEngine};
 use super::{BLOCK, CHUNK};
 use crate::base::number;
@@ -23,10 +23,10 @@ pub(super) struct Worker {
     position: u64,
     /// Where the samples just made start in their block.
     first: usize,
-    state: State,
+    state: EngineState,
 }
 
-enum State {
+enum EngineState {
     Table(Box<TableEngine>, Box<[f64; BLOCK]>),
     /// With a scalar roller for the rows that lanes leave out.
     Lanes(Box<LaneEngine>, Box<RowRoller>),
@@ -51,27 +51,32 @@ struct RowRoller {
 pub(super) type Made = (usize, Option<Error>);
 
 /// A value for each sample of some inputs, by their indices.
-pub(super) type Columns<'a> = &'a [(usize, &'a [f64])];
+pub(super) type InputColumns<'a> = &'a [(usize, &'a [f64])];
 
 impl Worker {
-    pub fn new(recipe: &Recipe, seed: u64, level: Level) -> Self {
+    pub fn new(strategy: &Strategy, seed: u64, level: Level) -> Self {
         let (seeder, results) =
-            (&mut Seeder::new(seed, 0), recipe.subject.program.unit().results.len());
+            (&mut Seeder::new(seed, 0), strategy.subject.program.unit().results.len());
         let roller = || RowRoller {
-            roads: Roads::new(recipe.subject.limits),
-            globals: recipe.subject.globals.clone(),
+            roads: Roads::new(strategy.subject.limits),
+            globals: strategy.subject.globals.clone(),
         };
-        let state = match &recipe.method {
-            Method::Table(_) => {
-                State::Table(Box::new(TableEngine::new(seeder)), Box::new([0.0; BLOCK]))
+        let state = match &strategy.method {
+            EngineCode::Table(_) => {
+                EngineState::Table(Box::new(TableEngine::new(seeder)), Box::new([0.0; BLOCK]))
             }
-            Method::Lanes(code) => {
-                State::Lanes(Box::new(LaneEngine::new(code, results)), Box::new(roller()))
+            EngineCode::Lanes(code) => {
+                EngineState::Lanes(Box::new(LaneEngine::new(code, results)), Box::new(roller()))
             }
-            Method::Scalar => {
+            EngineCode::Scalar => {
                 let rows = (BLOCK * BLOCK / results).clamp(1, BLOCK);
                 let (source, results) = (seeder.scalar(), vec![0.0; rows * results]);
-                State::Scalar(Box::new(ScalarEngine { source, roller: roller(), results, rows }))
+                EngineState::Scalar(Box::new(ScalarEngine {
+                    source,
+                    roller: roller(),
+                    results,
+                    rows,
+                }))
             }
         };
         Self { seed, level, position: 0, first: 0, state }
@@ -86,9 +91,9 @@ impl Worker {
         let seeder = &mut Seeder::new(self.seed, chunk);
         self.position = chunk.wrapping_mul(CHUNK);
         match &mut self.state {
-            State::Table(engine, _) => **engine = TableEngine::new(seeder),
-            State::Lanes(..) => {}
-            State::Scalar(engine) => engine.source = seeder.scalar(),
+            EngineState::Table(engine, _) => **engine = TableEngine::new(seeder),
+            EngineState::Lanes(..) => {}
+            EngineState::Scalar(engine) => engine.source = seeder.scalar(),
         }
     }
 
@@ -107,27 +112,32 @@ impl Worker {
     #[inline]
     pub fn column(&self, result: usize) -> &[f64] {
         match &self.state {
-            State::Table(_, block) => &block[..],
-            State::Lanes(engine, _) => &engine.results[result].0[self.first..],
-            State::Scalar(engine) => &engine.results[result * engine.rows..][..engine.rows],
+            EngineState::Table(_, block) => &block[..],
+            EngineState::Lanes(engine, _) => &engine.results[result].0[self.first..],
+            EngineState::Scalar(engine) => &engine.results[result * engine.rows..][..engine.rows],
         }
     }
 
     /// Makes up to `wanted` samples, and no more than the current block has room for. A table, which
     /// is never slow, always makes the whole block.
-    pub fn produce(&mut self, recipe: &Recipe, wanted: usize, columns: Columns<'_>) -> Made {
+    pub fn produce(
+        &mut self,
+        strategy: &Strategy,
+        wanted: usize,
+        columns: InputColumns<'_>,
+    ) -> Made {
         self.first = (self.position % BLOCK as u64) as usize;
         let lanes = self.first..BLOCK.min(self.first.saturating_add(wanted));
-        let (made, error) = match (&mut self.state, &recipe.method) {
-            (State::Table(engine, block), Method::Table(table)) => {
+        let (made, error) = match (&mut self.state, &strategy.method) {
+            (EngineState::Table(engine, block), EngineCode::Table(table)) => {
                 dispatch!(self.level, simd => engine.fill(simd, table, std::slice::from_mut(block)));
                 (BLOCK, None)
             }
-            (State::Lanes(engine, roller), Method::Lanes(code)) => {
-                let key = Key::new(self.seed).then(self.position / BLOCK as u64);
-                Block { recipe, code, lanes, columns, key }.make(self.level, engine, roller)
+            (EngineState::Lanes(engine, roller), EngineCode::Lanes(code)) => {
+                let key = StreamKey::new(self.seed).then(self.position / BLOCK as u64);
+                LaneBatch { strategy, code, lanes, columns, key }.make(self.level, engine, roller)
             }
-            (State::Scalar(engine), _) => engine.make(recipe, lanes.len(), columns),
+            (EngineState::Scalar(engine), _) => engine.make(strategy, lanes.len(), columns),
             _ => unreachable!("a worker is only used with the recipe that made it"),
         };
         let error = error.map(|error| error.in_sample(self.position + made as u64));
@@ -136,9 +146,10 @@ impl Worker {
     }
 
     /// Writes as many of these blocks as it can straight from a table. Returns how many that was.
-    pub fn fill_blocks(&mut self, recipe: &Recipe, blocks: &mut [[f64; BLOCK]]) -> usize {
+    pub fn fill_blocks(&mut self, strategy: &Strategy, blocks: &mut [[f64; BLOCK]]) -> usize {
         let count = blocks.len().min(self.left_in_chunk() / BLOCK);
-        let (State::Table(engine, _), Method::Table(table)) = (&mut self.state, &recipe.method)
+        let (EngineState::Table(engine, _), EngineCode::Table(table)) =
+            (&mut self.state, &strategy.method)
         else {
             return 0;
         };
@@ -150,13 +161,14 @@ impl Worker {
     /// As [`fill_blocks`](Self::fill_blocks), but only counting the samples.
     pub fn count_blocks(
         &mut self,
-        recipe: &Recipe,
+        strategy: &Strategy,
         blocks: usize,
         counts: &mut CellCounts,
         escaped: &mut Vec<f64>,
     ) -> usize {
         let count = blocks.min(self.left_in_chunk() / BLOCK);
-        let (State::Table(engine, _), Method::Table(table)) = (&mut self.state, &recipe.method)
+        let (EngineState::Table(engine, _), EngineCode::Table(table)) =
+            (&mut self.state, &strategy.method)
         else {
             return 0;
         };
@@ -167,19 +179,19 @@ impl Worker {
 }
 
 /// Some samples for lanes to make.
-struct Block<'a> {
-    recipe: &'a Recipe,
+struct LaneBatch<'a> {
+    strategy: &'a Strategy,
     code: &'a LaneCode,
     lanes: Range<usize>,
-    columns: Columns<'a>,
-    key: Key,
+    columns: InputColumns<'a>,
+    key: StreamKey,
 }
 
-impl Block<'_> {
+impl LaneBatch<'_> {
     fn make(self, level: Level, engine: &mut LaneEngine, roller: &mut RowRoller) -> Made {
-        let Self { recipe, code, lanes, columns, key } = self;
+        let Self { strategy, code, lanes, columns, key } = self;
         let fits = dispatch!(level, simd => engine.load(simd, code, lanes.clone(), columns));
-        let (made, error) = match dispatch!(level, simd => engine.run(simd, fits, &recipe.subject, code, key))
+        let (made, error) = match dispatch!(level, simd => engine.run(simd, fits, &strategy.subject, code, key))
         {
             Ok(()) => (lanes.len(), None),
             Err((lane, error)) => (lane - lanes.start, Some(error)),
@@ -190,7 +202,7 @@ impl Block<'_> {
             let row = lane - lanes.start;
             let source = &mut key.then(u64::MAX).then(lane as u64).seeder().scalar();
             let write = |result: usize, number| engine.results[result].0[lane] = number;
-            if let Err(error) = roller.roll(recipe, columns, row, source, write) {
+            if let Err(error) = roller.roll(strategy, columns, row, source, write) {
                 return (row, Some(error));
             }
         }
@@ -203,17 +215,17 @@ impl RowRoller {
     #[inline]
     fn roll(
         &mut self,
-        recipe: &Recipe,
-        columns: Columns<'_>,
+        strategy: &Strategy,
+        columns: InputColumns<'_>,
         row: usize,
         source: &mut Seeded,
         mut write: impl FnMut(usize, f64),
     ) -> Result<u64, Error> {
         for &(input, values) in columns {
-            self.globals[recipe.subject.program.unit().inputs[input].global.index()] =
+            self.globals[strategy.subject.program.unit().inputs[input].global.index()] =
                 number::checked(values[row])?;
         }
-        let last = recipe.subject.roll(&mut self.roads, &self.globals, source)?;
+        let last = strategy.subject.roll(&mut self.roads, &self.globals, source)?;
         let results = self.roads.core.machine.results.iter().chain([&last.result]);
         results.enumerate().for_each(|(index, &result)| write(index, result));
         Ok(last.work)
@@ -221,7 +233,7 @@ impl RowRoller {
 }
 
 impl ScalarEngine {
-    fn make(&mut self, recipe: &Recipe, rows: usize, columns: Columns<'_>) -> Made {
+    fn make(&mut self, strategy: &Strategy, rows: usize, columns: InputColumns<'_>) -> Made {
         // Slow rolls come back a few at a time, so that a caller can stop between them.
         let mut work = 0u64;
         for row in 0..rows.min(self.rows) {
@@ -229,7 +241,7 @@ impl ScalarEngine {
                 return (row, None);
             }
             let write = |result: usize, number| self.results[result * self.rows + row] = number;
-            match self.roller.roll(recipe, columns, row, &mut self.source, write) {
+            match self.roller.roll(strategy, columns, row, &mut self.source, write) {
                 Ok(spent) => work = work.saturating_add(spent),
                 Err(error) => return (row, Some(error)),
             }

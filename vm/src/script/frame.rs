@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::num::NonZeroU32;
 
 use super::heap::{Handle, Heap, Val};
-use super::host::{Call as HostCall, Host, Value};
+use super::host::{Call, Host, Value};
 use super::layout::{FileId, Layout, Map, Name, NameId, SlotId};
 use super::methods::unknown_method;
 use super::names::{self, Absent};
@@ -15,7 +15,7 @@ use super::print::{Origin, Print};
 use super::work::Work;
 use crate::base::message::{did_you_mean, quoted};
 use crate::bytecode::{Constant, FunctionId};
-use crate::dynamic::{Call, Flow, Natives};
+use crate::dynamic::{NativeCall, NativeResult, Natives};
 use crate::{DiceSource, Error};
 
 /// After this many errors the frame ends. Each costs far more than a step to build and to show.
@@ -179,19 +179,21 @@ impl Natives for Frame<'_> {
         &mut self,
         native: u8,
         operand: u32,
-        call: &mut Call<'_, '_, '_, Val, S>,
-    ) -> Result<Flow<Val>, Error> {
+        call: &mut NativeCall<'_, '_, '_, Val, S>,
+    ) -> Result<NativeResult<Val>, Error> {
         let work = &mut Work {
             layout: self.layout,
             heap: self.heap,
-            budget: call.hand.budget,
+            budget: call.rolling.budget,
             registers: call.registers,
             args: call.args,
         };
         let native = Native::numbered(native).expect("natives are checked on loading");
         Ok(match self.outside.run(native, operand, work)? {
-            Outcome::Flow(flow) => flow,
-            Outcome::Random => Flow::Value(Val::Int(call.hand.choose(RNG_FACES)? as i32)),
+            Outcome::NativeResult(flow) => flow,
+            Outcome::Random => {
+                NativeResult::Value(Val::Int(call.rolling.choose(RNG_FACES)? as i32))
+            }
         })
     }
 
@@ -214,14 +216,14 @@ impl Natives for Frame<'_> {
 /// What a native comes to. Leaving the draw to the caller keeps the natives the same for every
 /// source of dice.
 enum Outcome {
-    Flow(Flow<Val>),
+    NativeResult(NativeResult<Val>),
     /// A fresh value of `rng`.
     Random,
 }
 
 impl From<Val> for Outcome {
     fn from(value: Val) -> Self {
-        Self::Flow(Flow::Value(value))
+        Self::NativeResult(NativeResult::Value(value))
     }
 }
 
@@ -236,7 +238,7 @@ impl Outside<'_> {
         let layout = work.layout;
         let name = || &layout.names[operand as usize];
         let first = work.args.first().copied().unwrap_or_default();
-        let flow = |flow| Ok(Outcome::Flow(flow));
+        let flow = |flow| Ok(Outcome::NativeResult(flow));
         let value = match native {
             Native::Holder if matches!(first, Val::Object(_) | Val::Array(_)) => first,
             Native::Unset | Native::Holder => Val::Unset,
@@ -369,7 +371,7 @@ impl Outside<'_> {
             value => Some(value.into()),
         };
         match found {
-            Some(Outcome::Flow(Flow::Value(value)))
+            Some(Outcome::NativeResult(NativeResult::Value(value)))
                 if value.number().is_none() && !matches!(value, Val::Bool(_)) =>
             {
                 Err(work.wrong_type(&format!("the roll's {}", name()), "a number", value))
@@ -403,18 +405,22 @@ impl Outside<'_> {
         work.pay(OUTPUT_STEPS + name.written.len())?;
         let args = work.export_args()?;
         let spelling = names::function(&name.written).unwrap_or(&name.written);
-        match self.host.call(&HostCall { name: &name.lower, spelling, args: &args })? {
+        match self.host.call(&Call { name: &name.lower, spelling, args: &args })? {
             Some(result) => work.import(&result),
             None => Err(unknown_function(name, work)?),
         }
     }
 
-    fn import(&mut self, file: FileId, work: &mut Work<'_, '_>) -> Result<Flow<Val>, Error> {
+    fn import(
+        &mut self,
+        file: FileId,
+        work: &mut Work<'_, '_>,
+    ) -> Result<NativeResult<Val>, Error> {
         let Lasting { running, shared, .. } = &mut *self.lasting;
         let this = &mut shared[file.index()];
         work.pay(running.len() / 8)?;
         if running.contains(&file) {
-            return Ok(Flow::Value(*this));
+            return Ok(NativeResult::Value(*this));
         }
         if !this.is_set() {
             let fresh = work.new_object(file)?;

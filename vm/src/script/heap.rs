@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::layout::{FileId, Key};
+use super::layout::{FileId, MemberKey};
 use crate::bytecode::FunctionId;
 
 /// The index of a cell.
@@ -120,7 +120,7 @@ pub(super) struct Object {
     pub file: FileId,
     pub slots: Box<[Val]>,
     /// Members that other files gave it, and that its own never mentions.
-    pub extras: Vec<(Key, Val)>,
+    pub extras: Vec<(MemberKey, Val)>,
 }
 
 /// A function with its instance.
@@ -142,7 +142,7 @@ enum Cell {
 /// What a cell costs before its contents: itself, and the allocator's share.
 pub(super) const CELL_BYTES: usize = size_of::<Cell>() + 32;
 pub(super) const VAL_BYTES: usize = size_of::<Val>();
-pub(super) const EXTRA_BYTES: usize = size_of::<(Key, Val)>();
+pub(super) const EXTRA_BYTES: usize = size_of::<(MemberKey, Val)>();
 
 /// A heap smaller than this is not worth sweeping.
 const LEAST_SWEPT: usize = 64 << 10;

@@ -60,9 +60,9 @@ wire_fields!(File { path, body, slots, functions });
 
 /// A member's name, as a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key(u32);
+pub(super) struct MemberKey(u32);
 
-impl Key {
+impl MemberKey {
     pub const TO_STRING: Self = Self(0);
 }
 
@@ -71,7 +71,7 @@ pub(super) struct Name {
     pub written: Box<str>,
     pub lower: Box<str>,
     /// The part after its last dot.
-    pub key: Key,
+    pub key: MemberKey,
     pub method: Option<Method>,
     pub built_in: Option<Native>,
     pub absent: Option<Absent>,
@@ -99,7 +99,7 @@ pub(super) struct Layout {
     pub module: Module,
     pub names: Vec<Name>,
     pub files: Vec<File>,
-    pub members: Map<(FileId, Key), Member>,
+    pub members: Map<(FileId, MemberKey), Member>,
 }
 
 impl Layout {
@@ -107,10 +107,11 @@ impl Layout {
         let declarations: Declarations = Reader(&module.unit.declarations.0).read_all()?;
         check(&declarations, &module.unit).map_err(Error::bad_bytecode)?;
         let Declarations { names, files } = declarations;
-        let mut keys: Map<&str, Key> = [("ToString", Key::TO_STRING)].into_iter().collect();
+        let mut keys: Map<&str, MemberKey> =
+            [("ToString", MemberKey::TO_STRING)].into_iter().collect();
         let names: Vec<Name> = (names.iter())
             .map(|name| {
-                let fresh = Key(keys.len() as u32);
+                let fresh = MemberKey(keys.len() as u32);
                 Name {
                     written: name.as_str().into(),
                     lower: name.to_lowercase().into(),

@@ -49,7 +49,7 @@ use self::native::Native;
 pub use self::print::{Color, Origin, Place, Print};
 use crate::base::limits::Budget;
 use crate::bytecode::Language;
-use crate::dynamic::{Module, Run, Runner};
+use crate::dynamic::{Module, RunContext, Runner};
 use crate::{DiceSource, Error, Limits, Seeded};
 
 /// What the compiler needs to build a script. This is not public API.
@@ -125,7 +125,7 @@ impl Script {
         let names =
             names.iter().enumerate().map(|(index, name)| entry("name", index, &name.written));
         let native = |number| Native::numbered(number).map(|native| format!("{native:?}"));
-        let code = crate::ir::disasm::disassemble(&module.unit, &module.plan, native);
+        let code = crate::ir::disasm::disassemble(&module.unit, &module.lowered, native);
         files.chain(names).chain([code]).collect()
     }
 }
@@ -187,7 +187,7 @@ impl<S: DiceSource> Runtime<S> {
     pub fn frame(&mut self, host: &mut dyn Host) -> Result<(), Error> {
         let layout = &*self.script.0;
         let main = self.lasting.begin();
-        let run = &mut Run {
+        let run = &mut RunContext {
             module: &layout.module,
             natives: &mut Frame::new(layout, &mut self.heap, &mut self.lasting, host),
             source: &mut self.source,

@@ -1,12 +1,12 @@
 //! Instances of files: their variables, their members and calls of their functions.
 
 use super::heap::{Bound, CELL_BYTES, EXTRA_BYTES, Handle, Heap, VAL_BYTES, Val};
-use super::layout::{FileId, Key, Member, Name, SlotId};
+use super::layout::{FileId, Member, MemberKey, Name, SlotId};
 use super::work::Work;
 use crate::Error;
 use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
-use crate::dynamic::Flow;
+use crate::dynamic::NativeResult;
 
 /// A variable of an instance. Only hand-made bytecode names one that is not there.
 #[inline(always)]
@@ -37,13 +37,13 @@ impl Work<'_, '_> {
 
     /// Calls a function with the arguments, the first of which is its instance.
     #[inline]
-    pub fn call(&mut self, function: FunctionId) -> Flow<Val> {
+    pub fn call(&mut self, function: FunctionId) -> NativeResult<Val> {
         self.args.resize(self.layout.params(function), Val::Null);
-        Flow::Call(function)
+        NativeResult::Call(function)
     }
 
     /// Calls a function value in place of the first argument.
-    pub fn call_value(&mut self, value: Val, name: &Name) -> Result<Flow<Val>, Error> {
+    pub fn call_value(&mut self, value: Val, name: &Name) -> Result<NativeResult<Val>, Error> {
         let Val::Function(at) = value else {
             let (name, found) = (quoted(&name.written), self.describe(value));
             return Err(Error::new("not-a-function", format!("{name} is {found}, not a function")));
@@ -54,7 +54,7 @@ impl Work<'_, '_> {
     }
 
     /// Calls a member of the object that is the first argument.
-    pub fn call_member(&mut self, at: Handle, name: &Name) -> Result<Flow<Val>, Error> {
+    pub fn call_member(&mut self, at: Handle, name: &Name) -> Result<NativeResult<Val>, Error> {
         if let Some(Member::Function(function)) = self.declared(at, name.key) {
             return Ok(self.call(function));
         }
@@ -70,24 +70,24 @@ impl Work<'_, '_> {
     /// A value's `ToString`, if it is an object that has one.
     pub fn shown_by(&self, value: Val) -> Option<FunctionId> {
         let Val::Object(at) = value else { return None };
-        match self.declared(at, Key::TO_STRING)? {
+        match self.declared(at, MemberKey::TO_STRING)? {
             Member::Function(function) => Some(function),
             Member::Variable(_) => None,
         }
     }
 
-    fn declared(&self, at: Handle, key: Key) -> Option<Member> {
+    fn declared(&self, at: Handle, key: MemberKey) -> Option<Member> {
         self.layout.members.get(&(self.heap.object(at).file, key)).copied()
     }
 
-    fn extra(&mut self, at: Handle, key: Key) -> Result<Option<&mut Val>, Error> {
+    fn extra(&mut self, at: Handle, key: MemberKey) -> Result<Option<&mut Val>, Error> {
         self.pay(self.heap.object(at).extras.len() / 8)?;
         let extras = &mut self.heap.object_mut(at).extras;
         Ok(extras.iter_mut().find(|extra| extra.0 == key).map(|extra| &mut extra.1))
     }
 
     /// A member of an object that is among the arguments, or unset.
-    pub fn member(&mut self, at: Handle, key: Key) -> Result<Val, Error> {
+    pub fn member(&mut self, at: Handle, key: MemberKey) -> Result<Val, Error> {
         match self.declared(at, key) {
             Some(Member::Variable(slot)) => Ok(self.heap.object(at).slots[slot.index()]),
             Some(Member::Function(function)) => self.bind(function, Val::Object(at)),

@@ -58,7 +58,7 @@ impl<S: DiceSource> Vm<S> {
             replay.round += 1;
             machine.start(program, &inputs)?;
             let last =
-                machine.run_formula::<false>(unit, program.plan(), &mut replay, &mut budget)?;
+                machine.run_formula::<false>(unit, program.lowered(), &mut replay, &mut budget)?;
             // Drawing again is work, though it is not more dice.
             let drawn = limits.dice - std::mem::replace(&mut budget.dice, limits.dice);
             budget.spend_steps(drawn + u64::from(unit.globals) / 16)?;
@@ -84,7 +84,7 @@ struct Replay<'a, S> {
     source: &'a mut S,
     round: u64,
     queues: Vec<Queue>,
-    by_faces: HashMap<Faces, usize, foldhash::fast::FixedState>,
+    by_faces: HashMap<DieKey, usize, foldhash::fast::FixedState>,
     /// Listed dice by address, which spares comparing their faces at each draw.
     by_address: HashMap<usize, usize, foldhash::fast::FixedState>,
 }
@@ -98,7 +98,7 @@ struct Queue {
 
 /// A die's faces, spelt one way however they were written.
 #[derive(PartialEq, Eq, Hash)]
-enum Faces {
+enum DieKey {
     Numbered(u32),
     Listed(Vec<(Face, u32)>),
 }
@@ -119,7 +119,7 @@ impl<'a, S> Replay<'a, S> {
         let fresh = self.by_faces.len();
         let listed = match shape {
             Shape::Numbered(sides) => {
-                return *self.by_faces.entry(Faces::Numbered(sides)).or_insert(fresh);
+                return *self.by_faces.entry(DieKey::Numbered(sides)).or_insert(fresh);
             }
             Shape::Listed(listed) => listed,
         };
@@ -137,9 +137,9 @@ impl<'a, S> Replay<'a, S> {
                 false => Face::Number(value.to_bits()),
             };
             let key = match numbered && !listed.is_text() {
-                true => Faces::Numbered(shape.size()),
+                true => DieKey::Numbered(shape.size()),
                 false => {
-                    Faces::Listed(faces.iter().map(|&(x, weight)| (face(x), weight)).collect())
+                    DieKey::Listed(faces.iter().map(|&(x, weight)| (face(x), weight)).collect())
                 }
             };
             *self.by_faces.entry(key).or_insert(fresh)

@@ -7,7 +7,7 @@ use crate::base::value::Kind;
 use crate::bytecode::{TextId, Unit};
 use crate::dice::Rolled;
 use crate::interp::Machine;
-use crate::roll::tray::Owner;
+use crate::roll::roller::Owner;
 use crate::{Fate, Inputs, Program, Value};
 
 impl Machine {
@@ -95,19 +95,19 @@ impl<'a> RollResult<'a> {
 
     /// Each label, with the sum of its terms before any arithmetic around them.
     pub fn labels(&self) -> impl ExactSizeIterator<Item = (&'a str, f64)> + use<'a> {
-        let (texts, sums) = (&self.roll.unit().texts, &self.roll.machine.ledger.sums);
+        let (texts, sums) = (&self.roll.unit().texts, &self.roll.machine.labels.sums);
         sums[self.share(sums.len(), |end| end.1)].iter().map(|&(label, sum)| (&texts[label], sum))
     }
 
     /// The pools that were rolled for it, in order. A branch not taken has none.
     pub fn pools(&self) -> impl ExactSizeIterator<Item = RolledPool<'a>> + use<'a> {
         let roll = self.roll;
-        let pools = self.share(roll.machine.tray.records.len(), |end| end.0);
+        let pools = self.share(roll.machine.roller.records.len(), |end| end.0);
         pools.map(move |index| RolledPool { roll, index })
     }
 
     fn share(&self, total: usize, end: fn(&(usize, usize)) -> usize) -> Range<usize> {
-        let ends = &self.roll.machine.ledger.ends;
+        let ends = &self.roll.machine.labels.ends;
         let start = self.index.checked_sub(1).and_then(|before| ends.get(before)).map_or(0, end);
         start..ends.get(self.index).map_or(total, end)
     }
@@ -123,7 +123,7 @@ pub struct RolledPool<'a> {
 impl<'a> RolledPool<'a> {
     fn site(&self) -> (TextId, Option<TextId>, Kind) {
         let unit = self.roll.unit();
-        match self.roll.machine.tray.records[self.index].0 {
+        match self.roll.machine.roller.records[self.index].0 {
             Owner::Pool(id) => {
                 let site = &unit.pools[id.index()];
                 let kind = if site.dice.is_text() { Kind::Text } else { Kind::Number };
@@ -148,14 +148,14 @@ impl<'a> RolledPool<'a> {
 
     /// Whether its "dice" are the totals of a group's items, whose own pools came before it.
     pub fn is_group(&self) -> bool {
-        matches!(self.roll.machine.tray.records[self.index].0, Owner::Group(_))
+        matches!(self.roll.machine.roller.records[self.index].0, Owner::Group(_))
     }
 
     /// Its dice in display order, dropped ones included.
     pub fn dice(&self) -> impl ExactSizeIterator<Item = RolledDie<'a>> + use<'a> {
-        let (roll, kind, tray) = (self.roll, self.site().2, &self.roll.machine.tray);
-        let start = self.index.checked_sub(1).map_or(0, |before| tray.records[before].1);
-        let dice = &tray.dice[start..tray.records[self.index].1];
+        let (roll, kind, roller) = (self.roll, self.site().2, &self.roll.machine.roller);
+        let start = self.index.checked_sub(1).map_or(0, |before| roller.records[before].1);
+        let dice = &roller.dice[start..roller.records[self.index].1];
         dice.iter().map(move |&die| RolledDie { roll, die, kind })
     }
 }
@@ -187,7 +187,7 @@ impl<'a> RolledDie<'a> {
 
     /// What it showed before each reroll, latest first.
     pub fn replaced(&self) -> impl Iterator<Item = f64> + use<'a> {
-        let replaced = &self.roll.machine.tray.replaced;
+        let replaced = &self.roll.machine.roller.replaced;
         let before = move |die: &Rolled| Some(replaced[die.replaced.checked_sub(1)? as usize]);
         std::iter::successors(before(&self.die), before).map(|die| die.value)
     }

@@ -148,7 +148,7 @@ impl<S: DiceSource> Vm<S> {
 impl Machine {
     #[inline(always)]
     pub fn start(&mut self, program: &Program, inputs: &Inputs) -> Result<(), Error> {
-        self.reserve(program.plan().routines[0].registers as usize);
+        self.reserve(program.lowered().routines[0].registers as usize);
         inputs.load(program, &mut self.regs)
     }
 

@@ -4,32 +4,35 @@
 //! is made again by the general interpreter.
 
 use super::paths::{Known, Path};
-use super::{Builder, Frame};
+use super::{CallFrame, GraphBuilder};
 use crate::bytecode::FunctionId;
 use crate::ir::Declined;
 use crate::ir::graph::Exit;
 
 const MOST_LEVELS: usize = 8;
 
-impl Builder<'_> {
+impl GraphBuilder<'_> {
     /// Follows a call that is `depth` deeper than its caller, as the limit counts.
     pub(super) fn call(
         &mut self,
         function: FunctionId,
         args: &[Known],
         depth: usize,
-        caller: Frame,
+        caller: CallFrame,
         mut path: Path,
     ) -> Result<Option<(Path, Known)>, Declined> {
-        let routine = self.plan.routines[function.index()];
+        let routine = self.lowered.routines[function.index()];
         let size = routine.code.range().len() + routine.registers as usize;
         if caller.level == MOST_LEVELS || !self.may_copy(size) {
             self.abandoned = self.abandoned.max(Some(path.steps));
             self.close(&mut path, Exit::GiveUp);
             return Ok(None);
         }
-        let frame =
-            Frame { base: path.regs.len(), depth: caller.depth + depth, level: caller.level + 1 };
+        let frame = CallFrame {
+            base: path.regs.len(),
+            depth: caller.depth + depth,
+            level: caller.level + 1,
+        };
         self.graph.fuel.call_depth = self.graph.fuel.call_depth.max(frame.depth);
         path.pay(args.len() as u64 / 4);
         path.regs.extend(args);

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::paths::{Known, Path};
-use super::{Builder, Frame};
+use super::{CallFrame, GraphBuilder};
 use crate::base::number::Compare;
 use crate::ir::Declined;
 use crate::ir::bounds::Bounds;
 use crate::ir::forecast::Cost;
-use crate::ir::graph::{Args, Op};
-use crate::ir::plan::{Arg, Instr};
+use crate::ir::graph::{Args, NodeOp};
+use crate::ir::registers::{Arg, Instr};
 
 /// The most turns that are written out.
 const MOST_UNROLLED: f64 = 8.0;
@@ -20,13 +20,13 @@ struct Carried {
     bounds: Bounds,
 }
 
-impl Builder<'_> {
+impl GraphBuilder<'_> {
     /// Follows the loop whose `Repeat` starts this code and whose `Again` ends it.
     pub(super) fn repeat(
         &mut self,
         code: Range<usize>,
         count: Known,
-        frame: Frame,
+        frame: CallFrame,
         path: Path,
     ) -> Result<Option<Path>, Declined> {
         let short = count.arg.constant().filter(|turns| (0.0..=MOST_UNROLLED).contains(turns));
@@ -60,18 +60,18 @@ impl Builder<'_> {
     fn carried(
         &mut self,
         code: Range<usize>,
-        frame: Frame,
+        frame: CallFrame,
         path: &Path,
     ) -> Result<Vec<Carried>, Declined> {
         self.spend(code.len() + path.size())?;
         let mut is_written = vec![false; path.regs.len()];
-        for instr in &self.plan.code[code] {
+        for instr in &self.lowered.code[code] {
             match *instr {
                 Instr::SetGlobal { global, .. } => is_written[global.index()] = true,
                 Instr::Call { .. } => is_written[..self.unit.globals as usize].fill(true),
                 _ => {}
             }
-            self.plan
+            self.lowered
                 .writes(instr)
                 .iter()
                 .for_each(|reg| is_written[frame.base + reg.index()] = true);
@@ -86,7 +86,7 @@ impl Builder<'_> {
         &mut self,
         code: Range<usize>,
         count: Known,
-        frame: Frame,
+        frame: CallFrame,
         mut path: Path,
         carried: &mut [Carried],
     ) -> Result<Option<Path>, Declined> {
@@ -96,7 +96,7 @@ impl Builder<'_> {
         let (most, entry) = (count.bounds.as_count().high, path.block);
         let bounds = [count.bounds.as_count()];
         let turns =
-            self.push(&mut path, Op::Turns { steps: 0 }, &[count.arg], &bounds, code.start)[0];
+            self.push(&mut path, NodeOp::Turns { steps: 0 }, &[count.arg], &bounds, code.start)[0];
 
         let inside = self.runs.saturating_mul(most as u64);
         let outside = std::mem::replace(&mut self.runs, inside);
@@ -134,7 +134,7 @@ impl Builder<'_> {
             after.cost = after.cost.then(turned.cost.times(most as u64));
         }
         if let Some(node) = self.graph.blocks[entry.index()].nodes.last_mut() {
-            node.op = Op::Turns { steps };
+            node.op = NodeOp::Turns { steps };
         }
         Ok(Some(after))
     }

@@ -16,8 +16,8 @@ use std::collections::BTreeMap;
 use self::paths::{Known, Path};
 use super::Declined;
 use super::bounds::Bounds;
-use super::graph::{Assumptions, Exit, Goal, Graph, Op};
-use super::plan::{Instr, Plan, Reg};
+use super::graph::{Assumptions, Exit, Goal, Graph, NodeOp};
+use super::registers::{Instr, Reg, RegisterCode};
 use crate::bytecode::{FunctionId, Unit};
 
 /// The most instructions that all paths may follow together. That takes about a millisecond.
@@ -27,10 +27,14 @@ const MOST_COPIED: usize = 1024;
 /// Loops and calls recurse on the Rust stack, so they stop at this depth.
 const MOST_NESTED: usize = 40;
 
-pub(super) fn build(unit: &Unit, plan: &Plan, assumed: Assumptions<'_>) -> Result<Graph, Declined> {
-    let mut builder = Builder {
+pub(super) fn build(
+    unit: &Unit,
+    lowered: &RegisterCode,
+    assumed: Assumptions<'_>,
+) -> Result<Graph, Declined> {
+    let mut builder = GraphBuilder {
         unit,
-        plan,
+        lowered,
         assumed,
         graph: Graph { values: assumed.inputs.to_vec(), ..Graph::default() },
         work: 0,
@@ -40,14 +44,14 @@ pub(super) fn build(unit: &Unit, plan: &Plan, assumed: Assumptions<'_>) -> Resul
         abandoned: None,
         first_result: None,
     };
-    builder.spend(plan.code.len() + plan.routines[0].registers as usize)?;
+    builder.spend(lowered.code.len() + lowered.routines[0].registers as usize)?;
     builder.formula()?;
     Ok(builder.graph)
 }
 
-struct Builder<'a> {
+struct GraphBuilder<'a> {
     unit: &'a Unit,
-    plan: &'a Plan,
+    lowered: &'a RegisterCode,
     assumed: Assumptions<'a>,
     graph: Graph,
     work: usize,
@@ -62,7 +66,7 @@ struct Builder<'a> {
 
 /// The call whose code is being read.
 #[derive(Clone, Copy, Default)]
-struct Frame {
+struct CallFrame {
     /// Where its registers start.
     base: usize,
     /// Its depth as the limit counts it.
@@ -74,7 +78,7 @@ struct Frame {
 /// The paths that wait at each instruction.
 type Waiting = BTreeMap<usize, Vec<Path>>;
 
-impl Builder<'_> {
+impl GraphBuilder<'_> {
     fn spend(&mut self, work: usize) -> Result<(), Declined> {
         self.work += work;
         if self.work > MOST_WORK { Err(Declined::TooLarge) } else { Ok(()) }
@@ -89,18 +93,18 @@ impl Builder<'_> {
 
     fn formula(&mut self) -> Result<(), Declined> {
         let mut path = Path::new(self.new_block());
-        path.regs.resize(self.plan.routines[0].registers as usize, Known::ZERO);
+        path.regs.resize(self.lowered.routines[0].registers as usize, Known::ZERO);
         for (index, input) in self.unit.inputs.iter().enumerate() {
             path.regs[input.global.index()] =
                 Known::value(Reg::new(index), self.assumed.inputs[index]).folded();
         }
         let (mut path, last) =
-            self.routine(FunctionId(0), Frame::default(), path)?.ok_or(Declined::Recursion)?;
+            self.routine(FunctionId(0), CallFrame::default(), path)?.ok_or(Declined::Recursion)?;
         if self.assumed.goal != Goal::FirstResult {
             for global in self.unit.effects.iter().flat_map(|effect| [effect.value, effect.written])
             {
                 let value = path.regs[global.index()].arg;
-                self.push(&mut path, Op::Effect(global), &[value], &[], 0);
+                self.push(&mut path, NodeOp::Effect(global), &[value], &[], 0);
             }
         }
         let returned = self.first_result.filter(|_| self.assumed.goal == Goal::FirstResult);
@@ -120,11 +124,11 @@ impl Builder<'_> {
     fn routine(
         &mut self,
         function: FunctionId,
-        frame: Frame,
+        frame: CallFrame,
         path: Path,
     ) -> Result<Option<(Path, Known)>, Declined> {
-        let code = self.plan.routines[function.index()].code.range();
-        let Instr::Return { src } = self.plan.code[code.end - 1] else {
+        let code = self.lowered.routines[function.index()].code.range();
+        let Instr::Return { src } = self.lowered.code[code.end - 1] else {
             unreachable!("a formula's routine ends with its one return")
         };
         Ok(self.follow(code.start, code.end - 1, frame, path)?.map(|path| {
@@ -138,7 +142,7 @@ impl Builder<'_> {
         &mut self,
         start: usize,
         stop: usize,
-        frame: Frame,
+        frame: CallFrame,
         path: Path,
     ) -> Result<Option<Path>, Declined> {
         self.nested += 1;
@@ -167,7 +171,7 @@ impl Builder<'_> {
     fn run_ahead(
         &mut self,
         mut pc: usize,
-        frame: Frame,
+        frame: CallFrame,
         mut path: Path,
         waiting: &mut Waiting,
     ) -> Result<(), Declined> {

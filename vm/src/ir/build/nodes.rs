@@ -2,38 +2,38 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::paths::{Known, Made, Path};
-use super::{Builder, Frame};
+use super::paths::{Computed, Known, Path};
+use super::{CallFrame, GraphBuilder};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
 use crate::dice::{End, Faces, Modifier, Shape, cost};
 use crate::ir::Declined;
-use crate::ir::bounds::{Bounds, Outcome};
+use crate::ir::bounds::{Bounds, Estimate};
 use crate::ir::forecast::{Cost, Forecast};
-use crate::ir::graph::{Args, Goal, Node, Op};
+use crate::ir::graph::{Args, Goal, Node, NodeOp};
 use crate::ir::kernel::MOST_POSITIONS;
-use crate::ir::plan::{Arg, Instr, Reg, Run};
+use crate::ir::registers::{Arg, Instr, Items, Reg};
 
-type Numbers = SmallVec<[Known; 4]>;
+type KnownArgs = SmallVec<[Known; 4]>;
 
 /// Arithmetic on one or two numbers. A function of one ignores the second.
 #[derive(Clone, Copy)]
-struct Sum {
-    op: Op,
+struct Calculation {
+    op: NodeOp,
     pair: [Known; 2],
 }
 
-impl Sum {
+impl Calculation {
     fn binary(op: Binary, a: Known, b: Known) -> Self {
-        Self { op: Op::Binary(op), pair: [a, b] }
+        Self { op: NodeOp::Binary(op), pair: [a, b] }
     }
 
     /// The arithmetic that an instruction does, with the register for its result.
-    fn of(instr: Instr, frame: Frame, path: &Path) -> Option<(Reg, Self)> {
+    fn of(instr: Instr, frame: CallFrame, path: &Path) -> Option<(Reg, Self)> {
         let (dst, op, pair) = match instr {
-            Instr::Unary { op, dst, a } => (dst, Op::Unary(op), [a, Arg::ZERO]),
-            Instr::Binary { op, dst, a, b } => (dst, Op::Binary(op), [a, b]),
-            Instr::Compare { op, dst, a, b } => (dst, Op::Compare(op), [a, b]),
+            Instr::Unary { op, dst, a } => (dst, NodeOp::Unary(op), [a, Arg::ZERO]),
+            Instr::Binary { op, dst, a, b } => (dst, NodeOp::Binary(op), [a, b]),
+            Instr::Compare { op, dst, a, b } => (dst, NodeOp::Compare(op), [a, b]),
             _ => return None,
         };
         let [a, b] = pair.map(|arg| path.read(arg, frame));
@@ -41,10 +41,10 @@ impl Sum {
         let is_power = |x: &f64| (1..32).any(|bits| *x == f64::from(1u32 << bits));
         let sum = match (
             op,
-            b.arg.constant().filter(|_| op == Op::Binary(Binary::Divide)).filter(is_power),
+            b.arg.constant().filter(|_| op == NodeOp::Binary(Binary::Divide)).filter(is_power),
         ) {
             (_, Some(power)) => Self::binary(Binary::Multiply, a, Known::constant(1.0 / power)),
-            (Op::Binary(Binary::Multiply), _) if a.arg.constant().is_some() => {
+            (NodeOp::Binary(Binary::Multiply), _) if a.arg.constant().is_some() => {
                 Self { op, pair: [b, a] }
             }
             _ => Self { op, pair: [a, b] },
@@ -52,12 +52,12 @@ impl Sum {
         Some((dst, sum))
     }
 
-    fn outcome(self) -> Outcome {
+    fn estimate(self) -> Estimate {
         let [a, b] = self.pair.map(|known| known.bounds);
         match self.op {
-            Op::Unary(op) => Bounds::unary(op, a),
-            Op::Binary(op) => Bounds::binary(op, a, b),
-            Op::Compare(op) => Outcome::sure(match Bounds::decide(op, a, b) {
+            NodeOp::Unary(op) => Bounds::unary(op, a),
+            NodeOp::Binary(op) => Bounds::binary(op, a, b),
+            NodeOp::Compare(op) => Estimate::sure(match Bounds::decide(op, a, b) {
                 Some(holds) => Bounds::only(holds.into()),
                 None => Bounds::wholes(0.0, 1.0),
             }),
@@ -71,25 +71,30 @@ impl Sum {
         let is = |known: Known, number| known.arg == Arg::Const(number);
         let at_most = |a: Known, b: Known| a.bounds.high <= b.bounds.low;
         match self.op {
-            Op::Unary(Unary::Floor | Unary::Ceil | Unary::Round) if a.bounds.whole => Some(a),
-            Op::Unary(Unary::Abs) if a.bounds.low >= 0.0 => Some(a),
-            Op::Binary(Binary::Add | Binary::Subtract | Binary::Or) if is(b, 0.0) => Some(a),
-            Op::Binary(Binary::Add | Binary::Or) if is(a, 0.0) => Some(b),
-            Op::Binary(Binary::Multiply | Binary::Divide) if is(b, 1.0) => Some(a),
-            Op::Binary(Binary::Multiply | Binary::And) if is(a, 1.0) => Some(b),
-            Op::Binary(Binary::Min) if at_most(a, b) => Some(a),
-            Op::Binary(Binary::Min) if at_most(b, a) => Some(b),
-            Op::Binary(Binary::Max) if at_most(a, b) => Some(b),
-            Op::Binary(Binary::Max) if at_most(b, a) => Some(a),
+            NodeOp::Unary(Unary::Floor | Unary::Ceil | Unary::Round) if a.bounds.whole => Some(a),
+            NodeOp::Unary(Unary::Abs) if a.bounds.low >= 0.0 => Some(a),
+            NodeOp::Binary(Binary::Add | Binary::Subtract | Binary::Or) if is(b, 0.0) => Some(a),
+            NodeOp::Binary(Binary::Add | Binary::Or) if is(a, 0.0) => Some(b),
+            NodeOp::Binary(Binary::Multiply | Binary::Divide) if is(b, 1.0) => Some(a),
+            NodeOp::Binary(Binary::Multiply | Binary::And) if is(a, 1.0) => Some(b),
+            NodeOp::Binary(Binary::Min) if at_most(a, b) => Some(a),
+            NodeOp::Binary(Binary::Min) if at_most(b, a) => Some(b),
+            NodeOp::Binary(Binary::Max) if at_most(a, b) => Some(b),
+            NodeOp::Binary(Binary::Max) if at_most(b, a) => Some(a),
             _ => None,
         }
     }
 }
 
-impl Builder<'_> {
+impl GraphBuilder<'_> {
     /// Takes a path past an instruction, if that needs no code. Returns where it goes next.
-    pub(super) fn pass_freely(&self, pc: usize, frame: Frame, path: &mut Path) -> Option<usize> {
-        match self.plan.code[pc] {
+    pub(super) fn pass_freely(
+        &self,
+        pc: usize,
+        frame: CallFrame,
+        path: &mut Path,
+    ) -> Option<usize> {
+        match self.lowered.code[pc] {
             Instr::Move { dst, src } => path.write(dst, frame, path.read(src, frame)),
             Instr::GetGlobal { dst, global } => path.write(dst, frame, path.regs[global.index()]),
             Instr::SetGlobal { global, src } => path.regs[global.index()] = path.read(src, frame),
@@ -101,19 +106,22 @@ impl Builder<'_> {
             Instr::Label { .. } | Instr::LabelThrown { .. } if self.assumed.goal != Goal::Trace => {
             }
             instr => {
-                let (dst, sum) = Sum::of(instr, frame, path)?;
+                let (dst, sum) = Calculation::of(instr, frame, path)?;
                 path.write(dst, frame, self.already_known(sum, path)?);
             }
         }
         Some(pc + 1)
     }
 
-    fn already_known(&self, sum: Sum, path: &Path) -> Option<Known> {
-        let (outcome, args) = (sum.outcome(), sum.pair.map(|known| known.arg));
-        let constant = outcome.bounds.constant().filter(|_| !outcome.can_fail);
+    fn already_known(&self, sum: Calculation, path: &Path) -> Option<Known> {
+        let (estimate, args) = (sum.estimate(), sum.pair.map(|known| known.arg));
+        let constant = estimate.bounds.constant().filter(|_| !estimate.can_fail);
         constant.map(Known::constant).or_else(|| sum.operand()).or_else(|| {
-            let made = path.made.iter().find(|made| made.op == sum.op && made.args == args)?;
-            Some(self.known(path, Arg::Reg(made.value)))
+            let computed = path
+                .computed
+                .iter()
+                .find(|computed| computed.op == sum.op && computed.args == args)?;
+            Some(self.known(path, Arg::Reg(computed.value)))
         })
     }
 
@@ -121,49 +129,49 @@ impl Builder<'_> {
     pub(super) fn write_code(
         &mut self,
         pc: usize,
-        frame: Frame,
+        frame: CallFrame,
         mut path: Path,
     ) -> Result<SmallVec<[(usize, Path); 2]>, Declined> {
         let onward =
             |to: usize, path: Option<Path>| Ok(path.map(|path| (to, path)).into_iter().collect());
-        match self.plan.code[pc] {
+        match self.lowered.code[pc] {
             instr @ (Instr::Unary { .. } | Instr::Binary { .. } | Instr::Compare { .. }) => {
-                if let Some((dst, sum)) = Sum::of(instr, frame, &path) {
+                if let Some((dst, sum)) = Calculation::of(instr, frame, &path) {
                     let result = self.work_out(sum, &mut path, pc);
                     path.write(dst, frame, result);
                 }
             }
             Instr::Roll { dst, plus, dice } => {
                 let (args, _, total) = self.throw(dice.pool, dice.args, frame, &mut path);
-                let total = self.push(&mut path, Op::Roll(dice.pool), &args, &[total], pc)[0];
-                let sum = Sum::binary(Binary::Add, path.read(plus, frame), total);
+                let total = self.push(&mut path, NodeOp::Roll(dice.pool), &args, &[total], pc)[0];
+                let sum = Calculation::binary(Binary::Add, path.read(plus, frame), total);
                 let result = self.work_out(sum, &mut path, pc);
                 path.write(dst, frame, result);
             }
             Instr::Throw { dice } => {
                 let (args, forecast, _) = self.throw(dice.pool, dice.args, frame, &mut path);
                 path.thrown.push(forecast);
-                self.push(&mut path, Op::Throw(dice.pool), &args, &[], pc);
+                self.push(&mut path, NodeOp::Throw(dice.pool), &args, &[], pc);
             }
             Instr::Tally { group, args, thrown, dsts } => {
                 let answers = self.tally(group, [args, thrown], frame, &mut path, pc)?;
-                for (&dst, answer) in self.plan.dsts[dsts.range()].iter().zip(answers) {
+                for (&dst, answer) in self.lowered.dsts[dsts.range()].iter().zip(answers) {
                     path.write(dst, frame, answer);
                 }
             }
             Instr::Label { label, src } => {
                 let term = path.read(src, frame).arg;
-                self.push(&mut path, Op::Label(label), &[term], &[], pc);
+                self.push(&mut path, NodeOp::Label(label), &[term], &[], pc);
             }
             Instr::LabelThrown { label } => {
-                drop(self.push(&mut path, Op::LabelThrown(label), &[], &[], pc))
+                drop(self.push(&mut path, NodeOp::LabelThrown(label), &[], &[], pc))
             }
             Instr::Yield { src } => {
                 let result = path.read(src, frame);
                 self.graph.facts.results.push(result.bounds);
                 self.first_result.get_or_insert(result);
                 if self.assumed.goal != Goal::FirstResult {
-                    self.push(&mut path, Op::Yield, &[result.arg], &[], pc);
+                    self.push(&mut path, NodeOp::Yield, &[result.arg], &[], pc);
                 }
             }
             Instr::Unless { op, a, b, to } => {
@@ -199,11 +207,11 @@ impl Builder<'_> {
     pub(super) fn push(
         &mut self,
         path: &mut Path,
-        op: Op,
+        op: NodeOp,
         args: &[Arg],
         bounds: &[Bounds],
         pc: usize,
-    ) -> Numbers {
+    ) -> KnownArgs {
         let results: SmallVec<[Reg; 2]> =
             bounds.iter().map(|&bounds| self.graph.new_value(bounds)).collect();
         let known = results.iter().zip(bounds).map(|(&value, &bounds)| Known::value(value, bounds));
@@ -214,21 +222,23 @@ impl Builder<'_> {
 
     /// Takes one from a loop's counter, which is above 0.
     pub(super) fn count_down(&mut self, counter: Known, path: &mut Path, pc: usize) -> Known {
-        self.work_out(Sum::binary(Binary::Add, counter, Known::constant(-1.0)), path, pc)
+        self.work_out(Calculation::binary(Binary::Add, counter, Known::constant(-1.0)), path, pc)
     }
 
-    fn work_out(&mut self, sum: Sum, path: &mut Path, pc: usize) -> Known {
+    fn work_out(&mut self, sum: Calculation, path: &mut Path, pc: usize) -> Known {
         if let Some(known) = self.already_known(sum, path) {
             return known;
         }
-        let (Outcome { bounds, can_fail }, args @ [a, b]) =
-            (sum.outcome(), sum.pair.map(|known| known.arg));
-        let (op, operands): (Op, Args) = match sum.op {
-            Op::Unary(_) => (sum.op, smallvec![a]),
-            Op::Binary(Binary::And) => {
-                (Op::Select(Compare::Equal), smallvec![a, Arg::ZERO, Arg::ZERO, b])
+        let (Estimate { bounds, can_fail }, args @ [a, b]) =
+            (sum.estimate(), sum.pair.map(|known| known.arg));
+        let (op, operands): (NodeOp, Args) = match sum.op {
+            NodeOp::Unary(_) => (sum.op, smallvec![a]),
+            NodeOp::Binary(Binary::And) => {
+                (NodeOp::Select(Compare::Equal), smallvec![a, Arg::ZERO, Arg::ZERO, b])
             }
-            Op::Binary(Binary::Or) => (Op::Select(Compare::Equal), smallvec![a, Arg::ZERO, b, a]),
+            NodeOp::Binary(Binary::Or) => {
+                (NodeOp::Select(Compare::Equal), smallvec![a, Arg::ZERO, b, a])
+            }
             op => (op, smallvec![a, b]),
         };
         let value = self.graph.new_value(bounds);
@@ -239,20 +249,20 @@ impl Builder<'_> {
             can_fail,
             pc,
         });
-        path.remember(Made { op: sum.op, args, value });
+        path.remember(Computed { op: sum.op, args, value });
         Known::value(value, bounds)
     }
 
-    fn numbers(&self, args: Run, frame: Frame, path: &Path) -> Numbers {
-        self.plan.args[args.range()].iter().map(|&arg| path.read(arg, frame)).collect()
+    fn numbers(&self, args: Items, frame: CallFrame, path: &Path) -> KnownArgs {
+        self.lowered.args[args.range()].iter().map(|&arg| path.read(arg, frame)).collect()
     }
 
     /// Pays for a pool. Gives its numbers, its dice and their total.
     fn throw(
         &mut self,
         id: PoolId,
-        args: Run,
-        frame: Frame,
+        args: Items,
+        frame: CallFrame,
         path: &mut Path,
     ) -> (Args, Forecast, Bounds) {
         let (pool, numbers) = (&self.unit.pools[id.index()].dice, self.numbers(args, frame, path));
@@ -279,11 +289,11 @@ impl Builder<'_> {
     fn tally(
         &mut self,
         id: GroupId,
-        [args, thrown]: [Run; 2],
-        frame: Frame,
+        [args, thrown]: [Items; 2],
+        frame: CallFrame,
         path: &mut Path,
         pc: usize,
-    ) -> Result<Numbers, Declined> {
+    ) -> Result<KnownArgs, Declined> {
         let (group, numbers) =
             (&self.unit.groups[id.index()].dice, self.numbers(args, frame, path));
         self.spend(numbers.len() + group.questions.len())?;
@@ -301,13 +311,14 @@ impl Builder<'_> {
             && self.assumed.goal != Goal::Trace
         {
             let op = if end == End::Highest { Binary::Max } else { Binary::Min };
-            let better = |best, &total| self.work_out(Sum::binary(op, best, total), path, pc);
+            let better =
+                |best, &total| self.work_out(Calculation::binary(op, best, total), path, pc);
             return Ok(smallvec![rest.iter().fold(*first, better)]);
         }
-        for dice in &self.plan.thrown[thrown.range()] {
+        for dice in &self.lowered.thrown[thrown.range()] {
             args.extend(self.numbers(dice.args, frame, path).iter().map(|known| known.arg));
         }
-        Ok(self.push(path, Op::Tally { group: id, thrown }, &args, &answers, pc))
+        Ok(self.push(path, NodeOp::Tally { group: id, thrown }, &args, &answers, pc))
     }
 }
 

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::{Builder, Frame};
+use super::{CallFrame, GraphBuilder};
 use crate::base::number::Compare;
 use crate::ir::bounds::Bounds;
 use crate::ir::forecast::{Cost, Forecast};
-use crate::ir::graph::{Args, Block, BlockId, Exit, Op, Test};
-use crate::ir::plan::{Arg, Reg};
+use crate::ir::graph::{Args, Block, BlockId, Condition, Exit, NodeOp};
+use crate::ir::registers::{Arg, Reg};
 
 /// How many of its latest sums a path remembers.
 const MOST_REMEMBERED: usize = 24;
@@ -39,8 +39,8 @@ impl Known {
 
 /// Arithmetic that has been done on a path.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Made {
-    pub op: Op,
+pub(super) struct Computed {
+    pub op: NodeOp,
     pub args: [Arg; 2],
     pub value: Reg,
 }
@@ -53,7 +53,7 @@ pub(super) struct Path {
     is_placed: bool,
     /// The registers of every frame.
     pub regs: Vec<Known>,
-    pub made: Vec<Made>,
+    pub computed: Vec<Computed>,
     /// The pools that wait for a tally.
     pub thrown: Vec<Forecast>,
     /// The steps so far, apart from those that dice and loops pay for.
@@ -63,8 +63,8 @@ pub(super) struct Path {
 
 impl Path {
     pub fn new(block: BlockId) -> Self {
-        let (regs, made, thrown, cost) = Default::default();
-        Self { block, is_placed: false, regs, made, thrown, steps: 0, cost }
+        let (regs, computed, thrown, cost) = Default::default();
+        Self { block, is_placed: false, regs, computed, thrown, steps: 0, cost }
     }
 
     /// How much there is to copy when it branches.
@@ -72,14 +72,14 @@ impl Path {
         self.regs.len() + self.thrown.len()
     }
 
-    pub fn read(&self, arg: Arg, frame: Frame) -> Known {
+    pub fn read(&self, arg: Arg, frame: CallFrame) -> Known {
         match arg {
             Arg::Reg(reg) => self.regs[frame.base + reg.index()].folded(),
             Arg::Const(number) => Known::constant(number),
         }
     }
 
-    pub fn write(&mut self, reg: Reg, frame: Frame, known: Known) {
+    pub fn write(&mut self, reg: Reg, frame: CallFrame, known: Known) {
         self.regs[frame.base + reg.index()] = known;
     }
 
@@ -88,11 +88,11 @@ impl Path {
         self.cost = self.cost.then(Cost::steps(steps));
     }
 
-    pub fn remember(&mut self, made: Made) {
-        if self.made.len() == MOST_REMEMBERED {
-            self.made.remove(0);
+    pub fn remember(&mut self, computed: Computed) {
+        if self.computed.len() == MOST_REMEMBERED {
+            self.computed.remove(0);
         }
-        self.made.push(made);
+        self.computed.push(computed);
     }
 
     /// Narrows every register that holds one of these numbers, given that the comparison holds.
@@ -107,7 +107,7 @@ impl Path {
     }
 }
 
-impl Builder<'_> {
+impl GraphBuilder<'_> {
     pub(super) fn new_block(&mut self) -> BlockId {
         self.graph.blocks.push(Block { runs: self.runs, ..Block::default() });
         BlockId::new(self.graph.blocks.len() - 1)
@@ -135,15 +135,18 @@ impl Builder<'_> {
     /// Parts a path into the one on which a comparison holds, and the one on which it does not.
     pub(super) fn branch(&mut self, mut path: Path, op: Compare, pair: [Known; 2]) -> [Path; 2] {
         // A test of a boolean is a test of the numbers that were compared to make it.
-        let made = path.made.iter().find(|made| Arg::Reg(made.value) == pair[0].arg);
-        let (inner, compared) = match (made, op, pair[1].arg) {
-            (Some(&Made { op: Op::Compare(inner), args, .. }), Compare::NotEqual, Arg::ZERO) => {
-                (inner, args.map(|arg| self.known(&path, arg)))
-            }
+        let computed =
+            path.computed.iter().find(|computed| Arg::Reg(computed.value) == pair[0].arg);
+        let (inner, compared) = match (computed, op, pair[1].arg) {
+            (
+                Some(&Computed { op: NodeOp::Compare(inner), args, .. }),
+                Compare::NotEqual,
+                Arg::ZERO,
+            ) => (inner, args.map(|arg| self.known(&path, arg))),
             _ => (op, pair),
         };
         let (yes, no) = (self.new_block(), self.new_block());
-        let test = Test { op: inner, args: compared.map(|known| known.arg) };
+        let test = Condition { op: inner, args: compared.map(|known| known.arg) };
         self.close(&mut path, Exit::Branch { test, yes, no });
         let sides = [(path.clone(), yes, op, inner), (path, no, op.negated(), inner.negated())];
         sides.map(|(mut path, block, op, inner)| {
@@ -195,7 +198,7 @@ impl Builder<'_> {
         let mut edges: SmallVec<[_; 2]> = paths.into_iter().zip(given).collect();
         edges.sort_by_key(|(path, _)| !path.is_placed);
         for (mut path, args) in edges {
-            merged.made.retain(|made| path.made.contains(made));
+            merged.computed.retain(|computed| path.computed.contains(computed));
             merged.steps = merged.steps.max(path.steps);
             merged.cost = merged.cost.or(path.cost);
             self.close(&mut path, Exit::Jump { to: block, args });

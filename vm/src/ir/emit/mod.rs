@@ -6,19 +6,24 @@ mod fuse;
 mod nodes;
 
 use super::Declined;
-use super::graph::{self, Block, BlockId, Exit, Goal, Graph};
+use super::graph::{Block, BlockId, Condition, Exit, Goal, Graph};
 use super::live::{Lifetimes, Registers};
-use super::operand::{Frame, Number, Operand, Test};
-use super::plan::{Arg, Plan, Reg};
-use super::tuned::{FUEL_STEPS, Op, Tuned};
+use super::operand::{AnyOperand, Frame, Operand, Test};
+use super::registers::{Arg, Reg, RegisterCode};
+use super::tuned::{FUEL_STEPS, Tuned, TunedOp};
 use crate::base::number::{self, Compare};
 use crate::bytecode::Unit;
 
-pub(crate) fn emit(unit: &Unit, plan: &Plan, graph: &Graph, goal: Goal) -> Result<Tuned, Declined> {
+pub(crate) fn emit(
+    unit: &Unit,
+    lowered: &RegisterCode,
+    graph: &Graph,
+    goal: Goal,
+) -> Result<Tuned, Declined> {
     let fuel_shift = graph.fuel.steps_for_each_die.div_ceil(FUEL_STEPS).next_power_of_two().ilog2();
     let mut emitter = Emitter {
         unit,
-        plan,
+        lowered,
         graph,
         goal,
         fuel_steps: FUEL_STEPS << fuel_shift,
@@ -32,7 +37,7 @@ pub(crate) fn emit(unit: &Unit, plan: &Plan, graph: &Graph, goal: Goal) -> Resul
     emitter.registers.take(0, usize::MAX);
     (0..unit.inputs.len()).for_each(|input| _ = emitter.home_of(Reg::new(input)));
     if graph.fuel.call_depth > 0 || fuel_shift > 0 {
-        emitter.ops.push(Op::Start { call_depth: graph.fuel.call_depth, fuel_shift });
+        emitter.ops.push(TunedOp::Start { call_depth: graph.fuel.call_depth, fuel_shift });
     }
     emitter.blocks();
     if emitter.registers.count() > size_of::<Frame>() / size_of::<i64>() {
@@ -43,7 +48,7 @@ pub(crate) fn emit(unit: &Unit, plan: &Plan, graph: &Graph, goal: Goal) -> Resul
 
 struct Emitter<'a> {
     unit: &'a Unit,
-    plan: &'a Plan,
+    lowered: &'a RegisterCode,
     graph: &'a Graph,
     goal: Goal,
     /// The steps that a unit of fuel stands for.
@@ -51,12 +56,12 @@ struct Emitter<'a> {
     lives: Lifetimes,
     registers: Registers,
     /// Where each value is, once it has a place.
-    held: Vec<Option<Number>>,
+    held: Vec<Option<AnyOperand>>,
     /// The node or exit being emitted, as [`Lifetimes`] counts.
     place: usize,
     /// The value that the last instruction made, if nothing else has seen its register.
     latest: Option<Reg>,
-    ops: Vec<Op>,
+    ops: Vec<TunedOp>,
 }
 
 impl Emitter<'_> {
@@ -89,7 +94,10 @@ impl Emitter<'_> {
         }
         // Until now a jump has named its block.
         for (op, pc) in self.ops.iter_mut().zip(0..) {
-            if let Op::Branch { by, .. } | Op::MoveJump { by, .. } | Op::Jump { by } = op {
+            if let TunedOp::Branch { by, .. }
+            | TunedOp::MoveJump { by, .. }
+            | TunedOp::Jump { by } = op
+            {
                 *by = starts[*by as usize] - pc;
             }
         }
@@ -120,13 +128,13 @@ impl Emitter<'_> {
                 let right = self.number(test.args[1]);
                 let (test, bonus) = match right.is_whole.then(|| self.absorb_sum(test.args[0])) {
                     Some(Some((left, bonus))) => (Test::new(op, left, right.held), bonus),
-                    _ => (self.test(graph::Test { op, ..test }), 0),
+                    _ => (self.test(Condition { op, ..test }), 0),
                 };
-                self.ops.push(Op::Branch { test, bonus, by: taken.0 as i32 });
+                self.ops.push(TunedOp::Branch { test, bonus, by: taken.0 as i32 });
                 self.jump(other, &[], next);
             }
-            Exit::Return(result) => self.ops.push(Op::Return(self.number(result))),
-            Exit::GiveUp => self.ops.push(Op::GiveUp),
+            Exit::Return(result) => self.ops.push(TunedOp::Return(self.number(result))),
+            Exit::GiveUp => self.ops.push(TunedOp::GiveUp),
         }
     }
 
@@ -134,16 +142,20 @@ impl Emitter<'_> {
         let (target, landing) = (self.graph.block(to), self.landing(to));
         if let (Exit::Return(result), []) = (&target.exit, &target.nodes[..]) {
             let given = target.params.iter().position(|&param| Arg::Reg(param) == *result);
-            return self.ops.push(Op::Return(self.number(given.map_or(*result, |at| args[at]))));
+            return self
+                .ops
+                .push(TunedOp::Return(self.number(given.map_or(*result, |at| args[at]))));
         }
         let first = self.ops.len();
         self.pass(&target.params, args);
         if next != Some(landing) {
             let moved = (self.ops.len() > first)
-                .then(|| self.ops.pop_if(|op| matches!(op, Op::Move { .. })));
+                .then(|| self.ops.pop_if(|op| matches!(op, TunedOp::Move { .. })));
             self.ops.push(match moved.flatten() {
-                Some(Op::Move { dst, a }) => Op::MoveJump { dst, a, by: landing.0 as i32 },
-                _ => Op::Jump { by: landing.0 as i32 },
+                Some(TunedOp::Move { dst, a }) => {
+                    TunedOp::MoveJump { dst, a, by: landing.0 as i32 }
+                }
+                _ => TunedOp::Jump { by: landing.0 as i32 },
             });
         }
     }
@@ -157,12 +169,12 @@ impl Emitter<'_> {
             // A loop's argument may be a parameter that an earlier move overwrites.
             if moves.iter().any(|&(written, _)| written == a.reg) {
                 let spare = self.spare();
-                self.ops.push(Op::Move { dst: spare, a });
+                self.ops.push(TunedOp::Move { dst: spare, a });
                 a = Operand::reg(spare);
             }
             moves.extend((a != Operand::reg(dst)).then_some((dst, a)));
         }
-        self.ops.extend(moves.into_iter().map(|(dst, a)| Op::Move { dst, a }));
+        self.ops.extend(moves.into_iter().map(|(dst, a)| TunedOp::Move { dst, a }));
     }
 
     /// Whether a value's bounds say that it is whole. It may be held as whole without that.
@@ -171,16 +183,16 @@ impl Emitter<'_> {
     }
 
     /// Where a value is held. If that is nowhere yet, it takes a free register, to hold this kind.
-    fn place_for(&mut self, value: Reg, is_whole: bool) -> Number {
+    fn place_for(&mut self, value: Reg, is_whole: bool) -> AnyOperand {
         let (registers, last) = (&mut self.registers, self.lives.last(value));
         // A program that needs more than a byte can number is declined at the end.
         let free =
-            || Number { held: Operand::reg(registers.take(self.place, last) as u8), is_whole };
+            || AnyOperand { held: Operand::reg(registers.take(self.place, last) as u8), is_whole };
         *self.held[value.index()].get_or_insert_with(free)
     }
 
     /// Where a value is held, as the kind that its bounds allow.
-    fn home_of(&mut self, value: Reg) -> Number {
+    fn home_of(&mut self, value: Reg) -> AnyOperand {
         self.place_for(value, self.is_whole(value))
     }
 
@@ -216,14 +228,14 @@ impl Emitter<'_> {
         self.registers.take(self.place, self.place) as u8
     }
 
-    fn number(&self, arg: Arg) -> Number {
+    fn number(&self, arg: Arg) -> AnyOperand {
         match arg {
             Arg::Reg(value) => self.held[value.index()].expect("a value is made before it is read"),
             Arg::Const(whole) if number::is_whole(whole) => {
-                Number { held: Operand::constant(whole as i64), is_whole: true }
+                AnyOperand { held: Operand::constant(whole as i64), is_whole: true }
             }
             Arg::Const(real) => {
-                Number { held: Operand::constant(real.to_bits() as i64), is_whole: false }
+                AnyOperand { held: Operand::constant(real.to_bits() as i64), is_whole: false }
             }
         }
     }
@@ -235,14 +247,14 @@ impl Emitter<'_> {
             _ if a.is_whole == is_whole => a.held,
             Arg::Const(real) if !is_whole => Operand::constant(real.to_bits() as i64),
             _ => {
-                let dst = Number { held: Operand::reg(self.spare()), is_whole };
-                self.ops.push(Op::Convert { dst, a });
+                let dst = AnyOperand { held: Operand::reg(self.spare()), is_whole };
+                self.ops.push(TunedOp::Convert { dst, a });
                 dst.held
             }
         }
     }
 
-    fn test(&mut self, graph::Test { op, args }: graph::Test) -> Test {
+    fn test(&mut self, Condition { op, args }: Condition) -> Test {
         let [a, b] = args.map(|arg| self.number(arg));
         // No number is negative zero, so two doubles are equal only if their bits are.
         let by_bits = matches!(op, Compare::Equal | Compare::NotEqual) && args[1] == Arg::ZERO;
@@ -250,7 +262,7 @@ impl Emitter<'_> {
             return Test::new(op, a.held, b.held);
         }
         let dst = self.spare();
-        self.ops.push(Op::Compare { op, dst, a, b });
+        self.ops.push(TunedOp::Compare { op, dst, a, b });
         Test::new(Compare::NotEqual, Operand::reg(dst), Operand::constant(0))
     }
 }

@@ -2,11 +2,11 @@
 
 use super::Emitter;
 use crate::base::number::{self, Binary, Unary};
-use crate::ir::graph::{self, Block, Node, Op as NodeOp};
-use crate::ir::kernel::{Rounding, Site};
-use crate::ir::operand::{Number, Operand, Test};
-use crate::ir::plan::{Arg, Reg};
-use crate::ir::tuned::{General, Op, Task};
+use crate::ir::graph::{Block, Condition, Node, NodeOp};
+use crate::ir::kernel::{KernelSite, Rounding};
+use crate::ir::operand::{AnyOperand, Operand, Test};
+use crate::ir::registers::{Arg, Reg};
+use crate::ir::tuned::{General, Task, TunedOp};
 
 const ZERO: Operand = Operand::ZERO;
 
@@ -19,26 +19,31 @@ impl<'a> Emitter<'a> {
             NodeOp::Compare(op) => Some(match [0, 1].map(|at| self.number(node.args[at])) {
                 [a, b] if a.is_whole && b.is_whole => {
                     let test = Test::new(op, a.held, b.held);
-                    Op::Count { dst: self.destination(block, index), plus: ZERO, test }
+                    TunedOp::Count { dst: self.destination(block, index), plus: ZERO, test }
                 }
-                [a, b] => Op::Compare { op, dst: self.destination(block, index), a, b },
+                [a, b] => TunedOp::Compare { op, dst: self.destination(block, index), a, b },
             }),
             NodeOp::Select(op) => {
-                let test = self.test(graph::Test { op, args: [node.args[0], node.args[1]] });
+                let test = self.test(Condition { op, args: [node.args[0], node.args[1]] });
                 let is_whole = self.is_whole(node.results[0]);
                 let [a, b] = [2, 3].map(|at| self.as_kind(node.args[at], is_whole));
-                Some(Op::Select { dst: self.destination_as(block, index, is_whole), test, a, b })
+                Some(TunedOp::Select {
+                    dst: self.destination_as(block, index, is_whole),
+                    test,
+                    a,
+                    b,
+                })
             }
             NodeOp::Turns { steps } => {
                 let turns = self.whole(node.args[0], Rounding::Down);
                 self.share(node.results[0], turns);
-                Some(Op::Pay { turns, fuel: steps.div_ceil(self.fuel_steps).max(1) })
+                Some(TunedOp::Pay { turns, fuel: steps.div_ceil(self.fuel_steps).max(1) })
             }
             NodeOp::Roll(_) | NodeOp::Throw(_) | NodeOp::Tally { .. } => self.dice(block, index),
-            NodeOp::Label(label) => Some(Op::Label(label, self.number(node.args[0]))),
-            NodeOp::LabelThrown(label) => Some(Op::LabelThrown(label)),
-            NodeOp::Yield => Some(Op::Yield(self.number(node.args[0]))),
-            NodeOp::Effect(global) => Some(Op::Effect(global, self.number(node.args[0]))),
+            NodeOp::Label(label) => Some(TunedOp::Label(label, self.number(node.args[0]))),
+            NodeOp::LabelThrown(label) => Some(TunedOp::LabelThrown(label)),
+            NodeOp::Yield => Some(TunedOp::Yield(self.number(node.args[0]))),
+            NodeOp::Effect(global) => Some(TunedOp::Effect(global, self.number(node.args[0]))),
         };
         if op.is_some() && node.results.first() != self.latest.as_ref() {
             self.latest = None;
@@ -49,23 +54,23 @@ impl<'a> Emitter<'a> {
     /// Lets a whole value be read from another's register.
     fn share(&mut self, value: Reg, operand: Operand) {
         self.registers.hold(operand.reg.into(), self.lives.last(value));
-        self.held[value.index()] = Some(Number { held: operand, is_whole: true });
+        self.held[value.index()] = Some(AnyOperand { held: operand, is_whole: true });
     }
 
     fn whole(&mut self, arg: Arg, rounding: Rounding) -> Operand {
         let (a, op) = match (self.number(arg), rounding) {
-            (Number { is_whole: true, .. }, _) | (_, Rounding::Exact) => {
+            (AnyOperand { is_whole: true, .. }, _) | (_, Rounding::Exact) => {
                 return self.as_kind(arg, true);
             }
             (a, Rounding::Down) => (a, Unary::Floor),
             (a, Rounding::Up) => (a, Unary::Ceil),
         };
-        let dst = Number { held: Operand::reg(self.spare()), is_whole: true };
-        self.ops.push(Op::Function { op, dst, a });
+        let dst = AnyOperand { held: Operand::reg(self.spare()), is_whole: true };
+        self.ops.push(TunedOp::Function { op, dst, a });
         dst.held
     }
 
-    fn unary(&mut self, op: Unary, block: &Block, index: usize) -> Option<Op> {
+    fn unary(&mut self, op: Unary, block: &Block, index: usize) -> Option<TunedOp> {
         let node = &block.nodes[index];
         let a = self.number(node.args[0]);
         let is_whole = self.is_whole(node.results[0])
@@ -76,9 +81,9 @@ impl<'a> Emitter<'a> {
         let dst = self.destination_as(block, index, is_whole);
         Some(match (op, self.ops.last_mut()) {
             (Unary::Negate, _) if a.is_whole => {
-                Op::Subtract { dst, plus: ZERO, a: ZERO, b: a.held }
+                TunedOp::Subtract { dst, plus: ZERO, a: ZERO, b: a.held }
             }
-            (Unary::Floor, Some(last @ &mut Op::Real { op, floor: false, a, b, .. }))
+            (Unary::Floor, Some(last @ &mut TunedOp::Real { op, floor: false, a, b, .. }))
                 if follows =>
             {
                 // A product that is exact as a double can be made in whole numbers.
@@ -90,26 +95,28 @@ impl<'a> Emitter<'a> {
                 *last = match fraction
                     .filter(|&(_, shift)| number::in_range(most * f64::from(1 << shift)))
                 {
-                    Some((times, shift)) => Op::Scale { dst, plus: ZERO, a: a.held, times, shift },
-                    None => Op::Real { op, dst, floor: true, a, b },
+                    Some((times, shift)) => {
+                        TunedOp::Scale { dst, plus: ZERO, a: a.held, times, shift }
+                    }
+                    None => TunedOp::Real { op, dst, floor: true, a, b },
                 };
                 return None;
             }
-            (Unary::Floor, Some(Op::Product { dst: made, floor: floor @ false, .. }))
+            (Unary::Floor, Some(TunedOp::Product { dst: made, floor: floor @ false, .. }))
                 if follows =>
             {
                 (*made, *floor) = (dst, true);
                 return None;
             }
             (Unary::Floor, _) => {
-                let b = Number { held: Operand::constant(1), is_whole: true };
-                Op::Real { op: Binary::Multiply, dst, floor: true, a, b }
+                let b = AnyOperand { held: Operand::constant(1), is_whole: true };
+                TunedOp::Real { op: Binary::Multiply, dst, floor: true, a, b }
             }
-            _ => Op::Function { op, dst: Number { held: Operand::reg(dst), is_whole }, a },
+            _ => TunedOp::Function { op, dst: AnyOperand { held: Operand::reg(dst), is_whole }, a },
         })
     }
 
-    fn binary(&mut self, op: Binary, block: &Block, index: usize) -> Option<Op> {
+    fn binary(&mut self, op: Binary, block: &Block, index: usize) -> Option<TunedOp> {
         let node = &block.nodes[index];
         let [left, right] = [0, 1].map(|at| self.number(node.args[at]));
         let is_whole = self.is_whole(node.results[0]);
@@ -131,20 +138,30 @@ impl<'a> Emitter<'a> {
                 self.subtract(args)(self.destination(block, index))
             }
             Binary::Multiply if !node.can_fail => {
-                Op::Multiply { dst: self.destination(block, index), plus, a, b }
+                TunedOp::Multiply { dst: self.destination(block, index), plus, a, b }
             }
             Binary::Min => self.min(args)(self.destination(block, index)),
             Binary::Max => self.max(args)(self.destination(block, index)),
             Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Remainder => {
-                Op::Checked { op, dst: self.destination(block, index), a, b }
+                TunedOp::Checked { op, dst: self.destination(block, index), a, b }
             }
-            Binary::Divide | Binary::Power | Binary::And | Binary::Or => {
-                Op::Real { op, dst: self.destination(block, index), floor: true, a: left, b: right }
-            }
+            Binary::Divide | Binary::Power | Binary::And | Binary::Or => TunedOp::Real {
+                op,
+                dst: self.destination(block, index),
+                floor: true,
+                a: left,
+                b: right,
+            },
         })
     }
 
-    fn real(&mut self, op: Binary, [a, b]: [Number; 2], block: &Block, index: usize) -> Option<Op> {
+    fn real(
+        &mut self,
+        op: Binary,
+        [a, b]: [AnyOperand; 2],
+        block: &Block,
+        index: usize,
+    ) -> Option<TunedOp> {
         let node = &block.nodes[index];
         let floor = self.is_whole(node.results[0]);
         // Percentages multiply and then divide by a constant, so one instruction does both.
@@ -157,30 +174,30 @@ impl<'a> Emitter<'a> {
         match (over, self.ops.last_mut()) {
             (
                 Some(over),
-                Some(last @ &mut Op::Real { op: Binary::Multiply, floor: false, a, b, .. }),
+                Some(last @ &mut TunedOp::Real { op: Binary::Multiply, floor: false, a, b, .. }),
             ) => {
-                *last = Op::Product { dst, floor, a, b, over };
+                *last = TunedOp::Product { dst, floor, a, b, over };
             }
             (
                 Some(over),
-                Some(last @ &mut Op::Multiply { plus: ZERO, a: first, b: second, .. }),
+                Some(last @ &mut TunedOp::Multiply { plus: ZERO, a: first, b: second, .. }),
             ) if a.held.add == 0 => {
-                let [a, b] = [first, second].map(|held| Number { held, is_whole: true });
-                *last = Op::Product { dst, floor, a, b, over };
+                let [a, b] = [first, second].map(|held| AnyOperand { held, is_whole: true });
+                *last = TunedOp::Product { dst, floor, a, b, over };
             }
-            _ => return Some(Op::Real { op, dst, floor, a, b }),
+            _ => return Some(TunedOp::Real { op, dst, floor, a, b }),
         }
         None
     }
 
     /// A sum that cannot overflow. It is free if one side is a constant, or if the instruction that
     /// made one side can add the other.
-    fn add(&mut self, terms: [Operand; 2], block: &Block, index: usize) -> Option<Op> {
+    fn add(&mut self, terms: [Operand; 2], block: &Block, index: usize) -> Option<TunedOp> {
         let node = &block.nodes[index];
         let latest = (0..2).find(|&side| self.is_latest(node.args[side]));
         if let Some(side) = (0..2).find(|&side| terms[side].reg == 0) {
             let mut sum = terms[1 - side].plus(terms[side].add);
-            if let Some((_, plus)) = latest.and(self.ops.last_mut()).and_then(Op::sum_mut) {
+            if let Some((_, plus)) = latest.and(self.ops.last_mut()).and_then(TunedOp::sum_mut) {
                 (*plus, sum) = (plus.plus(sum.add), Operand::reg(sum.reg));
             }
             self.share(node.results[0], sum);
@@ -188,20 +205,26 @@ impl<'a> Emitter<'a> {
             return None;
         }
         let dst = self.destination(block, index);
-        match (latest, self.ops.last_mut().and_then(Op::sum_mut)) {
+        match (latest, self.ops.last_mut().and_then(TunedOp::sum_mut)) {
             (Some(side), Some((made, plus))) if plus.reg == 0 => {
                 (*made, *plus) = (dst, terms[1 - side].plus(terms[side].add).plus(plus.add));
                 None
             }
-            _ => Some(Op::Add { dst, a: terms[0], b: terms[1] }),
+            _ => Some(TunedOp::Add { dst, a: terms[0], b: terms[1] }),
         }
     }
 
-    fn site(&self, node: &'a Node) -> Site<'a> {
-        Site { unit: self.unit, plan: self.plan, graph: self.graph, goal: self.goal, node }
+    fn site(&self, node: &'a Node) -> KernelSite<'a> {
+        KernelSite {
+            unit: self.unit,
+            lowered: self.lowered,
+            graph: self.graph,
+            goal: self.goal,
+            node,
+        }
     }
 
-    fn dice(&mut self, block: &'a Block, index: usize) -> Option<Op> {
+    fn dice(&mut self, block: &'a Block, index: usize) -> Option<TunedOp> {
         let node = &block.nodes[index];
         // A kernel can throw a pool and tally it at once, if nothing comes between the two.
         let acts = |node: &&'a Node| !node.op.is_arithmetic();
@@ -226,10 +249,10 @@ impl<'a> Emitter<'a> {
         };
         let args = node.args.iter().map(|&arg| self.number(arg)).collect();
         let dsts = node.results.iter().map(|&answer| self.home_of(answer)).collect();
-        Some(Op::General(Box::new(General { what, args, dsts })))
+        Some(TunedOp::General(Box::new(General { what, args, dsts })))
     }
 
-    fn kernel(&mut self, block: &'a Block, index: usize) -> Option<Op> {
+    fn kernel(&mut self, block: &'a Block, index: usize) -> Option<TunedOp> {
         let node = &block.nodes[index];
         let mut kernel = self.site(node).kernel(&mut |arg, rounding| self.whole(arg, rounding))?;
         for (question, &answer) in kernel.questions.iter_mut().zip(&node.results).skip(1) {
@@ -238,9 +261,9 @@ impl<'a> Emitter<'a> {
         let (dst, plus) = (self.destination(block, index), ZERO);
         let (pool, count, sides) = (kernel.pool, kernel.count, kernel.sides);
         Some(match count.as_constant() {
-            Some(1) if kernel.is_plain() => Op::Die { dst, plus, sides, pool },
-            _ if kernel.is_plain() => Op::Sum { dst, plus, count, sides, pool },
-            _ => Op::Kernel { form: kernel.form, dst, plus, kernel: Box::new(kernel) },
+            Some(1) if kernel.is_plain() => TunedOp::Die { dst, plus, sides, pool },
+            _ if kernel.is_plain() => TunedOp::Sum { dst, plus, count, sides, pool },
+            _ => TunedOp::Kernel { form: kernel.form, dst, plus, kernel: Box::new(kernel) },
         })
     }
 }

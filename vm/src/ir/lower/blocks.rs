@@ -1,11 +1,11 @@
 //! Lowering structured blocks to jumps.
 
-use super::{Arg, Instr, Lowerer, Pc, Reg, Slot, ValueInstr};
+use super::{Arg, Instr, Lowerer, Pc, Reg, StackItem, ValueInstr};
 use crate::base::number::Compare;
 use crate::bytecode::Op;
 
 /// An open block. A `usize` is the index of a jump that still needs its target.
-pub(super) enum Block {
+pub(super) enum Nest {
     /// An `If` whose condition is a constant, so only one arm has code.
     Decided,
     Then {
@@ -38,23 +38,23 @@ impl Lowerer<'_> {
             Op::If => return self.open_if(),
             Op::Else => return self.open_else(),
             Op::Repeat => {
-                let count = self.pop_slot();
+                let count = self.pop_item();
                 self.settle();
                 let count = self.consume(count);
                 let counter = self.allocate();
                 let skip = self.jump(Instr::Repeat { counter, count, to: UNKNOWN });
                 self.here();
-                self.open(Block::Repeat { skip, counter });
+                self.open(Nest::Repeat { skip, counter });
             }
             Op::Loop => {
                 let top = self.here();
                 self.frame.loops.push(self.frame.blocks.len());
-                self.open(Block::Loop { top, breaks: Vec::new() });
+                self.open(Nest::Loop { top, breaks: Vec::new() });
             }
             Op::Try => {
-                self.open(Block::Try { outer: self.frame.recovery });
-                self.plan.recoveries.push(UNKNOWN);
-                self.frame.recovery = self.plan.recoveries.len() as u32;
+                self.open(Nest::Try { outer: self.frame.recovery });
+                self.lowered.recoveries.push(UNKNOWN);
+                self.frame.recovery = self.lowered.recoveries.len() as u32;
             }
             _ => self.close(),
         }
@@ -62,9 +62,9 @@ impl Lowerer<'_> {
     }
 
     fn open_if(&mut self) -> usize {
-        let condition = self.pop_slot();
-        if let (Slot::Const(number), true) = (condition, self.options.optimize) {
-            self.frame.blocks.push(Block::Decided);
+        let condition = self.pop_item();
+        if let (StackItem::Const(number), true) = (condition, self.options.optimize) {
+            self.frame.blocks.push(Nest::Decided);
             if number != 0.0 {
                 return self.op + 1;
             }
@@ -74,7 +74,7 @@ impl Lowerer<'_> {
         self.settle();
         let a = self.consume(condition);
         let fused = match self.last().copied() {
-            _ if !matches!(condition, Slot::Temp(_)) => None,
+            _ if !matches!(condition, StackItem::Temp(_)) => None,
             Some(Instr::Compare { op, dst, a: left, b }) if a == Arg::Reg(dst) => {
                 Some(Instr::Unless { op, a: left, b, to: UNKNOWN })
             }
@@ -84,24 +84,24 @@ impl Lowerer<'_> {
             _ => None,
         };
         if fused.is_some() {
-            self.plan.code.pop();
-            self.plan.origins.pop();
+            self.lowered.code.pop();
+            self.lowered.origins.pop();
         }
         let plain = Instr::Unless { op: Compare::NotEqual, a, b: Arg::ZERO, to: UNKNOWN };
         let skip = self.jump(fused.unwrap_or(plain));
-        self.open(Block::Then { skip, height: self.frame.stack.len() });
+        self.open(Nest::Then { skip, height: self.frame.stack.len() });
         self.op + 1
     }
 
     fn open_else(&mut self) -> usize {
-        let Some(&Block::Then { skip, height }) = self.frame.blocks.last() else {
+        let Some(&Nest::Then { skip, height }) = self.frame.blocks.last() else {
             return self.end_of_arm();
         };
         let result = (self.frame.stack.len() > height).then(|| {
-            let slot = self.pop_slot();
-            let reg = if let Slot::Temp(reg) = slot { reg } else { self.allocate() };
-            if slot != Slot::Temp(reg) {
-                self.send(slot, reg);
+            let item = self.pop_item();
+            let reg = if let StackItem::Temp(reg) = item { reg } else { self.allocate() };
+            if item != StackItem::Temp(reg) {
+                self.send(item, reg);
             }
             reg
         });
@@ -109,42 +109,42 @@ impl Lowerer<'_> {
         self.land(skip);
         self.frame.blocks.pop();
         self.frame.scopes.close();
-        self.open(Block::Else { skip: over, result });
+        self.open(Nest::Else { skip: over, result });
         self.op + 1
     }
 
     fn close(&mut self) {
         match self.frame.blocks.pop().expect("verified blocks nest") {
-            Block::Decided => return,
-            Block::Then { skip, .. } | Block::Else { skip, result: None } => self.land(skip),
-            Block::Else { skip, result: Some(reg) } => {
-                let slot = self.pop_slot();
-                self.send(slot, reg);
-                self.frame.stack.push(Slot::Temp(reg));
+            Nest::Decided => return,
+            Nest::Then { skip, .. } | Nest::Else { skip, result: None } => self.land(skip),
+            Nest::Else { skip, result: Some(reg) } => {
+                let item = self.pop_item();
+                self.send(item, reg);
+                self.frame.stack.push(StackItem::Temp(reg));
                 self.land(skip);
             }
-            Block::Repeat { skip, counter } => {
+            Nest::Repeat { skip, counter } => {
                 self.emit(Instr::Again { counter, to: Pc::new(skip + 1) });
                 self.frame.free.push(counter);
                 self.land(skip);
             }
-            Block::Loop { top, breaks } => {
+            Nest::Loop { top, breaks } => {
                 self.emit(Instr::Jump { to: top });
                 self.frame.loops.pop();
                 breaks.into_iter().for_each(|jump| self.land(jump));
             }
-            Block::Try { outer } => {
+            Nest::Try { outer } => {
                 let inner = std::mem::replace(&mut self.frame.recovery, outer);
-                self.plan.recoveries[inner as usize - 1] = self.here();
+                self.lowered.recoveries[inner as usize - 1] = self.here();
             }
         }
         self.frame.scopes.close();
     }
 
     pub(super) fn leave_loop(&mut self, op: Op) {
-        let jump = self.plan.code.len();
+        let jump = self.lowered.code.len();
         let innermost = self.frame.loops.last().map(|&index| &mut self.frame.blocks[index]);
-        let Some(Block::Loop { top, breaks }) = innermost else {
+        let Some(Nest::Loop { top, breaks }) = innermost else {
             unreachable!("verified code leaves only loops")
         };
         if op == Op::Break {
@@ -154,8 +154,8 @@ impl Lowerer<'_> {
         self.emit(Instr::Jump { to });
     }
 
-    fn open(&mut self, block: Block) {
-        self.frame.scopes.open(matches!(block, Block::Repeat { .. } | Block::Loop { .. }));
+    fn open(&mut self, block: Nest) {
+        self.frame.scopes.open(matches!(block, Nest::Repeat { .. } | Nest::Loop { .. }));
         self.frame.blocks.push(block);
     }
 
@@ -173,20 +173,20 @@ impl Lowerer<'_> {
 
     fn jump(&mut self, instr: Instr) -> usize {
         self.emit(instr);
-        self.plan.code.len() - 1
+        self.lowered.code.len() - 1
     }
 
     /// Makes a jump land on the next instruction.
     fn land(&mut self, jump: usize) {
         let here = self.here();
-        if let Some(to) = self.plan.code[jump].target_mut() {
+        if let Some(to) = self.lowered.code[jump].target_mut() {
             *to = here;
         }
     }
 
     /// The next instruction, as the target of a jump.
     fn here(&mut self) -> Pc {
-        self.frame.fence = self.plan.code.len();
+        self.frame.fence = self.lowered.code.len();
         Pc::new(self.frame.fence)
     }
 }

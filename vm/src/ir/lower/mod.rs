@@ -9,9 +9,9 @@ mod variables;
 
 use smallvec::SmallVec;
 
-use self::blocks::Block;
+use self::blocks::Nest;
 use self::variables::{Var, VarId};
-use super::plan::*;
+use super::registers::*;
 use crate::base::number::Binary;
 use crate::bytecode::{FunctionId, GroupId, Language, Op, PoolId, Verified};
 
@@ -27,36 +27,36 @@ pub(crate) struct Options<'a> {
     pub bound: &'a [Option<f64>],
 }
 
-pub(crate) fn lower(unit: &Verified, options: Options<'_>) -> Plan {
+pub(crate) fn lower(unit: &Verified, options: Options<'_>) -> RegisterCode {
     let mut lowerer = Lowerer {
         unit,
         options,
-        plan: Plan::default(),
+        lowered: RegisterCode::default(),
         inline_budget: INLINE_BUDGET + 2 * unit.code.len(),
         wanted: SmallVec::new(),
         fixed_globals: variables::fixed_globals(unit, options),
         op: 0,
-        frame: Frame::default(),
+        frame: RoutineState::default(),
     };
     let guess = unit.code.len() / 2 + 1;
-    lowerer.plan.code.reserve(guess);
-    lowerer.plan.origins.reserve(guess);
-    lowerer.plan.routines.resize(unit.functions.len(), Routine::default());
+    lowerer.lowered.code.reserve(guess);
+    lowerer.lowered.origins.reserve(guess);
+    lowerer.lowered.routines.resize(unit.functions.len(), Routine::default());
     match unit.language {
         Language::Formula => lowerer.wanted.push(FunctionId(0)),
         _ => lowerer.wanted.extend((0..unit.functions.len()).rev().map(FunctionId::new)),
     }
     while let Some(function) = lowerer.wanted.pop() {
-        if lowerer.plan.routines[function.index()].code == Run::default() {
+        if lowerer.lowered.routines[function.index()].code == Items::default() {
             lowerer.routine(function);
         }
     }
-    lowerer.plan
+    lowerer.lowered
 }
 
 /// A number on the symbolic stack.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Slot {
+enum StackItem {
     Const(f64),
     /// A register that is free again once the number is used.
     Temp(Reg),
@@ -67,26 +67,26 @@ enum Slot {
 struct Lowerer<'a> {
     unit: &'a Verified,
     options: Options<'a>,
-    plan: Plan,
+    lowered: RegisterCode,
     inline_budget: usize,
     /// Functions that need code of their own.
     wanted: SmallVec<[FunctionId; 4]>,
     fixed_globals: Vec<variables::Fixed>,
     /// The instruction being lowered.
     op: usize,
-    frame: Frame,
+    frame: RoutineState,
 }
 
 /// The state of the routine being lowered.
 #[derive(Default)]
-struct Frame {
-    stack: SmallVec<[Slot; 8]>,
-    /// No slot below this is a variable that can still change.
+struct RoutineState {
+    stack: SmallVec<[StackItem; 8]>,
+    /// No item below this is a variable that can still change.
     settled: usize,
     values: Vec<ValueArg>,
     value_locals: u32,
     value_registers: u32,
-    thrown: Vec<(Dice, SmallVec<[Slot; 4]>)>,
+    thrown: Vec<(PoolArgs, SmallVec<[StackItem; 4]>)>,
     registers: u32,
     free: SmallVec<[Reg; 8]>,
     vars: Vec<Var>,
@@ -97,8 +97,8 @@ struct Frame {
     /// The functions being read, outermost first.
     inlining: SmallVec<[FunctionId; 4]>,
     /// The moves into variables, which are dropped if nothing reads them.
-    stores: Vec<variables::Store>,
-    blocks: Vec<Block>,
+    stores: Vec<variables::VarWrite>,
+    blocks: Vec<Nest>,
     /// The open loops, as indices into `blocks`.
     loops: Vec<usize>,
     scopes: variables::Scopes,
@@ -110,8 +110,8 @@ struct Frame {
 impl Lowerer<'_> {
     fn routine(&mut self, id: FunctionId) {
         let function = self.unit.functions[id.index()];
-        let start = self.plan.code.len();
-        self.frame = Frame { fence: start, ..Frame::default() };
+        let start = self.lowered.code.len();
+        self.frame = RoutineState { fence: start, ..RoutineState::default() };
         self.op = self.unit.body(id).start;
         if id.0 == 0 && self.unit.language == Language::Formula {
             self.declare_globals();
@@ -119,7 +119,7 @@ impl Lowerer<'_> {
         if let Some(values) = function.values {
             (self.frame.value_locals, self.frame.value_registers) = (values.count, values.count);
         }
-        let args = (0..function.numbers.params).map(|_| Slot::Temp(self.allocate())).collect();
+        let args = (0..function.numbers.params).map(|_| StackItem::Temp(self.allocate())).collect();
         self.body(id, args);
         if function.values.is_some() {
             self.value_op(Op::Return);
@@ -130,15 +130,15 @@ impl Lowerer<'_> {
         if self.options.optimize && self.unit.language == Language::Formula {
             self.drop_dead_stores(start);
         }
-        self.plan.routines[id.index()] = Routine {
-            code: Run::new(start..self.plan.code.len()),
+        self.lowered.routines[id.index()] = Routine {
+            code: Items::new(start..self.lowered.code.len()),
             registers: self.frame.registers,
             value_registers: self.frame.value_registers,
         };
     }
 
     /// Lowers a function's code in place, leaving its result on the stack.
-    fn body(&mut self, id: FunctionId, args: SmallVec<[Slot; 4]>) {
+    fn body(&mut self, id: FunctionId, args: SmallVec<[StackItem; 4]>) {
         let caller = self.declare_locals(id, args);
         self.frame.inlining.push(id);
         let body = self.unit.body(id);
@@ -161,9 +161,9 @@ impl Lowerer<'_> {
 
     fn plain_op(&mut self, op: Op) {
         match op {
-            Op::Int(whole) => self.frame.stack.push(Slot::Const(whole.into())),
-            Op::Number(number) => self.frame.stack.push(Slot::Const(number)),
-            Op::Text(text) => self.frame.stack.push(Slot::Const(text.0.into())),
+            Op::Int(whole) => self.frame.stack.push(StackItem::Const(whole.into())),
+            Op::Number(number) => self.frame.stack.push(StackItem::Const(number)),
+            Op::Text(text) => self.frame.stack.push(StackItem::Const(text.0.into())),
             Op::Drop => drop(self.pop()),
             Op::Get(local) => self.get(VarId(self.frame.locals + local.index())),
             Op::Set(local) => self.set(VarId(self.frame.locals + local.index())),
@@ -199,11 +199,13 @@ impl Lowerer<'_> {
     }
 
     fn binary(&mut self, op: Binary) {
-        let (right, left) = (self.pop_slot(), self.pop_slot());
+        let (right, left) = (self.pop_item(), self.pop_item());
         if self.options.optimize {
             let sum = match (op, right) {
                 (Binary::Add, _) => self.fuse(left, right).or_else(|| self.fuse(right, left)),
-                (Binary::Subtract, Slot::Const(b)) => self.fuse(left, Slot::Const(0.0 - b)),
+                (Binary::Subtract, StackItem::Const(b)) => {
+                    self.fuse(left, StackItem::Const(0.0 - b))
+                }
                 _ => None,
             };
             if let Some(sum) = sum {
@@ -217,50 +219,50 @@ impl Lowerer<'_> {
     }
 
     /// The sum, if it needs no instruction: `other` is 0, or the last roll can add it.
-    fn fuse(&mut self, slot: Slot, other: Slot) -> Option<Slot> {
-        if other == Slot::Const(0.0) {
-            return Some(slot);
+    fn fuse(&mut self, item: StackItem, other: StackItem) -> Option<StackItem> {
+        if other == StackItem::Const(0.0) {
+            return Some(item);
         }
         let addend = self.arg(other);
-        let Instr::Roll { plus: plus @ Arg::Const(0.0), .. } = self.producer(slot)? else {
+        let Instr::Roll { plus: plus @ Arg::Const(0.0), .. } = self.producer(item)? else {
             return None;
         };
         *plus = addend;
         self.consume(other);
-        Some(slot)
+        Some(item)
     }
 
     fn roll(&mut self, id: PoolId) {
         let pool = &self.unit.pools[id.index()].dice;
         let args = self.pop_args(pool.numbers());
-        let dice = Dice { pool: id, args };
+        let dice = PoolArgs { pool: id, args };
         self.produce(None, |dst| Instr::Roll { dst, plus: Arg::ZERO, dice });
     }
 
     fn throw(&mut self, pool: PoolId) {
         self.settle();
-        let slots = self.pop_slots(self.unit.pools[pool.index()].dice.numbers());
-        let dice = Dice { pool, args: self.store_args(&slots) };
+        let items = self.pop_items(self.unit.pools[pool.index()].dice.numbers());
+        let dice = PoolArgs { pool, args: self.store_args(&items) };
         self.emit(Instr::Throw { dice });
-        self.frame.thrown.push((dice, slots));
+        self.frame.thrown.push((dice, items));
     }
 
     fn tally(&mut self, id: GroupId) {
         let group = &self.unit.groups[id.index()].dice;
         let args = self.pop_args(group.numbers());
-        let first = self.plan.thrown.len();
-        for (dice, slots) in self.frame.thrown.split_off(self.frame.thrown.len() - group.pools()) {
-            self.plan.thrown.push(dice);
-            slots.into_iter().for_each(|slot| _ = self.consume(slot));
+        let first = self.lowered.thrown.len();
+        for (dice, items) in self.frame.thrown.split_off(self.frame.thrown.len() - group.pools()) {
+            self.lowered.thrown.push(dice);
+            items.into_iter().for_each(|item| _ = self.consume(item));
         }
-        let thrown = Run::new(first..self.plan.thrown.len());
-        let first = self.plan.dsts.len();
+        let thrown = Items::new(first..self.lowered.thrown.len());
+        let first = self.lowered.dsts.len();
         for _ in &group.questions {
             let dst = self.allocate();
-            self.plan.dsts.push(dst);
-            self.frame.stack.push(Slot::Temp(dst));
+            self.lowered.dsts.push(dst);
+            self.frame.stack.push(StackItem::Temp(dst));
         }
-        let dsts = Run::new(first..self.plan.dsts.len());
+        let dsts = Items::new(first..self.lowered.dsts.len());
         self.emit(Instr::Tally { group: id, args, thrown, dsts });
     }
 
@@ -276,7 +278,7 @@ impl Lowerer<'_> {
             && !inlining.contains(&function)
         {
             self.inline_budget -= size;
-            let args = self.pop_slots(numbers.params as usize);
+            let args = self.pop_items(numbers.params as usize);
             return self.body(function, args);
         }
         let depth = inlining.len() as u32;
@@ -287,39 +289,41 @@ impl Lowerer<'_> {
     }
 
     fn emit(&mut self, instr: Instr) {
-        self.plan.code.push(instr);
-        self.plan.origins.push(Origin { op: self.op as u32, recovery: self.frame.recovery });
+        self.lowered.code.push(instr);
+        self.lowered
+            .origins
+            .push(InstrOrigin { op: self.op as u32, recovery: self.frame.recovery });
     }
 
     /// Pushes a result: the folded constant, or else a new register that `instr` writes.
     fn produce(&mut self, folded: Option<f64>, instr: impl FnOnce(Reg) -> Instr) {
-        let slot = match folded.filter(|_| self.options.optimize) {
-            Some(number) => Slot::Const(number),
+        let item = match folded.filter(|_| self.options.optimize) {
+            Some(number) => StackItem::Const(number),
             None => {
                 let dst = self.allocate();
                 self.emit(instr(dst));
-                Slot::Temp(dst)
+                StackItem::Temp(dst)
             }
         };
-        self.frame.stack.push(slot);
+        self.frame.stack.push(item);
     }
 
     /// The last instruction, if it may be rewritten: every path to here runs it.
     fn last(&mut self) -> Option<&mut Instr> {
-        let free = self.options.optimize && self.plan.code.len() > self.frame.fence;
-        self.plan.code.last_mut().filter(|_| free)
+        let free = self.options.optimize && self.lowered.code.len() > self.frame.fence;
+        self.lowered.code.last_mut().filter(|_| free)
     }
 
-    /// The [`last`](Self::last) instruction, if it made this slot.
-    fn producer(&mut self, slot: Slot) -> Option<&mut Instr> {
+    /// The [`last`](Self::last) instruction, if it made this item.
+    fn producer(&mut self, item: StackItem) -> Option<&mut Instr> {
         let last = self.last()?;
-        (Slot::Temp(*last.dst_mut()?) == slot).then_some(last)
+        (StackItem::Temp(*last.dst_mut()?) == item).then_some(last)
     }
 
-    /// Puts a slot's number in a register. Returns whether that took a move of its own.
-    fn send(&mut self, slot: Slot, dst: Reg) -> bool {
-        let src = self.consume(slot);
-        match self.producer(slot).and_then(Instr::dst_mut) {
+    /// Puts an item's number in a register. Returns whether that took a move of its own.
+    fn send(&mut self, item: StackItem, dst: Reg) -> bool {
+        let src = self.consume(item);
+        match self.producer(item).and_then(Instr::dst_mut) {
             Some(made) => *made = dst,
             None if src == Arg::Reg(dst) => {}
             None => {
@@ -337,53 +341,53 @@ impl Lowerer<'_> {
         })
     }
 
-    fn arg(&self, slot: Slot) -> Arg {
-        match slot {
-            Slot::Const(number) => Arg::Const(number),
-            Slot::Temp(reg) => Arg::Reg(reg),
-            Slot::Var(var) => Arg::Reg(self.frame.vars[var.0].reg),
+    fn arg(&self, item: StackItem) -> Arg {
+        match item {
+            StackItem::Const(number) => Arg::Const(number),
+            StackItem::Temp(reg) => Arg::Reg(reg),
+            StackItem::Var(var) => Arg::Reg(self.frame.vars[var.0].reg),
         }
     }
 
-    /// Uses a slot up.
-    fn consume(&mut self, slot: Slot) -> Arg {
-        if let Slot::Temp(reg) = slot {
+    /// Uses an item up.
+    fn consume(&mut self, item: StackItem) -> Arg {
+        if let StackItem::Temp(reg) = item {
             self.frame.free.push(reg);
         }
-        self.arg(slot)
+        self.arg(item)
     }
 
-    fn pop_slot(&mut self) -> Slot {
-        let slot = self.frame.stack.pop().expect("verified code never underflows");
+    fn pop_item(&mut self) -> StackItem {
+        let item = self.frame.stack.pop().expect("verified code never underflows");
         self.frame.settled = self.frame.settled.min(self.frame.stack.len());
-        slot
+        item
     }
 
     fn pop(&mut self) -> Arg {
-        let slot = self.pop_slot();
-        self.consume(slot)
+        let item = self.pop_item();
+        self.consume(item)
     }
 
-    fn pop_slots(&mut self, count: usize) -> SmallVec<[Slot; 4]> {
+    fn pop_items(&mut self, count: usize) -> SmallVec<[StackItem; 4]> {
         let first = self.frame.stack.len() - count;
         self.frame.settled = self.frame.settled.min(first);
-        let slots = SmallVec::from_slice(&self.frame.stack[first..]);
+        let items = SmallVec::from_slice(&self.frame.stack[first..]);
         self.frame.stack.truncate(first);
-        slots
+        items
     }
 
-    fn pop_args(&mut self, count: usize) -> Run {
-        let slots = self.pop_slots(count);
-        slots.iter().for_each(|&slot| _ = self.consume(slot));
-        self.store_args(&slots)
+    fn pop_args(&mut self, count: usize) -> Items {
+        let items = self.pop_items(count);
+        items.iter().for_each(|&item| _ = self.consume(item));
+        self.store_args(&items)
     }
 
-    fn store_args(&mut self, slots: &[Slot]) -> Run {
-        let first = self.plan.args.len();
-        for &slot in slots {
-            let arg = self.arg(slot);
-            self.plan.args.push(arg);
+    fn store_args(&mut self, items: &[StackItem]) -> Items {
+        let first = self.lowered.args.len();
+        for &item in items {
+            let arg = self.arg(item);
+            self.lowered.args.push(arg);
         }
-        Run::new(first..self.plan.args.len())
+        Items::new(first..self.lowered.args.len())
     }
 }

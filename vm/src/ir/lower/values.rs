@@ -3,7 +3,7 @@
 //! Variables and constants are read in place. That is safe because the verifier allows a write only
 //! when the stack is empty.
 
-use super::{Instr, Lowerer, Run, ValueArg, ValueInstr, ValueReg};
+use super::{Instr, Items, Lowerer, ValueArg, ValueInstr, ValueReg};
 use crate::bytecode::Op;
 
 impl Lowerer<'_> {
@@ -25,10 +25,10 @@ impl Lowerer<'_> {
                 }
             }
             Op::Native(native, operand, count) => {
-                let first = self.plan.value_args.len();
+                let first = self.lowered.value_args.len();
                 let values = &mut self.frame.values;
-                self.plan.value_args.extend(values.drain(values.len() - count as usize..));
-                let args = Run::new(first..self.plan.value_args.len());
+                self.lowered.value_args.extend(values.drain(values.len() - count as usize..));
+                let args = Items::new(first..self.lowered.value_args.len());
                 self.produce_value(|dst| ValueInstr::Native { dst, native, operand, args });
             }
             Op::Truth => {

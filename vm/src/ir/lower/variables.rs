@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Arg, Instr, Lowerer, Options, Pc, Reg, Slot};
+use super::{Arg, Instr, Lowerer, Options, Pc, Reg, StackItem};
 use crate::bytecode::{FunctionId, Global, Op, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +27,7 @@ pub(super) struct Var {
 }
 
 /// A move into a variable.
-pub(super) struct Store {
+pub(super) struct VarWrite {
     pc: usize,
     var: VarId,
     is_zeroing: bool,
@@ -132,7 +132,11 @@ impl Lowerer<'_> {
     }
 
     /// Gives a function's variables their registers. Returns the caller's first variable.
-    pub(super) fn declare_locals(&mut self, id: FunctionId, args: SmallVec<[Slot; 4]>) -> usize {
+    pub(super) fn declare_locals(
+        &mut self,
+        id: FunctionId,
+        args: SmallVec<[StackItem; 4]>,
+    ) -> usize {
         let caller = std::mem::replace(&mut self.frame.locals, self.frame.vars.len());
         let count = self.unit.functions[id.index()].numbers.count as usize;
         if count == 0 {
@@ -140,10 +144,10 @@ impl Lowerer<'_> {
         }
         for index in 0..count {
             let arg = args.get(index).copied();
-            if let Some(Slot::Temp(reg)) = arg {
+            if let Some(StackItem::Temp(reg)) = arg {
                 self.declare(reg, None);
                 // The argument's register now has a reader that `producer` cannot see.
-                self.frame.fence = self.plan.code.len();
+                self.frame.fence = self.lowered.code.len();
                 continue;
             }
             let (dst, src) = (self.allocate(), arg.map_or(Arg::ZERO, |arg| self.arg(arg)));
@@ -178,10 +182,10 @@ impl Lowerer<'_> {
         for var in first..first + count {
             let reg = self.frame.vars[var].reg;
             match self.frame.stack.last_mut() {
-                Some(result) if *result == Slot::Var(VarId(var)) => {
-                    *result = Slot::Temp(reg);
+                Some(result) if *result == StackItem::Var(VarId(var)) => {
+                    *result = StackItem::Temp(reg);
                     // The variable's last store must not be taken for a temporary's.
-                    self.frame.fence = self.plan.code.len();
+                    self.frame.fence = self.lowered.code.len();
                 }
                 _ => self.frame.free.push(reg),
             }
@@ -196,24 +200,24 @@ impl Lowerer<'_> {
             || on_every_path
                 && (!var.loops_back || var.written.block >= scopes.innermost().1)
                 && (!is_global || var.written.calls == scopes.calls);
-        let slot = match var.known.filter(|_| current && self.options.optimize) {
-            Some(number) => Slot::Const(number),
+        let item = match var.known.filter(|_| current && self.options.optimize) {
+            Some(number) => StackItem::Const(number),
             None => {
                 var.is_read = true;
                 var.needs_zero |= var.fresh || !on_every_path;
-                Slot::Var(id)
+                StackItem::Var(id)
             }
         };
-        self.frame.stack.push(slot);
+        self.frame.stack.push(item);
     }
 
     pub(super) fn set(&mut self, id: VarId) {
-        let slot = self.pop_slot();
+        let item = self.pop_item();
         self.settle();
-        if self.send(slot, self.frame.vars[id.0].reg) {
+        if self.send(item, self.frame.vars[id.0].reg) {
             self.record_store(id, false);
         }
-        let known = self.arg(slot).constant();
+        let known = self.arg(item).constant();
         let var = &mut self.frame.vars[id.0];
         (var.known, var.written, var.fresh) = (known, self.frame.scopes.now(), false);
     }
@@ -241,23 +245,23 @@ impl Lowerer<'_> {
     /// Copies every variable on the stack that could be written before it is used.
     pub(super) fn settle(&mut self) {
         for index in self.frame.settled..self.frame.stack.len() {
-            let slot = self.frame.stack[index];
-            if matches!(slot, Slot::Var(var) if !self.frame.vars[var.0].frozen) {
-                let (dst, src) = (self.allocate(), self.arg(slot));
+            let item = self.frame.stack[index];
+            if matches!(item, StackItem::Var(var) if !self.frame.vars[var.0].frozen) {
+                let (dst, src) = (self.allocate(), self.arg(item));
                 self.emit(Instr::Move { dst, src });
-                self.frame.stack[index] = Slot::Temp(dst);
+                self.frame.stack[index] = StackItem::Temp(dst);
             }
         }
         self.frame.settled = self.frame.stack.len();
     }
 
     fn record_store(&mut self, var: VarId, is_zeroing: bool) {
-        self.frame.stores.push(Store { pc: self.plan.code.len() - 1, var, is_zeroing });
+        self.frame.stores.push(VarWrite { pc: self.lowered.code.len() - 1, var, is_zeroing });
     }
 
     /// Removes the moves into variables that nothing reads, in the routine that starts here.
     pub(super) fn drop_dead_stores(&mut self, start: usize) {
-        let is_dead = |store: &&Store| {
+        let is_dead = |store: &&VarWrite| {
             let var = &self.frame.vars[store.var.0];
             let shared = self.is_global(store.var) && self.frame.scopes.calls > 0;
             !shared && !if store.is_zeroing { var.needs_zero } else { var.is_read }
@@ -267,20 +271,20 @@ impl Lowerer<'_> {
             return;
         }
         let (mut kept, mut removed) = (start, 0);
-        for pc in start..self.plan.code.len() {
+        for pc in start..self.lowered.code.len() {
             if dead.get(removed) == Some(&pc) {
                 removed += 1;
                 continue;
             }
-            let mut instr = self.plan.code[pc];
+            let mut instr = self.lowered.code[pc];
             if let Some(to) = instr.target_mut() {
                 *to = Pc::new(to.index() - dead.partition_point(|&gone| gone < to.index()));
             }
-            self.plan.code[kept] = instr;
-            self.plan.origins[kept] = self.plan.origins[pc];
+            self.lowered.code[kept] = instr;
+            self.lowered.origins[kept] = self.lowered.origins[pc];
             kept += 1;
         }
-        self.plan.code.truncate(kept);
-        self.plan.origins.truncate(kept);
+        self.lowered.code.truncate(kept);
+        self.lowered.origins.truncate(kept);
     }
 }

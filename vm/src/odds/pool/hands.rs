@@ -9,14 +9,14 @@ use crate::Error;
 use crate::base::number::{self, Binary};
 use crate::dice::{ExplodeMode, Modifier, Retry, Shape, Trigger};
 use crate::odds::meter::{Meter, unbounded};
-use crate::odds::table::{Builder, ROW_COST, Table, align};
+use crate::odds::table::{ROW_COST, Table, TableBuilder, align};
 use crate::odds::weight::Weight;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct KindId(usize);
 
 /// The distribution of one die: normalised and ascending.
-pub(super) struct Kind<W> {
+pub(super) struct DieKind<W> {
     table: Table<W>,
     /// Whether dice of this kind all differ, as if drawn from a bag. Its faces then weigh the same.
     pub distinct: bool,
@@ -24,9 +24,9 @@ pub(super) struct Kind<W> {
 
 /// How many dice there are of each kind, in order of kind.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Hand(SmallVec<[(KindId, usize); 4]>);
+pub(super) struct KindCounts(SmallVec<[(KindId, usize); 4]>);
 
-impl Hand {
+impl KindCounts {
     pub fn new() -> Self {
         Self::default()
     }
@@ -55,12 +55,12 @@ impl Hand {
 }
 
 /// Something that a mixture can be of.
-pub(super) trait Key: Ord + Clone {
+pub(super) trait Alternative: Ord + Clone {
     /// Roughly how many words it takes.
     fn words(&self) -> usize;
 }
 
-impl Key for Hand {
+impl Alternative for KindCounts {
     fn words(&self) -> usize {
         2 * self.0.len()
     }
@@ -73,7 +73,7 @@ pub(super) struct Mixture<K, W> {
     total: W,
 }
 
-impl<K: Key, W: Weight> Mixture<K, W> {
+impl<K: Alternative, W: Weight> Mixture<K, W> {
     pub fn empty() -> Self {
         Self { weights: BTreeMap::new(), total: W::one() }
     }
@@ -121,7 +121,7 @@ impl<K: Key, W: Weight> Mixture<K, W> {
     }
 }
 
-impl<W: Weight> Mixture<Hand, W> {
+impl<W: Weight> Mixture<KindCounts, W> {
     /// The hands that hold one of these and one of those.
     pub fn product(&self, other: &Self, meter: &Meter) -> Result<Self, Error> {
         meter.left_after(self.weights.len().saturating_mul(other.weights.len()), 100)?;
@@ -167,7 +167,7 @@ impl<'a, W> PassOdds<'a, W> {
     /// The chain of an explosion whose extra dice stand apart.
     pub fn adds_dice(&self) -> Option<ExplodeMode> {
         match self.trigger.pass[0] {
-            Modifier::Explode(chain, _) if !chain.compounds() => Some(chain),
+            Modifier::Explode(mode, _) if !mode.compounds() => Some(mode),
             _ => None,
         }
     }
@@ -182,7 +182,7 @@ impl<W: Weight> Solver<'_, W> {
         self.kinds[kind.0].distinct
     }
 
-    pub(super) fn has_distinct(&self, hand: &Hand) -> bool {
+    pub(super) fn has_distinct(&self, hand: &KindCounts) -> bool {
         hand.parts().iter().any(|part| self.is_distinct(part.0))
     }
 
@@ -193,7 +193,7 @@ impl<W: Weight> Solver<'_, W> {
         self.meter.spend(table.len(), table.row_bytes())?;
         self.meter
             .fit(table.len().saturating_mul(self.kinds.len() / 16 + 1), 4 * table.row_bytes())?;
-        self.kinds.push(Kind { table: table.sorted(self.meter)?.normalized(), distinct: false });
+        self.kinds.push(DieKind { table: table.sorted(self.meter)?.normalized(), distinct: false });
         Ok(KindId(self.kinds.len() - 1))
     }
 
@@ -208,7 +208,7 @@ impl<W: Weight> Solver<'_, W> {
         self.meter.spend(1, 100)?;
         self.meter.fit(self.points.len(), 256)?;
         Ok(*self.points.entry(value.to_bits()).or_insert_with(|| {
-            self.kinds.push(Kind { table: Table::certain(&[value]), distinct: false });
+            self.kinds.push(DieKind { table: Table::certain(&[value]), distinct: false });
             KindId(self.kinds.len() - 1)
         }))
     }
@@ -223,7 +223,7 @@ impl<W: Weight> Solver<'_, W> {
                 Table { width: 1, cells, weights: vec![W::one(); sides as usize], total }
             }
             Shape::Listed(faces) => {
-                let mut table = Builder::new(1, total, self.meter);
+                let mut table = TableBuilder::new(1, total, self.meter);
                 for (value, weight) in faces.listed() {
                     table.add([value], W::whole(weight.into()))?;
                 }
@@ -239,12 +239,12 @@ impl<W: Weight> Solver<'_, W> {
         pool: &Thrown<'_>,
         die: KindId,
         passes: &[Pass<'_>],
-    ) -> Result<Mixture<Hand, W>, Error> {
+    ) -> Result<Mixture<KindCounts, W>, Error> {
         let last_unique = passes.iter().rposition(|pass| matches!(pass[0], Modifier::Unique(..)));
         let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
         let table = self.table(die);
         let start = match first {
-            [] => Mixture::certain(Hand::of(die, pool.count)),
+            [] => Mixture::certain(KindCounts::of(die, pool.count)),
             // Rerolling every duplicate of a fair die makes each set of faces equally likely.
             [pass @ [Modifier::Unique(Retry::UntilSettled, _)]]
                 if table.weights.iter().all(|weight| *weight == table.weights[0])
@@ -253,8 +253,8 @@ impl<W: Weight> Solver<'_, W> {
                         .iter()
                         .all(|&face| Trigger { pass, shape: pool.shape }.matches(face)) =>
             {
-                self.kinds.push(Kind { table: table.clone(), distinct: true });
-                Mixture::certain(Hand::of(KindId(self.kinds.len() - 1), pool.count))
+                self.kinds.push(DieKind { table: table.clone(), distinct: true });
+                Mixture::certain(KindCounts::of(KindId(self.kinds.len() - 1), pool.count))
             }
             _ => self.in_order(pool, die, first)?,
         };
@@ -264,11 +264,11 @@ impl<W: Weight> Solver<'_, W> {
     /// Applies any pass but `unique`.
     pub(super) fn modify(
         &mut self,
-        hands: &Mixture<Hand, W>,
+        hands: &Mixture<KindCounts, W>,
         pass: Pass<'_>,
         shape: Shape<'_>,
         die: KindId,
-    ) -> Result<Mixture<Hand, W>, Error> {
+    ) -> Result<Mixture<KindCounts, W>, Error> {
         let mut pass_odds = PassOdds::new(pass, shape, die);
         let (mut after, tail) = (Mixture::empty(), self.losses.tail);
         for (hand, weight) in hands.entries() {
@@ -296,13 +296,13 @@ impl<W: Weight> Solver<'_, W> {
 
     fn modify_each(
         &mut self,
-        hand: &Hand,
+        hand: &KindCounts,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<Mixture<Hand, W>, Error> {
-        let (mut hands, mut changed) = (Mixture::certain(Hand::new()), Hand::new());
+    ) -> Result<Mixture<KindCounts, W>, Error> {
+        let (mut hands, mut changed) = (Mixture::certain(KindCounts::new()), KindCounts::new());
         for &(kind, count) in hand.parts() {
-            if let Some(chain) = pass_odds.adds_dice() {
-                hands = hands.product(&self.explode(kind, count, chain, pass_odds)?, self.meter)?;
+            if let Some(mode) = pass_odds.adds_dice() {
+                hands = hands.product(&self.explode(kind, count, mode, pass_odds)?, self.meter)?;
             } else {
                 let (kind, lost) = self.change(kind, pass_odds)?;
                 self.losses.tail += lost * count as f64;
@@ -345,7 +345,7 @@ impl<W: Weight> Solver<'_, W> {
         let table = match trigger.pass[0] {
             Modifier::Min(bound) => self.table(kind).map(meter, |x| Binary::Max.raw(x, bound))?,
             Modifier::Max(bound) => self.table(kind).map(meter, |x| Binary::Min.raw(x, bound))?,
-            Modifier::Explode(chain, _) => self.compound(kind, chain, pass_odds, &mut lost)?,
+            Modifier::Explode(mode, _) => self.compound(kind, mode, pass_odds, &mut lost)?,
             modifier => {
                 let again = match modifier {
                     Modifier::Reroll(Retry::UntilSettled, _) => {
@@ -355,7 +355,7 @@ impl<W: Weight> Solver<'_, W> {
                 };
                 let again = again.map_or(pass_odds.die, |settled| settled.0);
                 let Division { matching, other, total } = self.divide(kind, pass_odds)?;
-                let mut table = Builder::new(1, W::one(), meter);
+                let mut table = TableBuilder::new(1, W::one(), meter);
                 for (kind, weight) in other.into_iter().chain(matching.map(|side| (again, side.1)))
                 {
                     table.mix_in(self.table(kind), &weight, &total)?;
@@ -371,12 +371,12 @@ impl<W: Weight> Solver<'_, W> {
     fn compound(
         &self,
         kind: KindId,
-        chain: ExplodeMode,
+        mode: ExplodeMode,
         pass_odds: &PassOdds<'_, W>,
         lost: &mut f64,
     ) -> Result<Table<W>, Error> {
         let (trigger, die) = (pass_odds.trigger, self.table(pass_odds.die));
-        let mut ended = Builder::new(1, W::one(), self.meter);
+        let mut ended = TableBuilder::new(1, W::one(), self.meter);
         ended.mix_in(
             &self.table(kind).filter(|row, _| !trigger.matches(row[0])),
             &W::one(),
@@ -395,10 +395,10 @@ impl<W: Weight> Solver<'_, W> {
             self.meter.left_after(open.len().saturating_mul(die.len()), ROW_COST)?;
             let total = open.total.times(&die.total);
             let factor = ended.align(&total)?;
-            let mut still_open = Builder::new(1, total, self.meter);
+            let mut still_open = TableBuilder::new(1, total, self.meter);
             for (&face, face_weight) in die.cells.iter().zip(&die.weights) {
                 for (&sum, weight) in open.cells.iter().zip(&open.weights) {
-                    let sum = Binary::Add.apply(sum, number::checked(face - chain.penalty())?)?;
+                    let sum = Binary::Add.apply(sum, number::checked(face - mode.penalty())?)?;
                     match trigger.matches(face) {
                         true => still_open.add([sum], weight.times(face_weight))?,
                         false => ended.add([sum], weight.times(face_weight).times(&factor))?,
@@ -414,25 +414,25 @@ impl<W: Weight> Solver<'_, W> {
     /// chance of that.
     pub(super) fn extras(
         &mut self,
-        chain: ExplodeMode,
+        mode: ExplodeMode,
         pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<(KindId, Option<(KindId, f64)>), Error> {
         let Division { matching, other, total } = self.divide(pass_odds.die, pass_odds)?;
-        let Some((last, _)) = other.filter(|_| chain != ExplodeMode::Once) else {
+        let Some((last, _)) = other.filter(|_| mode != ExplodeMode::Once) else {
             return Ok((pass_odds.die, None));
         };
         if matching.is_some() && W::EXACT {
             return Err(unbounded());
         }
         let mut penalised = |kind: KindId| {
-            if chain.penalty() == 0.0 {
+            if mode.penalty() == 0.0 {
                 return Ok(kind);
             }
             if let Some(known) = pass_odds.changed.get(&kind) {
                 return Ok(known.0);
             }
-            number::checked(self.table(kind).cells[0] - chain.penalty())?;
-            let lowered = self.kind(self.table(kind).map(self.meter, |x| x - chain.penalty())?)?;
+            number::checked(self.table(kind).cells[0] - mode.penalty())?;
+            let lowered = self.kind(self.table(kind).map(self.meter, |x| x - mode.penalty())?)?;
             Ok::<_, Error>(pass_odds.changed.entry(kind).or_insert((lowered, 0.0)).0)
         };
         let more =
@@ -447,14 +447,14 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         kind: KindId,
         count: usize,
-        chain: ExplodeMode,
+        mode: ExplodeMode,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<Mixture<Hand, W>, Error> {
+    ) -> Result<Mixture<KindCounts, W>, Error> {
         let Division { matching, other, total } = self.divide(kind, pass_odds)?;
         let Some((exploding, chance)) = matching else {
-            return Ok(Mixture::certain(Hand::of(kind, count)));
+            return Ok(Mixture::certain(KindCounts::of(kind, count)));
         };
-        let (last, more) = self.extras(chain, pass_odds)?;
+        let (last, more) = self.extras(mode, pass_odds)?;
         let (quiet, otherwise) = other.unwrap_or((kind, W::zero()));
         self.meter.spend(
             count,
@@ -467,7 +467,7 @@ impl<W: Weight> Solver<'_, W> {
         let (mut hands, total) = (Mixture::empty(), W::rest(count, &total));
         for (chains, ways) in W::split(count, &chance, &otherwise).iter().enumerate() {
             let weight = ways.times(&W::rest(count - chains, &otherwise));
-            let mut hand = Hand::of(quiet, count - chains);
+            let mut hand = KindCounts::of(quiet, count - chains);
             hand.add(exploding, chains);
             hand.add(last, chains);
             let Some((again, chance)) = more.filter(|_| chains > 0) else {

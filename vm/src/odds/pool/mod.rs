@@ -12,10 +12,10 @@ mod spending;
 
 use std::collections::BTreeMap;
 
-use self::hands::{Hand, KindId, Mixture};
+use self::hands::{KindCounts, KindId, Mixture};
 use super::meter::{Losses, Meter};
 use super::sums::{convolve, fair_dice, power};
-use super::table::{Builder, Table};
+use super::table::{Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number;
@@ -44,7 +44,7 @@ pub(super) struct Solver<'m, W> {
     meter: &'m Meter,
     /// How much of an endless chain may be left out.
     cutoff: f64,
-    kinds: Vec<hands::Kind<W>>,
+    kinds: Vec<hands::DieKind<W>>,
     /// The kinds that always show one value, by its bits.
     points: BTreeMap<u64, KindId>,
     losses: Losses,
@@ -78,7 +78,7 @@ impl<'m, W: Weight> Solver<'m, W> {
         let table = match scoring.counts() || sums_regroup(pool, draws) {
             true => self.regrouped(pool, die, &passes, scoring)?,
             false => {
-                self.answers(std::slice::from_ref(pool), &[die], Hand::new(), &[Vec::new()])?
+                self.answers(std::slice::from_ref(pool), &[die], KindCounts::new(), &[Vec::new()])?
             }
         };
         Ok(Outcomes { table, losses: self.losses, spending: Spending::of(pool, draws) })
@@ -100,7 +100,7 @@ impl<'m, W: Weight> Solver<'m, W> {
             members = members.saturating_add(draws).saturating_add(1);
             dice.push(die);
         }
-        let mut items = Hand::new();
+        let mut items = KindCounts::new();
         for total in totals {
             let kind = self.kind_like(total)?;
             items.add(kind, 1);
@@ -116,7 +116,7 @@ impl<'m, W: Weight> Solver<'m, W> {
         &mut self,
         pools: &[Thrown<'_>],
         dice: &[KindId],
-        items: Hand,
+        items: KindCounts,
         questions: &[Vec<Modifier<f64>>],
     ) -> Result<Table<W>, Error> {
         let mut questions = questions.to_vec();
@@ -162,7 +162,7 @@ impl<'m, W: Weight> Solver<'m, W> {
                 return Ok(known.clone());
             }
             let before = std::mem::take(&mut this.losses.tail);
-            let one = Mixture::certain(Hand::of(kind, 1));
+            let one = Mixture::certain(KindCounts::of(kind, 1));
             let hands = alone
                 .iter()
                 .try_fold(one, |hands, pass| this.modify(&hands, pass, pool.shape, die))?;
@@ -190,7 +190,7 @@ impl<'m, W: Weight> Solver<'m, W> {
     /// The sum of a hand, given what one die of each kind scores.
     fn add_up(
         &mut self,
-        hand: &Hand,
+        hand: &KindCounts,
         mut score: impl FnMut(&mut Self, KindId) -> Result<Table<W>, Error>,
     ) -> Result<Table<W>, Error> {
         let mut sum: Option<Table<W>> = None;
@@ -209,14 +209,14 @@ impl<'m, W: Weight> Solver<'m, W> {
     /// The mixture of what each hand comes to.
     fn mix(
         &mut self,
-        mixture: &Mixture<Hand, W>,
+        mixture: &Mixture<KindCounts, W>,
         width: usize,
-        mut solve: impl FnMut(&mut Self, &Hand) -> Result<Table<W>, Error>,
+        mut solve: impl FnMut(&mut Self, &KindCounts) -> Result<Table<W>, Error>,
     ) -> Result<Table<W>, Error> {
         if let Some(hand) = mixture.only() {
             return solve(self, hand);
         }
-        let mut mixed = Builder::new(width, W::one(), self.meter);
+        let mut mixed = TableBuilder::new(width, W::one(), self.meter);
         for (hand, weight) in mixture.entries() {
             mixed.mix_in(&solve(self, hand)?, weight, mixture.total())?;
         }

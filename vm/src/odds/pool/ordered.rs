@@ -3,7 +3,9 @@
 //! The dice are kept as a line and rewritten from left to right, one at a time. Lines merge as soon
 //! as the order of the finished part no longer matters.
 
-use super::hands::{Division, Hand, Key, KindId, Mixture, PassOdds, negative_binomial};
+use super::hands::{
+    Alternative, Division, KindCounts, KindId, Mixture, PassOdds, negative_binomial,
+};
 use super::{Pass, Solver, Thrown};
 use crate::Error;
 use crate::dice::Rolled;
@@ -19,7 +21,7 @@ struct Line {
     waiting: Vec<KindId>,
 }
 
-impl Key for Line {
+impl Alternative for Line {
     fn words(&self) -> usize {
         8 + self.done.len() + self.waiting.len()
     }
@@ -35,7 +37,7 @@ impl<W: Weight> Solver<'_, W> {
         pool: &Thrown<'_>,
         die: KindId,
         passes: &[Pass<'_>],
-    ) -> Result<Mixture<Hand, W>, Error> {
+    ) -> Result<Mixture<KindCounts, W>, Error> {
         self.meter.left_after(pool.count, pool.count as u64)?;
         let mut lines = Mixture::certain(Line { done: vec![die; pool.count], waiting: Vec::new() });
         for (index, pass) in passes.iter().enumerate() {
@@ -53,13 +55,13 @@ impl<W: Weight> Solver<'_, W> {
             }
         }
         self.map_lines(&lines, |_, line| {
-            let mut hand = Hand::new();
+            let mut hand = KindCounts::new();
             line.done.iter().for_each(|&kind| hand.add(kind, 1));
             hand
         })
     }
 
-    fn map_lines<K: Key>(
+    fn map_lines<K: Alternative>(
         &self,
         lines: &Mixture<Line, W>,
         f: impl Fn(&Self, &Line) -> K,
@@ -116,14 +118,14 @@ impl<W: Weight> Solver<'_, W> {
         probability: f64,
     ) -> Result<Rewrites<W>, Error> {
         let modifier = pass_odds.trigger.pass[0];
-        if let Some(chain) = pass_odds.adds_dice() {
+        if let Some(mode) = pass_odds.adds_dice() {
             let Division { matching, other, total } = self.divide(kind, pass_odds)?;
             let mut rewrites: Rewrites<W> = other
                 .into_iter()
                 .map(|(kind, weight)| (vec![kind], weight, total.clone()))
                 .collect();
             let Some((exploding, weight)) = matching else { return Ok(rewrites) };
-            let (last, more) = self.extras(chain, pass_odds)?;
+            let (last, more) = self.extras(mode, pass_odds)?;
             let Some((again, chance)) = more else {
                 rewrites.push((vec![exploding, last], weight, total));
                 return Ok(rewrites);

@@ -10,14 +10,14 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Solver;
-use super::hands::{Hand, KindId, Mixture};
+use super::hands::{KindCounts, KindId, Mixture};
 use crate::Error;
 use crate::base::number::Binary;
 use crate::dice::Modifier;
 use crate::dice::tally::{Scoring, descending, kept_ranks};
 use crate::odds::meter::Meter;
 use crate::odds::sums::{Dense, convolve, range, whole_magnitude};
-use crate::odds::table::{Builder, Table, align};
+use crate::odds::table::{Table, TableBuilder, align};
 use crate::odds::weight::Weight;
 
 /// What is gathered about the dice placed so far.
@@ -75,7 +75,7 @@ impl<W: Weight> Part<W> {
 }
 
 /// A hand laid out for the walk.
-struct Walk<W> {
+struct FaceWalk<W> {
     /// Every value that any die can show, in the order walked.
     values: Vec<f64>,
     parts: Vec<Part<W>>,
@@ -83,7 +83,7 @@ struct Walk<W> {
     total: W,
 }
 
-impl<W: Weight> Walk<W> {
+impl<W: Weight> FaceWalk<W> {
     /// Walks until `needed` ranks are taken.
     fn run<G: Gather<W>>(
         &mut self,
@@ -155,7 +155,7 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
 
 impl<W: Weight> Solver<'_, W> {
     /// Lays a hand out from the highest face, or from the lowest.
-    fn lay_out(&self, hand: &Hand, from_lowest: bool) -> Result<Walk<W>, Error> {
+    fn lay_out(&self, hand: &KindCounts, from_lowest: bool) -> Result<FaceWalk<W>, Error> {
         let order = |a: &f64, b: &f64| if from_lowest { a.total_cmp(b) } else { descending(a, b) };
         let tables = || hand.parts().iter().map(|part| self.table(part.0));
         self.meter.spend(tables().map(|table| table.len() + 8).sum(), 40)?;
@@ -188,15 +188,20 @@ impl<W: Weight> Solver<'_, W> {
             total = total.times(&part.rest(0, count));
             parts.push(part);
         }
-        Ok(Walk { values, parts, counts: hand.parts().iter().map(|part| part.1).collect(), total })
+        Ok(FaceWalk {
+            values,
+            parts,
+            counts: hand.parts().iter().map(|part| part.1).collect(),
+            total,
+        })
     }
 
     /// Lays a hand out from whichever end is nearer its kept dice. Gives their ranks from that end.
     fn lay_out_kept(
         &self,
-        hand: &Hand,
+        hand: &KindCounts,
         keeps: &[Modifier<f64>],
-    ) -> Result<(Walk<W>, Range<usize>), Error> {
+    ) -> Result<(FaceWalk<W>, Range<usize>), Error> {
         let (size, kept) = (hand.size(), window(keeps, hand.size()));
         let from_lowest = size - kept.start < kept.end;
         let kept = if from_lowest { size - kept.end..size - kept.start } else { kept };
@@ -206,7 +211,7 @@ impl<W: Weight> Solver<'_, W> {
     /// The sum of what the kept dice score, given the whole-number scores of each face.
     pub(super) fn add_kept(
         &mut self,
-        hand: &Hand,
+        hand: &KindCounts,
         keeps: &[Modifier<f64>],
         mut score: impl FnMut(&mut Self, f64) -> Result<Table<W>, Error>,
     ) -> Result<Table<W>, Error> {
@@ -252,7 +257,7 @@ impl<W: Weight> Solver<'_, W> {
     /// The joint answers to some questions.
     pub(super) fn ask(
         &mut self,
-        hand: &Hand,
+        hand: &KindCounts,
         questions: &[Vec<Modifier<f64>>],
     ) -> Result<Table<W>, Error> {
         let size = hand.size();
@@ -291,9 +296,9 @@ impl<W: Weight> Solver<'_, W> {
     /// The hand with neighbouring faces merged wherever no question can tell them apart.
     fn merge_alike(
         &mut self,
-        hand: &Hand,
+        hand: &KindCounts,
         asked: &[(Range<usize>, Scoring)],
-    ) -> Result<Hand, Error> {
+    ) -> Result<KindCounts, Error> {
         if self.has_distinct(hand) || asked.iter().any(|(_, scoring)| !scoring.counts()) {
             return Ok(hand.clone());
         }
@@ -302,7 +307,7 @@ impl<W: Weight> Solver<'_, W> {
         leaders.dedup_by(|a, b| {
             asked.iter().all(|(_, scoring)| scoring.score(*a) == scoring.score(*b))
         });
-        let mut merged = Hand::new();
+        let mut merged = KindCounts::new();
         for &(kind, count) in hand.parts() {
             let leader =
                 |value: f64| leaders[leaders.partition_point(|&leader| leader <= value) - 1];
@@ -314,12 +319,12 @@ impl<W: Weight> Solver<'_, W> {
     /// The kept dice as hands of known faces, for a modifier that comes after a keep.
     pub(super) fn reveal(
         &mut self,
-        hand: &Hand,
+        hand: &KindCounts,
         keeps: &[Modifier<f64>],
-    ) -> Result<Mixture<Hand, W>, Error> {
+    ) -> Result<Mixture<KindCounts, W>, Error> {
         let (mut walk, kept) = self.lay_out_kept(hand, keeps)?;
         if kept.is_empty() {
-            return Ok(Mixture::certain(Hand::new()));
+            return Ok(Mixture::certain(KindCounts::new()));
         }
         let kinds = walk.values.iter().map(|&value| self.point(value)).collect::<Result<_, _>>()?;
         let mut faces = Revealed { kinds, kept: kept.clone(), meter: self.meter };
@@ -405,25 +410,25 @@ impl<W: Weight> Gather<W> for Sums<'_, W> {
 struct Scattered<'m, W>(Sums<'m, W>);
 
 impl<'m, W: Weight> Gather<W> for Scattered<'m, W> {
-    type Totals = Builder<'m, W>;
+    type Totals = TableBuilder<'m, W>;
 
-    fn nothing(&self) -> Builder<'m, W> {
-        Builder::new(1, W::one(), self.0.meter)
+    fn nothing(&self) -> TableBuilder<'m, W> {
+        TableBuilder::new(1, W::one(), self.0.meter)
     }
 
-    fn start(&self) -> Result<Builder<'m, W>, Error> {
+    fn start(&self) -> Result<TableBuilder<'m, W>, Error> {
         let mut start = self.nothing();
         start.add([0.0], W::one()).map(|_| start)
     }
 
-    fn bytes(&self, totals: &Builder<'m, W>) -> u64 {
+    fn bytes(&self, totals: &TableBuilder<'m, W>) -> u64 {
         totals.table().len() as u64 * (40 + self.0.cost / 4)
     }
 
     fn place(
         &mut self,
-        from: &Builder<'m, W>,
-        to: &mut Builder<'m, W>,
+        from: &TableBuilder<'m, W>,
+        to: &mut TableBuilder<'m, W>,
         face: usize,
         ranks: Range<usize>,
         weight: &W,
@@ -447,25 +452,25 @@ struct Answers<'m> {
 }
 
 impl<'m, W: Weight> Gather<W> for Answers<'m> {
-    type Totals = Builder<'m, W>;
+    type Totals = TableBuilder<'m, W>;
 
-    fn nothing(&self) -> Builder<'m, W> {
-        Builder::new(self.asked.len(), W::one(), self.meter)
+    fn nothing(&self) -> TableBuilder<'m, W> {
+        TableBuilder::new(self.asked.len(), W::one(), self.meter)
     }
 
-    fn start(&self) -> Result<Builder<'m, W>, Error> {
-        let mut start: Builder<'m, W> = self.nothing();
+    fn start(&self) -> Result<TableBuilder<'m, W>, Error> {
+        let mut start: TableBuilder<'m, W> = self.nothing();
         start.add(self.asked.iter().map(|_| 0.0), W::one()).map(|_| start)
     }
 
-    fn bytes(&self, totals: &Builder<'m, W>) -> u64 {
+    fn bytes(&self, totals: &TableBuilder<'m, W>) -> u64 {
         totals.table().len() as u64 * (32 + 8 * self.asked.len() as u64 + self.cost / 4)
     }
 
     fn place(
         &mut self,
-        from: &Builder<'m, W>,
-        to: &mut Builder<'m, W>,
+        from: &TableBuilder<'m, W>,
+        to: &mut TableBuilder<'m, W>,
         face: usize,
         ranks: Range<usize>,
         weight: &W,
@@ -500,24 +505,24 @@ struct Revealed<'m> {
 }
 
 impl<W: Weight> Gather<W> for Revealed<'_> {
-    type Totals = Mixture<Hand, W>;
+    type Totals = Mixture<KindCounts, W>;
 
-    fn nothing(&self) -> Mixture<Hand, W> {
+    fn nothing(&self) -> Mixture<KindCounts, W> {
         Mixture::empty()
     }
 
-    fn start(&self) -> Result<Mixture<Hand, W>, Error> {
-        Ok(Mixture::certain(Hand::new()))
+    fn start(&self) -> Result<Mixture<KindCounts, W>, Error> {
+        Ok(Mixture::certain(KindCounts::new()))
     }
 
-    fn bytes(&self, totals: &Mixture<Hand, W>) -> u64 {
+    fn bytes(&self, totals: &Mixture<KindCounts, W>) -> u64 {
         totals.entries().len() as u64 * (160 + 16 * self.kept.len().min(self.kinds.len()) as u64)
     }
 
     fn place(
         &mut self,
-        from: &Mixture<Hand, W>,
-        to: &mut Mixture<Hand, W>,
+        from: &Mixture<KindCounts, W>,
+        to: &mut Mixture<KindCounts, W>,
         face: usize,
         ranks: Range<usize>,
         weight: &W,

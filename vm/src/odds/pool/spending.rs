@@ -51,7 +51,7 @@ impl<W: Weight> Solver<'_, W> {
             draws = draws.saturating_add(more);
             dice = match pass[0] {
                 Modifier::Keep(_, kept) => dice.min(kept as u64),
-                Modifier::Explode(chain, _) if !chain.compounds() => dice.saturating_add(more),
+                Modifier::Explode(mode, _) if !mode.compounds() => dice.saturating_add(more),
                 _ => dice,
             };
         }

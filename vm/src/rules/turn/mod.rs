@@ -15,14 +15,14 @@ use super::intake::Subject;
 use super::native::{MOST_REPEATS, Native};
 use super::number::{Arithmetic, Number};
 use super::output::Output;
-use super::program::Program;
+use super::program::CompiledRules;
 use super::state::{Activation, Context, ENTRY_BYTES, Name, Occasion, State};
 use super::types::{Scalar, Type};
 use super::value::{Comparison, Value};
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
-use crate::dynamic::{Call, Flow, Natives};
+use crate::dynamic::{NativeCall, NativeResult, Natives};
 use crate::{DiceSource, Error, Limits};
 
 /// A rule is at depth 0.
@@ -51,7 +51,7 @@ pub(super) struct Sent {
 }
 
 pub(super) struct Turn<'a> {
-    pub program: &'a Program,
+    pub program: &'a CompiledRules,
     pub state: &'a mut State,
     pub subjects: &'a [Subject],
     limits: &'a Limits,
@@ -75,7 +75,7 @@ pub(super) struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     pub fn new(
-        program: &'a Program,
+        program: &'a CompiledRules,
         state: &'a mut State,
         subjects: &'a [Subject],
         limits: &'a Limits,
@@ -169,7 +169,7 @@ impl<'a> Turn<'a> {
         site: &CallSite,
         args: &mut Vec<Value>,
         budget: &mut Budget<'_>,
-    ) -> Result<Flow<Value>, Error> {
+    ) -> Result<NativeResult<Value>, Error> {
         if self.context.calls.len() > DEEPEST_CALL {
             let name = quoted(self.program.name_of(site.function));
             let message = format!("the call to {name} is more than {DEEPEST_CALL} calls deep");
@@ -184,7 +184,7 @@ impl<'a> Turn<'a> {
         let Context { calls, locals, .. } = &mut self.context;
         calls.push(Activation { function: site.function, player, first_local: locals.len() });
         locals.extend(site.locals.iter().copied().zip(args.drain(..)));
-        Ok(Flow::Call(site.function))
+        Ok(NativeResult::Call(site.function))
     }
 
     fn leave(&mut self) -> Result<(), Error> {
@@ -210,14 +210,14 @@ impl<'a> Turn<'a> {
         Ok(Value::list(names.into_iter().map(|name| Value::new(name))))
     }
 
-    fn wait(&mut self, seconds: &Value) -> Result<Flow<Value>, Error> {
+    fn wait(&mut self, seconds: &Value) -> Result<NativeResult<Value>, Error> {
         if self.holder != Holder::Nobody {
             return Err(Error::new("cannot-wait", "a row cannot wait")
                 .with_help("send a signal, and wait in the rule that receives it"));
         }
         let seconds = seconds.amount()?.max(Number::ZERO);
         self.deadline = self.state.clock.apply(Arithmetic::Add, seconds)?.rounded()?;
-        Ok(Flow::Suspend)
+        Ok(NativeResult::Suspend)
     }
 
     fn signal(&mut self, name: &str, budget: &mut Budget<'_>) -> Result<(), Error> {
@@ -355,29 +355,31 @@ impl Natives for Turn<'_> {
         &mut self,
         native: u8,
         operand: u32,
-        call: &mut Call<'_, '_, '_, Value, S>,
-    ) -> Result<Flow<Value>, Error> {
+        call: &mut NativeCall<'_, '_, '_, Value, S>,
+    ) -> Result<NativeResult<Value>, Error> {
         let native = Native::numbered(native).ok_or_else(|| Error::bad_bytecode("no native"))?;
         let (declared, at) = (&self.program.declared, operand as usize);
-        let (args, hand) = (&mut *call.args, &mut *call.hand);
+        let (args, rolling) = (&mut *call.args, &mut *call.rolling);
         // Stepping through a list does not read the rest of it.
         if !matches!(native, Native::Item | Native::Count) {
-            self.pay(args.iter().map(Value::bytes).fold(0, usize::saturating_add), hand.budget)?;
+            self.pay(args.iter().map(Value::bytes).fold(0, usize::saturating_add), rolling.budget)?;
         }
         let done = |()| Value::Empty;
-        Ok(Flow::Value(match native {
-            Native::Get => self.get(VariableId(operand), hand)?,
-            Native::Write => self.write(declared.writes[at], args, hand.budget).map(done)?,
-            Native::Players => self.players(&args[0].text(), hand.budget)?,
-            Native::Call => return self.enter(&declared.calls[at], args, hand.budget),
+        Ok(NativeResult::Value(match native {
+            Native::Get => self.get(VariableId(operand), rolling)?,
+            Native::Write => self.write(declared.writes[at], args, rolling.budget).map(done)?,
+            Native::Players => self.players(&args[0].text(), rolling.budget)?,
+            Native::Call => return self.enter(&declared.calls[at], args, rolling.budget),
             Native::Leave => self.leave().map(done)?,
             Native::Wait => return self.wait(&args[0]),
-            Native::Signal => self.signal(&args[0].text(), hand.budget).map(done)?,
-            Native::Command => self.command(&declared.commands[at], args, hand.budget).map(done)?,
+            Native::Signal => self.signal(&args[0].text(), rolling.budget).map(done)?,
+            Native::Command => {
+                self.command(&declared.commands[at], args, rolling.budget).map(done)?
+            }
             Native::Permitted => Value::Bool(self.is_permitted(&args[0].text())),
             Native::Ready | Native::Ran => {
                 let filter = &declared.filters[at];
-                self.pay(filter.len(), hand.budget)?;
+                self.pay(filter.len(), rolling.budget)?;
                 if native == Native::Ran {
                     self.state.last_ran.insert(filter.clone(), self.state.clock);
                 }
@@ -385,16 +387,16 @@ impl Natives for Turn<'_> {
             }
             Native::Unmatched => Value::Bool(!self.matched.contains(&self.row())),
             Native::Matched => {
-                self.hold(ENTRY_BYTES, hand.budget)?;
+                self.hold(ENTRY_BYTES, rolling.budget)?;
                 Value::Bool(self.matched.insert(self.row()))
             }
-            Native::Chance => Value::Bool(self.chance(args, hand)?),
-            Native::PickItems => self.pick_items(Pick::ALL[at], args, hand)?,
-            Native::PickInstances => self.pick_instances(Pick::ALL[at], args, hand)?,
-            Native::PickSubject => self.pick_subject(hand.budget)?,
+            Native::Chance => Value::Bool(self.chance(args, rolling)?),
+            Native::PickItems => self.pick_items(Pick::ALL[at], args, rolling)?,
+            Native::PickInstances => self.pick_instances(Pick::ALL[at], args, rolling)?,
+            Native::PickSubject => self.pick_subject(rolling.budget)?,
             Native::Aim => std::mem::replace(&mut self.targets, args[0].clone()),
             Native::Retrigger => self.retrigger(&args[0]).map(done)?,
-            _ => self.compute(native, at, args, hand.budget)?,
+            _ => self.compute(native, at, args, rolling.budget)?,
         }))
     }
 }

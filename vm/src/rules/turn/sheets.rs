@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use super::{Holder, Turn};
 use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
-use crate::roll::tray::Hand;
+use crate::roll::roller::RollContext;
 use crate::rules::declarations::{Party, Pick};
 use crate::rules::number::{Arithmetic, Number};
 use crate::rules::output::Output;
@@ -60,16 +60,16 @@ impl Turn<'_> {
     pub(super) fn chance(
         &mut self,
         args: &[Value],
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<bool, Error> {
         let scale = args[2].number()?.unwrap_or(Number::ONE);
         let top = args[0].amount()?.apply(Arithmetic::Multiply, scale)?;
         let sides = u32::try_from(args[1].amount()?.truncated()).ok().and_then(NonZeroU32::new);
         let sides = sides.ok_or_else(|| Error::bad_bytecode("a chance has no denominator"))?;
-        let hits = Number::from(hand.choose(sides)?) < top;
+        let hits = Number::from(rolling.choose(sides)?) < top;
         if !hits {
             let chance = (top.to_f64(), sides.get().into());
-            self.say(Output::Miss { chance, by: self.by() }, hand.budget)?;
+            self.say(Output::Miss { chance, by: self.by() }, rolling.budget)?;
         }
         Ok(hits)
     }
@@ -78,28 +78,28 @@ impl Turn<'_> {
         &self,
         pick: Pick,
         args: &[Value],
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<Value, Error> {
-        self.pay_to_split(&args[1], hand.budget)?;
+        self.pay_to_split(&args[1], rolling.budget)?;
         let ids = args[1].items().into_owned();
         let own = self.own_id().map(|id| Value::new(id));
         let own = ids.iter().position(|id| Some(id) == own.as_ref());
-        Candidates { ids, own, next: own.map(|own| own + 1) }.pick(pick, &args[0], hand)
+        Candidates { ids, own, next: own.map(|own| own + 1) }.pick(pick, &args[0], rolling)
     }
 
     pub(super) fn pick_instances(
         &self,
         pick: Pick,
         args: &[Value],
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<Value, Error> {
         if pick == Pick::Own {
-            return self.only(self.own_id().map(|id| Value::new(id)), hand.budget);
+            return self.only(self.own_id().map(|id| Value::new(id)), rolling.budget);
         }
         let (group, own) = (args.get(1).map(Value::text), self.instance(Party::Own));
         let mut candidates = Candidates { ids: Vec::new(), own: None, next: None };
         for (at, (id, instance)) in self.state.instances.entries.iter().enumerate() {
-            self.pay(entry_bytes(id), hand.budget)?;
+            self.pay(entry_bytes(id), rolling.budget)?;
             if group.is_none() || group.as_deref() == instance.group.as_deref() {
                 let place = Some(candidates.ids.len());
                 candidates.own = candidates.own.or(place.filter(|_| own == Some(at)));
@@ -108,7 +108,7 @@ impl Turn<'_> {
                 candidates.ids.push(Value::new(id));
             }
         }
-        candidates.pick(pick, &args[0], hand)
+        candidates.pick(pick, &args[0], rolling)
     }
 
     /// A subject without an id goes by its index.
@@ -137,7 +137,7 @@ impl Candidates {
         self,
         pick: Pick,
         count: &Value,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<Value, Error> {
         let Self { mut ids, own, next } = self;
         let count = count.amount()?.truncated().clamp(0, ids.len() as i64) as usize;
@@ -152,9 +152,9 @@ impl Candidates {
                 // Each draw is over those that remain, which must keep their order.
                 for taken in 0..count {
                     let remaining = &mut ids[taken..];
-                    hand.budget.spend_steps(1 + remaining.len() as u64 / 16)?;
+                    rolling.budget.spend_steps(1 + remaining.len() as u64 / 16)?;
                     let sides = NonZeroU32::new(remaining.len() as u32).unwrap_or(NonZeroU32::MIN);
-                    remaining[..=hand.choose(sides)? as usize].rotate_right(1);
+                    remaining[..=rolling.choose(sides)? as usize].rotate_right(1);
                 }
                 ids.truncate(count);
             }

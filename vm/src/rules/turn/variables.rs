@@ -5,12 +5,12 @@ use std::num::NonZeroU32;
 use super::Turn;
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
-use crate::roll::tray::Hand;
+use crate::roll::roller::RollContext;
 use crate::rules::declarations::{Home, Party, Place, VariableId, Write};
 use crate::rules::intake::no_player;
 use crate::rules::number::Number;
 use crate::rules::output::Output;
-use crate::rules::program::Program;
+use crate::rules::program::CompiledRules;
 use crate::rules::state::{ENTRY_BYTES, Key, Name, State};
 use crate::rules::types::position;
 use crate::rules::value::{Change, Value};
@@ -25,7 +25,7 @@ impl State {
         &'a self,
         key: Key<'_>,
         player: Option<&str>,
-        program: &'a Program,
+        program: &'a CompiledRules,
     ) -> Option<&'a Value> {
         let own = || self.belongings.get(player?)?.get(key);
         let Key::Known(id) = key else { return own().or_else(|| self.globals.get(key)) };
@@ -52,9 +52,9 @@ impl Turn<'_> {
     pub(super) fn get(
         &self,
         id: VariableId,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<Value, Error> {
-        let local = self.local(id, hand.budget)?.map(|at| &self.context.locals[at].1);
+        let local = self.local(id, rolling.budget)?.map(|at| &self.context.locals[at].1);
         if let Some(value) = local.or_else(|| self.stored(id)) {
             return Ok(value.clone());
         }
@@ -64,11 +64,11 @@ impl Turn<'_> {
             Home::PlayerPosition => place().map(position),
             Home::PlayerAxis(axis) => place().map(|place| place[usize::from(axis)].into()),
             Home::Id(Party::Own) => self.own_id().map(|id| Value::new(id)),
-            Home::Random => Some(Number::ratio(hand.choose(THOUSAND)?.into(), 1000)?.into()),
+            Home::Random => Some(Number::ratio(rolling.choose(THOUSAND)?.into(), 1000)?.into()),
             home => return Ok(self.fact(id, home).unwrap_or_default()),
         };
         let made = made.unwrap_or_default();
-        self.pay(made.bytes(), hand.budget).map(|()| made)
+        self.pay(made.bytes(), rolling.budget).map(|()| made)
     }
 
     /// The special names whose values are already made.

@@ -10,11 +10,11 @@ use crate::base::number;
 use crate::bytecode::Unit;
 use crate::dice::cost::Spending;
 use crate::ir::bounds::Bounds;
-use crate::ir::graph::{Assumptions, Exit, Goal, Graph, Node, Op};
-use crate::ir::kernel::{Kernel, Rounding, Site};
+use crate::ir::graph::{Assumptions, Exit, Goal, Graph, Node, NodeOp};
+use crate::ir::kernel::{Kernel, KernelSite, Rounding};
 use crate::ir::live::{Lifetimes, Registers};
 use crate::ir::operand::Operand;
-use crate::ir::{self, Arg, Declined, Plan, Reg};
+use crate::ir::{self, Arg, Declined, Reg, RegisterCode};
 use crate::sample::subject::{Refusal, Subject, TableMaker};
 use crate::sample::table::DrawTable;
 
@@ -65,8 +65,9 @@ impl LaneCode {
         bound: &[Option<f64>],
         tables: &TableMaker<'_>,
     ) -> Result<Self, Refusal> {
-        let (unit, plan, limits) = (subject.program.unit(), &subject.code.plan, &subject.limits);
-        let graph = within_limits(unit, plan, bound, limits)?;
+        let (unit, lowered, limits) =
+            (subject.program.unit(), &subject.code.lowered, &subject.limits);
+        let graph = within_limits(unit, lowered, bound, limits)?;
         let (columns, width) = give_columns(&graph, bound.len());
         let args = graph.in_order().flat_map(|block| {
             block.nodes.iter().flat_map(|node| &node.args).chain(block.exit.args())
@@ -83,8 +84,10 @@ impl LaneCode {
             let block = graph.block(id);
             positions[id.index()] = position;
             for node in &block.nodes {
-                let mut way =
-                    Way::of(Site { unit, plan, graph: &graph, goal: Goal::Results, node }, limits);
+                let mut way = Way::of(
+                    KernelSite { unit, lowered, graph: &graph, goal: Goal::Results, node },
+                    limits,
+                );
                 if !way.beats_a_table() && draws.saturating_add(block.runs) <= MOST_TABLE_DRAWS {
                     way.table = table_for(node, tables);
                 }
@@ -128,7 +131,7 @@ impl LaneCode {
             .flat_map(|&id| self.graph.block(id).nodes.iter().zip(&self.ways[id.index()]));
         nodes
             .filter(|(node, way)| {
-                matches!(node.op, Op::Roll(_) | Op::Tally { .. })
+                matches!(node.op, NodeOp::Roll(_) | NodeOp::Tally { .. })
                     && way.table.is_none()
                     && !way.has_vectors()
             })
@@ -137,10 +140,10 @@ impl LaneCode {
 }
 
 impl Way {
-    fn of(site: Site<'_>, limits: &Limits) -> Self {
+    fn of(site: KernelSite<'_>, limits: &Limits) -> Self {
         let kernel = LaneKernel::of(site);
         let is_wide = |way: &&LaneKernel| {
-            way.vector.is_none() && way.kernel.is_plain() && matches!(site.node.op, Op::Roll(_))
+            way.vector.is_none() && way.kernel.is_plain() && matches!(site.node.op, NodeOp::Roll(_))
         };
         let sides = kernel.as_ref().filter(is_wide).and_then(|way| way.kernel.sides.as_constant());
         let wide_sides = sides
@@ -162,7 +165,7 @@ impl Way {
 }
 
 impl LaneKernel {
-    fn of(site: Site<'_>) -> Option<Self> {
+    fn of(site: KernelSite<'_>) -> Option<Self> {
         let mut numbers = Vec::new();
         let kernel = site.kernel(&mut |arg, rounding| {
             numbers.push((arg, rounding));
@@ -180,7 +183,7 @@ impl LaneKernel {
 }
 
 fn table_for(node: &Node, tables: &TableMaker<'_>) -> Option<DrawTable> {
-    let Op::Roll(pool) = node.op else { return None };
+    let NodeOp::Roll(pool) = node.op else { return None };
     let numbers: Option<Vec<f64>> = node.args.iter().map(|arg| arg.constant()).collect();
     tables.of_pool(pool, &numbers?)
 }
@@ -188,14 +191,14 @@ fn table_for(node: &Node, tables: &TableMaker<'_>) -> Option<DrawTable> {
 /// A graph whose worst case is within the limits, for the widest inputs that allow one.
 fn within_limits(
     unit: &Unit,
-    plan: &Plan,
+    lowered: &RegisterCode,
     bound: &[Option<f64>],
     limits: &Limits,
 ) -> Result<Graph, Refusal> {
     let build = |inputs: &[Bounds]| {
         let assumed =
             Assumptions { goal: Goal::Results, inputs, most_dice: number::TOO_LARGE as u64 - 1 };
-        let graph = ir::optimize(unit, plan, assumed)?;
+        let graph = ir::optimize(unit, lowered, assumed)?;
         let gives_up = graph.in_order().any(|block| matches!(block.exit, Exit::GiveUp));
         if gives_up { Err(Declined::Recursion) } else { Ok(graph) }
     };
@@ -243,8 +246,8 @@ fn within_limits(
 /// A loop's count, or a pool's. A pool's sides too, if they can make its chains longer.
 fn numbers_that_cost<'a>(node: &'a Node, unit: &Unit) -> &'a [Arg] {
     match node.op {
-        Op::Turns { .. } => &node.args,
-        Op::Roll(pool) | Op::Throw(pool) => {
+        NodeOp::Turns { .. } => &node.args,
+        NodeOp::Roll(pool) | NodeOp::Throw(pool) => {
             let pool = &unit.pools[pool.index()].dice;
             let chains =
                 pool.faces.is_none() && pool.modifiers.iter().any(|step| step.draws_again());

@@ -24,33 +24,33 @@ pub(super) use self::column::Mask;
 use self::column::{Column, unswitch};
 use self::pools::Scratch;
 use super::BLOCK;
-use super::streams::Key;
+use super::streams::StreamKey;
 use super::subject::Subject;
 use crate::Error;
 use crate::base::number::{self, Binary, Compare, Unary};
 use crate::ir::Arg;
-use crate::ir::graph::{BlockId, Exit, Node, Op};
+use crate::ir::graph::{BlockId, Exit, Node, NodeOp};
 
 /// A result is made in a spare column, and the box lets that be swapped into place.
 type Movable = Box<Column>;
 
 pub(super) struct LaneEngine {
-    columns: Columns,
+    columns: LaneColumns,
     spares: Vec<Movable>,
     pub results: Vec<Movable>,
     /// For each block of the graph in order, the lanes that wait at it.
     waiting: Vec<Mask>,
     /// The lanes of the block that is running.
     awake: Mask,
-    loops: Vec<Turn>,
+    loops: Vec<LoopTurn>,
     /// The lowest lane that has failed. Those above it are abandoned.
     failure: Option<(usize, Error)>,
     scratch: Box<Scratch>,
 }
 
-struct Columns(Vec<Movable>);
+struct LaneColumns(Vec<Movable>);
 
-impl Columns {
+impl LaneColumns {
     #[inline(always)]
     fn source(&self, arg: Arg, code: &LaneCode) -> &Column {
         &self.0[code.column(arg)]
@@ -58,10 +58,10 @@ impl Columns {
 }
 
 /// A loop that is past its first turn.
-struct Turn {
+struct LoopTurn {
     /// The position of the block that jumps back.
     end: usize,
-    key: Key,
+    key: StreamKey,
 }
 
 impl LaneEngine {
@@ -70,7 +70,7 @@ impl LaneEngine {
         let constants = code.constants.iter().map(|&number| Box::new(Column([number; BLOCK])));
         let params = code.graph.in_order().map(|block| block.params.len()).max().unwrap_or(0);
         Self {
-            columns: Columns(new(code.width).into_iter().chain(constants).collect()),
+            columns: LaneColumns(new(code.width).into_iter().chain(constants).collect()),
             spares: new(params.max(1)),
             results: new(results),
             waiting: vec![Mask::default(); code.graph.order.len()],
@@ -110,7 +110,7 @@ impl LaneEngine {
         lanes: Mask,
         subject: &Subject,
         code: &LaneCode,
-        key: Key,
+        key: StreamKey,
     ) -> Result<(), (usize, Error)> {
         let (mut position, mut results) = (0, 0);
         self.waiting[0] = lanes;
@@ -129,13 +129,16 @@ impl LaneEngine {
                 (code.graph.block(id), self.loops.last().map_or(key, |turn| turn.key));
             for (index, node) in block.nodes.iter().enumerate() {
                 match node.op {
-                    Op::Roll(_) | Op::Tally { .. } => {
+                    NodeOp::Roll(_) | NodeOp::Tally { .. } => {
                         let key = key.then(u64::from(id.0) << 32 | index as u64);
                         self.roll(simd, node, &code.ways[id.index()][index], key, subject, code);
                     }
-                    Op::Yield => self.report(node.args[0], &mut results, code),
+                    NodeOp::Yield => self.report(node.args[0], &mut results, code),
                     // A thrown pool is rolled by its tally, and the others are only for traces.
-                    Op::Throw(_) | Op::Label(_) | Op::LabelThrown(_) | Op::Effect(_) => {}
+                    NodeOp::Throw(_)
+                    | NodeOp::Label(_)
+                    | NodeOp::LabelThrown(_)
+                    | NodeOp::Effect(_) => {}
                     _ => self.compute(simd, node, subject, code),
                 }
             }
@@ -147,7 +150,7 @@ impl LaneEngine {
                     if goes_back {
                         self.loops.pop_if(|turn| turn.end == position - 1);
                         self.loops
-                            .push(Turn { end: position - 1, key: key.then(!u64::from(to.0)) });
+                            .push(LoopTurn { end: position - 1, key: key.then(!u64::from(to.0)) });
                         position = code.positions[to.index()];
                     }
                 }
@@ -213,20 +216,20 @@ impl LaneEngine {
         let source = |at: usize| columns.source(node.args[at.min(node.args.len() - 1)], code);
         let (a, b) = (source(0), source(1));
         match node.op {
-            Op::Unary(op) => unswitch!(op: Unary { Negate Floor Ceil Abs } else _ => {
+            NodeOp::Unary(op) => unswitch!(op: Unary { Negate Floor Ceil Abs } else _ => {
                 column::map(out, [a, a], #[inline(always)] |a, _| op.raw(a))
             }),
-            Op::Binary(op) => {
+            NodeOp::Binary(op) => {
                 unswitch!(op: Binary { Add Subtract Multiply Divide Min Max } else _ => {
                     column::map(out, [a, b], #[inline(always)] |a, b| op.raw(a, b))
                 })
             }
-            Op::Compare(op) => {
+            NodeOp::Compare(op) => {
                 unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => {
                     column::map(out, [a, b], #[inline(always)] |a, b| if op.holds(a, b) { 1.0 } else { 0.0 })
                 })
             }
-            Op::Select(op) => {
+            NodeOp::Select(op) => {
                 let (yes, no) = (source(2), source(3));
                 unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => {
                     for (lane, out) in out.0.iter_mut().enumerate() {
@@ -245,8 +248,8 @@ impl LaneEngine {
         {
             let (a, b) = (a.0[lane], b.0[lane]);
             let error = match node.op {
-                Op::Unary(op) => op.apply(a).err(),
-                Op::Binary(op) => op.apply(a, b).err(),
+                NodeOp::Unary(op) => op.apply(a).err(),
+                NodeOp::Binary(op) => op.apply(a, b).err(),
                 _ => number::count(a).err(),
             };
             error.into_iter().for_each(|error| self.fail(lane, node, subject, error));
@@ -261,7 +264,7 @@ impl LaneEngine {
     #[cold]
     fn fail(&mut self, lane: usize, node: &Node, subject: &Subject, error: Error) {
         self.awake = self.awake.and(Mask::below(lane));
-        let place = subject.program.unit().place(subject.code.plan.op_of(node.pc));
+        let place = subject.program.unit().place(subject.code.lowered.op_of(node.pc));
         self.failure = Some((lane, error.at(place)));
     }
 }

@@ -10,22 +10,22 @@ use super::wide;
 use crate::base::limits::Budget;
 use crate::base::number;
 use crate::ir::Arg;
-use crate::ir::graph::{Node, Op};
+use crate::ir::graph::{Node, NodeOp};
 use crate::ir::kernel::Rounding;
 use crate::ir::operand::Frame;
 use crate::ir::tuned::MOST_DICE;
 use crate::roll::draws::Supply;
 use crate::roll::kernels;
-use crate::roll::tray::{Hand, Tray};
+use crate::roll::roller::{RollContext, Roller};
 use crate::sample::BLOCK;
-use crate::sample::streams::Key;
+use crate::sample::streams::StreamKey;
 use crate::sample::subject::Subject;
 use crate::{Error, Seeded};
 
 pub(super) struct Scratch {
     vectors: Vectors,
     frame: Frame,
-    tray: Tray,
+    roller: Roller,
     /// The answers of one lane.
     answers: Vec<f64>,
 }
@@ -35,7 +35,7 @@ impl Default for Scratch {
         Self {
             vectors: Vectors::default(),
             frame: [0; _],
-            tray: Tray::default(),
+            roller: Roller::default(),
             answers: Vec::new(),
         }
     }
@@ -49,7 +49,7 @@ impl LaneEngine {
         simd: S,
         node: &Node,
         way: &Way,
-        key: Key,
+        key: StreamKey,
         subject: &Subject,
         code: &LaneCode,
     ) {
@@ -97,7 +97,7 @@ impl LaneEngine {
         lanes: Mask,
         node: &Node,
         way: &Way,
-        key: Key,
+        key: StreamKey,
         subject: &Subject,
         code: &LaneCode,
     ) {
@@ -145,7 +145,7 @@ impl Scratch {
             way.kernel.form,
             supply,
             &mut self.frame,
-            &mut self.tray,
+            &mut self.roller,
         )?;
         let others =
             way.kernel.questions[1..].iter().map(|question| self.frame[usize::from(question.dst)]);
@@ -162,28 +162,28 @@ impl Scratch {
         subject: &Subject,
     ) -> Result<(), Error> {
         let (unit, budget) = (subject.program.unit(), &mut Budget::new(&subject.limits));
-        let hand = &mut Hand { unit, source: &mut source, budget };
+        let rolling = &mut RollContext { unit, source: &mut source, budget };
         let mut args = node.args.iter().copied().map(&read);
-        self.tray.clear();
+        self.roller.clear();
         self.answers.clear();
         match node.op {
-            Op::Roll(pool) => self.answers.push(self.tray.roll::<false>(
+            NodeOp::Roll(pool) => self.answers.push(self.roller.roll::<false>(
                 pool,
                 || args.next().unwrap_or(0.0),
-                hand,
+                rolling,
             )?),
-            Op::Tally { group, thrown } => {
+            NodeOp::Tally { group, thrown } => {
                 let mut own = args.clone().skip(unit.groups[group.index()].dice.numbers());
-                for dice in &subject.code.plan.thrown[thrown.range()] {
-                    self.tray.throw::<false>(dice.pool, || own.next().unwrap_or(0.0), hand)?;
+                for dice in &subject.code.lowered.thrown[thrown.range()] {
+                    self.roller.throw::<false>(dice.pool, || own.next().unwrap_or(0.0), rolling)?;
                 }
-                self.tray.tally::<false>(
+                self.roller.tally::<false>(
                     group,
                     || args.next().unwrap_or(0.0),
                     unit,
-                    hand.budget,
+                    rolling.budget,
                 )?;
-                self.answers.extend(&self.tray.answers);
+                self.answers.extend(&self.roller.answers);
             }
             op => unreachable!("{op:?} rolls nothing"),
         }

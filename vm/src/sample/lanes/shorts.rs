@@ -5,7 +5,7 @@ use fearless_simd::{i16x32, mask16x32, u16x32};
 
 use super::column::Mask;
 use crate::base::number::Compare;
-use crate::ir::operand::{Operand, Point};
+use crate::ir::operand::{BandPoint, Operand};
 use crate::sample::BLOCK;
 
 /// Numbers are capped at this either way, so that the difference of two fits in sixteen bits.
@@ -35,9 +35,9 @@ impl Shorts {
 
 /// A kernel's operands in every lane.
 #[derive(Default)]
-pub(super) struct Numbers(pub Vec<Shorts>);
+pub(super) struct LaneNumbers(pub Vec<Shorts>);
 
-impl Numbers {
+impl LaneNumbers {
     #[inline(always)]
     pub fn get<S: Simd>(&self, simd: S, operand: Operand, team: usize) -> i16x32<S> {
         match operand.as_constant() {
@@ -56,7 +56,7 @@ pub(super) struct Bands {
 
 impl Bands {
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, simd: S, point: Point, numbers: &Numbers) {
+    pub fn set<S: Simd>(&mut self, simd: S, point: BandPoint, numbers: &LaneNumbers) {
         const HALF: u16 = i16::MAX as u16;
         let (compare, number) = point.parts().unzip();
         let offset;

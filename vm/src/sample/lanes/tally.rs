@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16};
 
 use super::column::{Column, Mask};
-use super::shorts::{Bands, MOST_RANKED, Numbers, Shorts, TEAMS, flags};
+use super::shorts::{Bands, LaneNumbers, MOST_RANKED, Shorts, TEAMS, flags};
 use crate::dice::End;
 use crate::ir::kernel::{Keep, Question};
 
@@ -34,7 +34,13 @@ impl Tally {
     }
 
     #[inline(always)]
-    pub fn start<S: Simd>(&mut self, simd: S, question: &Question, numbers: &Numbers, lanes: Mask) {
+    pub fn start<S: Simd>(
+        &mut self,
+        simd: S,
+        question: &Question,
+        numbers: &LaneNumbers,
+        lanes: Mask,
+    ) {
         self.totals = Default::default();
         self.ranks.clear();
         if question.success.is_some() {
@@ -83,7 +89,7 @@ impl Tally {
     }
 
     #[inline(always)]
-    pub fn finish<S: Simd>(&mut self, simd: S, question: &Question, numbers: &Numbers) {
+    pub fn finish<S: Simd>(&mut self, simd: S, question: &Question, numbers: &LaneNumbers) {
         let Some(keep) = question.keep else { return };
         for rank in 0..self.ranks.len() {
             for team in 0..TEAMS {

@@ -8,14 +8,14 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16, i64x8, mask16x32};
 
 use super::column::{Column, Mask};
-use super::shorts::{Bands, FAR, MOST_RANKED, Numbers, Shorts, TEAMS, flags};
+use super::shorts::{Bands, FAR, LaneNumbers, MOST_RANKED, Shorts, TEAMS, flags};
 use super::tally::Tally;
 use crate::base::number::ROUNDER;
 use crate::dice::{ExplodeMode, Retry};
 use crate::ir::kernel::{Again, Kernel, Rounding};
-use crate::ir::operand::{Operand, Point};
+use crate::ir::operand::{BandPoint, Operand};
 use crate::sample::BLOCK;
-use crate::sample::streams::Key;
+use crate::sample::streams::StreamKey;
 
 const MOST_SIDES: i16 = 1 << 13;
 /// At most three faces in four explode, so a chain of these passes [`FAR`] once in 10^20.
@@ -24,14 +24,14 @@ const MOST_COMPOUNDED_SIDES: i16 = 100;
 /// Scratch space.
 #[derive(Default)]
 pub(super) struct Vectors {
-    dice: Dice,
-    numbers: Numbers,
+    dice: LaneDice,
+    numbers: LaneNumbers,
     tallies: Vec<Tally>,
 }
 
 /// The dice being drawn.
 #[derive(Default)]
-struct Dice {
+struct LaneDice {
     sides: Shorts,
     most_sides: i16,
     /// Of the 2^16 draws, how many are left over once each face has its share.
@@ -115,7 +115,7 @@ impl VectorKernel {
         vectors: &mut Vectors,
         lanes: Mask,
         most_sides: u32,
-        key: Key,
+        key: StreamKey,
     ) -> Mask {
         let Vectors { dice, numbers, tallies } = vectors;
         let fits = self.admit(simd, kernel, numbers, lanes, most_sides);
@@ -184,7 +184,7 @@ impl VectorKernel {
         &self,
         simd: S,
         kernel: &Kernel,
-        numbers: &Numbers,
+        numbers: &LaneNumbers,
         mut lanes: Mask,
         most_sides: u32,
     ) -> Mask {
@@ -200,7 +200,7 @@ impl VectorKernel {
             for keep in kernel.questions.iter().filter_map(|question| question.keep) {
                 fits &= between(numbers.get(simd, keep.number, team), 0, MOST_RANKED);
             }
-            if let Some((compare, number)) = kernel.again.endless_on().and_then(Point::parts) {
+            if let Some((compare, number)) = kernel.again.endless_on().and_then(BandPoint::parts) {
                 // The faces that match are among those below the number, itself, and those above.
                 let [below, at, above] =
                     [0.0, 1.0, 2.0].map(|face| -i16::from(compare.holds(face, 1.0)));
@@ -229,10 +229,16 @@ fn face(bits: u16, sides: i16, surplus: i16, owed: i16) -> [i16; 2] {
     [position.wrapping_add(1), -i16::from(counts)]
 }
 
-impl Dice {
+impl LaneDice {
     /// Returns whether any lane is owed a die.
     #[inline(always)]
-    fn start<S: Simd>(&mut self, simd: S, kernel: &Kernel, numbers: &Numbers, lanes: Mask) -> bool {
+    fn start<S: Simd>(
+        &mut self,
+        simd: S,
+        kernel: &Kernel,
+        numbers: &LaneNumbers,
+        lanes: Mask,
+    ) -> bool {
         let zero = i16x32::splat(simd, 0);
         let (mut any, mut most) = (zero, zero);
         for team in 0..TEAMS {
@@ -312,8 +318,8 @@ impl Dice {
     fn draw_again<S: Simd>(&mut self, simd: S, kernel: &Kernel) -> bool {
         let compounds = kernel.compounds();
         let (once, stays, penalty) = match kernel.again {
-            Again::Explode(chain, _) => {
-                (chain == ExplodeMode::Once, !compounds, chain.penalty() as i16)
+            Again::Explode(mode, _) => {
+                (mode == ExplodeMode::Once, !compounds, mode.penalty() as i16)
             }
             again => (matches!(again, Again::Reroll(Retry::Once, _)), false, 0),
         };
@@ -349,8 +355,8 @@ mod tests {
     use super::*;
 
     /// Dice with these sides, each in a lane that is owed one.
-    fn dice(sides: impl Iterator<Item = i16>) -> Dice {
-        let mut dice = Dice::default();
+    fn dice(sides: impl Iterator<Item = i16>) -> LaneDice {
+        let mut dice = LaneDice::default();
         dice.sides
             .0
             .as_flattened_mut()

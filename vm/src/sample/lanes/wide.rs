@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 use super::column::{self, Column, Mask};
 use crate::base::number::ROUNDER;
 use crate::sample::BLOCK;
-use crate::sample::streams::Key;
+use crate::sample::streams::StreamKey;
 
 /// A lane with more dice than this would keep the whole block waiting.
 const MOST_DICE: f64 = 16384.0;
@@ -18,7 +18,7 @@ pub(super) fn sum<S: Simd>(
     counts: &Column,
     sides: u32,
     lanes: Mask,
-    key: Key,
+    key: StreamKey,
     out: &mut Column,
 ) -> Mask {
     column::counts(out, counts);

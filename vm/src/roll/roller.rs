@@ -1,7 +1,7 @@
 //! Rolling any pool or group, one step at a time. This is the plain definition that the kernels,
 //! lanes and odds are tested against.
 //!
-//! With `TRACE`, dice stay in the tray until the next roll, and are the trace. Without it they are
+//! With `TRACE`, dice stay in the roller until the next roll, and are the trace. Without it they are
 //! swept away once tallied. Both spend the same budget and make the same draws.
 
 use std::collections::HashSet;
@@ -19,7 +19,7 @@ use crate::dice::{
 use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
 
-/// What a run of dice in the tray belongs to.
+/// What a run of dice in the roller belongs to.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Owner {
     Pool(PoolId),
@@ -29,7 +29,7 @@ pub(crate) enum Owner {
 
 /// The dice of one roll, and scratch space that is reused so that a warm roll allocates nothing.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tray {
+pub(crate) struct Roller {
     pub dice: Vec<Rolled>,
     /// Each traced pool, with the index just past its dice.
     pub records: Vec<(Owner, usize)>,
@@ -49,13 +49,13 @@ pub(crate) struct Tray {
 }
 
 /// What rolling needs from the roll in progress.
-pub(crate) struct Hand<'a, 'b, S> {
+pub(crate) struct RollContext<'a, 'b, S> {
     pub unit: &'a Unit,
     pub source: &'a mut S,
     pub budget: &'a mut Budget<'b>,
 }
 
-impl<S: DiceSource> Hand<'_, '_, S> {
+impl<S: DiceSource> RollContext<'_, '_, S> {
     /// Pays for and draws one more die.
     #[inline]
     fn extra(&mut self, die: Die<'_>) -> Result<f64, Error> {
@@ -64,7 +64,7 @@ impl<S: DiceSource> Hand<'_, '_, S> {
     }
 }
 
-impl Tray {
+impl Roller {
     #[inline]
     pub fn clear(&mut self) {
         self.dice.clear();
@@ -85,21 +85,21 @@ impl Tray {
         &mut self,
         id: PoolId,
         mut next: impl FnMut() -> f64,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<f64, Error> {
-        // Numbered dice that are only added up need no tray, unless they are shown. That halves
+        // Numbered dice that are only added up need not be stored, unless they are shown. That halves
         // the time of a deep recursion, which tuned code cannot take.
-        let (pool, texts) = (&hand.unit.pools[id.index()].dice, &hand.unit.texts);
+        let (pool, texts) = (&rolling.unit.pools[id.index()].dice, &rolling.unit.texts);
         if !TRACE && pool.faces.is_none() && pool.modifiers.is_empty() {
             let (count, shape) =
-                pool.resolve(&mut next, hand.budget.limits, &mut self.modifiers)?;
-            hand.budget.spend_dice(count)?;
+                pool.resolve(&mut next, rolling.budget.limits, &mut self.modifiers)?;
+            rolling.budget.spend_dice(count)?;
             let add = |total: f64, _| {
-                Ok(total + f64::from(draw(hand.source, Die { shape, texts })?) + 1.0)
+                Ok(total + f64::from(draw(rolling.source, Die { shape, texts })?) + 1.0)
             };
             return number::checked((0..count).try_fold(0.0, add)?);
         }
-        self.throw::<TRACE>(id, next, hand)?;
+        self.throw::<TRACE>(id, next, rolling)?;
         let (dice, total) = self.thrown.pop().unwrap_or_default();
         if !TRACE {
             self.dice.truncate(dice.start);
@@ -113,22 +113,22 @@ impl Tray {
         &mut self,
         id: PoolId,
         mut next: impl FnMut() -> f64,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<(), Error> {
-        let unit = hand.unit;
+        let unit = rolling.unit;
         let pool = &unit.pools[id.index()].dice;
-        let (count, shape) = pool.resolve(&mut next, hand.budget.limits, &mut self.modifiers)?;
-        hand.budget.spend_dice(count)?;
-        hand.budget.spend_steps(self.modifiers.len() as u64)?;
-        hand.budget.check_ends(count, shape, &self.modifiers)?;
+        let (count, shape) = pool.resolve(&mut next, rolling.budget.limits, &mut self.modifiers)?;
+        rolling.budget.spend_dice(count)?;
+        rolling.budget.spend_steps(self.modifiers.len() as u64)?;
+        rolling.budget.check_ends(count, shape, &self.modifiers)?;
 
         let die = Die { shape, texts: &unit.texts };
         let start = self.dice.len();
         for _ in 0..count {
-            self.dice.push(Rolled::new(shape.face(draw(hand.source, die)?)));
+            self.dice.push(Rolled::new(shape.face(draw(rolling.source, die)?)));
         }
         let modifiers = std::mem::take(&mut self.modifiers);
-        let total = self.modify::<TRACE>(start, &modifiers, die, hand);
+        let total = self.modify::<TRACE>(start, &modifiers, die, rolling);
         self.modifiers = modifiers;
         self.thrown.push((start..self.dice.len(), total?));
         if TRACE {
@@ -142,26 +142,26 @@ impl Tray {
         start: usize,
         modifiers: &[Modifier<f64>],
         die: Die<'_>,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<f64, Error> {
         let shape = die.shape;
         for pass in passes(modifiers) {
             let dice = &mut self.dice[start..];
-            hand.budget.spend_steps(cost::of_pass(pass).saturating_mul(dice.len() as u64))?;
+            rolling.budget.spend_steps(cost::of_pass(pass).saturating_mul(dice.len() as u64))?;
             let trigger = Trigger { pass, shape };
             let matches = |value| trigger.matches(value);
             match pass[0] {
-                Modifier::Explode(chain, _) => {
-                    self.explode(start, chain, matches, || hand.extra(die))?
+                Modifier::Explode(mode, _) => {
+                    self.explode(start, mode, matches, || rolling.extra(die))?
                 }
                 Modifier::Reroll(retry, _) => {
                     self.reroll::<TRACE>(start, retry, matches, || {
-                        hand.budget.spend_steps(pass.len() as u64)?;
-                        hand.extra(die)
+                        rolling.budget.spend_steps(pass.len() as u64)?;
+                        rolling.extra(die)
                     })?
                 }
                 Modifier::Unique(retry, _) => {
-                    self.unique::<TRACE>(start, retry, trigger, die, hand)?
+                    self.unique::<TRACE>(start, retry, trigger, die, rolling)?
                 }
                 Modifier::Min(bound) => clamp(dice, Binary::Max, bound),
                 Modifier::Max(bound) => clamp(dice, Binary::Min, bound),
@@ -172,7 +172,7 @@ impl Tray {
         for (index, modifier) in
             modifiers.iter().enumerate().filter(|(_, modifier)| modifier.comes_last())
         {
-            hand.budget.spend_steps(dice.len() as u64)?;
+            rolling.budget.spend_steps(dice.len() as u64)?;
             let fate = match modifier {
                 Modifier::Critical(_) if TRACE => Fate::Critical,
                 Modifier::Fumble(_) if TRACE => Fate::Fumble,
@@ -194,7 +194,7 @@ impl Tray {
     pub(super) fn explode(
         &mut self,
         start: usize,
-        chain: ExplodeMode,
+        mode: ExplodeMode,
         matches: impl Fn(f64) -> bool,
         mut extra: impl FnMut() -> Result<f64, Error>,
     ) -> Result<(), Error> {
@@ -205,15 +205,15 @@ impl Tray {
             let mut explodes = parent.is_kept() && matches(parent.value);
             while explodes {
                 let face = extra()?;
-                let value = number::checked(face - chain.penalty())?;
+                let value = number::checked(face - mode.penalty())?;
                 last.mark_if(Fate::Exploded, true);
-                if chain.compounds() {
+                if mode.compounds() {
                     last.value = Binary::Add.apply(last.value, value)?;
                 } else {
                     self.dice.push(std::mem::replace(&mut last, Rolled::new(value)));
                     last.mark_if(Fate::Extra, true);
                 }
-                explodes = chain != ExplodeMode::Once && matches(face);
+                explodes = mode != ExplodeMode::Once && matches(face);
             }
             self.dice.push(last);
         }
@@ -259,7 +259,7 @@ impl Tray {
         retry: Retry,
         trigger: Trigger<'_>,
         die: Die<'_>,
-        hand: &mut Hand<'_, '_, impl DiceSource>,
+        rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<(), Error> {
         // The faces that would be rerolled. Once that is all of them, no reroll can succeed.
         let mut taken = 0;
@@ -274,7 +274,7 @@ impl Tray {
                 if retry == Retry::UntilSettled && taken == die.shape.distinct() {
                     return Err(die.shape.out_of_faces());
                 }
-                replace::<TRACE>(rolled, hand.extra(die)?, &mut self.replaced);
+                replace::<TRACE>(rolled, rolling.extra(die)?, &mut self.replaced);
                 if retry == Retry::Once {
                     break;
                 }

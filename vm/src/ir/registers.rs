@@ -49,14 +49,14 @@ impl Arg {
     }
 }
 
-/// A run of items in one of the plan's side tables.
+/// A run of items in one of the code's side tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Run {
+pub(crate) struct Items {
     pub start: u32,
     pub end: u32,
 }
 
-impl Run {
+impl Items {
     pub fn new(range: Range<usize>) -> Self {
         Self { start: range.start as u32, end: range.end as u32 }
     }
@@ -69,9 +69,9 @@ impl Run {
 
 /// A pool with its numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Dice {
+pub(crate) struct PoolArgs {
     pub pool: PoolId,
-    pub args: Run,
+    pub args: Items,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,18 +102,18 @@ pub(crate) enum Instr {
     Roll {
         dst: Reg,
         plus: Arg,
-        dice: Dice,
+        dice: PoolArgs,
     },
     /// Its numbers stay in their registers until the `Tally`, so an engine may wait until then.
     Throw {
-        dice: Dice,
+        dice: PoolArgs,
     },
     /// Writes an answer to each register of `dsts`. `thrown` lists the pools that it takes.
     Tally {
         group: GroupId,
-        args: Run,
-        thrown: Run,
-        dsts: Run,
+        args: Items,
+        thrown: Items,
+        dsts: Items,
     },
     Label {
         label: TextId,
@@ -150,7 +150,7 @@ pub(crate) enum Instr {
     Call {
         dst: Reg,
         function: FunctionId,
-        args: Run,
+        args: Items,
         depth: u32,
     },
     Return {
@@ -185,7 +185,7 @@ pub(crate) enum ValueInstr {
         dst: ValueReg,
         native: u8,
         operand: u32,
-        args: Run,
+        args: Items,
     },
     Truth {
         dst: Reg,
@@ -239,10 +239,10 @@ impl Instr {
 
 /// Where an instruction came from.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Origin {
+pub(crate) struct InstrOrigin {
     /// Its index in the unit's code.
     pub op: u32,
-    /// The innermost `Try` around it: an index into [`Plan::recoveries`], from 1, or 0 for none.
+    /// The innermost `Try` around it: an index into [`RegisterCode::recoveries`], from 1, or 0 for none.
     #[cfg_attr(not(any(feature = "scripts", feature = "rules")), expect(dead_code))]
     pub recovery: u32,
 }
@@ -250,30 +250,30 @@ pub(crate) struct Origin {
 /// A lowered function. One that is inlined everywhere has no code.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Routine {
-    pub code: Run,
+    pub code: Items,
     pub registers: u32,
     pub value_registers: u32,
 }
 
 /// A unit in register code.
 #[derive(Debug, Default)]
-pub(crate) struct Plan {
+pub(crate) struct RegisterCode {
     pub code: Vec<Instr>,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<InstrOrigin>,
     /// One for each of the unit's functions.
     pub routines: SmallVec<[Routine; 1]>,
     pub args: Vec<Arg>,
-    pub thrown: Vec<Dice>,
+    pub thrown: Vec<PoolArgs>,
     pub dsts: Vec<Reg>,
     pub value_args: Vec<ValueArg>,
     /// The instruction after each `Try` block.
     pub recoveries: Vec<Pc>,
 }
 
-impl Plan {
+impl RegisterCode {
     /// Reads a run of arguments one at a time. The verifier has matched its length to its reader.
     #[inline]
-    pub fn reader<'a>(&'a self, args: Run, regs: &'a [f64]) -> impl FnMut() -> f64 + 'a {
+    pub fn reader<'a>(&'a self, args: Items, regs: &'a [f64]) -> impl FnMut() -> f64 + 'a {
         let mut args = self.args[args.range()].iter();
         move || args.next().map_or(0.0, |arg| arg.get(regs))
     }
@@ -285,7 +285,7 @@ impl Plan {
 
     /// Every number that the total depends on. A `Throw` and a label leave theirs to the trace.
     pub fn reads(&self, instr: &Instr) -> SmallVec<[Arg; 4]> {
-        let run = |args: Run| self.args[args.range()].iter().copied();
+        let run = |args: Items| self.args[args.range()].iter().copied();
         match *instr {
             Instr::Move { src, .. }
             | Instr::Unary { a: src, .. }

@@ -15,62 +15,62 @@ use crate::{Program, Seeded};
 const FEWEST_FOR_LANES: u64 = 64;
 
 /// All that is fixed about a sampler.
-pub(crate) struct Recipe {
+pub(crate) struct Strategy {
     pub(super) subject: Subject,
-    pub(super) method: Method,
+    pub(super) method: EngineCode,
     /// Each faster engine that was tried, and why it declined.
     refusals: Vec<(Engine, Refusal)>,
 }
 
-pub(super) enum Method {
+pub(super) enum EngineCode {
     Table(DrawTable),
     Lanes(Box<LaneCode>),
     Scalar,
 }
 
-impl Recipe {
+impl Strategy {
     /// `bound` has the value of each input, or `None` where that comes from a column.
     pub fn new(program: &Program, bound: &[Option<f64>], options: &SamplerOptions) -> Self {
         let subject = Subject::new(program, bound, options.limits);
-        let mut recipe = Self { subject, method: Method::Scalar, refusals: Vec::new() };
+        let mut strategy = Self { subject, method: EngineCode::Scalar, refusals: Vec::new() };
         let (fastest, steps) =
-            (options.engine.unwrap_or(Engine::Table), recipe.table_steps(options));
+            (options.engine.unwrap_or(Engine::Table), strategy.table_steps(options));
         for engine in [Engine::Table, Engine::Lanes]
             .into_iter()
             .filter(|&engine| engine as u8 >= fastest as u8)
         {
-            let tables = TableMaker::new(&recipe.subject, steps);
+            let tables = TableMaker::new(&strategy.subject, steps);
             let is_short =
                 options.expected_samples.is_some_and(|samples| samples < FEWEST_FOR_LANES);
             let method = match engine {
                 Engine::Table if bound.contains(&None) => Err(Refusal::Columns),
-                Engine::Table => tables.of_program().map(Method::Table),
+                Engine::Table => tables.of_program().map(EngineCode::Table),
                 _ if is_short && options.engine.is_none() => Err(Refusal::ShortRun),
-                _ => LaneCode::new(&recipe.subject, bound, &tables)
-                    .map(|code| Method::Lanes(code.into())),
+                _ => LaneCode::new(&strategy.subject, bound, &tables)
+                    .map(|code| EngineCode::Lanes(code.into())),
             };
             match method {
-                Ok(method) => return Self { method, ..recipe },
-                Err(refusal) => recipe.refusals.push((engine, refusal)),
+                Ok(method) => return Self { method, ..strategy },
+                Err(refusal) => strategy.refusals.push((engine, refusal)),
             }
         }
-        recipe
+        strategy
     }
 
     pub(super) fn engine(&self) -> Engine {
         match self.method {
-            Method::Table(_) => Engine::Table,
-            Method::Lanes(_) => Engine::Lanes,
-            Method::Scalar => Engine::Scalar,
+            EngineCode::Table(_) => Engine::Table,
+            EngineCode::Lanes(_) => Engine::Lanes,
+            EngineCode::Scalar => Engine::Scalar,
         }
     }
 
     /// Whether a chunk might take long enough for someone to be kept waiting.
     pub(super) fn is_slow(&self) -> bool {
         match &self.method {
-            Method::Table(_) => false,
-            Method::Lanes(lanes) => lanes.cost().dice.saturating_add(lanes.cost().steps) > 1000,
-            Method::Scalar => true,
+            EngineCode::Table(_) => false,
+            EngineCode::Lanes(lanes) => lanes.cost().dice.saturating_add(lanes.cost().steps) > 1000,
+            EngineCode::Scalar => true,
         }
     }
 
@@ -91,10 +91,10 @@ impl Recipe {
 }
 
 /// Says which engine was chosen, and why not a faster one.
-impl fmt::Display for Recipe {
+impl fmt::Display for Strategy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.engine().name())?;
-        if let Method::Lanes(lanes) = &self.method
+        if let EngineCode::Lanes(lanes) = &self.method
             && lanes.slow_pools() > 0
         {
             let pools = crate::base::message::counted(lanes.slow_pools(), "pool", "pools");
