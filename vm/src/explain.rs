@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use crate::base::message::counted;
 use crate::base::number;
 use crate::base::value::Kind;
-use crate::dice::cost::Spending;
+use crate::cost::Spending;
 use crate::interp::code::InputKind;
 use crate::ir::bounds::Bounds;
 use crate::ir::graph::{Assumptions, Facts, Goal};
@@ -30,7 +30,7 @@ impl Program {
         let assumed = Assumptions {
             goal: Goal::FirstResult,
             inputs: &inputs,
-            most_dice: number::TOO_LARGE as u64 - 1,
+            most_dice: number::LARGEST as u64,
         };
         ir::optimize(self.unit(), self.lowered(), assumed).ok().map(|graph| graph.facts)
     }

@@ -1,20 +1,30 @@
-//! What the compiler, the command line and the fuzzers need from this crate.
+//! What the compiler, the tests and the fuzzers need from this crate.
 //!
 //! This is not public API: anything here may change in any release.
 
-pub use crate::base::message::*;
+pub use crate::base::message::{
+    composed, counted, did_you_mean, is_unprintable, listed, nearest, printable, quoted, shortened,
+};
 pub use crate::base::number::{Binary, Compare, Unary, checked, count};
 pub use crate::base::value::Kind;
 pub use crate::base::wire;
 pub use crate::bytecode::codec::{MAX_BYTES, is_bytecode, language_of, seal};
-pub use crate::bytecode::*;
+pub use crate::bytecode::{
+    Bytes, Constant, ConstantId, Effect, Function, FunctionId, Global, GroupId, Input, Language,
+    Local, MAX_OPS, Op, Output, PoolId, Position, Positions, Site, TextId, Texts, Unit, ValueLocal,
+    Variables, Verified, verify,
+};
 pub use crate::dice::{
-    End, ExplodeMode, Faces, Group, Members, Modifier, Point, Pool, Retry, Shape, check_ends,
-    every_face_matches,
+    Action, End, ExplodeMode, Faces, Group, Keep, Members, Modifier, Point, Pool, Redraws, Retry,
+    Selection, Shape, Target, Traits, check_ends, every_face_matches,
 };
 pub use crate::ir::graph::Facts;
 pub use crate::program::Effort;
 pub use crate::program::library::LibraryBuilder;
+pub use crate::sample::probes::{
+    columns_on_cpu_path, cpu_path_names, fill_words, implied_odds, on_cpu_path,
+};
+pub use crate::single::show::inline;
 use crate::{Error, Inputs, Program, Vm};
 
 /// Lowers a formula. Tests lessen the effort to compare.
@@ -41,6 +51,3 @@ pub fn unit_of(program: &Program) -> &Verified {
 pub fn bytes_of(program: &Program) -> usize {
     program.bytes()
 }
-pub use crate::single::show::inline;
-
-pub use crate::sample::probes::*;

@@ -40,6 +40,8 @@ mod base;
 #[allow(missing_docs)] // Not public API.
 mod bytecode;
 #[allow(missing_docs)] // Not public API.
+mod cost;
+#[allow(missing_docs)] // Not public API.
 mod dice;
 #[cfg(any(feature = "scripts", feature = "rules"))]
 mod dynamic;

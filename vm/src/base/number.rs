@@ -10,6 +10,9 @@ use crate::base::wire::{Reader, Wire, wire_enum};
 /// From here on, doubles skip whole numbers.
 pub const TOO_LARGE: f64 = (1u64 << 53) as f64;
 
+/// The largest valid number.
+pub(crate) const LARGEST: f64 = TOO_LARGE - 1.0;
+
 /// Adding this to a number under 2^51 either way rounds it, and leaves it in the low bits of the sum.
 /// That is faster than a cast, which must saturate, and vectors before AVX-512 have no other way.
 pub(crate) const ROUNDER: f64 = (3u64 << 51) as f64;

@@ -1,17 +1,17 @@
 //! Which dice a modifier acts on, and whether its loop can end.
 
-use super::{ExplodeMode, Modifier, Point, Retry, Shape};
+use super::{Action, End, Modifier, Point, Redraws, Shape, Target, Traits};
 use crate::base::limits::Budget;
 use crate::base::number::Compare;
 use crate::{Error, Limits};
 
-/// The steps that act in written order, each with the neighbours that it absorbs.
+/// The modifiers that act in written order, each with the neighbours that it absorbs.
 ///
 /// Rerolls of one kind that are written side by side are one modifier matching any of them.
 pub(crate) fn passes(modifiers: &[Modifier<f64>]) -> impl Iterator<Item = &[Modifier<f64>]> {
-    let joined = |a: &Modifier<f64>, b: &Modifier<f64>| match (a, b) {
-        (Modifier::Reroll(first, _), Modifier::Reroll(second, _)) => first == second,
-        _ => false,
+    let joined = |a: &Modifier<f64>, b: &Modifier<f64>| {
+        let action = a.traits().action;
+        matches!(action, Action::Reroll(_)) && action == b.traits().action
     };
     modifiers.chunk_by(joined).filter(|pass| !pass[0].comes_last())
 }
@@ -26,15 +26,11 @@ pub(crate) struct Trigger<'a> {
 impl Trigger<'_> {
     #[inline]
     fn point(self, modifier: &Modifier<f64>) -> Point<f64> {
-        match *modifier {
-            Modifier::Explode(_, at) | Modifier::Critical(at) => {
-                at.unwrap_or_else(|| Point::equal_to(self.shape.highest()))
-            }
-            Modifier::Reroll(_, at) | Modifier::Fumble(at) => {
-                at.unwrap_or_else(|| Point::equal_to(self.shape.lowest()))
-            }
-            Modifier::Unique(_, Some(at)) | Modifier::Success(at) | Modifier::Failure(at) => at,
-            _ => Point { compare: Compare::AtMost, number: f64::INFINITY },
+        match modifier.traits().target {
+            Target::Every => Point { compare: Compare::AtMost, number: f64::INFINITY },
+            Target::Face(End::Highest) => Point::equal_to(self.shape.highest()),
+            Target::Face(End::Lowest) => Point::equal_to(self.shape.lowest()),
+            Target::Point(point) => point,
         }
     }
 
@@ -106,30 +102,28 @@ impl Budget<'_> {
         let mut on_faces = count;
         for pass in passes(modifiers) {
             let trigger = Trigger { pass, shape };
-            match pass[0] {
-                Modifier::Keep(_, kept) => on_faces = on_faces.min(kept as u64),
-                Modifier::Drop(_, dropped) => on_faces = on_faces.saturating_sub(dropped as u64),
-                Modifier::Explode(mode, _)
-                    if mode != ExplodeMode::Once && trigger.matches_all(self)? =>
-                {
+            let Traits { action, redraws, leaves_the_faces, .. } = pass[0].traits();
+            let mut is_endless =
+                || Ok::<_, Error>(redraws == Redraws::Endless && trigger.matches_all(self)?);
+            match action {
+                Action::Select(selection) => on_faces = selection.fewest(on_faces),
+                Action::Explode(_) if is_endless()? => {
                     return Err(Error::new(ENDLESS, "every face explodes, so the roll never ends")
                         .with_help("explode on fewer faces, or only once"));
                 }
-                Modifier::Reroll(Retry::UntilSettled, _) if trigger.matches_all(self)? => {
-                    return Err(Error::new(
-                        ENDLESS,
-                        "every face is rerolled, so the roll never ends",
-                    )
-                    .with_help("reroll fewer faces, or only once"));
+                Action::Reroll(_) if is_endless()? => {
+                    let message = "every face is rerolled, so the roll never ends";
+                    return Err(
+                        Error::new(ENDLESS, message).with_help("reroll fewer faces, or only once")
+                    );
                 }
-                Modifier::Unique(Retry::UntilSettled, _)
-                    if on_faces > shape.distinct() && trigger.matches_all(self)? =>
-                {
+                Action::Unique(_) if on_faces > shape.distinct() && is_endless()? => {
                     return Err(shape.out_of_faces());
                 }
-                _ => {}
+                Action::Explode(_) | Action::Reroll(_) | Action::Unique(_) | Action::Clamp(..) => {}
+                Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {}
             }
-            if pass[0].leaves_the_faces() {
+            if leaves_the_faces {
                 on_faces = 0;
             }
         }

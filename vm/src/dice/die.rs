@@ -30,7 +30,7 @@ impl Faces {
             total = total.checked_add(weight).filter(|_| weight > 0 && number::in_range(value))?;
             ends.push(total);
         }
-        let values: Box<[f64]> = faces.iter().map(|face| face.0 + 0.0).collect();
+        let values: Box<[f64]> = faces.iter().map(|(value, _)| value + 0.0).collect();
         let mut sorted = values.to_vec();
         sorted.sort_by(f64::total_cmp);
         sorted.dedup();

@@ -70,6 +70,7 @@ impl Fate {
 
     /// Its name in JSON, such as `dropped`.
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
+        let (_, name) = Self::NAMES[self as usize];
+        name
     }
 }

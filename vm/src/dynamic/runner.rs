@@ -4,6 +4,7 @@ use super::Module;
 use crate::base::limits::Budget;
 use crate::base::number;
 use crate::bytecode::{FunctionId, Unit};
+use crate::cost::dynamic as price;
 use crate::dice::{Die, Shape};
 use crate::interp::{Bank, Control, Cursor, Machine};
 use crate::ir::{Instr, RegisterCode, ValueArg, ValueInstr, ValueReg};
@@ -299,7 +300,7 @@ impl<V: Clone + Default> Values<V> {
         if (base + size as usize).saturating_mul(size_of::<V>()) > budget.limits.memory_bytes {
             return Err(budget.limits.too_deep());
         }
-        budget.spend_steps(u64::from(size / 8))?;
+        budget.spend_steps((size as usize / price::VALUES_PER_STEP) as u64)?;
         self.args.truncate(variables.params as usize);
         self.registers.append(&mut self.args);
         self.registers.resize(base + size as usize, V::default());
@@ -339,7 +340,7 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
                     values.set(dst, value);
                     return Ok(Control::Next);
                 }
-                rolling.budget.spend_steps(args.len() as u64 / 4)?;
+                rolling.budget.spend_steps(args.len() as u64 / crate::cost::ARGS_PER_STEP)?;
                 values.args.clear();
                 for &arg in args {
                     let value = values.get(arg).clone();

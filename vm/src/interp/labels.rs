@@ -5,11 +5,24 @@ use crate::bytecode::TextId;
 /// Which pools and labels belong to which result.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LabelSums {
-    /// For each result but the last, where its pools and its labels end.
-    pub ends: Vec<(usize, usize)>,
-    pub sums: Vec<(TextId, f64)>,
+    /// One for each result but the last.
+    pub ends: Vec<ResultEnd>,
+    pub sums: Vec<LabelSum>,
     /// For each text, where its sum was last. A stale entry points at some other label's.
     places: Vec<usize>,
+}
+
+/// Where a result's pools and its labels end.
+#[derive(Clone, Debug)]
+pub(crate) struct ResultEnd {
+    pub pools: usize,
+    pub labels: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LabelSum {
+    pub label: TextId,
+    pub total: f64,
 }
 
 impl LabelSums {
@@ -20,20 +33,20 @@ impl LabelSums {
     }
 
     pub fn close_result(&mut self, pools: usize) {
-        self.ends.push((pools, self.sums.len()));
+        self.ends.push(ResultEnd { pools, labels: self.sums.len() });
     }
 
     pub fn label(&mut self, label: TextId, term: f64) {
         if self.places.len() <= label.index() {
             self.places.resize(label.index() + 1, 0);
         }
-        let first = self.ends.last().map_or(0, |end| end.1);
+        let first = self.ends.last().map_or(0, |end| end.labels);
         let place = &mut self.places[label.index()];
-        match self.sums.get_mut(*place).filter(|sum| *place >= first && sum.0 == label) {
-            Some(sum) => sum.1 += term,
+        match self.sums.get_mut(*place).filter(|sum| *place >= first && sum.label == label) {
+            Some(sum) => sum.total += term,
             None => {
                 *place = self.sums.len();
-                self.sums.push((label, term));
+                self.sums.push(LabelSum { label, total: term });
             }
         }
     }

@@ -13,6 +13,7 @@ use self::labels::LabelSums;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{FunctionId, Unit};
+use crate::cost;
 use crate::ir::{Instr, Pc, Reg, RegisterCode, ValueInstr};
 use crate::roll::roller::{RollContext, Roller};
 use crate::{DiceSource, Error};
@@ -147,7 +148,7 @@ impl Machine {
         loop {
             let instr = &lowered.code[at.pc];
             at.pc += 1;
-            rolling.budget.spend_steps(1)?;
+            rolling.budget.spend_steps(cost::INSTRUCTION)?;
             match *instr {
                 Instr::Move { dst, src } => regs[dst.index()] = src.get(regs),
                 Instr::Unary { op, dst, a } => regs[dst.index()] = op.apply(a.get(regs))?,
@@ -212,7 +213,7 @@ impl Machine {
                 }
                 Instr::Call { function, args, depth, .. } => {
                     let caller = at.base;
-                    rolling.budget.spend_steps(args.range().len() as u64 / 4)?;
+                    rolling.budget.spend_steps(args.range().len() as u64 / cost::ARGS_PER_STEP)?;
                     self.enter(lowered, function, depth as usize, at, rolling.budget)?;
                     let (below, frame) = self.regs.split_at_mut(at.base);
                     for (param, arg) in frame.iter_mut().zip(&lowered.args[args.range()]) {

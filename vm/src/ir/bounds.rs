@@ -8,7 +8,7 @@ use std::fmt;
 use crate::base::number::{self, Binary, Compare, Unary};
 
 /// The largest valid number.
-const MOST: f64 = number::TOO_LARGE - 1.0;
+const MOST: f64 = number::LARGEST;
 
 /// The valid numbers from `low` to `high`, or only the whole ones among them. It is never empty.
 #[derive(Clone, Copy, Debug, PartialEq)]

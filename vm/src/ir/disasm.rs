@@ -253,8 +253,8 @@ fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
             )
         }
         TunedOp::General(ref general) => {
-            let General { what, args, dsts } = &**general;
-            format!("[{}] = General {what:?} {}", list(dsts), list(args))
+            let General { what, why, args, dsts } = &**general;
+            format!("[{}] = General {what:?} {}, as {why}", list(dsts), list(args))
         }
         TunedOp::Branch { test, bonus: 0, by } => format!("Jump @{} if {test}", pc + by),
         TunedOp::Branch { test, bonus, by } => format!("Jump @{} if {test}-r{bonus}", pc + by),

@@ -4,8 +4,10 @@ use smallvec::SmallVec;
 
 use super::bounds::{Bounds, Estimate};
 use crate::base::number::Binary;
-use crate::dice::cost::{self, Spending};
-use crate::dice::{ExplodeMode, Group, Modifier, Pool, Retry, Shape};
+use crate::cost::{self, Spending};
+use crate::dice::{
+    Action, ExplodeMode, Group, Keep, Modifier, Pool, Redraws, Selection, Shape, Target, Traits,
+};
 
 /// The most that some code spends.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,7 +21,7 @@ impl Cost {
     pub(super) const UNKNOWN: Self = Self { most: Spending::UNKNOWN, is_endless: true };
 
     pub(super) fn steps(steps: u64) -> Self {
-        Self { most: Spending { dice: 0, steps }, is_endless: false }
+        Self { most: Spending::steps(steps), is_endless: false }
     }
 
     pub(super) fn then(self, next: Self) -> Self {
@@ -71,34 +73,27 @@ impl Forecast {
                 (Bounds::wholes(1.0, sides), sides)
             }
         };
-        let steps: SmallVec<[_; 4]> =
-            pool.modifiers.iter().map(|step| step.fill(&mut next)).collect();
+        let modifiers: SmallVec<[_; 4]> =
+            pool.modifiers.iter().map(|modifier| modifier.fill(&mut next)).collect();
         let rate = cost::of_each_die(&pool.modifiers);
         let mut dice = Self { kept: count, each: face, cost: Cost::default(), rate };
         let mut draws = count.high;
-        for &step in &steps {
+        for &modifier in &modifiers {
+            let Traits { action, target, redraws, .. } = modifier.traits();
             // The share of draws that end a chain is at least one in this many.
-            let odds = match step {
-                Modifier::Explode(_, None) if pool.faces.is_none() => 2.0,
-                _ => size,
-            };
-            let (again, is_endless) = match step {
-                Modifier::Explode(ExplodeMode::Once, _)
-                | Modifier::Reroll(Retry::Once, _)
-                | Modifier::Unique(Retry::Once, _) => (draws, false),
+            let is_plain = matches!((action, target), (Action::Explode(_), Target::Face(_)));
+            let odds = if is_plain && pool.faces.is_none() { 2.0 } else { size };
+            draws += match redraws {
+                Redraws::Never => 0.0,
+                Redraws::Once => draws,
                 // By Chernoff's bound, this many draws fail to end n chains once in e^45.
-                Modifier::Explode(..) | Modifier::Reroll(..) | Modifier::Unique(..) => {
-                    ((2.0 * draws + 90.0) * odds, true)
-                }
-                _ => (0.0, false),
+                Redraws::Endless => (2.0 * draws + 90.0) * odds,
             };
-            draws += again;
-            dice.cost.is_endless |= is_endless;
-            dice.modify(step, face, most_dice);
+            dice.cost.is_endless |= redraws == Redraws::Endless;
+            dice.modify(modifier, face, most_dice);
         }
-        let drawn = Spending { dice: 1, steps: rate }.times(draws as u64);
-        dice.cost.most = drawn.then(Spending { dice: 0, steps: cost::of_pool(&pool.modifiers) });
-        (dice, dice.total(&steps))
+        dice.cost.most = cost::of_pool(&pool.modifiers, draws as u64);
+        (dice, dice.total(&modifiers))
     }
 
     /// The answer to each of a group's questions, and the steps that its dice cost to go through.
@@ -121,24 +116,24 @@ impl Forecast {
         }
         let mut next = reader(numbers);
         let answer = |question: &Vec<Modifier>| {
-            let steps: SmallVec<[_; 4]> =
-                question.iter().map(|step| step.fill(&mut next)).collect();
+            let modifiers: SmallVec<[_; 4]> =
+                question.iter().map(|modifier| modifier.fill(&mut next)).collect();
             let mut asked = all;
-            steps.iter().for_each(|&step| asked.modify(step, all.each, 0.0));
-            asked.total(&steps)
+            modifiers.iter().for_each(|&modifier| asked.modify(modifier, all.each, 0.0));
+            asked.total(&modifiers)
         };
         let answers = group.questions.iter().map(answer).collect();
         (answers, all.cost.most.dice.saturating_mul(cost::of_each_member(group)))
     }
 
-    fn modify(&mut self, step: Modifier<Bounds>, face: Bounds, most_dice: f64) {
+    fn modify(&mut self, modifier: Modifier<Bounds>, face: Bounds, most_dice: f64) {
         let apply = |op, a, b| Bounds::binary(op, a, b).bounds;
-        match step {
-            Modifier::Keep(_, kept) => self.kept = apply(Binary::Min, self.kept, kept.as_count()),
-            Modifier::Drop(_, dropped) => {
-                self.kept = apply(Binary::Subtract, self.kept, dropped.as_count()).as_count();
+        match modifier.traits().action {
+            Action::Select(Selection::Ranks(Keep { drops, number, .. })) => {
+                let op = if drops { Binary::Subtract } else { Binary::Min };
+                self.kept = apply(op, self.kept, number.as_count()).as_count();
             }
-            Modifier::Explode(mode, _) => {
+            Action::Explode(mode) => {
                 let extra = apply(Binary::Subtract, face, Bounds::only(mode.penalty()));
                 if mode.compounds() {
                     let chained = sum(Bounds::wholes(0.0, most_dice), extra);
@@ -152,21 +147,17 @@ impl Forecast {
                     self.each = self.each.join(extra);
                 }
             }
-            Modifier::Reroll(..) | Modifier::Unique(..) => self.each = self.each.join(face),
-            Modifier::Min(least) => self.each = apply(Binary::Max, self.each, least),
-            Modifier::Max(most) => self.each = apply(Binary::Min, self.each, most),
-            Modifier::Success(_)
-            | Modifier::Failure(_)
-            | Modifier::Critical(_)
-            | Modifier::Fumble(_)
-            | Modifier::Sort(_) => {}
+            Action::Reroll(_) | Action::Unique(_) => self.each = self.each.join(face),
+            Action::Clamp(op, bound) => self.each = apply(op, self.each, bound),
+            Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {}
         }
     }
 
-    fn total(self, steps: &[Modifier<Bounds>]) -> Bounds {
-        let fails = steps.iter().any(|step| matches!(step, Modifier::Failure(_)));
+    fn total(self, modifiers: &[Modifier<Bounds>]) -> Bounds {
+        let fails =
+            modifiers.iter().any(|modifier| matches!(modifier.traits().action, Action::Failure));
         let score = Bounds::wholes(0.0 - f64::from(fails), 1.0);
-        sum(self.kept, if steps.iter().any(Modifier::counts) { score } else { self.each })
+        sum(self.kept, if modifiers.iter().any(Modifier::counts) { score } else { self.each })
     }
 }
 
@@ -190,9 +181,9 @@ mod tests {
     use super::*;
     use crate::dice::End;
 
-    fn forecast(steps: &[Modifier], numbers: &[f64]) -> (Forecast, Bounds) {
+    fn forecast(modifiers: &[Modifier], numbers: &[f64]) -> (Forecast, Bounds) {
         let numbers = Vec::from_iter(numbers.iter().copied().map(Bounds::only));
-        Forecast::of_pool(&Pool { faces: None, modifiers: steps.into() }, &numbers, 1e6)
+        Forecast::of_pool(&Pool { faces: None, modifiers: modifiers.into() }, &numbers, 1e6)
     }
 
     #[test]
@@ -204,7 +195,10 @@ mod tests {
 
     #[test]
     fn only_an_explosion_that_can_go_on_has_no_worst_case() {
-        let worst = |mode| forecast(&[Modifier::Explode(mode, None)], &[2.0, 6.0]).0.cost.worst();
+        let worst = |mode| {
+            let (dice, _) = forecast(&[Modifier::Explode(mode, None)], &[2.0, 6.0]);
+            dice.cost.worst()
+        };
         assert_eq!(
             (worst(ExplodeMode::Once).map(|most| most.dice), worst(ExplodeMode::Separate)),
             (Some(4), None)

@@ -4,12 +4,16 @@
 //! that each keep some and add or count those. Any stage may be missing. Single rolls and lanes each
 //! have their own way to run one, and leave every other pool to the general roller.
 
+use std::fmt;
+
 use super::graph::{Goal, Graph, Node, NodeOp};
 use super::operand::{BandPoint, Operand};
 use super::registers::{Arg, RegisterCode};
-use crate::base::number::{self, Compare};
+use crate::base::number::{self, Binary, Compare};
 use crate::bytecode::{PoolId, Unit};
-use crate::dice::{self, End, ExplodeMode, Modifier, Pool, Retry, Shape};
+use crate::dice::{
+    self, Action, End, ExplodeMode, Modifier, Pool, Retry, Selection, Shape, Target,
+};
 
 /// The most positions of a listed die, each of which takes a place in a table.
 pub(super) const MOST_POSITIONS: u32 = 1024;
@@ -58,13 +62,26 @@ pub(crate) struct Question {
     pub dst: u8,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Keep {
-    /// The end whose dice stay.
-    pub end: End,
-    /// Whether the number says how many go, and not how many stay.
-    pub drops: bool,
-    pub number: Operand,
+pub(crate) type Keep = dice::Keep<Operand>;
+
+/// Why a pool or group is left to the general roller.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NoKernel {
+    NotOnePool,
+    Faces,
+    Numbers,
+    Modifiers,
+}
+
+impl fmt::Display for NoKernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotOnePool => "it asks about totals or several pools",
+            Self::Faces => "its faces are too many, or not small and whole",
+            Self::Numbers => "a modifier's number is a fraction, or may be huge",
+            Self::Modifiers => "no kernel has these modifiers in this order",
+        })
+    }
 }
 
 /// What a kernel needs, in brief. The common forms have code that is compiled for them alone.
@@ -132,23 +149,20 @@ pub(crate) struct KernelSite<'a> {
 }
 
 impl KernelSite<'_> {
-    pub fn has_kernel(self) -> bool {
-        self.build(&mut |_, _| Operand::reg(1)).is_some()
+    /// Why the node has no kernel, if it has none.
+    pub fn refusal(self) -> Option<NoKernel> {
+        self.kernel(&mut |_, _| Operand::reg(1)).err()
     }
 
-    /// The node's kernel. If it has none, `locate` is never called.
-    pub fn kernel(self, locate: &mut Locate<'_>) -> Option<Kernel> {
-        self.has_kernel().then(|| self.build(locate)).flatten()
-    }
-
-    fn build(self, locate: &mut Locate<'_>) -> Option<Kernel> {
+    /// The node's kernel. `locate` may have been called even if it has none.
+    pub fn kernel(self, locate: &mut Locate<'_>) -> Result<Kernel, NoKernel> {
         let (id, group) = match self.node.op {
             NodeOp::Roll(pool) => (pool, None),
             NodeOp::Tally { group, thrown } => match self.lowered.thrown[thrown.range()] {
                 [dice] => (dice.pool, Some(&self.unit.groups[group.index()].dice)),
-                _ => return None,
+                _ => return Err(NoKernel::NotOnePool),
             },
-            _ => return None,
+            _ => return Err(NoKernel::NotOnePool),
         };
         let pool = &self.unit.pools[id.index()].dice;
         let (asked, own) = self.node.args.split_at(group.map_or(0, |group| group.numbers()));
@@ -162,13 +176,13 @@ impl KernelSite<'_> {
                     let modifiers = reader.fill(modifiers)?;
                     reader.question(&modifiers)
                 };
-                group.questions.iter().map(question).collect::<Option<_>>()?
+                group.questions.iter().map(question).collect::<Result<_, _>>()?
             }
-            Some(_) => return None,
+            Some(_) => return Err(NoKernel::Modifiers),
         };
         let reading = kernel.least_reading();
         kernel.form = KernelForm { dice: kernel.stages(reading), reading };
-        Some(kernel)
+        Ok(kernel)
     }
 }
 
@@ -184,37 +198,48 @@ impl KernelReader<'_, '_> {
         self.args.next().copied().unwrap_or(Arg::ZERO)
     }
 
-    fn whole(&mut self, arg: Arg, rounding: Rounding) -> Option<Operand> {
-        let Arg::Const(number) = arg else { return Some((self.locate)(arg, rounding)) };
+    fn whole(&mut self, arg: Arg, rounding: Rounding) -> Result<Operand, NoKernel> {
+        let Arg::Const(number) = arg else { return Ok((self.locate)(arg, rounding)) };
         let whole = if rounding == Rounding::Up { number.ceil() } else { number.floor() };
-        (rounding != Rounding::Exact || whole == number).then_some(Operand::constant(whole as i64))
+        let fits = rounding != Rounding::Exact || whole == number;
+        fits.then_some(Operand::constant(whole as i64)).ok_or(NoKernel::Numbers)
     }
 
-    fn point(&mut self, dice::Point { compare, number }: dice::Point<Arg>) -> Option<BandPoint> {
+    /// The dice that a modifier acts on, given the lowest and highest face.
+    fn point(
+        &mut self,
+        modifier: Modifier<Arg>,
+        ends: [Operand; 2],
+    ) -> Result<BandPoint, NoKernel> {
+        let dice::Point { compare, number } = match modifier.traits().target {
+            Target::Point(point) => point,
+            Target::Face(end) => {
+                return Ok(BandPoint::new(Compare::Equal, ends[usize::from(end == End::Highest)]));
+            }
+            Target::Every => return Err(NoKernel::Modifiers),
+        };
         let rounding = match compare {
             Compare::Equal | Compare::NotEqual => Rounding::Exact,
             Compare::Less | Compare::AtLeast => Rounding::Up,
             Compare::AtMost | Compare::Greater => Rounding::Down,
         };
-        Some(BandPoint::new(compare, self.whole(number, rounding)?))
+        Ok(BandPoint::new(compare, self.whole(number, rounding)?))
     }
 
-    /// The steps with their numbers, leaving out those that only change how dice are shown.
-    fn fill(&mut self, modifiers: &[Modifier]) -> Option<Vec<Modifier<Arg>>> {
-        let mut filled: Vec<_> =
-            modifiers.iter().map(|modifier| modifier.fill(&mut || self.next())).collect();
+    /// The modifiers with their numbers, leaving out those that only change how dice are shown.
+    fn fill(&mut self, modifiers: &[Modifier]) -> Result<Vec<Modifier<Arg>>, NoKernel> {
+        let mut filled: Vec<_> = modifiers.iter().map(|it| it.fill(&mut || self.next())).collect();
         filled.retain(|modifier| modifier.counts() || !modifier.comes_last());
-        (filled.len() == modifiers.len() || self.site.goal != Goal::Trace).then_some(filled)
+        let shows_all = filled.len() == modifiers.len() || self.site.goal != Goal::Trace;
+        shows_all.then_some(filled).ok_or(NoKernel::Modifiers)
     }
 
-    /// A kernel with no questions yet, and the steps that are left for one.
-    fn dice(&mut self, id: PoolId, pool: &Pool) -> Option<(Kernel, Vec<Modifier<Arg>>)> {
+    /// A kernel with no questions yet, and the modifiers that are left for one.
+    fn dice(&mut self, id: PoolId, pool: &Pool) -> Result<(Kernel, Vec<Modifier<Arg>>), NoKernel> {
         let count = self.next();
         let count = self.whole(count, Rounding::Down)?;
-        let listed = match pool.faces.as_deref() {
-            Some(faces) => Some(Listed::of(Shape::Listed(faces))?),
-            None => None,
-        };
+        let listed = |faces| Listed::of(Shape::Listed(faces)).ok_or(NoKernel::Faces);
+        let listed = pool.faces.as_deref().map(listed).transpose()?;
         let (sides, ends) = match &listed {
             Some(listed) => (
                 Operand::constant(listed.faces.len() as i64),
@@ -228,29 +253,33 @@ impl KernelReader<'_, '_> {
         };
         let (counts, passes): (Vec<_>, Vec<_>) =
             self.fill(&pool.modifiers)?.into_iter().partition(Modifier::counts);
-        let (again, passes) = self.again(&passes, ends, listed.is_none())?;
-        let (clamp, passes) = self.clamp(passes)?;
+        let mut passes = &passes[..];
+        let again = self.again(&mut passes, ends, listed.is_none())?;
+        let clamp =
+            match [self.bound(&mut passes, Binary::Max)?, self.bound(&mut passes, Binary::Min)?] {
+                [None, None] => None,
+                [least, most] => Some([
+                    least.unwrap_or(Operand::constant(-1 << 53)),
+                    most.unwrap_or(Operand::constant(1 << 53)),
+                ]),
+            };
         let (questions, form) =
             (Box::default(), KernelForm { dice: Stages::Mixed, reading: Reading::Ranks });
         let kernel = Kernel { pool: id, count, sides, listed, again, clamp, questions, form };
-        Some((kernel, [passes, &counts].concat()))
+        Ok((kernel, [passes, &counts].concat()))
     }
 
-    fn again<'s>(
+    /// Takes an explosion or a reroll from the front of the passes.
+    fn again(
         &mut self,
-        passes: &'s [Modifier<Arg>],
-        [lowest, highest]: [Operand; 2],
+        passes: &mut &[Modifier<Arg>],
+        ends: [Operand; 2],
         is_numbered: bool,
-    ) -> Option<(Again, &'s [Modifier<Arg>])> {
-        let mut or_equal = |point: Option<dice::Point<Arg>>, number| match point {
-            Some(point) => self.point(point),
-            None => Some(BandPoint::new(Compare::Equal, number)),
-        };
-        Some(match *passes {
-            [Modifier::Explode(mode, point), ref rest @ ..] => {
-                (Again::Explode(mode, or_equal(point, highest)?), rest)
-            }
-            [Modifier::Reroll(retry, point), ref rest @ ..] => {
+    ) -> Result<Again, NoKernel> {
+        let Some(&first) = passes.first() else { return Ok(Again::Never) };
+        let (again, taken) = match first.traits().action {
+            Action::Explode(mode) => (Again::Explode(mode, self.point(first, ends)?), 1),
+            Action::Reroll(retry) => {
                 // `r1r2` is how many people write `r<=2`.
                 let names = |(modifier, face): &(&Modifier<Arg>, u32)| {
                     let point =
@@ -258,58 +287,65 @@ impl KernelReader<'_, '_> {
                     is_numbered && **modifier == Modifier::Reroll(retry, Some(point))
                 };
                 match passes.iter().zip(1..).take_while(names).count() {
-                    0 | 1 => (Again::Reroll(retry, or_equal(point, lowest)?), rest),
+                    0 | 1 => (Again::Reroll(retry, self.point(first, ends)?), 1),
                     faces => {
                         let point =
                             BandPoint::new(Compare::AtMost, Operand::constant(faces as i64));
-                        (Again::Reroll(retry, point), &passes[faces..])
+                        (Again::Reroll(retry, point), faces)
                     }
                 }
             }
-            _ => (Again::Never, passes),
-        })
-    }
-
-    fn clamp<'s>(
-        &mut self,
-        passes: &'s [Modifier<Arg>],
-    ) -> Option<(Option<Clamp>, &'s [Modifier<Arg>])> {
-        let (least, most, rest) = match *passes {
-            [Modifier::Min(least), Modifier::Max(most), ref rest @ ..] => {
-                (Some(least), Some(most), rest)
+            Action::Select(_) | Action::Clamp(..) | Action::Unique(_) => (Again::Never, 0),
+            Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {
+                (Again::Never, 0)
             }
-            [Modifier::Min(least), ref rest @ ..] => (Some(least), None, rest),
-            [Modifier::Max(most), ref rest @ ..] => (None, Some(most), rest),
-            _ => return Some((None, passes)),
         };
-        let mut bound = |arg: Option<Arg>, sign: i64| match arg {
-            Some(arg) if self.site.graph.bounds(arg).magnitude() > MOST_VALUE => None,
-            Some(arg) => self.whole(arg, Rounding::Exact),
-            None => Some(Operand::constant(sign << 53)),
-        };
-        Some((Some([bound(least, -1)?, bound(most, 1)?]), rest))
+        *passes = &passes[taken..];
+        Ok(again)
     }
 
-    fn question(&mut self, modifiers: &[Modifier<Arg>]) -> Option<Question> {
+    /// Takes a clamp by this operation from the front of the passes.
+    fn bound(
+        &mut self,
+        passes: &mut &[Modifier<Arg>],
+        wanted: Binary,
+    ) -> Result<Option<Operand>, NoKernel> {
+        let Some(Action::Clamp(op, bound)) = passes.first().map(|first| first.traits().action)
+        else {
+            return Ok(None);
+        };
+        if op != wanted {
+            return Ok(None);
+        } else if self.site.graph.bounds(bound).magnitude() > MOST_VALUE {
+            return Err(NoKernel::Numbers);
+        }
+        *passes = &passes[1..];
+        self.whole(bound, Rounding::Exact).map(Some)
+    }
+
+    fn question(&mut self, modifiers: &[Modifier<Arg>]) -> Result<Question, NoKernel> {
         let mut question =
             Question { keep: None, success: BandPoint::NONE, failure: BandPoint::NONE, dst: 0 };
         for &modifier in modifiers {
-            match modifier {
-                Modifier::Keep(end, number) | Modifier::Drop(end, number)
+            match modifier.traits().action {
+                Action::Select(Selection::Ranks(dice::Keep { end, drops, number }))
                     if question.keep.is_none() =>
                 {
-                    let drops = matches!(modifier, Modifier::Drop(..));
-                    let end =
-                        if drops == (end == End::Lowest) { End::Highest } else { End::Lowest };
                     question.keep =
                         Some(Keep { end, drops, number: self.whole(number, Rounding::Down)? });
                 }
-                Modifier::Success(point) => question.success = self.point(point)?,
-                Modifier::Failure(point) => question.failure = self.point(point)?,
-                _ => return None,
+                Action::Success => question.success = self.point(modifier, [Operand::ZERO; 2])?,
+                Action::Failure => question.failure = self.point(modifier, [Operand::ZERO; 2])?,
+                Action::Select(_)
+                | Action::Clamp(..)
+                | Action::Explode(_)
+                | Action::Reroll(_)
+                | Action::Unique(_)
+                | Action::Mark(_)
+                | Action::Sort(_) => return Err(NoKernel::Modifiers),
             }
         }
-        Some(question)
+        Ok(question)
     }
 }
 

@@ -84,7 +84,8 @@ impl Registers {
     /// A register that nothing needs at this place, held until `last`.
     pub fn take(&mut self, place: usize, last: usize) -> usize {
         let mut register = self.until.len();
-        while let Some(&Reverse((until, free))) = self.queue.peek().filter(|next| next.0.0 < place)
+        while let Some(&Reverse((until, free))) = self.queue.peek()
+            && until < place
         {
             self.queue.pop();
             if until == self.until[free] {

@@ -77,93 +77,43 @@ pub(crate) struct PoolArgs {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)] // A plain tag byte dispatches faster than one packed into a field's spare values.
 pub(crate) enum Instr {
-    Move {
-        dst: Reg,
-        src: Arg,
-    },
-    Unary {
-        op: Unary,
-        dst: Reg,
-        a: Arg,
-    },
-    Binary {
-        op: Binary,
-        dst: Reg,
-        a: Arg,
-        b: Arg,
-    },
-    Compare {
-        op: Compare,
-        dst: Reg,
-        a: Arg,
-        b: Arg,
-    },
-    /// Adds a pool's total to `plus`.
-    Roll {
-        dst: Reg,
-        plus: Arg,
-        dice: PoolArgs,
-    },
-    /// Its numbers stay in their registers until the `Tally`, so an engine may wait until then.
-    Throw {
-        dice: PoolArgs,
-    },
-    /// Writes an answer to each register of `dsts`. `thrown` lists the pools that it takes.
-    Tally {
-        group: GroupId,
-        args: Items,
-        thrown: Items,
-        dsts: Items,
-    },
-    Label {
-        label: TextId,
-        src: Arg,
-    },
-    LabelThrown {
-        label: TextId,
-    },
-    Yield {
-        src: Arg,
-    },
-    Jump {
-        to: Pc,
-    },
-    /// Jumps unless the comparison holds.
-    Unless {
-        op: Compare,
-        a: Arg,
-        b: Arg,
-        to: Pc,
-    },
-    /// Sets the counter, and jumps if it is 0.
-    Repeat {
-        counter: Reg,
-        count: Arg,
-        to: Pc,
-    },
-    /// Counts down, and jumps back unless that reaches 0.
-    Again {
-        counter: Reg,
-        to: Pc,
-    },
-    /// `depth` counts the inlined calls that this one is within, and itself.
-    Call {
-        dst: Reg,
-        function: FunctionId,
-        args: Items,
-        depth: u32,
-    },
-    Return {
-        src: Arg,
-    },
-    GetGlobal {
-        dst: Reg,
-        global: Global,
-    },
-    SetGlobal {
-        global: Global,
-        src: Arg,
-    },
+    /// `dst = src`
+    Move { dst: Reg, src: Arg },
+    /// `dst = op(a)`
+    Unary { op: Unary, dst: Reg, a: Arg },
+    /// `dst = a op b`
+    Binary { op: Binary, dst: Reg, a: Arg, b: Arg },
+    /// `dst = 1 if a op b, else 0`
+    Compare { op: Compare, dst: Reg, a: Arg, b: Arg },
+    /// `dst = plus + the total of dice`
+    Roll { dst: Reg, plus: Arg, dice: PoolArgs },
+    /// `thrown += dice`. Its numbers stay in their registers, so an engine may wait for the `Tally`
+    Throw { dice: PoolArgs },
+    /// `dsts = the answers to group's questions about thrown`
+    Tally { group: GroupId, args: Items, thrown: Items, dsts: Items },
+    /// `labels[label] += src`
+    Label { label: TextId, src: Arg },
+    /// `labels[label] += the total of the last thrown pool`
+    LabelThrown { label: TextId },
+    /// `results += src`
+    Yield { src: Arg },
+    /// `pc = to`
+    Jump { to: Pc },
+    /// `pc = to unless a op b`
+    Unless { op: Compare, a: Arg, b: Arg, to: Pc },
+    /// `counter = floor(count)`, and `pc = to` if that is 0
+    Repeat { counter: Reg, count: Arg, to: Pc },
+    /// `counter -= 1`, and `pc = to` unless that is 0
+    Again { counter: Reg, to: Pc },
+    /// `dst = function(args)`. `depth` counts the inlined calls that it is within, and itself
+    Call { dst: Reg, function: FunctionId, args: Items, depth: u32 },
+    /// `the caller's dst = src`, or the last result
+    Return { src: Arg },
+    /// `dst = globals[global]`
+    GetGlobal { dst: Reg, global: Global },
+    /// `globals[global] = src`
+    SetGlobal { global: Global, src: Arg },
+    /// An instruction of the second bank
     Value(ValueInstr),
 }
 
@@ -177,37 +127,20 @@ pub(crate) enum ValueArg {
 /// An instruction of the second bank, which only scripts and rules have.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ValueInstr {
-    Move {
-        dst: ValueReg,
-        src: ValueArg,
-    },
-    Native {
-        dst: ValueReg,
-        native: u8,
-        operand: u32,
-        args: Items,
-    },
-    Truth {
-        dst: Reg,
-        src: ValueArg,
-    },
-    /// Jumps unless the value is true.
-    Unless {
-        src: ValueArg,
-        to: Pc,
-    },
-    ToNumber {
-        dst: Reg,
-        src: ValueArg,
-    },
-    ToValue {
-        dst: ValueReg,
-        src: Arg,
-        kind: Kind,
-    },
-    Return {
-        src: ValueArg,
-    },
+    /// `dst = src`
+    Move { dst: ValueReg, src: ValueArg },
+    /// `dst = natives[native](operand, args)`
+    Native { dst: ValueReg, native: u8, operand: u32, args: Items },
+    /// `dst = 1 if src is true, else 0`
+    Truth { dst: Reg, src: ValueArg },
+    /// `pc = to unless src is true`
+    Unless { src: ValueArg, to: Pc },
+    /// `dst = src`, as an input of a formula
+    ToNumber { dst: Reg, src: ValueArg },
+    /// `dst = src`, as a result of this kind
+    ToValue { dst: ValueReg, src: Arg, kind: Kind },
+    /// `the caller's dst = src`
+    Return { src: ValueArg },
 }
 
 impl Instr {

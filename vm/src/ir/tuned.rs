@@ -4,7 +4,7 @@
 //! interpreter makes the roll again with the same dice. So its checks may be too strict, but never
 //! too lax, and it must never draw a die that the interpreter would not.
 
-use super::kernel::{Kernel, KernelForm};
+use super::kernel::{Kernel, KernelForm, NoKernel};
 use super::operand::{AnyOperand, Operand, Test};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{Global, GroupId, PoolId, TextId};
@@ -20,170 +20,61 @@ pub(crate) const FUEL_STEPS: u64 = 8;
 #[repr(u8)] // A plain tag byte dispatches faster than one packed into a field's spare values.
 pub(crate) enum TunedOp {
     /// `dst = a`
-    Move {
-        dst: u8,
-        a: Operand,
-    },
+    Move { dst: u8, a: Operand },
     /// `dst = a + b`
-    Add {
-        dst: u8,
-        a: Operand,
-        b: Operand,
-    },
+    Add { dst: u8, a: Operand, b: Operand },
     /// `dst = plus + a - b`
-    Subtract {
-        dst: u8,
-        plus: Operand,
-        a: Operand,
-        b: Operand,
-    },
+    Subtract { dst: u8, plus: Operand, a: Operand, b: Operand },
     /// `dst = plus + a * b`
-    Multiply {
-        dst: u8,
-        plus: Operand,
-        a: Operand,
-        b: Operand,
-    },
+    Multiply { dst: u8, plus: Operand, a: Operand, b: Operand },
     /// `dst = plus + floor(a * times / 2^shift)`
-    Scale {
-        dst: u8,
-        plus: Operand,
-        a: Operand,
-        times: i32,
-        shift: u8,
-    },
+    Scale { dst: u8, plus: Operand, a: Operand, times: i32, shift: u8 },
     /// `dst = plus + min(a, b)`
-    Min {
-        dst: u8,
-        plus: Operand,
-        a: Operand,
-        b: Operand,
-    },
+    Min { dst: u8, plus: Operand, a: Operand, b: Operand },
     /// `dst = plus + max(a - r[less], b)`, as when armour leaves some least damage
-    Max {
-        dst: u8,
-        plus: Operand,
-        a: Operand,
-        less: u8,
-        b: Operand,
-    },
+    Max { dst: u8, plus: Operand, a: Operand, less: u8, b: Operand },
     /// `dst = min(max(a - r[less], least), most)`
-    Clamp {
-        dst: u8,
-        a: Operand,
-        less: u8,
-        least: Operand,
-        most: Operand,
-    },
+    Clamp { dst: u8, a: Operand, less: u8, least: Operand, most: Operand },
     /// `dst = a op b`, for `+ - * %`, or give up
-    Checked {
-        op: Binary,
-        dst: u8,
-        a: Operand,
-        b: Operand,
-    },
+    Checked { op: Binary, dst: u8, a: Operand, b: Operand },
     /// `dst = plus + (1 if test, else 0)`
-    Count {
-        dst: u8,
-        plus: Operand,
-        test: Test,
-    },
+    Count { dst: u8, plus: Operand, test: Test },
     /// `dst = a if test, else b`, of either kind
-    Select {
-        dst: u8,
-        test: Test,
-        a: Operand,
-        b: Operand,
-    },
+    Select { dst: u8, test: Test, a: Operand, b: Operand },
 
     /// `dst = a op b` in doubles, rounded down to a whole number if `floor`, or give up
-    Real {
-        op: Binary,
-        dst: u8,
-        floor: bool,
-        a: AnyOperand,
-        b: AnyOperand,
-    },
+    Real { op: Binary, dst: u8, floor: bool, a: AnyOperand, b: AnyOperand },
     /// `dst = a * b / over`, likewise. Its product must be a valid number
-    Product {
-        dst: u8,
-        floor: bool,
-        a: AnyOperand,
-        b: AnyOperand,
-        over: f64,
-    },
+    Product { dst: u8, floor: bool, a: AnyOperand, b: AnyOperand, over: f64 },
     /// `dst = op(a)` in doubles, or give up
-    Function {
-        op: Unary,
-        dst: AnyOperand,
-        a: AnyOperand,
-    },
+    Function { op: Unary, dst: AnyOperand, a: AnyOperand },
     /// `dst = 1 if a op b in doubles, else 0`
-    Compare {
-        op: Compare,
-        dst: u8,
-        a: AnyOperand,
-        b: AnyOperand,
-    },
+    Compare { op: Compare, dst: u8, a: AnyOperand, b: AnyOperand },
     /// `dst = a` as the other kind, or give up if that would lose a fraction
-    Convert {
-        dst: AnyOperand,
-        a: AnyOperand,
-    },
+    Convert { dst: AnyOperand, a: AnyOperand },
 
     /// `dst = plus + one die with these sides`, or give up
-    Die {
-        dst: u8,
-        plus: Operand,
-        sides: Operand,
-        pool: PoolId,
-    },
+    Die { dst: u8, plus: Operand, sides: Operand, pool: PoolId },
     /// `dst = plus + the sum of count dice with these sides`, or give up
-    Sum {
-        dst: u8,
-        plus: Operand,
-        count: Operand,
-        sides: Operand,
-        pool: PoolId,
-    },
+    Sum { dst: u8, plus: Operand, count: Operand, sides: Operand, pool: PoolId },
     /// `dst = plus + the first answer of a kernel`, which writes any others itself, or give up
-    Kernel {
-        form: KernelForm,
-        dst: u8,
-        plus: Operand,
-        kernel: Box<Kernel>,
-    },
+    Kernel { form: KernelForm, dst: u8, plus: Operand, kernel: Box<Kernel> },
     /// Has the general roller do something, or gives up
     General(Box<General>),
 
     /// `pc += by if test, else 1`, with `r[bonus]` added to the left of the test
-    Branch {
-        test: Test,
-        bonus: u8,
-        by: i32,
-    },
+    Branch { test: Test, bonus: u8, by: i32 },
     /// `dst = a`, and `pc += by`
-    MoveJump {
-        dst: u8,
-        a: Operand,
-        by: i32,
-    },
+    MoveJump { dst: u8, a: Operand, by: i32 },
     /// `pc += by`
-    Jump {
-        by: i32,
-    },
+    Jump { by: i32 },
     /// Pays `fuel` for each of a loop's turns, or gives up
-    Pay {
-        turns: Operand,
-        fuel: u64,
-    },
+    Pay { turns: Operand, fuel: u64 },
     /// `fuel >>= fuel_shift`, for dice of many steps, and gives up unless calls may go this deep
-    Start {
-        call_depth: usize,
-        fuel_shift: u32,
-    },
+    Start { call_depth: usize, fuel_shift: u32 },
     /// Ends with the last result
     Return(AnyOperand),
+    /// Leaves the roll to the general interpreter
     GiveUp,
 
     /// Adds a term to a label's sum
@@ -200,6 +91,7 @@ pub(crate) enum TunedOp {
 #[derive(Debug)]
 pub(crate) struct General {
     pub what: Task,
+    pub why: NoKernel,
     pub args: Box<[AnyOperand]>,
     pub dsts: Box<[AnyOperand]>,
 }

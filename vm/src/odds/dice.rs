@@ -11,7 +11,8 @@ use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::base::limits::Budget;
 use crate::bytecode::{GroupId, PoolId, Unit};
-use crate::dice::cost::Spending;
+use crate::cost::odds as price;
+use crate::cost::{self, Spending};
 use crate::dice::fill_modifiers;
 use crate::ir::{Arg, Items, PoolArgs, Reg, RegisterCode};
 use crate::{Error, Limits};
@@ -44,7 +45,9 @@ impl<'a> Problem<'a> {
         let mut budget = Budget::new(self.limits);
         budget.spend_dice(count)?;
         let checked = budget.check_ends(count, shape, &modifiers);
-        _ = self.meter.spend(modifiers.len() + (self.limits.steps - budget.steps) as usize, 10);
+        _ = self
+            .meter
+            .spend(modifiers.len() + (self.limits.steps - budget.steps) as usize, price::TERM);
         checked.map(|()| Thrown {
             count: usize::try_from(count).unwrap_or(usize::MAX),
             shape,
@@ -54,7 +57,7 @@ impl<'a> Problem<'a> {
 
     /// The odds of one pool with these numbers.
     pub fn pool<W: Weight>(&self, id: PoolId, numbers: &[f64]) -> Result<Outcomes<W>, Error> {
-        self.meter.spend(1, 500)?;
+        self.meter.spend(1, price::POOL)?;
         match self.thrown(id, &mut reader(numbers)) {
             Ok(pool) => Solver::new(self.meter, self.cutoff).pool(&pool),
             Err(error) => Ok(Outcomes::failing(error, 1)),
@@ -108,8 +111,11 @@ impl<'a> Problem<'a> {
             (0..dsts.len()).filter(|&index| (transfer.is_live)(dsts[index])).collect();
         let cases = transfer.cases(&args)?;
         let outcomes = self.each(cases.keys(), |numbers| {
-            self.meter
-                .spend(1 + free.iter().map(Table::len).sum::<usize>() / 64 + dsts.len(), 500)?;
+            self.meter.spend(
+                1 + free.iter().map(Table::len).sum::<usize>() / price::ROWS_COPIED_PER_POOL
+                    + dsts.len(),
+                price::POOL,
+            )?;
             let mut next = reader(numbers);
             let pools: Result<Vec<_>, _> =
                 thrown.iter().map(|dice| self.thrown(dice.pool, &mut next)).collect();
@@ -126,7 +132,11 @@ impl<'a> Problem<'a> {
             };
             let questions: Vec<_> = asked.iter().map(|&index| questions[index].clone()).collect();
             let totals = free.iter().cloned().chain((0..tied).map(|_| Table::certain(&[next()])));
-            Solver::new(self.meter, self.cutoff).group(&pools, totals.collect(), &questions)
+            let mut outcomes =
+                Solver::new(self.meter, self.cutoff).group(&pools, totals.collect(), &questions)?;
+            let asking = Spending::steps(cost::of_group(group, outcomes.spending.dice));
+            outcomes.spending = outcomes.spending.then(asking);
+            Ok(outcomes)
         })?;
         transfer.draw(cases, outcomes, &asked.iter().map(|&index| dsts[index]).collect::<Vec<_>>())
     }
@@ -140,9 +150,9 @@ impl<'a> Problem<'a> {
         let mut leases = SmallVec::<[_; 1]>::new();
         let solve = |key| {
             let outcomes = solve(key)?;
-            leases.push(
-                self.meter.lease(256 + outcomes.table.len() as u64 * outcomes.table.row_bytes())?,
-            );
+            leases.push(self.meter.lease(
+                price::TABLE_BYTES + outcomes.table.len() as u64 * outcomes.table.row_bytes(),
+            )?);
             Ok(Rc::new(outcomes))
         };
         keys.map(solve).collect()

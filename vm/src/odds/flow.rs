@@ -19,9 +19,11 @@ use super::table::Table;
 use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::Error;
-use crate::base::number::{self, Binary};
+use crate::base::limits::Budget;
+use crate::base::number::{self, Binary, Compare};
 use crate::bytecode::FunctionId;
-use crate::dice::cost::Spending;
+use crate::cost::odds as price;
+use crate::cost::{self, Spending};
 use crate::ir::{Arg, Instr, Reg};
 
 /// The odds of a whole program.
@@ -34,8 +36,18 @@ pub(super) struct Solution<W> {
     pub is_cut: bool,
 }
 
-/// A function, and the bits of its arguments and of the shared globals.
-type CallKey = (FunctionId, SmallVec<[u64; 4]>);
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct CallKey {
+    function: FunctionId,
+    /// The bits of its arguments, and of the shared globals.
+    bits: SmallVec<[u64; 4]>,
+}
+
+impl CallKey {
+    fn new(function: FunctionId, numbers: &[f64]) -> Self {
+        Self { function, bits: numbers.iter().map(|x| x.to_bits()).collect() }
+    }
+}
 
 /// The states that leave an instruction, each with where it goes.
 type Onward<W> = SmallVec<[(usize, State<W>); 2]>;
@@ -71,10 +83,10 @@ impl<W: Weight> Evaluation<W> {
 pub(super) struct Flow<'a, W> {
     problem: Problem<'a>,
     shared: SharedGlobals,
-    livenesses: Vec<Option<Rc<Liveness>>>,
+    liveness_of: Vec<Option<Rc<Liveness>>>,
     /// A summary that was cut off holds only for the depth that it was allowed.
     summaries: HashMap<(CallKey, Option<usize>), CallOdds<W>, FixedState>,
-    /// Calls that the walk in progress is waiting for.
+    /// Calls that the evaluation in progress is waiting for.
     wanted: Vec<Evaluation<W>>,
 }
 
@@ -86,16 +98,15 @@ impl<'a, W: Weight> Flow<'a, W> {
         depth: usize,
     ) -> Result<Solution<W>, Error> {
         let (lowered, summaries) = (problem.lowered, HashMap::default());
-        let livenesses = vec![None; lowered.routines.len()];
+        let liveness_of = vec![None; lowered.routines.len()];
         let mut flow = Self {
             problem,
             shared: SharedGlobals::of(lowered),
-            livenesses,
+            liveness_of,
             summaries,
             wanted: Vec::new(),
         };
-        let mut main =
-            Evaluation::new((FunctionId(0), globals.iter().map(|x| x.to_bits()).collect()), depth);
+        let mut main = Evaluation::new(CallKey::new(FunctionId(0), globals), depth);
         while !flow.advance(&mut main)? {
             let mut stack = std::mem::take(&mut flow.wanted);
             while let Some(mut evaluation) = stack.pop() {
@@ -134,7 +145,9 @@ impl<'a, W: Weight> Flow<'a, W> {
             table = table.filter(|_, weight| is_likely(weight));
         }
         let _lease = self.problem.meter.lease(
-            512 + 16 * evaluation.key.1.len() as u64 + table.len() as u64 * table.row_bytes(),
+            2 * price::TABLE_BYTES
+                + 16 * evaluation.key.bits.len() as u64
+                + table.len() as u64 * table.row_bytes(),
         )?;
         let outcomes =
             Rc::new(Outcomes { table, losses: evaluation.losses, spending: evaluation.spending });
@@ -145,7 +158,7 @@ impl<'a, W: Weight> Flow<'a, W> {
 
     fn liveness(&mut self, function: FunctionId) -> Result<Rc<Liveness>, Error> {
         let Problem { lowered, meter, .. } = self.problem;
-        Ok(Rc::clone(match &mut self.livenesses[function.index()] {
+        Ok(Rc::clone(match &mut self.liveness_of[function.index()] {
             Some(known) => known,
             unknown => {
                 unknown.insert(Rc::new(Liveness::new(function, lowered, &self.shared, meter)?))
@@ -153,10 +166,10 @@ impl<'a, W: Weight> Flow<'a, W> {
         }))
     }
 
-    /// The state at the start of a walk.
+    /// The state at the start of an evaluation.
     fn enter(
         &self,
-        (function, key): &CallKey,
+        CallKey { function, bits: key }: &CallKey,
         liveness: &Liveness,
         start: usize,
     ) -> Result<State<W>, Error> {
@@ -165,7 +178,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             .map(Reg::new)
             .chain(self.shared.all.iter().map(|&global| liveness.global(global)));
         let mut state = State::new();
-        self.problem.meter.spend(key.len() + 4, 100)?;
+        self.problem.meter.spend(key.len() + 4, price::SMALL_TABLE)?;
         for (reg, &bits) in regs.zip(key).filter(|(reg, _)| liveness.before(start).has(*reg)) {
             state.insert(
                 SmallVec::from_slice(&[reg]),
@@ -176,21 +189,24 @@ impl<'a, W: Weight> Flow<'a, W> {
         Ok(state)
     }
 
-    /// Runs a walk to its end, or until it needs the summaries in `wanted`. Returns whether it ended.
+    /// Runs an evaluation to its end, or until it needs the summaries in `wanted`. Returns whether it ended.
     fn advance(&mut self, evaluation: &mut Evaluation<W>) -> Result<bool, Error> {
         let Problem { unit, lowered, meter, .. } = self.problem;
-        let liveness = self.liveness(evaluation.key.0)?;
+        let liveness = self.liveness(evaluation.key.function)?;
         let mut waiting = match evaluation.waiting.take() {
             Some(waiting) => waiting,
             None => {
-                let start = lowered.routines[evaluation.key.0.index()].code.start as usize;
+                let start = lowered.routines[evaluation.key.function.index()].code.start as usize;
                 BTreeMap::from([(start, self.enter(&evaluation.key, &liveness, start)?)])
             }
         };
         while self.wanted.is_empty() {
             let Some((pc, state)) = waiting.pop_first() else { return Ok(true) };
             let locate = |error: Error| error.at(unit.place(lowered.op_of(pc)));
-            meter.spend(state.size() + 40, 12 + W::product_cost(&W::one(), &W::one()))?;
+            meter.spend(
+                state.size() + price::INSTRUCTION_REGISTERS,
+                price::REGISTER + W::product_cost(&W::one(), &W::one()),
+            )?;
             let had_failed = evaluation.losses.error.is_some();
             let next = self.transfer(pc, state, &liveness, evaluation).map_err(locate)?;
             if !had_failed {
@@ -225,9 +241,17 @@ impl<'a, W: Weight> Flow<'a, W> {
         let is_live = |reg| next.has(reg) || target.is_some_and(|live| live.has(reg));
         let mut transfer =
             Transfer { state, losses: &mut evaluation.losses, is_live: &is_live, meter };
-        transfer.state.spending.steps = transfer.state.spending.steps.saturating_add(1);
+        transfer.state.spending.steps =
+            transfer.state.spending.steps.saturating_add(cost::INSTRUCTION);
         let mut copy = |dst, src| transfer.compute(dst, [src, Arg::ZERO], |x, _| Ok(x));
         let go = |to: usize, state| Ok(SmallVec::from_iter([(to, state)]));
+        let fork = |transfer: Transfer<'_, W>, op: Compare, args, targets: [usize; 2]| {
+            let live = targets.map(|to| liveness.before(to));
+            Ok(targets
+                .into_iter()
+                .zip(transfer.branch(args, |a, b| op.holds(a, b), live)?)
+                .collect())
+        };
         match instr {
             Instr::Move { dst, src } => copy(dst, src)?,
             Instr::GetGlobal { dst, global } => copy(dst, Arg::Reg(liveness.global(global)))?,
@@ -264,35 +288,22 @@ impl<'a, W: Weight> Flow<'a, W> {
             Instr::Throw { .. } | Instr::Label { .. } | Instr::LabelThrown { .. } => {}
             Instr::Jump { to } => return go(to.index(), transfer.state),
             Instr::Unless { op, a, b, to } => {
-                let states = transfer.branch(
-                    [a, b],
-                    |a, b| op.holds(a, b),
-                    [next, liveness.before(to.index())],
-                )?;
-                return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
+                return fork(transfer, op, [a, b], [pc + 1, to.index()]);
             }
             Instr::Repeat { counter, count, to } => {
-                let budget = crate::base::limits::Budget::new(limits);
-                transfer.compute(counter, [count, Arg::ZERO], |x, _| {
-                    budget.repeats(x).map(|count| count as f64)
-                })?;
-                let states = transfer.branch(
+                let repeats = |x, _| Budget::new(limits).repeats(x).map(|count| count as f64);
+                transfer.compute(counter, [count, Arg::ZERO], repeats)?;
+                return fork(
+                    transfer,
+                    Compare::Greater,
                     [Arg::Reg(counter), Arg::ZERO],
-                    |a, b| a > b,
-                    [next, liveness.before(to.index())],
-                )?;
-                return Ok([pc + 1, to.index()].into_iter().zip(states).collect());
+                    [pc + 1, to.index()],
+                );
             }
             Instr::Again { counter, to } => {
-                transfer.compute(counter, [Arg::Reg(counter), Arg::ZERO], |x, _| {
-                    number::checked(x - 1.0)
-                })?;
-                let states = transfer.branch(
-                    [Arg::Reg(counter), Arg::ZERO],
-                    |a, b| a > b,
-                    [liveness.before(to.index()), next],
-                )?;
-                return Ok([to.index(), pc + 1].into_iter().zip(states).collect());
+                let counted = [Arg::Reg(counter), Arg::ZERO];
+                transfer.compute(counter, counted, |x, _| number::checked(x - 1.0))?;
+                return fork(transfer, Compare::Greater, counted, [to.index(), pc + 1]);
             }
             Instr::Call { function, depth, .. } => {
                 let (reads, writes) = (
@@ -306,10 +317,8 @@ impl<'a, W: Weight> Flow<'a, W> {
                 };
                 let cases = transfer.cases(&reads)?;
                 let mut outcomes = Vec::new();
-                for key in
-                    cases.keys().map(|key| (function, key.iter().map(|x| x.to_bits()).collect()))
-                {
-                    meter.spend(1, 300)?;
+                for key in cases.keys().map(|key| CallKey::new(function, key)) {
+                    meter.spend(1, price::LOOK_UP)?;
                     meter.fit(
                         self.wanted.len(),
                         2 * size_of::<Evaluation<W>>() as u64 + 8 * reads.len() as u64,
@@ -327,12 +336,12 @@ impl<'a, W: Weight> Flow<'a, W> {
                 }
                 if !self.wanted.is_empty() {
                     transfer.postpone(cases);
-                    transfer.state.spending.steps -= 1;
+                    transfer.state.spending.steps -= cost::INSTRUCTION;
                     return go(pc, transfer.state);
                 }
                 transfer.draw(cases, outcomes, &writes)?;
             }
-            Instr::Return { .. } if evaluation.key.0.0 != 0 => {
+            Instr::Return { .. } if evaluation.key.function != FunctionId(0) => {
                 evaluation.spending = transfer.state.spending;
                 evaluation.results.push(
                     transfer

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::meter::{Lease, Meter};
 use crate::Error;
 use crate::bytecode::{FunctionId, Global};
+use crate::cost::odds as price;
 use crate::ir::{Arg, Instr, Reg, RegisterCode};
 
 /// The globals that called functions read or write. A call takes all of them as further arguments,
@@ -90,7 +91,8 @@ impl Liveness {
             let mut instr = lowered.code[pc];
             let (reads, writes) =
                 (self.reads(&instr, lowered, shared), self.writes(&instr, lowered, shared));
-            meter.spend(self.words + reads.len() + writes.len() + 16, 4)?;
+            meter
+                .spend(self.words + reads.len() + writes.len() + price::SETUP_TURNS, price::TEST)?;
             live.clear();
             live.resize(self.words, 0);
             let next = (!matches!(instr, Instr::Jump { .. })).then_some(pc + 1);

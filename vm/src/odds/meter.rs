@@ -1,7 +1,4 @@
 //! The budget for odds, and the account of probability that does not reach an outcome.
-//!
-//! Work is counted in steps and never timed, so the same question is answered or refused alike on
-//! every machine.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -22,11 +19,14 @@ pub(crate) struct Meter {
 }
 
 /// Memory that counts against the meter until this is dropped.
-pub(super) struct Lease(u64, Rc<Cell<u64>>);
+pub(super) struct Lease {
+    bytes: u64,
+    held: Rc<Cell<u64>>,
+}
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.1.set(self.1.get() - self.0);
+        self.held.set(self.held.get() - self.bytes);
     }
 }
 
@@ -70,7 +70,7 @@ impl Meter {
 
     pub(super) fn lease(&self, bytes: u64) -> Result<Lease, Error> {
         self.keep(bytes)?;
-        Ok(Lease(bytes, Rc::clone(&self.held)))
+        Ok(Lease { bytes, held: Rc::clone(&self.held) })
     }
 }
 

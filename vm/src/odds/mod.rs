@@ -1,6 +1,18 @@
 //! Exact odds, from register code alone.
 //!
-//! [`flow`] carries a distribution over the live registers through the program, and [`pool`] gives
+//! Take `r = 1d4, r[0] > 2 -> 1d2 + r[0] ; 0`. The state is a table of the live registers, with a
+//! weight for each row, and each instruction turns one table into the next:
+//!
+//! ```text
+//! r0 = Roll 1d4          r0: 1, 2, 3, 4     a quarter each
+//! Jump @4 unless r0 > 2  r0: 3, 4           the other half waits at @4, with nothing live
+//! r1 = Roll 1d2 + r0     r1: 4, 5, 6        1/8, 1/4, 1/8: r0 has died, so rows have merged
+//! Jump @5
+//! r1 = 0                 r1: 0              a half
+//! Return r1              r1: 0, 4, 5, 6     where the paths join, their rows are added
+//! ```
+//!
+//! [`flow`] takes states through the code, [`transfer`] applies one instruction, and [`pool`] gives
 //! the odds of each pool without listing its combinations. Nothing is approximated silently: what an
 //! endless chain leaves out is reported as the tail, and work past the budget is an error.
 
@@ -22,7 +34,7 @@ pub(crate) use self::table::Table;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::{PoolId, Unit};
 use crate::ir::RegisterCode;
-use crate::stats::Fractions;
+use crate::stats::{Fractions, Weighted};
 use crate::{Distribution, Error, Inputs, Limits, Program};
 
 /// The most probability that may be left unlisted.
@@ -81,8 +93,14 @@ impl Program {
     pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
         use dashu_int::UBig;
 
+        use crate::cost::odds as price;
+
         let exact = self.solve(inputs, limits, |table: Table<UBig>, meter| {
-            meter.spend(table.len(), 200 + 40 * UBig::product_cost(&table.total, &table.total))?;
+            meter.spend(
+                table.len(),
+                price::FRACTION
+                    + price::SLOW_NUMBER * UBig::product_cost(&table.total, &table.total),
+            )?;
             meter.fit(table.len(), 8 * table.row_bytes())?;
             Ok(Some(Fractions { weights: table.weights, total: table.total }))
         });
@@ -114,11 +132,9 @@ impl Program {
             let probability = |weight: &W| {
                 Some(weight.over(&table.total) * (1.0 - tail)).filter(|&p| p > UNDERFLOW)
             };
-            let outcomes = table
-                .cells
-                .iter()
-                .zip(&table.weights)
-                .map(|(&value, weight)| (value, probability(weight).unwrap_or(0.0)));
+            let outcomes = table.cells.iter().zip(&table.weights).map(|(&value, weight)| {
+                Weighted { value, weight: probability(weight).unwrap_or(0.0) }
+            });
             Ok(Distribution::worked_out(
                 self,
                 index,
@@ -197,7 +213,8 @@ pub(crate) fn of_safe_program(
 pub(crate) fn of_safe_pool(
     unit: &Unit,
     lowered: &RegisterCode,
-    (pool, numbers): (PoolId, &[f64]),
+    pool: PoolId,
+    numbers: &[f64],
     limits: &Limits,
     meter: &Meter,
 ) -> Option<Table<f64>> {

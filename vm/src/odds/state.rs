@@ -8,10 +8,11 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::meter::{Lease, Meter};
-use super::table::{ROW_COST, Table, TableBuilder};
-use super::weight::Weight;
+use super::table::{Table, TableBuilder};
+use super::weight::{Chance, Weight};
 use crate::Error;
-use crate::dice::cost::Spending;
+use crate::cost::Spending;
+use crate::cost::odds as price;
 use crate::ir::{Arg, Reg};
 
 pub(super) type Regs = SmallVec<[Reg; 4]>;
@@ -28,8 +29,8 @@ pub(super) struct Factor<W> {
 #[derive(Clone)]
 pub(super) struct State<W> {
     factors: SmallVec<[Rc<Factor<W>>; 4]>,
-    /// The weight and total left by factors whose registers have all died.
-    scale: (W, W),
+    /// What is left by factors whose registers have all died.
+    scale: Chance<W>,
     pub spending: Spending,
 }
 
@@ -55,11 +56,7 @@ impl Source {
 
 impl<W: Weight> State<W> {
     pub fn new() -> Self {
-        Self {
-            factors: SmallVec::new(),
-            scale: (W::one(), W::one()),
-            spending: Spending::default(),
-        }
+        Self { factors: SmallVec::new(), scale: Chance::certain(), spending: Spending::default() }
     }
 
     /// How much work it is to look through.
@@ -68,12 +65,12 @@ impl<W: Weight> State<W> {
     }
 
     pub fn is_impossible(&self) -> bool {
-        self.scale.0.is_zero()
+        self.scale.weight.is_zero()
     }
 
     pub fn probability(&self) -> f64 {
         let factors = self.factors.iter().map(|factor| factor.sum.over(&factor.table.total));
-        factors.product::<f64>() * self.scale.0.over(&self.scale.1)
+        factors.product::<f64>() * self.scale.weight.over(&self.scale.total)
     }
 
     /// Adds registers that are independent of the rest.
@@ -82,7 +79,8 @@ impl<W: Weight> State<W> {
         if regs.is_empty() || sum.is_zero() {
             self.rescale(&sum, &table.total);
         } else {
-            let _lease = meter.lease(256 + table.len() as u64 * table.row_bytes())?;
+            let _lease =
+                meter.lease(price::TABLE_BYTES + table.len() as u64 * table.row_bytes())?;
             self.factors.push(Rc::new(Factor { regs, table, sum, _lease }));
         }
         Ok(())
@@ -90,7 +88,10 @@ impl<W: Weight> State<W> {
 
     fn rescale(&mut self, weight: &W, total: &W) {
         if weight != total {
-            self.scale = (self.scale.0.times(weight), self.scale.1.times(total));
+            self.scale = Chance {
+                weight: self.scale.weight.times(weight),
+                total: self.scale.total.times(total),
+            };
         }
     }
 
@@ -171,7 +172,7 @@ impl<W: Weight> State<W> {
         let mut mixed = TableBuilder::new(regs.len(), W::one(), meter);
         ours.pour(&args, &self.scale, &mut mixed, meter)?;
         theirs.pour(&args, &other.scale, &mut mixed, meter)?;
-        (self.scale, self.spending) = ((W::one(), W::one()), self.spending.or(other.spending));
+        (self.scale, self.spending) = (Chance::certain(), self.spending.or(other.spending));
         self.insert(regs, mixed.finish(), meter)?;
         Ok(self)
     }
@@ -206,7 +207,7 @@ impl<W: Weight> Joint<W> {
         let Some((last, outer)) = self.0.split_last() else { return visit(&[], W::one()) };
         let rows =
             self.0.iter().fold(1usize, |rows, factor| rows.saturating_mul(factor.table.len()));
-        meter.left_after(rows, ROW_COST)?;
+        meter.left_after(rows, price::ROW)?;
         let mut places = SmallVec::<[usize; 2]>::from_elem(0, outer.len());
         let mut row = SmallVec::<[f64; 8]>::new();
         loop {
@@ -218,7 +219,7 @@ impl<W: Weight> Joint<W> {
             }
             let start = row.len();
             row.resize(start + last.regs.len(), 0.0);
-            meter.spend(last.table.len() + outer.len(), 4 + row.len() as u64)?;
+            meter.spend(last.table.len() + outer.len(), price::TEST + row.len() as u64)?;
             for (cells, share) in last.table.rows() {
                 row[start..].iter_mut().zip(cells).for_each(|(cell, value)| *cell = *value);
                 visit(&row, weight.times(share))?;
@@ -233,17 +234,17 @@ impl<W: Weight> Joint<W> {
         }
     }
 
-    /// Adds the distribution of some arguments to a table, scaled by a weight and its total.
+    /// Adds the distribution of some arguments to a table, scaled by a chance.
     fn pour(
         &self,
         args: &[Arg],
-        scale: &(W, W),
+        scale: &Chance<W>,
         into: &mut TableBuilder<'_, W>,
         meter: &Meter,
     ) -> Result<(), Error> {
         meter.spend(args.len(), args.len() as u64)?;
         let cells: SmallVec<[Source; 4]> = args.iter().map(|&arg| self.cell(arg)).collect();
-        let factor = into.align(&self.total().times(&scale.1))?.times(&scale.0);
+        let factor = into.align(&self.total().times(&scale.total))?.times(&scale.weight);
         self.for_each(meter, |row, weight| {
             into.add(cells.iter().map(|cell| cell.of(row)), weight.times(&factor)).map(drop)
         })

@@ -4,10 +4,11 @@
 //! terms can be regrouped without changing how they round.
 
 use super::meter::Meter;
-use super::table::{ROW_COST, Table, TableBuilder};
+use super::table::{Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number;
+use crate::cost::odds as price;
 
 /// The weights of neighbouring whole numbers, some of which may be zero.
 #[derive(Clone)]
@@ -103,14 +104,16 @@ pub(super) fn convolve<W: Weight>(
         high - low + 1.0
     };
     let (a_span, b_span) = (span(a), span(b));
-    let passes = |outer: &Table<W>, inner_span: f64| outer.len() as f64 * (inner_span + 16.0);
+    let passes = |outer: &Table<W>, inner_span: f64| {
+        outer.len() as f64 * (inner_span + price::SETUP_TURNS as f64)
+    };
     let (outer, inner, work) = match (passes(a, b_span), passes(b, a_span)) {
         (first, second) if first <= second => (a, b, first),
         (_, second) => (b, a, second),
     };
     let pairs = a.len().saturating_mul(b.len());
-    if work + a_span + b_span > (pairs as f64 + 16.0) * ROW_COST as f64 {
-        meter.left_after(pairs, ROW_COST)?;
+    if work + a_span + b_span > (pairs as f64 + price::SETUP_TURNS as f64) * price::ROW as f64 {
+        meter.left_after(pairs, price::ROW)?;
         let mut sums = TableBuilder::new(1, total, meter);
         for (&x, x_weight) in a.cells.iter().zip(&a.weights) {
             for (&y, y_weight) in b.cells.iter().zip(&b.weights) {
@@ -120,11 +123,14 @@ pub(super) fn convolve<W: Weight>(
         return Ok(sums.finish());
     }
     let length = (a_span + b_span) as usize - 1;
-    meter.spend(work as usize + 8 * length, W::product_cost(&a.total, &b.total))?;
+    meter.spend(
+        work as usize + price::WEIGHT as usize * length,
+        W::product_cost(&a.total, &b.total),
+    )?;
     meter.fit(length, 2 * (a.row_bytes() + b.row_bytes()))?;
     let inner = Dense::of(inner);
-    let mut sums =
-        Dense { low: inner.low + range(outer).0 as i64, weights: vec![W::zero(); length] };
+    let (outer_low, _) = range(outer);
+    let mut sums = Dense { low: inner.low + outer_low as i64, weights: vec![W::zero(); length] };
     for (&value, weight) in outer.cells.iter().zip(&outer.weights) {
         sums.add_shifted(&inner, value as i64, weight);
     }
@@ -174,14 +180,17 @@ pub(super) fn fair_dice<W: Weight>(
     let length = count.saturating_mul(sides - 1).saturating_add(1);
     let words =
         if W::EXACT { (count as u64).saturating_mul(u64::from(sides.ilog2()) + 1) / 64 } else { 0 };
-    meter.fit(length, 40 + 16 * words)?;
-    meter.spend(length, 10 + if W::EXACT { 100 + 8 * words } else { 0 })?;
+    meter.fit(length, price::WEIGHT_BYTES + 8 + 16 * words)?;
+    meter.spend(
+        length,
+        price::TERM + if W::EXACT { price::SMALL_TABLE + price::WEIGHT * words } else { 0 },
+    )?;
     let low = low * count as i64;
     if let Some(mut sums) = W::fair_sums(count, sides, length.div_ceil(2)) {
         mirror(&mut sums, length);
         return Ok(Dense { low, weights: sums }.into_table(W::rest(count, &W::whole(sides as u64))));
     }
-    meter.spend(count.saturating_mul(length / 4 + 8), 3)?;
+    meter.spend(count.saturating_mul(length / 4 + price::SETUP_TURNS / 2), price::SLIDE)?;
     let (mut sums, mut next) = (Vec::with_capacity(length), Vec::with_capacity(length));
     sums.push(W::one());
     let mut total = W::one();

@@ -8,9 +8,7 @@ use hashbrown::HashTable;
 use super::meter::Meter;
 use super::weight::Weight;
 use crate::Error;
-
-/// The least that it costs to compute a row and merge it into a table.
-pub(super) const ROW_COST: u64 = 16;
+use crate::cost::odds as price;
 
 /// Distinct rows, each of them possible. Their weights may add up to less than the total.
 #[derive(Clone, PartialEq)]
@@ -104,9 +102,9 @@ impl<W: Weight> Table<W> {
         if self.cells.is_sorted() {
             return Ok(self);
         }
-        meter.spend(self.len(), 3 * u64::from(self.len().ilog2()))?;
+        meter.spend(self.len(), price::SLIDE * u64::from(self.len().ilog2()))?;
         let mut rows: Vec<(f64, W)> = self.cells.into_iter().zip(self.weights).collect();
-        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        rows.sort_unstable_by(|(a, _), (b, _)| a.total_cmp(b));
         let (cells, weights) = rows.into_iter().unzip();
         Ok(Self { width: 1, cells, weights, total: self.total })
     }
@@ -141,13 +139,9 @@ impl<'m, W: Weight> TableBuilder<'m, W> {
     pub fn add(&mut self, row: impl IntoIterator<Item = f64>, weight: W) -> Result<usize, Error> {
         let table = &mut self.table;
         let (count, width) = (table.len(), table.width);
-        // Once a table outgrows the caches, each look-up waits for memory.
-        let waiting = match count * (width + 2) {
-            ..0x1_0000 => 0,
-            0x1_0000..0x10_0000 => 60,
-            _ => 250,
-        };
-        self.meter.spend(1, ROW_COST + 2 * width as u64 + waiting + self.weight_cost)?;
+        let waiting = price::of_waiting(count * (width + 2));
+        self.meter
+            .spend(1, price::ROW + price::GLANCE * width as u64 + waiting + self.weight_cost)?;
         table.cells.extend(row);
         let (known, new) = table.cells.split_at(count * width);
         let row_at = |index: &u32| &known[*index as usize * width..][..width];
@@ -157,10 +151,10 @@ impl<'m, W: Weight> TableBuilder<'m, W> {
             table.cells.truncate(count * width);
             return Ok(index as usize);
         }
-        self.meter.spend(1, 2 * (ROW_COST + waiting))?;
+        self.meter.spend(1, 2 * (price::ROW + waiting))?;
         self.index.insert_unique(hashed, count as u32, |index| hash(row_at(index)));
         table.weights.push(weight);
-        self.meter.fit(count, table.row_bytes() + 12)?;
+        self.meter.fit(count, table.row_bytes() + price::INDEX_BYTES)?;
         Ok(count)
     }
 
@@ -196,7 +190,7 @@ pub(super) fn align<'w, W: Weight + 'w>(
     if own == other {
         return Ok(W::one());
     }
-    meter.spend(30, W::product_cost(own, other))?;
+    meter.spend(price::GCD_PRODUCTS, W::product_cost(own, other))?;
     let (grow, factor) = W::common(own, other);
     if grow != W::one() {
         meter.spend(weights.len(), W::product_cost(own, &grow))?;

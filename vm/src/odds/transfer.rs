@@ -13,7 +13,8 @@ use super::table::{Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number::{self, Binary};
-use crate::dice::cost::Spending;
+use crate::cost::Spending;
+use crate::cost::odds as price;
 use crate::ir::{Arg, Reg};
 
 /// One instruction being applied.
@@ -74,7 +75,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
             }
             Err(error) => {
                 failures.fail(weight.over(&total), || error);
-                self.meter.spend(1, 150)
+                self.meter.spend(1, price::FAILURE)
             }
         })?;
         if failures.error.is_some() {
@@ -92,8 +93,10 @@ impl<'a, W: Weight> Transfer<'a, W> {
             return Ok(());
         }
         // These call into `libm`, so they cost more than a row is charged.
-        let (meter, extra) =
-            (self.meter, if matches!(op, Binary::Power | Binary::Remainder) { 40 } else { 0 });
+        let (meter, extra) = (
+            self.meter,
+            if matches!(op, Binary::Power | Binary::Remainder) { price::SLOW_NUMBER } else { 0 },
+        );
         self.compute(dst, [a, b], |a, b| {
             _ = meter.spend(1, extra);
             op.apply(a, b)
@@ -111,7 +114,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         else {
             return Ok(false);
         };
-        self.meter.spend(left.len() + right.len(), 4)?;
+        self.meter.spend(left.len() + right.len(), price::TEST)?;
         if !whole_magnitude(left)
             .zip(whole_magnitude(right))
             .is_some_and(|(a, b)| number::in_range(a + b))
@@ -150,9 +153,9 @@ impl<'a, W: Weight> Transfer<'a, W> {
         let mut states = [self.state.clone(), self.state];
         // A test that always goes one way tells nothing, so its factors can stay as they were.
         let decided =
-            sides.iter().position(|side| side.0.table().len() == 0).map(|never| 1 - never);
+            sides.iter().position(|(table, ..)| table.table().len() == 0).map(|never| 1 - never);
         for (index, (table, _, regs)) in
-            sides.into_iter().enumerate().filter(|side| Some(side.0) != decided)
+            sides.into_iter().enumerate().filter(|&(index, _)| Some(index) != decided)
         {
             states[index].insert(regs, table.finish(), meter)?;
         }
@@ -163,7 +166,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
     }
 
     pub fn cases(&mut self, args: &[Arg]) -> Result<Cases<'a, W>, Error> {
-        self.meter.spend(args.len(), 2 * self.state.size() as u64)?;
+        self.meter.spend(args.len(), price::GLANCE * self.state.size() as u64)?;
         let joint = self.state.gather(args);
         let cells: SmallVec<[Source; 4]> = args.iter().map(|&arg| joint.cell(arg)).collect();
         let mut keys = TableBuilder::new(args.len(), joint.total(), self.meter);

@@ -5,6 +5,8 @@
 //!
 //! In both, a weight is zero only if its outcome is impossible.
 
+use crate::cost::odds as price;
+
 pub(crate) trait Weight: Clone + PartialEq {
     const EXACT: bool;
 
@@ -47,7 +49,20 @@ pub(crate) trait Weight: Clone + PartialEq {
     /// The steps that one product of weights as large as these totals costs.
     fn product_cost(a: &Self, b: &Self) -> u64 {
         let (a, b) = (a.words(), b.words());
-        if Self::EXACT { 12 + 6 * (a + b).min(8) + (a + 1) * (b + 1) } else { 1 }
+        if Self::EXACT { price::of_product(a, b) } else { 1 }
+    }
+}
+
+/// A weight out of a total.
+#[derive(Clone)]
+pub(super) struct Chance<W> {
+    pub weight: W,
+    pub total: W,
+}
+
+impl<W: Weight> Chance<W> {
+    pub fn certain() -> Self {
+        Self { weight: W::one(), total: W::one() }
     }
 }
 

@@ -58,7 +58,7 @@ impl<D: Draws> Supply<'_, D> {
             }
         }
         if TRACE {
-            roller.records.push((Owner::Pool(dice.pool), roller.dice.len()));
+            roller.record(Owner::Pool(dice.pool));
         }
         Some(total)
     }

@@ -41,7 +41,7 @@ pub(crate) fn run<const TRACE: bool>(
         Reading::Reaches | Reading::Ranks => Throw::<_, TRACE> { ..throw }.ranks()?,
     };
     if TRACE {
-        roller.records.push((Owner::Pool(kernel.pool), roller.dice.len()));
+        roller.record(Owner::Pool(kernel.pool));
     }
     Some(answer)
 }

@@ -52,7 +52,7 @@ pub(super) fn mark_one<const KEEPS: bool>(dice: &mut [Rolled], value: f64) {
 impl Keep {
     /// How many of so many dice it keeps. Its number is not negative.
     #[inline(always)]
-    fn kept(&self, count: usize, frame: &Frame) -> usize {
+    fn kept_in(&self, count: usize, frame: &Frame) -> usize {
         let named = self.number.get(frame).min(count as i64) as usize;
         if self.drops { count - named } else { named }
     }
@@ -99,7 +99,7 @@ impl Reaching {
     pub fn answer(&self, question: &Question, frame: &Frame) -> i64 {
         let count = self.0[0];
         let kept =
-            question.keep.as_ref().map_or(count, |keep| keep.kept(count.into(), frame) as u8);
+            question.keep.as_ref().map_or(count, |keep| keep.kept_in(count.into(), frame) as u8);
         // The highest dice are dropped by taking them from every count, and the lowest by a cap.
         let taken = if question.keep.is_some_and(|keep| keep.end == End::Lowest) {
             count - kept
@@ -117,7 +117,7 @@ impl Reaching {
     #[inline(always)]
     pub fn cut(&self, keep: &Keep, frame: &Frame) -> Cut {
         let count = self.0[0];
-        let kept = keep.kept(count.into(), frame) as u8;
+        let kept = keep.kept_in(count.into(), frame) as u8;
         let last = self
             .faces_reached_by(if keep.end == End::Highest {
                 kept
@@ -155,7 +155,7 @@ impl Reaching {
 pub(super) fn answer(values: &mut [i64], question: &Question, frame: &Frame) -> (i64, Option<Cut>) {
     let (mut kept, mut cut) = (values.len(), None);
     if let Some(keep) = &question.keep {
-        kept = keep.kept(values.len(), frame);
+        kept = keep.kept_in(values.len(), frame);
         let flip = if keep.end == End::Highest { -1 } else { 0 };
         cut = Some(kept.checked_sub(1).map_or(Cut::NONE_KEPT, |last| {
             let (better, &mut last, _) =

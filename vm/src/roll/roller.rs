@@ -1,4 +1,4 @@
-//! Rolling any pool or group, one step at a time. This is the plain definition that the kernels,
+//! Rolling any pool or group, one modifier at a time. This is the plain definition that the kernels,
 //! lanes and odds are tested against.
 //!
 //! With `TRACE`, dice stay in the roller until the next roll, and are the trace. Without it they are
@@ -12,14 +12,22 @@ use foldhash::fast::FixedState;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{GroupId, PoolId, Unit};
-use crate::dice::tally::{self, Scoring};
+use crate::cost;
+use crate::dice::question::{self, Scoring, descending};
 use crate::dice::{
-    Die, ExplodeMode, Modifier, Retry, Rolled, Trigger, cost, fill_modifiers, passes,
+    Action, Die, ExplodeMode, Modifier, Retry, Rolled, Trigger, fill_modifiers, passes,
 };
 use crate::roll::rng::draw;
 use crate::{DiceSource, Error, Fate};
 
-/// What a run of dice in the roller belongs to.
+/// A run of dice in the trace.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record {
+    pub owner: Owner,
+    /// The index just past its dice.
+    pub end: usize,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Owner {
     Pool(PoolId),
@@ -27,18 +35,23 @@ pub(crate) enum Owner {
     Group(GroupId),
 }
 
+/// A pool that waits for a tally.
+#[derive(Clone, Debug, Default)]
+struct Waiting {
+    dice: Range<usize>,
+    total: f64,
+}
+
 /// The dice of one roll, and scratch space that is reused so that a warm roll allocates nothing.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Roller {
     pub dice: Vec<Rolled>,
-    /// Each traced pool, with the index just past its dice.
-    pub records: Vec<(Owner, usize)>,
+    pub records: Vec<Record>,
     /// Dice as they were before a reroll.
     pub replaced: Vec<Rolled>,
     /// The answers of the last tally.
     pub answers: Vec<f64>,
-    /// Pools that wait for a tally, with their totals.
-    pub thrown: Vec<(Range<usize>, f64)>,
+    thrown: Vec<Waiting>,
     modifiers: Vec<Modifier<f64>>,
     /// The values of a kernel's dice, when it has to rank them one by one.
     pub(super) wholes: Vec<i64>,
@@ -73,10 +86,16 @@ impl Roller {
         self.thrown.clear();
     }
 
+    /// Gives the trace the dice that have been laid since the last record.
+    #[inline(always)]
+    pub(super) fn record(&mut self, owner: Owner) {
+        self.records.push(Record { owner, end: self.dice.len() });
+    }
+
     /// The total of the last pool that was thrown and not yet tallied.
     #[inline]
     pub fn last_thrown(&self) -> f64 {
-        self.thrown.last().map_or(0.0, |pool| pool.1)
+        self.thrown.last().map_or(0.0, |pool| pool.total)
     }
 
     /// Rolls a pool with the numbers that `next` gives, and returns its total.
@@ -100,7 +119,7 @@ impl Roller {
             return number::checked((0..count).try_fold(0.0, add)?);
         }
         self.throw::<TRACE>(id, next, rolling)?;
-        let (dice, total) = self.thrown.pop().unwrap_or_default();
+        let Waiting { dice, total } = self.thrown.pop().unwrap_or_default();
         if !TRACE {
             self.dice.truncate(dice.start);
         }
@@ -130,9 +149,9 @@ impl Roller {
         let modifiers = std::mem::take(&mut self.modifiers);
         let total = self.modify::<TRACE>(start, &modifiers, die, rolling);
         self.modifiers = modifiers;
-        self.thrown.push((start..self.dice.len(), total?));
+        self.thrown.push(Waiting { dice: start..self.dice.len(), total: total? });
         if TRACE {
-            self.records.push((Owner::Pool(id), self.dice.len()));
+            self.record(Owner::Pool(id));
         }
         Ok(())
     }
@@ -150,43 +169,35 @@ impl Roller {
             rolling.budget.spend_steps(cost::of_pass(pass).saturating_mul(dice.len() as u64))?;
             let trigger = Trigger { pass, shape };
             let matches = |value| trigger.matches(value);
-            match pass[0] {
-                Modifier::Explode(mode, _) => {
+            match pass[0].traits().action {
+                Action::Select(selection) => selection.apply(dice, &mut self.values),
+                Action::Clamp(op, bound) => clamp(dice, op, bound),
+                Action::Explode(mode) => {
                     self.explode(start, mode, matches, || rolling.extra(die))?
                 }
-                Modifier::Reroll(retry, _) => {
-                    self.reroll::<TRACE>(start, retry, matches, || {
-                        rolling.budget.spend_steps(pass.len() as u64)?;
-                        rolling.extra(die)
-                    })?
-                }
-                Modifier::Unique(retry, _) => {
+                Action::Reroll(retry) => self.reroll::<TRACE>(start, retry, matches, || {
+                    rolling.budget.spend_steps(cost::of_pass(pass))?;
+                    rolling.extra(die)
+                })?,
+                Action::Unique(retry) => {
                     self.unique::<TRACE>(start, retry, trigger, die, rolling)?
                 }
-                Modifier::Min(bound) => clamp(dice, Binary::Max, bound),
-                Modifier::Max(bound) => clamp(dice, Binary::Min, bound),
-                modifier => tally::select(modifier, dice, &mut self.values),
+                Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {}
             }
         }
         let dice = &mut self.dice[start..];
-        for (index, modifier) in
-            modifiers.iter().enumerate().filter(|(_, modifier)| modifier.comes_last())
-        {
-            rolling.budget.spend_steps(dice.len() as u64)?;
-            let fate = match modifier {
-                Modifier::Critical(_) if TRACE => Fate::Critical,
-                Modifier::Fumble(_) if TRACE => Fate::Fumble,
-                _ => continue,
-            };
-            let trigger = Trigger { pass: &modifiers[index..=index], shape };
-            for die in dice.iter_mut().filter(|die| die.is_kept()) {
-                die.mark_if(fate, trigger.matches(die.value));
+        for pass in modifiers.chunks(1).filter(|pass| pass[0].comes_last()) {
+            rolling.budget.spend_steps(cost::of_pass(pass) * dice.len() as u64)?;
+            if let (Action::Mark(fate), true) = (pass[0].traits().action, TRACE) {
+                for die in dice.iter_mut().filter(|die| die.is_kept()) {
+                    die.mark_if(fate, Trigger { pass, shape }.matches(die.value));
+                }
             }
         }
         if TRACE {
-            tally::sort(modifiers, dice, &mut self.sorting);
+            question::sort(modifiers, dice, &mut self.sorting);
         }
-        Scoring::of(modifiers).total(dice, &mut self.values)
+        question::total(Scoring::of(modifiers), dice, &mut self.values)
     }
 
     /// Explodes the dice from `start` on. `extra` pays for and draws one more face.
@@ -301,39 +312,43 @@ impl Roller {
             budget.spend_steps(cost::TOTAL_IN_GROUP * group.totals() as u64)?;
             let start = self.dice.len();
             self.dice.extend((0..group.totals()).map(|_| Rolled::new(next())));
-            self.thrown.push((start..self.dice.len(), 0.0));
+            self.thrown.push(Waiting { dice: start..self.dice.len(), total: 0.0 });
             if TRACE {
-                self.records.push((Owner::Group(id), self.dice.len()));
+                self.record(Owner::Group(id));
             }
         }
         let first = self.thrown.len() - group.pools().max(group.totals().min(1));
+        let members = &self.thrown[first..];
+        let dice = || members.iter().flat_map(|pool| &self.dice[pool.dice.clone()]);
+        let count: usize = members.iter().map(|pool| pool.dice.len() + 1).sum();
         self.answers.clear();
-        for question in &group.questions {
-            fill_modifiers(question, &mut next, &mut self.modifiers)?;
-            let members = &self.thrown[first..];
-            let count: usize = members.iter().map(|(dice, _)| dice.len() + 1).sum();
-            budget.spend_steps((count as u64).saturating_mul(1 + question.len() as u64))?;
-            self.spare.clear();
-            for (dice, _) in members {
-                self.spare.extend_from_slice(&self.dice[dice.clone()]);
+        for modifiers in &group.questions {
+            fill_modifiers(modifiers, &mut next, &mut self.modifiers)?;
+            budget.spend_steps((count as u64).saturating_mul(cost::of_question(modifiers)))?;
+            if self.answers.is_empty() {
+                self.values.clear();
+                self.values.extend(dice().filter(|die| die.is_kept()).map(|die| die.value));
+                self.values.sort_unstable_by(descending);
             }
-            for &modifier in self.modifiers.iter().filter(|modifier| modifier.selects()) {
-                tally::select(modifier, &mut self.spare, &mut self.values);
-            }
-            self.answers
-                .push(Scoring::of(&self.modifiers).total(&mut self.spare, &mut self.values)?);
+            self.answers.push(question::answer(&self.modifiers, &self.values)?);
         }
         // Several questions would contradict one another, so only a lone one marks the dice.
         if TRACE && group.questions.len() == 1 {
+            self.spare.clear();
+            self.spare.extend(dice());
+            for selection in self.modifiers.iter().filter_map(Modifier::selection) {
+                selection.apply(&mut self.spare, &mut self.values);
+            }
+            question::total(Scoring::of(&self.modifiers), &mut self.spare, &mut self.values)?;
             let mut marked = self.spare.iter();
-            for (dice, _) in &self.thrown[first..] {
-                let dice = &mut self.dice[dice.clone()];
+            for pool in members {
+                let dice = &mut self.dice[pool.dice.clone()];
                 dice.iter_mut().zip(&mut marked).for_each(|(die, marked)| *die = *marked);
-                tally::sort(&self.modifiers, dice, &mut self.sorting);
+                question::sort(&self.modifiers, dice, &mut self.sorting);
             }
         }
-        if let Some((dice, _)) = self.thrown.get(first).filter(|_| !TRACE) {
-            self.dice.truncate(dice.start);
+        if let Some(pool) = members.first().filter(|_| !TRACE) {
+            self.dice.truncate(pool.dice.start);
         }
         self.thrown.truncate(first);
         Ok(())

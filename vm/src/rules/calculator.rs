@@ -40,7 +40,7 @@ impl<'a> Parser<'a> {
     }
 
     fn release(&mut self, level: Level) {
-        while let Some((_, arithmetic)) = self.waiting.pop_if(|top| top.0 >= level) {
+        while let Some((_, arithmetic)) = self.waiting.pop_if(|(top, _)| *top >= level) {
             self.terms.push(Term::Apply(arithmetic));
         }
     }

@@ -11,11 +11,9 @@ use super::turn::{Holder, Turn};
 use super::value::Value;
 use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
+use crate::cost::dynamic as price;
 use crate::dynamic::{RunContext, Runner, Stop};
 use crate::{DiceSource, Error};
-
-/// Starting a run takes about this many steps' time.
-const RUN_STEPS: u64 = 4;
 
 pub(super) struct Dispatch<'a, S> {
     pub turn: Turn<'a>,
@@ -41,7 +39,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         // A wait that begins in this event cannot also end in it, or `wait 0` would never yield.
         let last_due = (self.turn.state.clock, self.turn.state.waits_begun);
         for &at in appeared {
-            if let Some(owner) = self.turn.state.instances.entries[at].1.rows {
+            if let Some(owner) = self.turn.state.instances.entries[at].item.rows {
                 self.cue(Cue::Created(owner), Holder::Instance(at), None)?;
             }
         }
@@ -91,7 +89,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         let places = self.intake.only.map_or(all, |only| only..only + 1);
         self.budget.spend_steps(places.len() as u64)?;
         for at in places {
-            let instance = &self.turn.state.instances.entries[at].1;
+            let instance = &self.turn.state.instances.entries[at].item;
             if !instance.off {
                 for cue in shared.into_iter().chain(instance.rows.map(&cue)) {
                     self.cue(cue, Holder::Instance(at), subject)?;
@@ -151,7 +149,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         ) -> Result<Stop<Value>, Error>,
     ) -> Result<(), Error> {
         let Self { turn, runner, source, budget, .. } = self;
-        budget.spend_steps(RUN_STEPS)?;
+        budget.spend_steps(price::RUN)?;
         turn.targets = Value::Empty;
         let module = &turn.program.module;
         match go(runner, &mut RunContext { module, natives: turn, source: &mut **source, budget }) {

@@ -10,7 +10,7 @@ use super::event::{Data, Event};
 use super::number::Number;
 use super::program::{CompiledRules, likeness};
 use super::state::{
-    Instance, Key, Name, Named, Occasion, Player, Record, State, Store, entry_bytes,
+    Binding, Entry, Instance, Key, Name, Named, Occasion, Player, Record, State, Store, entry_bytes,
 };
 use super::types::{Misfit, Scalar, Type, coordinates, position};
 use super::value::Value;
@@ -39,10 +39,16 @@ pub(super) struct Intake {
     pub only: Option<usize>,
     pub warnings: Vec<Error>,
     time: Option<Number>,
-    /// Each variable, whether it is the player's, and its value.
-    writes: Vec<(String, bool, Value)>,
+    writes: Vec<Assignment>,
     roster: Option<Named<Player>>,
     instances: Option<Named<Instance>>,
+}
+
+/// A variable that the event sets.
+struct Assignment {
+    name: String,
+    is_players: bool,
+    value: Value,
 }
 
 fn invalid(message: String) -> Error {
@@ -97,7 +103,7 @@ impl Intake {
                 (name(only, "only")?, intake.instances.as_ref().unwrap_or(&state.instances));
             intake.only = Some(all.place(&id).ok_or_else(|| {
                 let message = format!("there is no instance {}", quoted(&id));
-                unknown("unknown-instance", message, &id, all.entries.iter().map(|it| &*it.0))
+                unknown("unknown-instance", message, &id, all.entries.iter().map(|it| &*it.name))
             })?);
         }
         state.has_room(intake.bytes(state), limits)?;
@@ -106,10 +112,10 @@ impl Intake {
 
     /// At least what [`apply`](Self::apply) adds to the world.
     fn bytes(&self, state: &State) -> usize {
-        let writes = self.writes.iter().map(|(name, _, value)| entry_bytes(name) + value.bytes());
+        let writes = self.writes.iter().map(|write| entry_bytes(&write.name) + write.value.bytes());
         let is_new = |name: &&Name| {
             self.roster.as_ref().unwrap_or(&state.roster).place(name).is_none()
-                || self.writes.iter().any(|write| write.1)
+                || self.writes.iter().any(|write| write.is_players)
         };
         writes.sum::<usize>()
             + self.player.as_ref().filter(is_new).map_or(0, |name| 3 * entry_bytes(name))
@@ -124,15 +130,15 @@ impl Intake {
             state.bytes += roster.bytes(Player::bytes);
             state.bytes -= state.roster.bytes(Player::bytes);
             let old = std::mem::take(&mut state.roster);
-            roster.entries.sort_by_key(|(name, _)| old.place(name).unwrap_or(usize::MAX));
-            roster.entries.into_iter().for_each(|(name, it)| _ = state.roster.push(name, it));
+            roster.entries.sort_by_key(|entry| old.place(&entry.name).unwrap_or(usize::MAX));
+            roster.entries.into_iter().for_each(|it| _ = state.roster.push(it.name, it.item));
         }
         if let Some(name) = &self.player
             && state.roster.push(name.clone(), Player::default())
         {
             state.bytes += entry_bytes(name) + Player::default().bytes();
         }
-        for (name, is_players, value) in self.writes.drain(..) {
+        for Assignment { name, is_players, value } in self.writes.drain(..) {
             let player = self.player.as_ref().filter(|_| is_players);
             state.write(player, program.variables.key(&name), value);
         }
@@ -140,9 +146,13 @@ impl Intake {
         if let Some(instances) = self.instances.take() {
             let mut old = std::mem::replace(&mut state.instances, instances);
             state.bytes -= old.bytes(Instance::bytes);
-            for (place, (id, instance)) in state.instances.entries.iter_mut().enumerate() {
+            for (place, Entry { name: id, item: instance }) in
+                state.instances.entries.iter_mut().enumerate()
+            {
                 match old.place(id) {
-                    Some(at) => instance.counters = std::mem::take(&mut old.entries[at].1.counters),
+                    Some(at) => {
+                        instance.counters = std::mem::take(&mut old.entries[at].item.counters)
+                    }
                     None => {
                         appeared.push(place);
                         if instance.rows.is_none() && self.warnings.len() < MOST_WARNINGS {
@@ -225,20 +235,21 @@ impl Reader<'_> {
 
     fn field(&self, name: &str) -> Option<(VariableId, Type)> {
         let id = *self.program.variables.ids.get(name)?;
-        Some((id, self.program.fields.get(&(self.intake.occasion.trigger?, id))?.0))
+        let (kind, _) = self.program.fields.get(&(self.intake.occasion.trigger?, id))?;
+        Some((id, *kind))
     }
 
     fn fields<'d>(
         &mut self,
         prefix: &str,
         given: impl DoubleEndedIterator<Item = &'d (String, Data)>,
-    ) -> Result<Vec<(VariableId, Value)>, Error> {
+    ) -> Result<Vec<Binding>, Error> {
         let mut fields = Vec::new();
         for (name, data) in self.flatten(prefix, given)? {
             let (id, kind) = self.field(&name).ok_or_else(|| self.unknown_field(&name))?;
-            fields.push((id, self.typed(&name, kind, data)?));
+            fields.push(Binding { id, value: self.typed(&name, kind, data)? });
         }
-        fields.sort_by_key(|field| field.0);
+        fields.sort_by_key(|field| field.id);
         Ok(fields)
     }
 
@@ -247,7 +258,7 @@ impl Reader<'_> {
             return invalid(format!("{} is given without an `event`", quoted(name)));
         };
         let trigger = &self.program.declared.triggers[trigger.index()];
-        let known = trigger.fields.iter().map(|field| self.program.variable(field.0).name.as_str());
+        let known = trigger.fields.iter().map(|&(id, _)| self.program.variable(id).name.as_str());
         let message = format!("{} declares no {}", quoted(&trigger.name), quoted(name));
         unknown("unknown-field", message, name, known)
     }
@@ -262,7 +273,7 @@ impl Reader<'_> {
 
     fn subject(&mut self, given: &Data) -> Result<Subject, Error> {
         let given = record(given, "subjects")?;
-        let key = |wanted: &str| given.iter().find(|field| field.0 == wanted).map(|field| &field.1);
+        let key = |wanted: &str| value_of(given, wanted);
         let id = key("id").map(|id| name(id, "id")).transpose()?;
         let mut owners = Vec::new();
         for owner in key("owners").map_or(&[][..], one_or_many) {
@@ -274,7 +285,8 @@ impl Reader<'_> {
         if let (Some(id), Key::Known(variable), false) =
             (&id, self.program.variables.key("subject.id"), declares_id)
         {
-            fields.insert(fields.partition_point(|it| it.0 < variable), (variable, Value::new(id)));
+            let at = fields.partition_point(|it| it.id < variable);
+            fields.insert(at, Binding { id: variable, value: Value::new(id) });
         }
         Ok(Subject { id, owners, fields: fields.into() })
     }
@@ -294,7 +306,7 @@ impl Reader<'_> {
             }
             let kind = variable.map(|variable| variable.shape.kind).unwrap_or_default();
             let value = self.typed(&name, kind, data)?;
-            self.intake.writes.push((name, home == Home::Player, value));
+            self.intake.writes.push(Assignment { name, is_players: home == Home::Player, value });
         }
         Ok(())
     }
@@ -342,6 +354,10 @@ fn record<'d>(given: &'d Data, key: &str) -> Result<&'d [(String, Data)], Error>
     }
 }
 
+fn value_of<'d>(fields: &'d [(String, Data)], wanted: &str) -> Option<&'d Data> {
+    fields.iter().find(|(key, _)| key == wanted).map(|(_, data)| data)
+}
+
 fn one_or_many(given: &Data) -> &[Data] {
     if let Data::List(items) = given { items } else { std::slice::from_ref(given) }
 }
@@ -366,7 +382,7 @@ fn axes(given: &Data) -> Option<[Number; 3]> {
     let found = match given {
         Data::List(items) => <&[Data; 3]>::try_from(&items[..]).ok()?.each_ref().map(Some),
         Data::Record(fields) if fields.len() == 3 => {
-            ["x", "y", "z"].map(|axis| fields.iter().find(|it| it.0 == axis).map(|it| &it.1))
+            ["x", "y", "z"].map(|axis| value_of(fields, axis))
         }
         _ => return None,
     };

@@ -34,7 +34,10 @@ pub use self::world::{RuleSet, World};
 #[doc(hidden)]
 pub mod internal {
     pub use super::calculator::{Term, calculate, postfix};
-    pub use super::declarations::*;
+    pub use super::declarations::{
+        CallSite, Command, Cue, Declarations, Home, Listener, OwnerId, Party, Pick, Place, Shape,
+        SignalId, Trigger, TriggerId, Variable, VariableId, Write,
+    };
     pub use super::native::{MOST_REPEATS, Native};
     pub use super::number::{Arithmetic, Number};
     pub use super::program::likeness;

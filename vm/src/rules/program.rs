@@ -149,7 +149,8 @@ fn initial(shape: &Shape, declared: &Declarations) -> Result<Value, Error> {
     let mut items = shape.init.iter().map(|text| Value::new(text));
     let value =
         if shape.kind.is_list { Value::list(items) } else { items.next().unwrap_or_default() };
-    Ok(shape.kind.fit(value, &declared.enums).map_err(Error::bad_bytecode)?.0)
+    let (fitted, _) = shape.kind.fit(value, &declared.enums).map_err(Error::bad_bytecode)?;
+    Ok(fitted)
 }
 
 fn constants(module: &Module) -> Result<Vec<Value>, Error> {
@@ -210,7 +211,7 @@ fn check(declared: &Declarations, module: &Module) -> Result<(), &'static str> {
         require(function(call.function) && call.locals.iter().all(variable), "a malformed call")?;
     }
     let mut params = declared.commands.iter().flat_map(|command| &command.params);
-    require(params.all(|param| kind(param.1)), "a malformed command")?;
+    require(params.all(|(_, param)| kind(*param)), "a malformed command")?;
     require(declared.listeners.iter().all(|it| function(it.function)), "a malformed listener")?;
     for op in &module.unit.code {
         if let Op::Native(number, operand, args) = *op {

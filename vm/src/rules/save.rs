@@ -12,7 +12,7 @@ use super::native::Native;
 use super::number::Number;
 use super::program::{CompiledRules, Variables};
 use super::state::{
-    Activation, Context, Instance, Key, Name, Occasion, Player, State, Store, Suspended,
+    Activation, Binding, Context, Entry, Instance, Key, Occasion, Player, State, Store, Suspended,
 };
 use super::turn::DEEPEST_CALL;
 use super::types::{Type, coordinates, position};
@@ -141,12 +141,12 @@ pub fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
 
 pub(super) fn write(program: &CompiledRules, state: &State, dice: &Seeded) -> Vec<u8> {
     let variables = |store: &Store| save_store(store, &program.declared.variables);
-    let player = |(name, player): &(Name, Player)| SavedPlayer {
+    let player = |Entry { name, item: player }: &Entry<Player>| SavedPlayer {
         name: name.to_string(),
         pos: position(player.position).text().into_owned(),
         permissions: player.permissions.iter().map(ToString::to_string).collect(),
     };
-    let instance = |(id, instance): &(Name, Instance)| SavedInstance {
+    let instance = |Entry { name: id, item: instance }: &Entry<Instance>| SavedInstance {
         id: id.to_string(),
         owner: instance.owner.to_string(),
         group: instance.group.as_deref().map(str::to_owned),
@@ -168,7 +168,11 @@ pub(super) fn write(program: &CompiledRules, state: &State, dice: &Seeded) -> Ve
             .iter()
             .map(|(rule, time)| (rule.clone(), time.to_string()))
             .collect(),
-        waiting: state.waiting.iter().map(|(key, run)| save_run(key.0, run)).collect(),
+        waiting: state
+            .waiting
+            .iter()
+            .map(|(&(deadline, _), run)| save_run(deadline, run))
+            .collect(),
     })
 }
 
@@ -182,8 +186,8 @@ fn save_store(store: &Store, table: &[Variable]) -> SavedStore {
 }
 
 fn save_run(deadline: Number, Suspended { context, frames }: &Suspended) -> SavedRun {
-    let named = |values: &[(VariableId, Value)]| {
-        values.iter().map(|(id, value)| (id.0, value.into())).collect()
+    let named = |values: &[Binding]| {
+        values.iter().map(|Binding { id, value }| (id.0, value.into())).collect()
     };
     let ends =
         context.calls.iter().skip(1).map(|call| call.first_local).chain([context.locals.len()]);
@@ -312,8 +316,11 @@ fn load_store(
 }
 
 fn load_run(saved: &SavedRun, program: &CompiledRules) -> Result<Suspended, Error> {
-    let named = |values: &[(u32, SavedValue)]| -> Vec<(VariableId, Value)> {
-        values.iter().map(|(id, value)| (VariableId(*id), value.into())).collect()
+    let named = |values: &[(u32, SavedValue)]| -> Vec<Binding> {
+        values
+            .iter()
+            .map(|(id, value)| Binding { id: VariableId(*id), value: value.into() })
+            .collect()
     };
     let (trigger, data) = (saved.trigger.map(TriggerId), named(&saved.data).into());
     let mut context = Context { occasion: Occasion { trigger, data }, ..Context::default() };

@@ -130,8 +130,14 @@ impl Store {
 /// Things in an order, each with a name of its own.
 #[derive(Clone)]
 pub(super) struct Named<T> {
-    pub entries: Vec<(Name, T)>,
+    pub entries: Vec<Entry<T>>,
     places: BTreeMap<Name, usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct Entry<T> {
+    pub name: Name,
+    pub item: T,
 }
 
 impl<T> Default for Named<T> {
@@ -142,11 +148,11 @@ impl<T> Default for Named<T> {
 
 impl<T> Named<T> {
     /// Adds to the end. False, changing nothing, if the name is taken.
-    pub fn push(&mut self, name: Name, entry: T) -> bool {
+    pub fn push(&mut self, name: Name, item: T) -> bool {
         let is_new = !self.places.contains_key(&name);
         if is_new {
             self.places.insert(name.clone(), self.entries.len());
-            self.entries.push((name, entry));
+            self.entries.push(Entry { name, item });
         }
         is_new
     }
@@ -157,15 +163,15 @@ impl<T> Named<T> {
 
     /// The name as it is kept here, if it is.
     pub fn name(&self, name: &str) -> Option<&Name> {
-        self.places.get_key_value(name).map(|found| found.0)
+        self.places.get_key_value(name).map(|(kept, _)| kept)
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        Some(&self.entries[self.place(name)?].1)
+        Some(&self.entries[self.place(name)?].item)
     }
 
     pub fn bytes(&self, of: fn(&T) -> usize) -> usize {
-        self.entries.iter().map(|(name, entry)| entry_bytes(name) + of(entry)).sum()
+        self.entries.iter().map(|entry| entry_bytes(&entry.name) + of(&entry.item)).sum()
     }
 }
 
@@ -198,8 +204,15 @@ impl Instance {
     }
 }
 
+/// A variable and its value.
+#[derive(Clone)]
+pub(super) struct Binding {
+    pub id: VariableId,
+    pub value: Value,
+}
+
 /// Values by name, sorted by it.
-pub(super) type Record = Arc<[(VariableId, Value)]>;
+pub(super) type Record = Arc<[Binding]>;
 
 /// What an event tells every run that it starts.
 #[derive(Clone, Default)]
@@ -216,7 +229,7 @@ pub(super) struct Context {
     /// The rule or row, and then each function in progress.
     pub calls: Vec<Activation>,
     /// A call's own come after its caller's, and hide them. That makes a copy without copying.
-    pub locals: Vec<(VariableId, Value)>,
+    pub locals: Vec<Binding>,
 }
 
 #[derive(Clone)]
@@ -237,7 +250,7 @@ pub(super) struct Suspended {
 impl Suspended {
     pub fn bytes(&self) -> usize {
         let Context { occasion, calls, locals } = &self.context;
-        let named = occasion.data.iter().chain(locals).map(|(_, value)| value);
+        let named = occasion.data.iter().chain(locals).map(|binding| &binding.value);
         let values = named.chain(self.frames.iter().flat_map(|frame| &frame.values));
         let calls =
             calls.iter().map(|call| entry_bytes(call.player.as_deref().unwrap_or_default()));

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 
 use super::strategy::Strategy;
-use super::worker::Worker;
+use super::worker::{Made, Worker};
 use super::{Engine, SamplerOptions};
 use crate::base::message::{counted, quoted};
 use crate::{Error, Inputs, Program};
@@ -96,7 +96,8 @@ impl ColumnSampler {
             let rest =
                 self.inputs.iter().zip(columns).map(|(&input, column)| (input, &column[done..]));
             let rest: SmallVec<[_; 16]> = rest.collect();
-            let (made, error) = self.worker.produce(&self.strategy, out.len() - done, &rest);
+            let Made { samples: made, error } =
+                self.worker.produce(&self.strategy, out.len() - done, &rest);
             out[done..done + made].copy_from_slice(&self.worker.column(0)[..made]);
             done += made;
             error.map_or(Ok(()), |error| Err(error.in_sample(done as u64)))?;

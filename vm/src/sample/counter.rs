@@ -4,13 +4,15 @@
 //! list outgrows its limit, it turns into bins whose width is a power of two. Such bins nest, so
 //! widening them late gives what widening them early would have.
 
+use crate::stats::Weighted;
+
 /// The most bins in a histogram that has too many outcomes to list.
 const MOST_BINS: usize = 1000;
 
 /// The counts of one result, shared by every thread.
 pub(super) struct Counts {
     /// Each outcome or bin with its count, ascending. Counts stay below 2^53.
-    pub outcomes: Vec<(f64, f64)>,
+    pub outcomes: Vec<Weighted>,
     pub bin_width: Option<f64>,
     limit: usize,
 }
@@ -28,19 +30,22 @@ impl Counts {
     }
 
     /// Adds counts, which are ascending.
-    fn merge(&mut self, batch: &mut Vec<(f64, f64)>) {
+    fn merge(&mut self, batch: &mut Vec<Weighted>) {
         self.rebin(batch);
         let mut known = self.outcomes.iter_mut().peekable();
-        batch.retain(|&(value, count)| {
-            while known.next_if(|outcome| outcome.0 < value).is_some() {}
-            known.next_if(|outcome| outcome.0 == value).map(|outcome| outcome.1 += count).is_none()
+        batch.retain(|&Weighted { value, weight: count }| {
+            while known.next_if(|outcome| outcome.value < value).is_some() {}
+            known
+                .next_if(|outcome| outcome.value == value)
+                .map(|outcome| outcome.weight += count)
+                .is_none()
         });
         // Merging from the back needs no second list.
         let (mut old, mut end) = (self.outcomes.len(), self.outcomes.len() + batch.len());
-        self.outcomes.resize(end, (0.0, 0.0));
+        self.outcomes.resize(end, Weighted::default());
         while let Some(&new) = batch.last() {
             end -= 1;
-            if old > 0 && self.outcomes[old - 1].0 > new.0 {
+            if old > 0 && self.outcomes[old - 1].value > new.value {
                 old -= 1;
                 self.outcomes[end] = self.outcomes[old];
             } else {
@@ -55,7 +60,8 @@ impl Counts {
 
     /// Makes the bins the narrowest that cover the range in few enough.
     fn widen(&mut self) {
-        let (Some(&(low, _)), Some(&(high, _))) = (self.outcomes.first(), self.outcomes.last())
+        let (Some(&Weighted { value: low, .. }), Some(&Weighted { value: high, .. })) =
+            (self.outcomes.first(), self.outcomes.last())
         else {
             return;
         };
@@ -73,18 +79,28 @@ impl Counts {
         }
     }
 
-    fn rebin(&self, outcomes: &mut Vec<(f64, f64)>) {
+    fn rebin(&self, outcomes: &mut Vec<Weighted>) {
         if let Some(width) = self.bin_width {
-            outcomes.iter_mut().for_each(|outcome| outcome.0 = bin(outcome.0, width, 1.0 / width));
+            outcomes
+                .iter_mut()
+                .for_each(|outcome| outcome.value = bin(outcome.value, width, 1.0 / width));
         }
-        outcomes.dedup_by(|next, first| (next.0 == first.0).then(|| first.1 += next.1).is_some());
+        outcomes.dedup_by(|next, first| {
+            (next.value == first.value).then(|| first.weight += next.weight).is_some()
+        });
     }
+}
+
+/// The bits of an outcome, and its count. A count of 0 marks a free cell.
+#[derive(Clone, Copy, Default)]
+struct Counted {
+    bits: u64,
+    count: u64,
 }
 
 /// One thread's counts of one result, in an open-addressed table.
 pub(super) struct Counter {
-    /// The bits of an outcome, and its count. A count of 0 marks a free cell.
-    cells: Vec<(u64, u64)>,
+    cells: Vec<Counted>,
     /// How many more outcomes fit before it is too crowded to be fast.
     room: usize,
     most_cells: usize,
@@ -95,7 +111,7 @@ pub(super) struct Counter {
 impl Counter {
     pub fn new(most_cells: usize) -> Self {
         Self {
-            cells: vec![(0, 0); 16],
+            cells: vec![Counted::default(); 16],
             room: 2,
             most_cells: most_cells.next_power_of_two().max(16),
             bin_width: None,
@@ -115,35 +131,36 @@ impl Counter {
             // Small whole numbers differ only in their top bits, which folding brings down.
             let mut index =
                 ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize;
-            while cells[index & mask].0 != bits && cells[index & mask].1 != 0 {
+            while cells[index & mask].bits != bits && cells[index & mask].count != 0 {
                 index += 1;
             }
             let cell = &mut cells[index & mask];
-            self.room -= usize::from(cell.1 == 0);
-            *cell = (bits, cell.1 + count);
+            self.room -= usize::from(cell.count == 0);
+            *cell = Counted { bits, count: cell.count + count };
         }
         false
     }
 
     /// Takes its counts out, ascending, and grows if it was full.
-    pub fn drain(&mut self) -> Vec<(f64, f64)> {
-        let used = self.cells.iter().filter(|cell| cell.1 > 0);
-        let mut batch: Vec<(f64, f64)> =
-            used.map(|&(bits, count)| (f64::from_bits(bits), count as f64)).collect();
-        batch.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    pub fn drain(&mut self) -> Vec<Weighted> {
+        let used = self.cells.iter().filter(|cell| cell.count > 0);
+        let mut batch: Vec<Weighted> = used
+            .map(|cell| Weighted { value: f64::from_bits(cell.bits), weight: cell.count as f64 })
+            .collect();
+        batch.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
         let size = if self.room == 0 {
             self.most_cells.min(4 * self.cells.len())
         } else {
             self.cells.len()
         };
         self.cells.clear();
-        self.cells.resize(size, (0, 0));
+        self.cells.resize(size, Counted::default());
         self.room = if size == self.most_cells { size / 2 } else { size / 8 };
         batch
     }
 
     /// Adds what [`drain`](Self::drain) gave to the shared counts.
-    pub fn deliver(&mut self, mut batch: Vec<(f64, f64)>, shared: &mut Counts) {
+    pub fn deliver(&mut self, mut batch: Vec<Weighted>, shared: &mut Counts) {
         shared.merge(&mut batch);
         self.bin_width = shared.bin_width;
     }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::counter::{Counter, Counts};
 use super::strategy::EngineCode;
 use super::table::CellCounts;
-use super::worker::Worker;
+use super::worker::{Made, Worker};
 use super::{BLOCK, CHUNK, Engine, Sampler};
 use crate::base::number;
 use crate::base::value::Kind;
@@ -124,7 +124,8 @@ impl Sampler {
                 &self.strategy.subject.program,
                 index,
                 counts.outcomes,
-                counts.bin_width.map(|width| (width, summary)),
+                counts.bin_width,
+                summary,
             )
         };
         let results =
@@ -216,7 +217,7 @@ impl Counting<'_> {
                     self.count(0, &mut counters[0], escaped.drain(..).map(|value| (value, 1)));
                     continue;
                 }
-                let (made, error) = worker.produce(strategy, wanted, &[]);
+                let Made { samples: made, error } = worker.produce(strategy, wanted, &[]);
                 if let Some(error) = error.filter(|_| made < wanted) {
                     self.fail(error);
                     break;

@@ -18,7 +18,7 @@ use fearless_simd::Level;
 pub use self::columns::ColumnSampler;
 pub use self::histogram::Histogram;
 pub(crate) use self::strategy::Strategy;
-use self::worker::Worker;
+use self::worker::{Made, Worker};
 use crate::{Error, Inputs, Limits, Program};
 
 /// How many samples are made together.
@@ -180,7 +180,8 @@ impl Sampler {
             self.error.take().map_or(Ok(()), Err)?;
             // Making as many again as have been used wastes at most half, however slow they are.
             let ahead = self.worker.position().min(BLOCK as u64) as usize;
-            let (made, error) = self.worker.produce(&self.strategy, wanted.max(ahead), &[]);
+            let Made { samples: made, error } =
+                self.worker.produce(&self.strategy, wanted.max(ahead), &[]);
             (self.next, self.error) = (BLOCK - made, error);
             self.buffer[self.next..].copy_from_slice(&self.worker.column(0)[..made]);
         }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::table::{DrawTable, MOST_OUTCOMES};
 use crate::bytecode::PoolId;
+use crate::cost::odds as price;
 use crate::interp::code::Code;
 use crate::interp::roads::{Finished, Order, Roads};
 use crate::ir::Declined;
@@ -104,7 +105,8 @@ impl<'a> TableMaker<'a> {
         self.draw_table(&odds::of_safe_pool(
             program.unit(),
             &code.lowered,
-            (pool, numbers),
+            pool,
+            numbers,
             limits,
             &self.meter,
         )?)
@@ -114,7 +116,7 @@ impl<'a> TableMaker<'a> {
         // The tables of one sampler share its memory, so each is charged for good.
         let bytes = 48 * odds.len() as u64 + 8 * (128 * odds.len() as u64).min(1 << 16);
         let fits = odds.len() <= MOST_OUTCOMES
-            && self.meter.spend(odds.len() + 32, 60).is_ok()
+            && self.meter.spend(odds.len() + 2 * price::SETUP_TURNS, price::ENTRY).is_ok()
             && self.meter.keep(bytes).is_ok();
         fits.then(|| DrawTable::new(odds))
     }

@@ -11,6 +11,7 @@ use super::BLOCK;
 use super::streams::{Seeder, Streams};
 use crate::Seeded;
 use crate::odds::Table;
+use crate::stats::Weighted;
 
 /// Beyond this a table misses the caches so often that lanes are faster.
 pub(super) const MOST_OUTCOMES: usize = 1 << 17;
@@ -49,12 +50,13 @@ impl DrawTable {
             let share = probability * size as f64;
             let whole = (share as usize).min(size - cells.len());
             cells.resize(cells.len() + whole, outcome);
-            remainders.extend(Some((outcome, share - whole as f64)).filter(|rest| rest.1 > 1e-24));
+            let rest = Weighted { value: outcome, weight: share - whole as f64 };
+            remainders.extend((rest.weight > 1e-24).then_some(rest));
         }
         let direct = cells.len();
         cells.resize(size, 0.0);
         if remainders.is_empty() {
-            remainders.push((cells[0], 1.0));
+            remainders.push(Weighted { value: cells[0], weight: 1.0 });
         }
         Self { outcomes: odds.len(), cells: cells.into(), direct, columns: alias(&remainders) }
     }
@@ -94,17 +96,17 @@ impl DrawTable {
     #[inline(always)]
     pub fn escaped(&self, word: u64) -> f64 {
         let bits = self.columns.len().trailing_zeros();
-        let slot = &self.columns[word as usize & (self.columns.len() - 1)];
-        slot.outcomes[usize::from(word >> bits >= slot.threshold)]
+        let entry = &self.columns[word as usize & (self.columns.len() - 1)];
+        entry.outcomes[usize::from(word >> bits >= entry.threshold)]
     }
 
     /// The probability with which the table gives each outcome, for checking it against the odds.
     pub fn implied(&self) -> impl Iterator<Item = (f64, f64)> {
         let (cell, columns) = (1.0 / self.cells.len() as f64, self.columns.len() as f64);
         let (escape, column) = (1.0 - self.direct as f64 * cell, 2f64.powi(64) / columns);
-        let escaped = self.columns.iter().flat_map(move |slot| {
-            let first = slot.threshold as f64 / column;
-            [(slot.outcomes[0], first), (slot.outcomes[1], 1.0 - first)]
+        let escaped = self.columns.iter().flat_map(move |entry| {
+            let first = entry.threshold as f64 / column;
+            [(entry.outcomes[0], first), (entry.outcomes[1], 1.0 - first)]
                 .map(|(x, share)| (x, share * escape / columns))
         });
         self.cells[..self.direct].iter().map(move |&outcome| (outcome, cell)).chain(escaped)
@@ -112,12 +114,12 @@ impl DrawTable {
 }
 
 /// Walker's alias method in whole numbers, so that the columns add up to exactly 2^64.
-fn alias(outcomes: &[(f64, f64)]) -> Box<[AliasColumn]> {
+fn alias(outcomes: &[Weighted]) -> Box<[AliasColumn]> {
     let count = outcomes.len().next_power_of_two().max(2);
     let column = (u128::from(u64::MAX) + 1) / count as u128;
     // Remainders are below 2 and there are under 2^18, so these fit with bits to spare.
     let fixed: Vec<u128> =
-        outcomes.iter().map(|outcome| (outcome.1 * 2f64.powi(100)) as u128).collect();
+        outcomes.iter().map(|outcome| (outcome.weight * 2f64.powi(100)) as u128).collect();
     let total = fixed.iter().sum::<u128>() as f64;
     let mut shares: Vec<u128> =
         fixed.iter().map(|&part| (part as f64 / total * 2f64.powi(64)) as u128).collect();
@@ -125,7 +127,7 @@ fn alias(outcomes: &[(f64, f64)]) -> Box<[AliasColumn]> {
     shares[largest] = shares[largest] + column * count as u128 - shares.iter().sum::<u128>();
     shares.resize(count, 0);
 
-    let outcome = |index: usize| outcomes.get(index).unwrap_or(&outcomes[largest]).0;
+    let outcome = |index: usize| outcomes.get(index).unwrap_or(&outcomes[largest]).value;
     let mut columns: Box<[AliasColumn]> = (0..count)
         .map(|index| AliasColumn { threshold: column as u64, outcomes: [outcome(index); 2] })
         .collect();
@@ -208,6 +210,6 @@ pub(super) struct CellCounts(Vec<u64>);
 impl CellCounts {
     /// The outcome and count of each cell that did not escape.
     pub fn outcomes(self, table: &DrawTable) -> impl Iterator<Item = (f64, u64)> {
-        table.cells[..table.direct].iter().copied().zip(self.0).filter(|cell| cell.1 > 0)
+        table.cells[..table.direct].iter().copied().zip(self.0).filter(|&(_, count)| count > 0)
     }
 }

@@ -47,8 +47,11 @@ struct RowRoller {
     globals: Vec<f64>,
 }
 
-/// How many samples were made, and the error of the one after them, if that stopped it.
-pub(super) type Made = (usize, Option<Error>);
+pub(super) struct Made {
+    pub samples: usize,
+    /// The error of the sample after them, if that stopped it.
+    pub error: Option<Error>,
+}
 
 /// A value for each sample of some inputs, by their indices.
 pub(super) type InputColumns<'a> = &'a [(usize, &'a [f64])];
@@ -128,10 +131,10 @@ impl Worker {
     ) -> Made {
         self.first = (self.position % BLOCK as u64) as usize;
         let lanes = self.first..BLOCK.min(self.first.saturating_add(wanted));
-        let (made, error) = match (&mut self.state, &strategy.method) {
+        let Made { samples: made, error } = match (&mut self.state, &strategy.method) {
             (EngineState::Table(engine, block), EngineCode::Table(table)) => {
                 dispatch!(self.level, simd => engine.fill(simd, table, std::slice::from_mut(block)));
-                (BLOCK, None)
+                Made { samples: BLOCK, error: None }
             }
             (EngineState::Lanes(engine, roller), EngineCode::Lanes(code)) => {
                 let key = StreamKey::new(self.seed).then(self.position / BLOCK as u64);
@@ -142,7 +145,7 @@ impl Worker {
         };
         let error = error.map(|error| error.in_sample(self.position + made as u64));
         self.advance(made + usize::from(error.is_some()));
-        (made, error)
+        Made { samples: made, error }
     }
 
     /// Writes as many of these blocks as it can straight from a table. Returns how many that was.
@@ -203,10 +206,10 @@ impl LaneBatch<'_> {
             let source = &mut key.then(u64::MAX).then(lane as u64).seeder().scalar();
             let write = |result: usize, number| engine.results[result].0[lane] = number;
             if let Err(error) = roller.roll(strategy, columns, row, source, write) {
-                return (row, Some(error));
+                return Made { samples: row, error: Some(error) };
             }
         }
-        (made, error)
+        Made { samples: made, error }
     }
 }
 
@@ -238,14 +241,14 @@ impl ScalarEngine {
         let mut work = 0u64;
         for row in 0..rows.min(self.rows) {
             if work > 1 << 22 {
-                return (row, None);
+                return Made { samples: row, error: None };
             }
             let write = |result: usize, number| self.results[result * self.rows + row] = number;
             match self.roller.roll(strategy, columns, row, &mut self.source, write) {
                 Ok(spent) => work = work.saturating_add(spent),
-                Err(error) => return (row, Some(error)),
+                Err(error) => return Made { samples: row, error: Some(error) },
             }
         }
-        (rows.min(self.rows), None)
+        Made { samples: rows.min(self.rows), error: None }
     }
 }

@@ -7,6 +7,7 @@ use super::methods::{METHODS, Method};
 use super::native::check_count;
 use super::work::{Within, Work};
 use crate::Error;
+use crate::cost::dynamic as price;
 
 impl Work<'_, '_> {
     pub fn new_array(&mut self) -> Result<Val, Error> {
@@ -47,7 +48,7 @@ impl Work<'_, '_> {
             Method::IndexOf => return Ok(self.search(at)?.map_or(Val::Int(-1), Val::count)),
             Method::RemoveAt => {
                 let index = self.index(at, 0)?;
-                self.pay((length - index) / 16)?;
+                self.pay((length - index) / price::MOVES_PER_STEP)?;
                 return Ok(self.heap.array_mut(at).remove(index));
             }
             Method::Add => self.insert(at, length, self.args[1])?,
@@ -71,7 +72,7 @@ impl Work<'_, '_> {
 
     fn insert(&mut self, at: Handle, index: usize, item: Val) -> Result<(), Error> {
         let (length, capacity) = (self.heap.array(at).len(), self.heap.array(at).capacity());
-        self.pay((length - index) / 16)?;
+        self.pay((length - index) / price::MOVES_PER_STEP)?;
         if length == capacity {
             let more = (length / 2).max(4);
             self.reserve(more * VAL_BYTES)?;
@@ -84,7 +85,7 @@ impl Work<'_, '_> {
 
     fn sort(&mut self, at: Handle) -> Result<(), Error> {
         let weight = |item: &Val| match *item {
-            Val::Text(text) => 2 + self.heap.text(text).len() / 8,
+            Val::Text(text) => 2 + self.heap.text(text).len() / price::BYTES_SORTED_PER_STEP,
             _ => 1,
         };
         let items = self.heap.array(at);

@@ -15,13 +15,12 @@ use super::print::{Origin, Print};
 use super::work::Work;
 use crate::base::message::{did_you_mean, quoted};
 use crate::bytecode::{Constant, FunctionId};
+use crate::cost::dynamic as price;
 use crate::dynamic::{NativeCall, NativeResult, Natives};
 use crate::{DiceSource, Error};
 
 /// After this many errors the frame ends. Each costs far more than a step to build and to show.
 const MOST_ERRORS: u32 = 1000;
-/// What a print, command or call costs beyond its text. It bounds what a host has to hold for a frame.
-const OUTPUT_STEPS: usize = 32;
 const RNG_FACES: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
 
 /// What lasts from frame to frame, beside the heap.
@@ -331,7 +330,7 @@ impl Outside<'_> {
     #[inline(always)]
     fn state(&mut self, id: NameId, work: &mut Work<'_, '_>) -> Result<Option<Outcome>, Error> {
         let name = &work.layout.names[id.index()];
-        work.pay(name.lower.len() / 16)?;
+        work.pay(name.lower.len() / price::MOVES_PER_STEP)?;
         let is_absent = |value: &Value<'_>| matches!(value, Value::Null) && name.absent.is_some();
         let given = self.host.state(&name.lower).filter(|value| !is_absent(value));
         let value = match (given, name.absent) {
@@ -345,7 +344,7 @@ impl Outside<'_> {
         };
         let recent = &mut self.lasting.recent[id.index()];
         if let Value::Text(text) = &value {
-            work.pay(text.len() / 64)?;
+            work.pay(text.len() / price::BYTES_COPIED_PER_STEP)?;
             if work.heap.holds(*recent, text) {
                 return Ok(Some(Val::Text(*recent).into()));
             }
@@ -391,7 +390,7 @@ impl Outside<'_> {
         work: &mut Work<'_, '_>,
     ) -> Result<Option<NameId>, Error> {
         let (Val::Text(_), spellings) = (value, &self.lasting.spellings) else { return Ok(None) };
-        work.pay(spellings.len() / 8)?;
+        work.pay(spellings.len() / price::VALUES_PER_STEP)?;
         let word = spellings.iter().position(|&spelling| spelling == value);
         let is_function = |name: &Name| name.built_in.is_some() || name.written.contains('.');
         Ok(word.filter(|&word| is_function(&work.layout.names[word])).map(NameId::new))
@@ -402,7 +401,7 @@ impl Outside<'_> {
             native.check_count(work.args.len())?;
             return work.built_in(native);
         }
-        work.pay(OUTPUT_STEPS + name.written.len())?;
+        work.pay(price::OUTPUT + name.written.len())?;
         let args = work.export_args()?;
         let spelling = names::function(&name.written).unwrap_or(&name.written);
         match self.host.call(&Call { name: &name.lower, spelling, args: &args })? {
@@ -418,7 +417,7 @@ impl Outside<'_> {
     ) -> Result<NativeResult<Val>, Error> {
         let Lasting { running, shared, .. } = &mut *self.lasting;
         let this = &mut shared[file.index()];
-        work.pay(running.len() / 8)?;
+        work.pay(running.len() / price::VALUES_PER_STEP)?;
         if running.contains(&file) {
             return Ok(NativeResult::Value(*this));
         }
@@ -451,7 +450,7 @@ fn output<'t>(
     work: &mut Work<'_, '_>,
 ) -> Result<&'t str, Error> {
     work.spell_args(scratch)?;
-    work.pay(OUTPUT_STEPS)?;
+    work.pay(price::OUTPUT)?;
     work.pay_to_read(scratch.len() + more)?;
     Ok(scratch)
 }

@@ -266,7 +266,7 @@ impl Heap {
                 Cell::Array(items) => items.iter().for_each(|&item| marks.reach(item)),
                 Cell::Object(Object { slots, extras, .. }) => {
                     slots.iter().for_each(|&slot| marks.reach(slot));
-                    extras.iter().for_each(|extra| marks.reach(extra.1));
+                    extras.iter().for_each(|&(_, value)| marks.reach(value));
                 }
                 Cell::Function(bound) => marks.reach(bound.this),
             }

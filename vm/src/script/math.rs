@@ -4,13 +4,14 @@ use super::heap::Val;
 use super::native::Native;
 use super::work::{Work, to_int};
 use crate::Error;
+use crate::cost::dynamic as price;
 
 impl Work<'_, '_> {
     pub fn math(&mut self, native: Native) -> Result<Val, Error> {
         if let Some(&odd) = self.args.iter().find(|arg| arg.number().is_none()) {
             return Err(self.wrong_type(&format!("`{}`", native.spelling()), "a number", odd));
         }
-        self.pay(4)?;
+        self.pay(price::VALUE)?;
         let numbers = || self.args.iter().filter_map(|arg| arg.number());
         let [x, y, z] = [0, 1, 2].map(|index| numbers().nth(index).unwrap_or_default());
         let float = |number: f64| Val::from(number as f32);

@@ -39,5 +39,5 @@ impl Method {
 #[cold]
 pub(super) fn unknown_method(name: &str) -> Error {
     let error = Error::new("unknown-function", format!("arrays have no function {}", quoted(name)));
-    did_you_mean(name, METHODS.map(|method| method.0)).into_iter().fold(error, Error::with_help)
+    did_you_mean(name, METHODS.map(|(name, _)| name)).into_iter().fold(error, Error::with_help)
 }

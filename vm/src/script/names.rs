@@ -38,11 +38,11 @@ fn among(list: &'static str, name: &str) -> Option<&'static str> {
 
 /// What a table holds for a name, in any case.
 pub(super) fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
-    table.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
+    table.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, found)| found)
 }
 
 pub(super) fn absent(name: &str) -> Option<Absent> {
-    STATE.iter().find(|(_, list)| among(list, name).is_some()).map(|entry| entry.0)
+    STATE.iter().find(|(_, list)| among(list, name).is_some()).map(|&(absent, _)| absent)
 }
 
 /// Whether a name is listed host state, which scripts cannot write.

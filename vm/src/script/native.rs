@@ -193,7 +193,7 @@ impl Native {
 
     /// How scripts spell a built-in.
     pub(super) fn spelling(self) -> &'static str {
-        Self::BUILT_IN.iter().find(|entry| entry.1 == self).map_or("", |entry| entry.0)
+        Self::BUILT_IN.iter().find(|(_, native)| *native == self).map_or("", |(name, _)| name)
     }
 
     /// Checks the count of arguments in a call of a built-in.

@@ -6,6 +6,7 @@ use super::work::Work;
 use crate::Error;
 use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
+use crate::cost::dynamic as price;
 use crate::dynamic::NativeResult;
 
 /// A variable of an instance. Only hand-made bytecode names one that is not there.
@@ -81,9 +82,9 @@ impl Work<'_, '_> {
     }
 
     fn extra(&mut self, at: Handle, key: MemberKey) -> Result<Option<&mut Val>, Error> {
-        self.pay(self.heap.object(at).extras.len() / 8)?;
+        self.pay(self.heap.object(at).extras.len() / price::VALUES_PER_STEP)?;
         let extras = &mut self.heap.object_mut(at).extras;
-        Ok(extras.iter_mut().find(|extra| extra.0 == key).map(|extra| &mut extra.1))
+        Ok(extras.iter_mut().find(|(known, _)| *known == key).map(|(_, value)| value))
     }
 
     /// A member of an object that is among the arguments, or unset.

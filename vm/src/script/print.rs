@@ -144,7 +144,7 @@ impl fmt::Display for Color {
                 write!(
                     f,
                     "#{}",
-                    NAMED.iter().find(|entry| entry.1 == named).map_or("", |entry| entry.0)
+                    NAMED.iter().find(|(_, color)| *color == named).map_or("", |(name, _)| name)
                 )
             }
         }

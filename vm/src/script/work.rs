@@ -12,11 +12,8 @@ use super::layout::Layout;
 use crate::Error;
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
+use crate::cost::dynamic as price;
 
-/// Copying this many bytes takes about as long as an instruction.
-const BYTES_COPIED_PER_STEP: usize = 64;
-/// Searching, counting or changing the case of text is slower.
-const BYTES_READ_PER_STEP: usize = 4;
 /// Arrays inside one another are followed this deep when they are printed or pass to or from the host.
 const DEEPEST_ARRAY: usize = 16;
 
@@ -36,7 +33,7 @@ impl Work<'_, '_> {
 
     #[inline]
     pub fn pay_to_read(&mut self, bytes: usize) -> Result<(), Error> {
-        self.pay(bytes / BYTES_READ_PER_STEP)
+        self.pay(bytes / price::BYTES_READ_PER_STEP)
     }
 
     /// Makes room for this many more bytes, and pays for filling them.
@@ -45,9 +42,9 @@ impl Work<'_, '_> {
         if self.heap.is_due(bytes, limit) {
             let looked_at = self.heap.collect([self.registers, self.args]);
             self.fits(self.heap.bytes().saturating_add(bytes))?;
-            self.pay(looked_at / 4)?;
+            self.pay(looked_at / price::MARKS_PER_STEP)?;
         }
-        self.pay(2 + bytes / BYTES_COPIED_PER_STEP)
+        self.pay(price::ALLOCATION + bytes / price::BYTES_COPIED_PER_STEP)
     }
 
     fn fits(&self, bytes: usize) -> Result<(), Error> {
@@ -72,7 +69,7 @@ impl Work<'_, '_> {
     ) -> Result<Val, Error> {
         let (mut bytes, mut count) = (CELL_BYTES, 0);
         for text in texts.clone() {
-            self.pay(4)?;
+            self.pay(price::VALUE)?;
             (bytes, count) = (bytes + VAL_BYTES + CELL_BYTES + text.len(), count + 1);
         }
         self.reserve(bytes)?;
@@ -90,7 +87,7 @@ impl Work<'_, '_> {
 
     fn pay_to_append(&mut self, bytes: usize, out: &str) -> Result<(), Error> {
         self.fits(out.len() + bytes)?;
-        self.pay(1 + bytes / BYTES_COPIED_PER_STEP)
+        self.pay(1 + bytes / price::BYTES_COPIED_PER_STEP)
     }
 
     /// Appends a value as it prints. An object's `ToString` has had its turn by now.
@@ -133,7 +130,7 @@ impl Work<'_, '_> {
     fn spell_small(&mut self, value: Value<'_>, out: &mut String) -> Result<(), Error> {
         self.fits(out.len())?;
         _ = write!(out, "{value}");
-        self.pay(4)
+        self.pay(price::VALUE)
     }
 
     /// Replaces `out` with all the arguments as they print.
@@ -211,7 +208,7 @@ impl Work<'_, '_> {
     ) -> Result<Value<'static>, Error> {
         *bytes += 2 * size_of::<Value<'_>>();
         self.fits(*bytes)?;
-        self.pay(4)?;
+        self.pay(price::VALUE)?;
         Ok(match value {
             Val::Unset | Val::Null => Value::Null,
             Val::Bool(holds) => Value::Bool(holds.get()),

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use crate::base::limits::Budget;
 use crate::bytecode::TextId;
+use crate::cost;
 use crate::dice::Shape;
 use crate::roll::rng::draw;
 use crate::{DiceSource, Die, Error, Inputs, Program, Value, Vm};
@@ -61,7 +62,7 @@ impl<S: DiceSource> Vm<S> {
                 machine.run_formula::<false>(unit, program.lowered(), &mut replay, &mut budget)?;
             // Drawing again is work, though it is not more dice.
             let drawn = limits.dice - std::mem::replace(&mut budget.dice, limits.dice);
-            budget.spend_steps(drawn + u64::from(unit.globals) / 16)?;
+            budget.spend_steps(drawn + u64::from(unit.globals) / cost::WORDS_PER_STEP)?;
 
             let results = machine.results.iter().chain([&last]).zip(&unit.results);
             let values: Vec<_> = results.map(|(&x, of)| of.kind.read(x, &unit.texts)).collect();
@@ -69,8 +70,7 @@ impl<S: DiceSource> Vm<S> {
             match ranges.last_mut() {
                 Some(last) if last.values == values && last.effects == effects => last.max = value,
                 _ => {
-                    // A range is kept in memory, so it costs what its bytes would.
-                    budget.spend_steps(8 + 2 * (values.len() + effects.len()) as u64)?;
+                    budget.spend_steps(cost::of_sweep_range(values.len() + effects.len()))?;
                     ranges.push(SweepRange { min: value, max: value, values, effects });
                 }
             }
@@ -127,7 +127,7 @@ impl<'a, S> Replay<'a, S> {
             let mut faces: Vec<(f64, u32)> = Vec::new();
             for (value, weight) in listed.listed() {
                 match faces.last_mut() {
-                    Some(last) if last.0 == value => last.1 += weight,
+                    Some((last, total)) if *last == value => *total += weight,
                     _ => faces.push((value, weight)),
                 }
             }

@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::base::value::Kind;
-use crate::bytecode::{TextId, Unit};
+use crate::bytecode::{Site, Unit};
 use crate::dice::Rolled;
 use crate::interp::Machine;
+use crate::interp::labels::ResultEnd;
 use crate::roll::roller::Owner;
 use crate::{Fate, Inputs, Program, Value};
 
@@ -96,17 +97,19 @@ impl<'a> RollResult<'a> {
     /// Each label, with the sum of its terms before any arithmetic around them.
     pub fn labels(&self) -> impl ExactSizeIterator<Item = (&'a str, f64)> + use<'a> {
         let (texts, sums) = (&self.roll.unit().texts, &self.roll.machine.labels.sums);
-        sums[self.share(sums.len(), |end| end.1)].iter().map(|&(label, sum)| (&texts[label], sum))
+        sums[self.share(sums.len(), |end| end.labels)]
+            .iter()
+            .map(|sum| (&texts[sum.label], sum.total))
     }
 
     /// The pools that were rolled for it, in order. A branch not taken has none.
     pub fn pools(&self) -> impl ExactSizeIterator<Item = RolledPool<'a>> + use<'a> {
         let roll = self.roll;
-        let pools = self.share(roll.machine.roller.records.len(), |end| end.0);
+        let pools = self.share(roll.machine.roller.records.len(), |end| end.pools);
         pools.map(move |index| RolledPool { roll, index })
     }
 
-    fn share(&self, total: usize, end: fn(&(usize, usize)) -> usize) -> Range<usize> {
+    fn share(&self, total: usize, end: fn(&ResultEnd) -> usize) -> Range<usize> {
         let ends = &self.roll.machine.labels.ends;
         let start = self.index.checked_sub(1).and_then(|before| ends.get(before)).map_or(0, end);
         start..ends.get(self.index).map_or(total, end)
@@ -121,41 +124,41 @@ pub struct RolledPool<'a> {
 }
 
 impl<'a> RolledPool<'a> {
-    fn site(&self) -> (TextId, Option<TextId>, Kind) {
+    fn site(&self) -> Site<Kind> {
         let unit = self.roll.unit();
-        match self.roll.machine.roller.records[self.index].0 {
+        match self.roll.machine.roller.records[self.index].owner {
             Owner::Pool(id) => {
                 let site = &unit.pools[id.index()];
                 let kind = if site.dice.is_text() { Kind::Text } else { Kind::Number };
-                (site.notation, site.owner, kind)
+                Site { dice: kind, notation: site.notation, owner: site.owner }
             }
             Owner::Group(id) => {
                 let site = &unit.groups[id.index()];
-                (site.notation, site.owner, Kind::Number)
+                Site { dice: Kind::Number, notation: site.notation, owner: site.owner }
             }
         }
     }
 
     /// The pool as written, such as `4d6kh3`.
     pub fn notation(&self) -> &'a str {
-        &self.roll.unit().texts[self.site().0]
+        &self.roll.unit().texts[self.site().notation]
     }
 
     /// The macro that it is written in, unless it is in the formula itself.
     pub fn in_macro(&self) -> Option<&'a str> {
-        self.site().1.map(|name| &self.roll.unit().texts[name])
+        self.site().owner.map(|name| &self.roll.unit().texts[name])
     }
 
     /// Whether its "dice" are the totals of a group's items, whose own pools came before it.
     pub fn is_group(&self) -> bool {
-        matches!(self.roll.machine.roller.records[self.index].0, Owner::Group(_))
+        matches!(self.roll.machine.roller.records[self.index].owner, Owner::Group(_))
     }
 
     /// Its dice in display order, dropped ones included.
     pub fn dice(&self) -> impl ExactSizeIterator<Item = RolledDie<'a>> + use<'a> {
-        let (roll, kind, roller) = (self.roll, self.site().2, &self.roll.machine.roller);
-        let start = self.index.checked_sub(1).map_or(0, |before| roller.records[before].1);
-        let dice = &roller.dice[start..roller.records[self.index].1];
+        let (roll, kind, roller) = (self.roll, self.site().dice, &self.roll.machine.roller);
+        let start = self.index.checked_sub(1).map_or(0, |before| roller.records[before].end);
+        let dice = &roller.dice[start..roller.records[self.index].end];
         dice.iter().map(move |&die| RolledDie { roll, die, kind })
     }
 }
@@ -182,7 +185,7 @@ impl<'a> RolledDie<'a> {
     /// Everything that happened to it.
     pub fn fates(&self) -> impl Iterator<Item = Fate> + use<> {
         let die = self.die;
-        Fate::NAMES.iter().map(|named| named.0).filter(move |&fate| die.is(fate))
+        Fate::NAMES.iter().map(|&(fate, _)| fate).filter(move |&fate| die.is(fate))
     }
 
     /// What it showed before each reroll, latest first.

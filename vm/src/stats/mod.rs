@@ -15,8 +15,7 @@ use crate::{Program, Value};
 pub struct Distribution {
     program: Program,
     result: usize,
-    /// Each outcome with its probability, or with its count in a sample.
-    outcomes: Vec<(f64, f64)>,
+    outcomes: Vec<Weighted>,
     summary: Summary,
     basis: Basis,
 }
@@ -25,6 +24,13 @@ pub struct Distribution {
 enum Basis {
     WorkedOut { tail: f64, fractions: Option<Fractions> },
     Sampled { samples: u64, bin_width: Option<f64> },
+}
+
+/// An outcome with its probability, or with its count in a sample.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Weighted {
+    pub value: f64,
+    pub weight: f64,
 }
 
 /// Statistics of some weighted numbers.
@@ -40,15 +46,16 @@ pub(crate) struct Summary {
 
 impl Summary {
     /// The statistics of ascending outcomes.
-    fn of(outcomes: &[(f64, f64)]) -> Self {
+    fn of(outcomes: &[Weighted]) -> Self {
         let (Some(first), Some(last)) = (outcomes.first(), outcomes.last()) else {
             return Self::default();
         };
-        let weight = sum(outcomes.iter().map(|outcome| outcome.1));
-        let mean = sum(outcomes.iter().map(|(value, weight)| value * weight)) / weight;
-        let scatter =
-            sum(outcomes.iter().map(|(value, weight)| (value - mean) * (value - mean) * weight));
-        Self { weight, mean, scatter, min: first.0, max: last.0 }
+        let weight = sum(outcomes.iter().map(|outcome| outcome.weight));
+        let mean = sum(outcomes.iter().map(|Weighted { value, weight }| value * weight)) / weight;
+        let scatter = sum(outcomes
+            .iter()
+            .map(|Weighted { value, weight }| (value - mean) * (value - mean) * weight));
+        Self { weight, mean, scatter, min: first.value, max: last.value }
     }
 
     /// The statistics of both sets together.
@@ -81,7 +88,7 @@ impl Distribution {
     pub(crate) fn worked_out(
         program: &Program,
         result: usize,
-        outcomes: Vec<(f64, f64)>,
+        outcomes: Vec<Weighted>,
         tail: f64,
         fractions: Option<Fractions>,
     ) -> Self {
@@ -93,14 +100,12 @@ impl Distribution {
     pub(crate) fn sampled(
         program: &Program,
         result: usize,
-        outcomes: Vec<(f64, f64)>,
-        binned: Option<(f64, Summary)>,
+        outcomes: Vec<Weighted>,
+        bin_width: Option<f64>,
+        of_rolls: Summary,
     ) -> Self {
-        let summary = binned.map_or_else(|| Summary::of(&outcomes), |binned| binned.1);
-        let basis = Basis::Sampled {
-            samples: summary.weight as u64,
-            bin_width: binned.map(|binned| binned.0),
-        };
+        let summary = if bin_width.is_some() { of_rolls } else { Summary::of(&outcomes) };
+        let basis = Basis::Sampled { samples: summary.weight as u64, bin_width };
         Self { program: program.clone(), result, outcomes, summary, basis }.in_order()
     }
 
@@ -110,7 +115,7 @@ impl Distribution {
             return self;
         }
         let mut order: Vec<usize> = (0..self.outcomes.len()).collect();
-        order.sort_by_key(|&index| self.value(self.outcomes[index].0).as_text());
+        order.sort_by_key(|&index| self.value(self.outcomes[index].value).as_text());
         self.outcomes = order.iter().map(|&index| self.outcomes[index]).collect();
         #[cfg(feature = "exact")]
         if let Basis::WorkedOut { fractions: Some(Fractions { weights, .. }), .. } = &mut self.basis
@@ -146,13 +151,15 @@ impl Distribution {
     pub fn outcomes(
         &self,
     ) -> impl ExactSizeIterator<Item = (Value<'_>, f64)> + DoubleEndedIterator {
-        self.outcomes.iter().map(|&(value, weight)| (self.value(value), self.share(weight)))
+        self.outcomes
+            .iter()
+            .map(|&Weighted { value, weight }| (self.value(value), self.share(weight)))
     }
 
     /// The probability of one outcome.
     pub fn probability(&self, outcome: Value<'_>) -> f64 {
         let outcome = outcome.as_number().map_or(outcome, Value::Number);
-        self.outcomes().find(|(value, _)| *value == outcome).map_or(0.0, |found| found.1)
+        self.outcomes().find(|(value, _)| *value == outcome).map_or(0.0, |(_, share)| share)
     }
 
     /// The probability of a number no less than this.
@@ -167,8 +174,8 @@ impl Distribution {
 
     fn probability_where(&self, test: impl Fn(f64) -> bool) -> f64 {
         let passing =
-            self.outcomes.iter().filter(|outcome| self.numeric().is_some() && test(outcome.0));
-        self.share(sum(passing.map(|outcome| outcome.1)))
+            self.outcomes.iter().filter(|outcome| self.numeric().is_some() && test(outcome.value));
+        self.share(sum(passing.map(|outcome| outcome.weight)))
     }
 
     /// The average of the listed outcomes.
@@ -209,10 +216,10 @@ impl Distribution {
         let slack = if self.samples().is_some() { 1e-15 } else { 1e-12 };
         let mut needed = summary.weight * share * (1.0 - slack);
         let reached = self.outcomes.iter().find(|outcome| {
-            needed -= outcome.1;
+            needed -= outcome.weight;
             needed <= 0.0 && share < 1.0
         });
-        Some(reached.map_or(summary.max, |outcome| outcome.0.max(summary.min)))
+        Some(reached.map_or(summary.max, |outcome| outcome.value.max(summary.min)))
     }
 
     /// For odds: the probability of outcomes that an endless chain left unlisted, below 10⁻¹³.
@@ -233,7 +240,7 @@ impl Distribution {
 
     /// For a histogram: how often each outcome came up.
     pub fn counts(&self) -> Option<impl ExactSizeIterator<Item = u64>> {
-        self.samples().map(|_| self.outcomes.iter().map(|outcome| outcome.1 as u64))
+        self.samples().map(|_| self.outcomes.iter().map(|outcome| outcome.weight as u64))
     }
 
     /// For a histogram of two rolls or more: the standard error of its mean.

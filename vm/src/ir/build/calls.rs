@@ -6,6 +6,7 @@
 use super::paths::{Known, Path};
 use super::{CallFrame, GraphBuilder};
 use crate::bytecode::FunctionId;
+use crate::cost;
 use crate::ir::Declined;
 use crate::ir::graph::Exit;
 
@@ -34,7 +35,7 @@ impl GraphBuilder<'_> {
             level: caller.level + 1,
         };
         self.graph.fuel.call_depth = self.graph.fuel.call_depth.max(frame.depth);
-        path.pay(args.len() as u64 / 4);
+        path.pay(args.len() as u64 / cost::ARGS_PER_STEP);
         path.regs.extend(args);
         path.regs.resize(frame.base + routine.registers as usize, Known::ZERO);
         let mut returned = self.routine(function, frame, path)?;

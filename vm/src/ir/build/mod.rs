@@ -19,6 +19,7 @@ use super::bounds::Bounds;
 use super::graph::{Assumptions, Exit, Goal, Graph, NodeOp};
 use super::registers::{Instr, Reg, RegisterCode};
 use crate::bytecode::{FunctionId, Unit};
+use crate::cost;
 
 /// The most instructions that all paths may follow together. That takes about a millisecond.
 const MOST_WORK: usize = 20_000;
@@ -155,7 +156,7 @@ impl GraphBuilder<'_> {
         while let Some((pc, paths)) = waiting.pop_first() {
             self.spend(paths.len() * (1 + paths[0].size() / 8))?;
             let mut path = self.merge(paths);
-            path.pay(1);
+            path.pay(cost::INSTRUCTION);
             if pc == stop {
                 arrived = Some(path);
                 break;
@@ -177,7 +178,7 @@ impl GraphBuilder<'_> {
     ) -> Result<(), Declined> {
         while let Some(next) = self.pass_freely(pc, frame, &mut path) {
             self.spend(1)?;
-            path.pay(1);
+            path.pay(cost::INSTRUCTION);
             pc = next;
         }
         waiting.entry(pc).or_default().push(path);

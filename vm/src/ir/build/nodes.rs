@@ -6,7 +6,8 @@ use super::paths::{Computed, Known, Path};
 use super::{CallFrame, GraphBuilder};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
-use crate::dice::{End, Faces, Modifier, Shape, cost};
+use crate::cost;
+use crate::dice::{End, Faces, Keep, Shape};
 use crate::ir::Declined;
 use crate::ir::bounds::{Bounds, Estimate};
 use crate::ir::forecast::{Cost, Forecast};
@@ -275,7 +276,7 @@ impl GraphBuilder<'_> {
                 .max(Shape::Listed(faces).size().min(MOST_POSITIONS) as usize)
         };
         self.work += pool.modifiers.len() + pool.faces.as_deref().map_or(0, places) / 16;
-        path.steps = path.steps.saturating_add(cost::of_pool(&pool.modifiers));
+        path.steps = path.steps.saturating_add(cost::of_setup(&pool.modifiers));
         path.cost = path.cost.then(dice.cost);
         self.note_rate(dice.rate);
         (args, dice, total)
@@ -300,13 +301,14 @@ impl GraphBuilder<'_> {
         let (mut args, bounds) = split(&numbers);
         let pools = path.thrown.split_off(path.thrown.len() - group.pools());
         let (answers, steps) = Forecast::of_group(group, &pools, &bounds);
-        path.pay(cost::of_group(group));
+        path.pay(cost::of_group(group, 0));
         path.cost = path.cost.then(Cost::steps(steps));
         pools.iter().for_each(|dice| self.note_rate(dice.rate + cost::of_each_member(group)));
 
         // The best or worst of some totals is plain arithmetic, unless it has to be shown.
         if let ([question], [first, rest @ .., kept]) = (&group.questions[..], &numbers[..])
-            && let [Modifier::Keep(end, ())] = question[..]
+            && let [modifier] = question[..]
+            && let Some(Keep { end, drops: false, .. }) = modifier.keep()
             && kept.arg == Arg::Const(1.0)
             && self.assumed.goal != Goal::Trace
         {

@@ -3,7 +3,7 @@
 use super::Emitter;
 use crate::base::number::{self, Binary, Unary};
 use crate::ir::graph::{Block, Condition, Node, NodeOp};
-use crate::ir::kernel::{KernelSite, Rounding};
+use crate::ir::kernel::{KernelSite, NoKernel, Rounding};
 use crate::ir::operand::{AnyOperand, Operand, Test};
 use crate::ir::registers::{Arg, Reg};
 use crate::ir::tuned::{General, Task, TunedOp};
@@ -228,33 +228,34 @@ impl<'a> Emitter<'a> {
         let node = &block.nodes[index];
         // A kernel can throw a pool and tally it at once, if nothing comes between the two.
         let acts = |node: &&'a Node| !node.op.is_arithmetic();
-        let joins = |first: Option<&Node>, second: Option<&'a Node>| {
-            first.zip(second).is_some_and(|(first, second)| {
-                matches!((first.op, second.op), (NodeOp::Throw(_), NodeOp::Tally { .. }))
-                    && self.site(second).has_kernel()
-            })
+        let refusal = |first: Option<&Node>, second: Option<&'a Node>| match first.zip(second) {
+            Some((
+                Node { op: NodeOp::Throw(_), .. },
+                tally @ Node { op: NodeOp::Tally { .. }, .. },
+            )) => self.site(tally).refusal(),
+            _ => Some(NoKernel::NotOnePool),
         };
-        let what = match node.op {
-            NodeOp::Throw(_) if joins(Some(node), block.nodes[index + 1..].iter().find(acts)) => {
-                return None;
+        let (what, why) = match node.op {
+            NodeOp::Roll(pool) => (Task::Roll(pool), self.site(node).refusal()),
+            NodeOp::Throw(pool) => (
+                Task::Throw(pool),
+                Some(refusal(Some(node), block.nodes[index + 1..].iter().find(acts))?),
+            ),
+            NodeOp::Tally { group, .. } => {
+                (Task::Tally(group), refusal(block.nodes[..index].iter().rfind(acts), Some(node)))
             }
-            NodeOp::Throw(pool) => Task::Throw(pool),
-            NodeOp::Roll(pool) if !self.site(node).has_kernel() => Task::Roll(pool),
-            NodeOp::Tally { group, .. }
-                if !joins(block.nodes[..index].iter().rfind(acts), Some(node)) =>
-            {
-                Task::Tally(group)
-            }
-            _ => return self.kernel(block, index),
+            op => unreachable!("{op:?} rolls nothing"),
         };
+        let Some(why) = why else { return self.kernel(block, index) };
         let args = node.args.iter().map(|&arg| self.number(arg)).collect();
         let dsts = node.results.iter().map(|&answer| self.home_of(answer)).collect();
-        Some(TunedOp::General(Box::new(General { what, args, dsts })))
+        Some(TunedOp::General(Box::new(General { what, why, args, dsts })))
     }
 
     fn kernel(&mut self, block: &'a Block, index: usize) -> Option<TunedOp> {
         let node = &block.nodes[index];
-        let mut kernel = self.site(node).kernel(&mut |arg, rounding| self.whole(arg, rounding))?;
+        let mut kernel =
+            self.site(node).kernel(&mut |arg, rounding| self.whole(arg, rounding)).ok()?;
         for (question, &answer) in kernel.questions.iter_mut().zip(&node.results).skip(1) {
             question.dst = self.place_for(answer, true).held.reg;
         }

@@ -64,11 +64,18 @@ struct Moment {
     calls: u32,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Opened {
+    block: usize,
+    /// The innermost loop that holds or is it.
+    in_loop: usize,
+}
+
 /// Which blocks are open.
 #[derive(Default)]
 pub(super) struct Scopes {
-    /// Each open block, with the innermost loop that holds or is it. Ascending.
-    open: Vec<(usize, usize)>,
+    /// Ascending.
+    open: Vec<Opened>,
     opened: usize,
     calls: u32,
 }
@@ -76,8 +83,8 @@ pub(super) struct Scopes {
 impl Scopes {
     pub fn open(&mut self, is_loop: bool) {
         self.opened += 1;
-        let in_loop = if is_loop { self.opened } else { self.innermost().1 };
-        self.open.push((self.opened, in_loop));
+        let in_loop = if is_loop { self.opened } else { self.innermost().in_loop };
+        self.open.push(Opened { block: self.opened, in_loop });
     }
 
     pub fn close(&mut self) {
@@ -88,16 +95,16 @@ impl Scopes {
         self.calls += 1;
     }
 
-    fn innermost(&self) -> (usize, usize) {
+    fn innermost(&self) -> Opened {
         self.open.last().copied().unwrap_or_default()
     }
 
     fn now(&self) -> Moment {
-        Moment { block: self.innermost().0, calls: self.calls }
+        Moment { block: self.innermost().block, calls: self.calls }
     }
 
     fn is_open(&self, block: usize) -> bool {
-        block == 0 || self.open.binary_search_by_key(&block, |open| open.0).is_ok()
+        block == 0 || self.open.binary_search_by_key(&block, |open| open.block).is_ok()
     }
 }
 
@@ -198,7 +205,7 @@ impl Lowerer<'_> {
         let on_every_path = scopes.is_open(var.written.block);
         let current = var.frozen
             || on_every_path
-                && (!var.loops_back || var.written.block >= scopes.innermost().1)
+                && (!var.loops_back || var.written.block >= scopes.innermost().in_loop)
                 && (!is_global || var.written.calls == scopes.calls);
         let item = match var.known.filter(|_| current && self.options.optimize) {
             Some(number) => StackItem::Const(number),

@@ -1,140 +1,22 @@
-//! Mixtures of hands, and what each modifier does to them.
+//! Kinds of die, and what each modifier does to a mixture of hands.
 
 use std::collections::BTreeMap;
 
-use smallvec::SmallVec;
-
+use super::mixture::{Alike, KindCounts, KindId, Mixture};
 use super::{Pass, Solver, Thrown};
 use crate::Error;
 use crate::base::number::{self, Binary};
-use crate::dice::{ExplodeMode, Modifier, Retry, Shape, Trigger};
+use crate::cost::odds as price;
+use crate::dice::{Action, ExplodeMode, Retry, Shape, Trigger};
 use crate::odds::meter::{Meter, unbounded};
-use crate::odds::table::{ROW_COST, Table, TableBuilder, align};
+use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::Weight;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct KindId(usize);
 
 /// The distribution of one die: normalised and ascending.
 pub(super) struct DieKind<W> {
     table: Table<W>,
     /// Whether dice of this kind all differ, as if drawn from a bag. Its faces then weigh the same.
     pub distinct: bool,
-}
-
-/// How many dice there are of each kind, in order of kind.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct KindCounts(SmallVec<[(KindId, usize); 4]>);
-
-impl KindCounts {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn of(kind: KindId, count: usize) -> Self {
-        let mut hand = Self::new();
-        hand.add(kind, count);
-        hand
-    }
-
-    pub fn add(&mut self, kind: KindId, count: usize) {
-        match self.0.binary_search_by_key(&kind, |part| part.0) {
-            Ok(index) => self.0[index].1 += count,
-            Err(index) if count > 0 => self.0.insert(index, (kind, count)),
-            Err(_) => {}
-        }
-    }
-
-    pub fn parts(&self) -> &[(KindId, usize)] {
-        &self.0
-    }
-
-    pub fn size(&self) -> usize {
-        self.0.iter().map(|part| part.1).sum()
-    }
-}
-
-/// Something that a mixture can be of.
-pub(super) trait Alternative: Ord + Clone {
-    /// Roughly how many words it takes.
-    fn words(&self) -> usize;
-}
-
-impl Alternative for KindCounts {
-    fn words(&self) -> usize {
-        2 * self.0.len()
-    }
-}
-
-/// Alternatives, each with its weight out of one total.
-#[derive(Clone)]
-pub(super) struct Mixture<K, W> {
-    weights: BTreeMap<K, W>,
-    total: W,
-}
-
-impl<K: Alternative, W: Weight> Mixture<K, W> {
-    pub fn empty() -> Self {
-        Self { weights: BTreeMap::new(), total: W::one() }
-    }
-
-    pub fn certain(key: K) -> Self {
-        Self { weights: BTreeMap::from([(key, W::one())]), total: W::one() }
-    }
-
-    pub fn entries(&self) -> impl ExactSizeIterator<Item = (&K, &W)> {
-        self.weights.iter()
-    }
-
-    pub fn total(&self) -> &W {
-        &self.total
-    }
-
-    /// The alternative, if it is certain.
-    pub fn only(&self) -> Option<&K> {
-        let (key, weight) = self.weights.first_key_value()?;
-        (self.weights.len() == 1 && *weight == self.total).then_some(key)
-    }
-
-    pub fn add(&mut self, key: K, weight: &W, total: &W, meter: &Meter) -> Result<(), Error> {
-        let (count, words) = (self.weights.len(), key.words() as u64);
-        let searching = u64::from((count + 2).ilog2()) * (20 + 2 * words);
-        meter.spend(1, 60 + searching + W::product_cost(weight, total))?;
-        meter.fit(count, 400 + 32 * (words + self.total.words()))?;
-        let weight =
-            weight.times(&align(&mut self.total, total, self.weights.values_mut(), meter)?);
-        if !weight.is_zero() {
-            self.weights.entry(key).or_insert_with(W::zero).add(&weight);
-        }
-        Ok(())
-    }
-
-    /// Drops the alternatives that are too unlikely to matter. Returns their probability.
-    pub fn prune(&mut self, cutoff: f64) -> f64 {
-        let (mut lost, least) = (0.0, cutoff / self.weights.len() as f64);
-        self.weights.retain(|_, weight| {
-            let probability = weight.over(&self.total);
-            lost += if probability < least { probability } else { 0.0 };
-            probability >= least
-        });
-        lost
-    }
-}
-
-impl<W: Weight> Mixture<KindCounts, W> {
-    /// The hands that hold one of these and one of those.
-    pub fn product(&self, other: &Self, meter: &Meter) -> Result<Self, Error> {
-        meter.left_after(self.weights.len().saturating_mul(other.weights.len()), 100)?;
-        let (mut both, total) = (Self::empty(), self.total.times(&other.total));
-        for (first, first_weight) in self.entries() {
-            for (second, second_weight) in other.entries() {
-                let mut hand = first.clone();
-                second.parts().iter().for_each(|&(kind, count)| hand.add(kind, count));
-                both.add(hand, &first_weight.times(second_weight), &total, meter)?;
-            }
-        }
-        Ok(both)
-    }
 }
 
 /// A kind of die divided by whether it sets a modifier off. Each side has its weight, out of `total`.
@@ -145,13 +27,19 @@ pub(super) struct Division<W> {
     pub total: W,
 }
 
+/// What a kind of die becomes, with the probability that was cut from its end.
+#[derive(Clone, Copy)]
+pub(super) struct Changed {
+    pub kind: KindId,
+    pub lost: f64,
+}
+
 /// One modifier at work, remembering what it has made of each kind.
 pub(super) struct PassOdds<'a, W> {
     pub trigger: Trigger<'a>,
     pub die: KindId,
     divided: BTreeMap<KindId, Division<W>>,
-    /// Each with the probability that was cut from its end.
-    changed: BTreeMap<KindId, (KindId, f64)>,
+    changed: BTreeMap<KindId, Changed>,
 }
 
 impl<'a, W> PassOdds<'a, W> {
@@ -161,14 +49,6 @@ impl<'a, W> PassOdds<'a, W> {
             die,
             divided: BTreeMap::new(),
             changed: BTreeMap::new(),
-        }
-    }
-
-    /// The chain of an explosion whose extra dice stand apart.
-    pub fn adds_dice(&self) -> Option<ExplodeMode> {
-        match self.trigger.pass[0] {
-            Modifier::Explode(mode, _) if !mode.compounds() => Some(mode),
-            _ => None,
         }
     }
 }
@@ -183,7 +63,7 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     pub(super) fn has_distinct(&self, hand: &KindCounts) -> bool {
-        hand.parts().iter().any(|part| self.is_distinct(part.0))
+        hand.parts().iter().any(|part| self.is_distinct(part.kind))
     }
 
     fn kind(&mut self, table: Table<W>) -> Result<KindId, Error> {
@@ -200,13 +80,13 @@ impl<W: Weight> Solver<'_, W> {
     /// The kind for a table, which is an earlier one if they are alike.
     pub(super) fn kind_like(&mut self, table: Table<W>) -> Result<KindId, Error> {
         let new = self.kind(table)?;
-        self.meter.spend(new.0, 4)?;
+        self.meter.spend(new.0, price::TEST)?;
         Ok((0..new.0).map(KindId).find(|&old| self.table(old) == self.table(new)).unwrap_or(new))
     }
 
     pub(super) fn point(&mut self, value: f64) -> Result<KindId, Error> {
-        self.meter.spend(1, 100)?;
-        self.meter.fit(self.points.len(), 256)?;
+        self.meter.spend(1, price::SMALL_TABLE)?;
+        self.meter.fit(self.points.len(), price::TABLE_BYTES)?;
         Ok(*self.points.entry(value.to_bits()).or_insert_with(|| {
             self.kinds.push(DieKind { table: Table::certain(&[value]), distinct: false });
             KindId(self.kinds.len() - 1)
@@ -217,8 +97,8 @@ impl<W: Weight> Solver<'_, W> {
         let total = W::whole(shape.size().into());
         let table = match shape {
             Shape::Numbered(sides) => {
-                self.meter.fit(sides as usize, 128)?;
-                self.meter.left_after(sides as usize, 16)?;
+                self.meter.fit(sides as usize, price::FACE_BYTES)?;
+                self.meter.left_after(sides as usize, price::ROW)?;
                 let cells = (1..=sides).map(f64::from).collect();
                 Table { width: 1, cells, weights: vec![W::one(); sides as usize], total }
             }
@@ -240,14 +120,15 @@ impl<W: Weight> Solver<'_, W> {
         die: KindId,
         passes: &[Pass<'_>],
     ) -> Result<Mixture<KindCounts, W>, Error> {
-        let last_unique = passes.iter().rposition(|pass| matches!(pass[0], Modifier::Unique(..)));
+        let last_unique = passes.iter().rposition(|pass| pass[0].traits().needs_order);
         let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
         let table = self.table(die);
         let start = match first {
             [] => Mixture::certain(KindCounts::of(die, pool.count)),
             // Rerolling every duplicate of a fair die makes each set of faces equally likely.
-            [pass @ [Modifier::Unique(Retry::UntilSettled, _)]]
-                if table.weights.iter().all(|weight| *weight == table.weights[0])
+            [pass]
+                if pass[0].traits().action == Action::Unique(Retry::UntilSettled)
+                    && table.weights.iter().all(|weight| *weight == table.weights[0])
                     && table
                         .cells
                         .iter()
@@ -261,7 +142,7 @@ impl<W: Weight> Solver<'_, W> {
         rest.iter().try_fold(start, |hands, pass| self.modify(&hands, pass, pool.shape, die))
     }
 
-    /// Applies any pass but `unique`.
+    /// Applies a pass that does not depend on the order of the dice.
     pub(super) fn modify(
         &mut self,
         hands: &Mixture<KindCounts, W>,
@@ -273,8 +154,8 @@ impl<W: Weight> Solver<'_, W> {
         let (mut after, tail) = (Mixture::empty(), self.losses.tail);
         for (hand, weight) in hands.entries() {
             let before = std::mem::take(&mut self.losses.tail);
-            let becomes = if pass[0].selects() {
-                self.reveal(hand, &pass[..1])?
+            let becomes = if !pass[0].traits().acts_alone {
+                self.reveal(hand, pass)?
             } else if self.has_distinct(hand) {
                 let revealed = self.reveal(hand, &[])?;
                 self.modify(&revealed, pass, shape, die)?
@@ -300,13 +181,15 @@ impl<W: Weight> Solver<'_, W> {
         pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<Mixture<KindCounts, W>, Error> {
         let (mut hands, mut changed) = (Mixture::certain(KindCounts::new()), KindCounts::new());
-        for &(kind, count) in hand.parts() {
-            if let Some(mode) = pass_odds.adds_dice() {
-                hands = hands.product(&self.explode(kind, count, mode, pass_odds)?, self.meter)?;
-            } else {
-                let (kind, lost) = self.change(kind, pass_odds)?;
-                self.losses.tail += lost * count as f64;
-                changed.add(kind, count);
+        for &Alike { kind, count } in hand.parts() {
+            match self.change(kind, pass_odds)? {
+                Some(Changed { kind, lost }) => {
+                    self.losses.tail += lost * count as f64;
+                    changed.add(kind, count);
+                }
+                None => {
+                    hands = hands.product(&self.recount(kind, count, pass_odds)?, self.meter)?
+                }
             }
         }
         hands.product(&Mixture::certain(changed), self.meter)
@@ -321,7 +204,7 @@ impl<W: Weight> Solver<'_, W> {
             return Ok(known.clone());
         }
         let trigger = pass_odds.trigger;
-        self.meter.spend(self.table(kind).len(), 4 * trigger.pass.len() as u64)?;
+        self.meter.spend(self.table(kind).len(), price::TEST * trigger.pass.len() as u64)?;
         let mut side = |wanted: bool| {
             let table = self.table(kind).filter(|row, _| trigger.matches(row[0]) == wanted);
             let weight = table.sum();
@@ -332,39 +215,43 @@ impl<W: Weight> Solver<'_, W> {
         Ok(pass_odds.divided.entry(kind).or_insert(division).clone())
     }
 
-    /// What a modifier that adds no dice makes of a kind, and how much of it was cut off.
+    /// What a pass makes of a kind of die, if it makes exactly one die of each, whatever the others show.
     pub(super) fn change(
         &mut self,
         kind: KindId,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<(KindId, f64), Error> {
-        if let Some(&known) = pass_odds.changed.get(&kind) {
-            return Ok(known);
+    ) -> Result<Option<Changed>, Error> {
+        let (traits, meter, mut lost) = (pass_odds.trigger.pass[0].traits(), self.meter, 0.0);
+        if traits.adds_dice {
+            return Ok(None);
+        } else if let Some(&known) = pass_odds.changed.get(&kind) {
+            return Ok(Some(known));
         }
-        let (trigger, meter, mut lost) = (pass_odds.trigger, self.meter, 0.0);
-        let table = match trigger.pass[0] {
-            Modifier::Min(bound) => self.table(kind).map(meter, |x| Binary::Max.raw(x, bound))?,
-            Modifier::Max(bound) => self.table(kind).map(meter, |x| Binary::Min.raw(x, bound))?,
-            Modifier::Explode(mode, _) => self.compound(kind, mode, pass_odds, &mut lost)?,
-            modifier => {
-                let again = match modifier {
-                    Modifier::Reroll(Retry::UntilSettled, _) => {
-                        self.divide(pass_odds.die, pass_odds)?.other
-                    }
-                    _ => None,
+        let table = match traits.action {
+            Action::Clamp(op, bound) => self.table(kind).map(meter, |x| op.raw(x, bound))?,
+            Action::Explode(mode) => self.compound(kind, mode, pass_odds, &mut lost)?,
+            Action::Reroll(retry) => {
+                let settled = match retry {
+                    Retry::UntilSettled => self.divide(pass_odds.die, pass_odds)?.other,
+                    Retry::Once => None,
                 };
-                let again = again.map_or(pass_odds.die, |settled| settled.0);
+                let again = settled.map_or(pass_odds.die, |(settled, _)| settled);
                 let Division { matching, other, total } = self.divide(kind, pass_odds)?;
                 let mut table = TableBuilder::new(1, W::one(), meter);
-                for (kind, weight) in other.into_iter().chain(matching.map(|side| (again, side.1)))
+                for (kind, weight) in
+                    other.into_iter().chain(matching.map(|(_, weight)| (again, weight)))
                 {
                     table.mix_in(self.table(kind), &weight, &total)?;
                 }
                 table.finish()
             }
+            Action::Select(_) | Action::Unique(_) => return Ok(None),
+            Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {
+                return Ok(Some(Changed { kind, lost }));
+            }
         };
-        let changed = (self.kind(table)?, lost);
-        Ok(*pass_odds.changed.entry(kind).or_insert(changed))
+        let changed = Changed { kind: self.kind(table)?, lost };
+        Ok(Some(*pass_odds.changed.entry(kind).or_insert(changed)))
     }
 
     /// One die with its chain added in, in the order rolled.
@@ -392,7 +279,7 @@ impl<W: Weight> Solver<'_, W> {
                 *lost = open.probability().max(f64::MIN_POSITIVE);
                 break;
             }
-            self.meter.left_after(open.len().saturating_mul(die.len()), ROW_COST)?;
+            self.meter.left_after(open.len().saturating_mul(die.len()), price::ROW)?;
             let total = open.total.times(&die.total);
             let factor = ended.align(&total)?;
             let mut still_open = TableBuilder::new(1, total, self.meter);
@@ -429,11 +316,13 @@ impl<W: Weight> Solver<'_, W> {
                 return Ok(kind);
             }
             if let Some(known) = pass_odds.changed.get(&kind) {
-                return Ok(known.0);
+                return Ok(known.kind);
             }
             number::checked(self.table(kind).cells[0] - mode.penalty())?;
             let lowered = self.kind(self.table(kind).map(self.meter, |x| x - mode.penalty())?)?;
-            Ok::<_, Error>(pass_odds.changed.entry(kind).or_insert((lowered, 0.0)).0)
+            Ok::<_, Error>(
+                pass_odds.changed.entry(kind).or_insert(Changed { kind: lowered, lost: 0.0 }).kind,
+            )
         };
         let more =
             matching.map(|(kind, weight)| Ok::<_, Error>((penalised(kind)?, weight.over(&total))));
@@ -441,29 +330,29 @@ impl<W: Weight> Solver<'_, W> {
         Ok((penalised(last)?, more))
     }
 
-    /// Some of the dice explode. Each of those gains one die that ends its chain, and between them
-    /// they gain a negative-binomial number that do not.
-    fn explode(
+    fn pay_for_binomial(&self, dice: usize, total: &W) -> Result<(), Error> {
+        let words = if W::EXACT { dice as u64 / 8 + 1 } else { 1 };
+        self.meter.spend(dice, price::BRANCH * W::product_cost(total, total).saturating_mul(words))
+    }
+
+    /// A pass that changes how many dice there are. Some of them set it off. Each that explodes gains
+    /// one die that ends its chain, and between them they gain a negative-binomial number that do not.
+    fn recount(
         &mut self,
         kind: KindId,
         count: usize,
-        mode: ExplodeMode,
         pass_odds: &mut PassOdds<'_, W>,
     ) -> Result<Mixture<KindCounts, W>, Error> {
         let Division { matching, other, total } = self.divide(kind, pass_odds)?;
+        let Action::Explode(mode) = pass_odds.trigger.pass[0].traits().action else {
+            unreachable!("only explosions add dice")
+        };
         let Some((exploding, chance)) = matching else {
             return Ok(Mixture::certain(KindCounts::of(kind, count)));
         };
         let (last, more) = self.extras(mode, pass_odds)?;
         let (quiet, otherwise) = other.unwrap_or((kind, W::zero()));
-        self.meter.spend(
-            count,
-            20 * W::product_cost(&total, &total).saturating_mul(if W::EXACT {
-                count as u64 / 8 + 1
-            } else {
-                1
-            }),
-        )?;
+        self.pay_for_binomial(count, &total)?;
         let (mut hands, total) = (Mixture::empty(), W::rest(count, &total));
         for (chains, ways) in W::split(count, &chance, &otherwise).iter().enumerate() {
             let weight = ways.times(&W::rest(count - chains, &otherwise));
@@ -503,8 +392,8 @@ pub(super) fn negative_binomial(
 ) -> Result<(Vec<f64>, f64), Error> {
     let ratio = |count: usize| chance * (chains + count) as f64 / (count + 1) as f64;
     let peak = (chance * (chains - 1) as f64 / (1.0 - chance)) as usize;
-    meter.spend(peak, 10)?;
-    meter.fit(peak, 32)?;
+    meter.spend(peak, price::TERM)?;
+    meter.fit(peak, price::WEIGHT_BYTES)?;
     let mut weights = vec![1.0; peak + 1];
     for count in (0..peak).rev() {
         weights[count] = weights[count + 1] / ratio(count);
@@ -518,8 +407,8 @@ pub(super) fn negative_binomial(
             total += beyond;
             return Ok((weights.iter().map(|weight| weight / total).collect(), beyond / total));
         }
-        meter.spend(1, 10)?;
-        meter.fit(weights.len(), 32)?;
+        meter.spend(1, price::TERM)?;
+        meter.fit(weights.len(), price::WEIGHT_BYTES)?;
         weights.push(last * next);
         total += last * next;
     }

@@ -5,23 +5,26 @@
 //! walking the faces in order ([`ranks`]), and plain sums by convolution. Only `unique` cares about
 //! the order of the dice, and only in its rarer forms ([`ordered`]).
 
+mod draws;
+mod gather;
 mod hands;
+mod mixture;
 mod ordered;
 mod ranks;
-mod spending;
 
 use std::collections::BTreeMap;
 
-use self::hands::{KindCounts, KindId, Mixture};
+use self::mixture::{Alike, KindCounts, KindId, Mixture};
 use super::meter::{Losses, Meter};
 use super::sums::{convolve, fair_dice, power};
 use super::table::{Table, TableBuilder};
 use super::weight::Weight;
 use crate::Error;
 use crate::base::number;
-use crate::dice::cost::Spending;
-use crate::dice::tally::Scoring;
-use crate::dice::{Modifier, Shape, passes};
+use crate::cost::odds as price;
+use crate::cost::{self, Spending};
+use crate::dice::question::{Scoring, Total};
+use crate::dice::{Action, Modifier, Shape, passes};
 
 /// A pool whose numbers are known, and have been checked.
 pub(super) struct Thrown<'a> {
@@ -70,7 +73,7 @@ impl<'m, W: Weight> Solver<'m, W> {
             return Ok(Outcomes {
                 table,
                 losses: self.losses,
-                spending: Spending::of(pool, pool.count as u64),
+                spending: cost::of_pool(&pool.modifiers, pool.count as u64),
             });
         }
         let die = self.die(pool.shape)?;
@@ -81,7 +84,7 @@ impl<'m, W: Weight> Solver<'m, W> {
                 self.answers(std::slice::from_ref(pool), &[die], KindCounts::new(), &[Vec::new()])?
             }
         };
-        Ok(Outcomes { table, losses: self.losses, spending: Spending::of(pool, draws) })
+        Ok(Outcomes { table, losses: self.losses, spending: cost::of_pool(&pool.modifiers, draws) })
     }
 
     /// The answers to questions about the dice of some pools and about some independent totals.
@@ -91,13 +94,12 @@ impl<'m, W: Weight> Solver<'m, W> {
         totals: Vec<Table<W>>,
         questions: &[Vec<Modifier<f64>>],
     ) -> Result<Outcomes<W>, Error> {
-        let (mut spending, mut members) = (Spending::default(), 5 * totals.len() as u64);
+        let mut spending = Spending::default();
         let mut dice = Vec::new();
         for pool in pools {
             let die = self.die(pool.shape)?;
             let draws = self.most_draws(pool, die);
-            spending = spending.then(Spending::of(pool, draws));
-            members = members.saturating_add(draws).saturating_add(1);
+            spending = spending.then(cost::of_pool(&pool.modifiers, draws));
             dice.push(die);
         }
         let mut items = KindCounts::new();
@@ -106,9 +108,6 @@ impl<'m, W: Weight> Solver<'m, W> {
             items.add(kind, 1);
         }
         let table = self.answers(pools, &dice, items, questions)?;
-        let asked: usize = questions.iter().map(|modifiers| 1 + modifiers.len()).sum();
-        let spending =
-            spending.then(Spending { dice: 0, steps: members.saturating_mul(asked as u64) });
         Ok(Outcomes { table, losses: self.losses, spending })
     }
 
@@ -124,8 +123,10 @@ impl<'m, W: Weight> Solver<'m, W> {
         for (pool, &die) in pools.iter().zip(dice) {
             let mut passes: Vec<Pass<'_>> = passes(&pool.modifiers).collect();
             // A lone pool's last keeps only narrow the ranks that each question sees.
-            while let Some(keep) = passes.pop_if(|pass| pools.len() == 1 && pass[0].selects()) {
-                self.meter.spend(questions.iter().map(Vec::len).sum(), 2)?;
+            while let Some(keep) =
+                passes.pop_if(|pass| pools.len() == 1 && pass[0].keep().is_some())
+            {
+                self.meter.spend(questions.iter().map(Vec::len).sum(), price::GLANCE)?;
                 questions.iter_mut().for_each(|modifiers| modifiers.insert(0, keep[0]));
             }
             let hands = self.hands(pool, die, &passes)?;
@@ -145,12 +146,11 @@ impl<'m, W: Weight> Solver<'m, W> {
         passes: &[Pass<'_>],
         scoring: Scoring,
     ) -> Result<Table<W>, Error> {
-        let is_joint =
-            |pass: &Pass<'_>| pass[0].selects() || matches!(pass[0], Modifier::Unique(..));
+        let is_joint = |pass: &Pass<'_>| !pass[0].traits().acts_alone;
         let (joint, alone) =
             passes.split_at(passes.iter().rposition(is_joint).map_or(0, |last| last + 1));
         let first_keep =
-            joint.iter().rposition(|pass| !pass[0].selects()).map_or(0, |last| last + 1);
+            joint.iter().rposition(|pass| pass[0].keep().is_none()).map_or(0, |last| last + 1);
         let keeps: Vec<Modifier<f64>> = joint[first_keep..].iter().map(|pass| pass[0]).collect();
         let mixture = self.hands(pool, die, &joint[..first_keep])?;
 
@@ -178,7 +178,7 @@ impl<'m, W: Weight> Solver<'m, W> {
             if keeps.is_empty() && !this.has_distinct(hand) {
                 return this.add_up(hand, &mut score);
             }
-            this.add_kept(hand, &keeps, |this, value| match alone {
+            this.add_kept(hand, Total::of(&keeps, hand.size()).ranks, |this, value| match alone {
                 [] => Ok(Table::certain(&[scoring.score(value)])),
                 _ => this.point(value).and_then(|kind| score(this, kind)),
             })
@@ -194,8 +194,8 @@ impl<'m, W: Weight> Solver<'m, W> {
         mut score: impl FnMut(&mut Self, KindId) -> Result<Table<W>, Error>,
     ) -> Result<Table<W>, Error> {
         let mut sum: Option<Table<W>> = None;
-        for &(kind, count) in hand.parts() {
-            self.meter.spend(1, 300)?;
+        for &Alike { kind, count } in hand.parts() {
+            self.meter.spend(1, price::LOOK_UP)?;
             let one = score(self, kind)?;
             let part = if count == 1 { one } else { power(&one, count, self.meter)? };
             sum = Some(match sum {
@@ -228,11 +228,12 @@ impl<'m, W: Weight> Solver<'m, W> {
 fn sums_regroup(pool: &Thrown<'_>, draws: u64) -> bool {
     let mut values = vec![pool.shape.lowest(), pool.shape.highest()];
     if let Shape::Listed(faces) = pool.shape {
-        values.extend(faces.listed().map(|face| face.0));
+        values.extend(faces.listed().map(|(face, _)| face));
     }
-    values.extend(pool.modifiers.iter().filter_map(|modifier| match modifier {
-        Modifier::Min(bound) | Modifier::Max(bound) => Some(*bound),
-        _ => None,
-    }));
+    for modifier in &pool.modifiers {
+        if let Action::Clamp(_, bound) = modifier.traits().action {
+            values.push(bound);
+        }
+    }
     values.iter().all(|&x| number::is_whole(x) && number::in_range((x.abs() + 1.0) * draws as f64))
 }

@@ -3,15 +3,13 @@
 //! The dice are kept as a line and rewritten from left to right, one at a time. Lines merge as soon
 //! as the order of the finished part no longer matters.
 
-use super::hands::{
-    Alternative, Division, KindCounts, KindId, Mixture, PassOdds, negative_binomial,
-};
+use super::hands::{Changed, Division, PassOdds, negative_binomial};
+use super::mixture::{Alternative, KindCounts, KindId, Mixture};
 use super::{Pass, Solver, Thrown};
 use crate::Error;
-use crate::dice::Rolled;
-use crate::dice::tally::select;
-use crate::dice::{Modifier, Retry};
-use crate::odds::weight::Weight;
+use crate::cost::odds as price;
+use crate::dice::{Action, Redraws, Rolled, Selection, Traits};
+use crate::odds::weight::{Chance, Weight};
 
 /// A line of dice, part of the way through a pass.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,8 +25,8 @@ impl Alternative for Line {
     }
 }
 
-/// What one die can turn into, each with its weight and that weight's total.
-type Rewrites<W> = Vec<(Vec<KindId>, W, W)>;
+/// What one die can turn into, each with its chance.
+type Rewrites<W> = Vec<(Vec<KindId>, Chance<W>)>;
 
 impl<W: Weight> Solver<'_, W> {
     /// The hands after these passes, the last of which is a `unique`.
@@ -50,8 +48,8 @@ impl<W: Weight> Solver<'_, W> {
             while lines.entries().any(|(line, _)| !line.waiting.is_empty()) {
                 lines = self.advance(&lines, &mut pass_odds, is_last)?;
             }
-            if pass[0].selects() {
-                lines = self.map_lines(&lines, |this, line| this.select(line, pass[0]))?;
+            if let Some(selection) = pass[0].selection() {
+                lines = self.map_lines(&lines, |this, line| this.select(line, selection))?;
             }
         }
         self.map_lines(&lines, |_, line| {
@@ -73,10 +71,10 @@ impl<W: Weight> Solver<'_, W> {
         Ok(mapped)
     }
 
-    fn select(&self, line: &Line, modifier: Modifier<f64>) -> Line {
+    fn select(&self, line: &Line, selection: Selection<f64>) -> Line {
         let mut dice: Vec<Rolled> =
             line.done.iter().map(|&kind| Rolled::new(self.table(kind).cells[0])).collect();
-        select(modifier, &mut dice, &mut Vec::new());
+        selection.apply(&mut dice, &mut Vec::new());
         let kept = line.done.iter().zip(dice).filter(|(_, die)| die.is_kept());
         Line { done: kept.map(|(&kind, _)| kind).collect(), waiting: Vec::new() }
     }
@@ -95,7 +93,9 @@ impl<W: Weight> Solver<'_, W> {
                 continue;
             };
             let probability = weight.over(lines.total());
-            for (dice, share, total) in self.rewrite(kind, &line.done, pass_odds, probability)? {
+            for (dice, Chance { weight: share, total }) in
+                self.rewrite(kind, &line.done, pass_odds, probability)?
+            {
                 let mut done = [&line.done[..], &dice].concat();
                 if is_last {
                     done.sort_unstable();
@@ -117,51 +117,46 @@ impl<W: Weight> Solver<'_, W> {
         pass_odds: &mut PassOdds<'_, W>,
         probability: f64,
     ) -> Result<Rewrites<W>, Error> {
-        let modifier = pass_odds.trigger.pass[0];
-        if let Some(mode) = pass_odds.adds_dice() {
+        let Traits { action, redraws, adds_dice, needs_order, .. } =
+            pass_odds.trigger.pass[0].traits();
+        if let Some(Changed { kind, lost }) = self.change(kind, pass_odds)? {
+            self.losses.tail += probability * lost;
+            return Ok(vec![(vec![kind], Chance::certain())]);
+        }
+        if let (Action::Explode(mode), true) = (action, adds_dice) {
             let Division { matching, other, total } = self.divide(kind, pass_odds)?;
             let mut rewrites: Rewrites<W> = other
                 .into_iter()
-                .map(|(kind, weight)| (vec![kind], weight, total.clone()))
+                .map(|(kind, weight)| (vec![kind], Chance { weight, total: total.clone() }))
                 .collect();
             let Some((exploding, weight)) = matching else { return Ok(rewrites) };
             let (last, more) = self.extras(mode, pass_odds)?;
             let Some((again, chance)) = more else {
-                rewrites.push((vec![exploding, last], weight, total));
+                rewrites.push((vec![exploding, last], Chance { weight, total }));
                 return Ok(rewrites);
             };
             let (lengths, lost) = negative_binomial(1, chance, self.cutoff, self.meter)?;
-            self.meter.spend(lengths.len(), 8 * lengths.len() as u64)?;
+            self.meter.spend(lengths.len(), price::WEIGHT * lengths.len() as u64)?;
             self.meter.fit(lengths.len(), 8 * lengths.len() as u64)?;
             self.losses.tail += (probability * lost).max(f64::MIN_POSITIVE);
             for (extras, share) in lengths.into_iter().enumerate() {
                 let dice =
                     [exploding].into_iter().chain(std::iter::repeat_n(again, extras)).chain([last]);
-                rewrites.push((
-                    dice.collect(),
-                    weight.times(&W::approximately(share)),
-                    total.clone(),
-                ));
+                let weight = weight.times(&W::approximately(share));
+                rewrites.push((dice.collect(), Chance { weight, total: total.clone() }));
             }
             return Ok(rewrites);
         }
-        if !modifier.selects() && !matches!(modifier, Modifier::Unique(..)) {
-            let (changed, lost) = self.change(kind, pass_odds)?;
-            self.losses.tail += probability * lost;
-            return Ok(vec![(vec![changed], W::one(), W::one())]);
-        }
         // A keep only needs the face revealed. `unique` may then replace it.
         let seen: Vec<f64> = before.iter().map(|&kind| self.table(kind).cells[0]).collect();
-        let is_taken = |face: f64| {
-            !modifier.selects() && pass_odds.trigger.matches(face) && seen.contains(&face)
-        };
+        let is_taken =
+            |face: f64| needs_order && pass_odds.trigger.matches(face) && seen.contains(&face);
         let (table, die) = (self.table(kind), self.table(pass_odds.die));
-        self.meter.spend(table.len() + die.len(), 20 + 2 * seen.len() as u64)?;
+        self.meter
+            .spend(table.len() + die.len(), price::BRANCH + price::GLANCE * seen.len() as u64)?;
         let (stays, taken) =
             (table.filter(|row, _| !is_taken(row[0])), table.filter(|row, _| is_taken(row[0])));
-        let again = die.filter(|row, _| {
-            matches!(modifier, Modifier::Unique(Retry::Once, _)) || !is_taken(row[0])
-        });
+        let again = die.filter(|row, _| redraws == Redraws::Once || !is_taken(row[0]));
         let mut faces = vec![(stays, W::one(), W::one())];
         match (taken.len(), again.len()) {
             (0, _) => {}
@@ -173,11 +168,9 @@ impl<W: Weight> Solver<'_, W> {
         let mut rewrites = Vec::new();
         for (table, weight, total) in faces {
             for (face, share) in table.rows() {
-                rewrites.push((
-                    vec![self.point(face[0])?],
-                    weight.times(share),
-                    total.times(&table.total),
-                ));
+                let chance =
+                    Chance { weight: weight.times(share), total: total.times(&table.total) };
+                rewrites.push((vec![self.point(face[0])?], chance));
             }
         }
         Ok(rewrites)

@@ -16,21 +16,18 @@ use super::native::{MOST_REPEATS, Native};
 use super::number::{Arithmetic, Number};
 use super::output::Output;
 use super::program::CompiledRules;
-use super::state::{Activation, Context, ENTRY_BYTES, Name, Occasion, State};
+use super::state::{Activation, Binding, Context, ENTRY_BYTES, Name, Occasion, State};
 use super::types::{Scalar, Type};
 use super::value::{Comparison, Value};
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
+use crate::cost::dynamic as price;
 use crate::dynamic::{NativeCall, NativeResult, Natives};
 use crate::{DiceSource, Error, Limits};
 
 /// A rule is at depth 0.
 pub(super) const DEEPEST_CALL: usize = 16;
-/// How many bytes one step may read or write.
-const BYTES_PER_STEP: usize = 4;
-/// Reducing a fraction takes about this many steps' time.
-const FRACTION_STEPS: u64 = 8;
 
 /// Whose row is running.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,7 +115,7 @@ impl<'a> Turn<'a> {
         if bytes == 0 {
             return Ok(());
         }
-        budget.spend_steps((bytes / BYTES_PER_STEP) as u64)?;
+        budget.spend_steps((bytes / price::BYTES_READ_PER_STEP) as u64)?;
         self.state.has_room(self.passing_bytes.saturating_add(bytes), self.limits)
     }
 
@@ -183,7 +180,8 @@ impl<'a> Turn<'a> {
         };
         let Context { calls, locals, .. } = &mut self.context;
         calls.push(Activation { function: site.function, player, first_local: locals.len() });
-        locals.extend(site.locals.iter().copied().zip(args.drain(..)));
+        let given = site.locals.iter().zip(args.drain(..));
+        locals.extend(given.map(|(&id, value)| Binding { id, value }));
         Ok(NativeResult::Call(site.function))
     }
 
@@ -201,7 +199,7 @@ impl<'a> Turn<'a> {
         let names: Vec<&Name> = match who {
             "self" => own.into_iter().collect(),
             "all" | "others" => {
-                let names = roster.entries.iter().map(|entry| &entry.0);
+                let names = roster.entries.iter().map(|entry| &entry.name);
                 names.filter(|&name| who == "all" || Some(name) != own).collect()
             }
             _ => roster.name(who).into_iter().collect(),
@@ -284,7 +282,7 @@ impl<'a> Turn<'a> {
             (Native::Arithmetic, [left, right]) => {
                 let (left, right) = (left.amount()?, right.amount()?);
                 budget
-                    .spend_steps(left.whole().and(right.whole()).map_or(FRACTION_STEPS, |_| 0))?;
+                    .spend_steps(left.whole().and(right.whole()).map_or(price::FRACTION, |_| 0))?;
                 left.apply(Arithmetic::ALL[operand], right)?.into()
             }
             (Native::Round, [number]) => number.amount()?.rounded()?.into(),

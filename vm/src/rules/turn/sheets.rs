@@ -5,11 +5,12 @@ use std::num::NonZeroU32;
 use super::{Holder, Turn};
 use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
+use crate::cost::dynamic as price;
 use crate::roll::roller::RollContext;
 use crate::rules::declarations::{Party, Pick};
 use crate::rules::number::{Arithmetic, Number};
 use crate::rules::output::Output;
-use crate::rules::state::{Name, entry_bytes};
+use crate::rules::state::{Entry, Name, entry_bytes};
 use crate::rules::value::Value;
 use crate::{DiceSource, Error};
 
@@ -35,7 +36,7 @@ impl Turn<'_> {
     pub(super) fn own_id(&self) -> Option<&Name> {
         match self.holder {
             Holder::Nobody => None,
-            Holder::Instance(at) => Some(&self.state.instances.entries[at].0),
+            Holder::Instance(at) => Some(&self.state.instances.entries[at].name),
             Holder::Subject(at, _) => self.subjects[at].id.as_ref(),
         }
     }
@@ -98,7 +99,9 @@ impl Turn<'_> {
         }
         let (group, own) = (args.get(1).map(Value::text), self.instance(Party::Own));
         let mut candidates = Candidates { ids: Vec::new(), own: None, next: None };
-        for (at, (id, instance)) in self.state.instances.entries.iter().enumerate() {
+        for (at, Entry { name: id, item: instance }) in
+            self.state.instances.entries.iter().enumerate()
+        {
             self.pay(entry_bytes(id), rolling.budget)?;
             if group.is_none() || group.as_deref() == instance.group.as_deref() {
                 let place = Some(candidates.ids.len());
@@ -152,7 +155,9 @@ impl Candidates {
                 // Each draw is over those that remain, which must keep their order.
                 for taken in 0..count {
                     let remaining = &mut ids[taken..];
-                    rolling.budget.spend_steps(1 + remaining.len() as u64 / 16)?;
+                    rolling
+                        .budget
+                        .spend_steps(1 + (remaining.len() / price::MOVES_PER_STEP) as u64)?;
                     let sides = NonZeroU32::new(remaining.len() as u32).unwrap_or(NonZeroU32::MIN);
                     remaining[..=rolling.choose(sides)? as usize].rotate_right(1);
                 }

@@ -5,13 +5,14 @@ use std::num::NonZeroU32;
 use super::Turn;
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
+use crate::cost::dynamic as price;
 use crate::roll::roller::RollContext;
 use crate::rules::declarations::{Home, Party, Place, VariableId, Write};
 use crate::rules::intake::no_player;
 use crate::rules::number::Number;
 use crate::rules::output::Output;
 use crate::rules::program::CompiledRules;
-use crate::rules::state::{ENTRY_BYTES, Key, Name, State};
+use crate::rules::state::{Binding, ENTRY_BYTES, Key, Name, State};
 use crate::rules::types::position;
 use crate::rules::value::{Change, Value};
 use crate::{DiceSource, Error};
@@ -41,8 +42,8 @@ impl State {
 impl Turn<'_> {
     /// The place of the innermost local with this name.
     fn local(&self, id: VariableId, budget: &mut Budget<'_>) -> Result<Option<usize>, Error> {
-        budget.spend_steps(self.context.locals.len() as u64 / 16)?;
-        Ok(self.context.locals.iter().rposition(|local| local.0 == id))
+        budget.spend_steps((self.context.locals.len() / price::MOVES_PER_STEP) as u64)?;
+        Ok(self.context.locals.iter().rposition(|local| local.id == id))
     }
 
     fn stored(&self, id: VariableId) -> Option<&Value> {
@@ -54,7 +55,7 @@ impl Turn<'_> {
         id: VariableId,
         rolling: &mut RollContext<'_, '_, impl DiceSource>,
     ) -> Result<Value, Error> {
-        let local = self.local(id, rolling.budget)?.map(|at| &self.context.locals[at].1);
+        let local = self.local(id, rolling.budget)?.map(|at| &self.context.locals[at].value);
         if let Some(value) = local.or_else(|| self.stored(id)) {
             return Ok(value.clone());
         }
@@ -73,11 +74,12 @@ impl Turn<'_> {
 
     /// The special names whose values are already made.
     fn fact(&self, id: VariableId, home: Home) -> Option<Value> {
-        let field = |given: &[(VariableId, Value)]| match given.binary_search_by_key(&id, |it| it.0)
-        {
-            Ok(at) => Some(given[at].1.clone()),
+        let field = |given: &[Binding]| match given.binary_search_by_key(&id, |it| it.id) {
+            Ok(at) => Some(given[at].value.clone()),
             Err(_) => {
-                Some(self.program.fields.get(&(self.context.occasion.trigger?, id))?.1.clone())
+                let (_, default) =
+                    self.program.fields.get(&(self.context.occasion.trigger?, id))?;
+                Some(default.clone())
             }
         };
         match home {
@@ -96,7 +98,7 @@ impl Turn<'_> {
     /// Without an instance, a counter reads as its initial value.
     fn counter(&self, instance: Option<usize>, id: VariableId) -> &Value {
         let written =
-            instance.and_then(|at| self.state.instances.entries[at].1.counters.known.get(&id));
+            instance.and_then(|at| self.state.instances.entries[at].item.counters.known.get(&id));
         written.unwrap_or(&self.program.counters.inits[id.index()])
     }
 
@@ -118,7 +120,7 @@ impl Turn<'_> {
         };
         // A scope that does not have the name yet starts from what the scopes outside it hold.
         let current = match (place, local) {
-            (Place::Local, Some(at)) => Some(&self.context.locals[at].1),
+            (Place::Local, Some(at)) => Some(&self.context.locals[at].value),
             (Place::Local | Place::Player, _) => self.stored(id),
             _ => self.state.globals.known.get(&id).or(self.program.variables.inits.get(id.index())),
         };
@@ -127,8 +129,8 @@ impl Turn<'_> {
         if place == Place::Local {
             let first_own = self.context.calls.last().map_or(0, |call| call.first_local);
             match local.filter(|&at| at >= first_own) {
-                Some(at) => self.context.locals[at].1 = value,
-                None => self.context.locals.push((id, value)),
+                Some(at) => self.context.locals[at].value = value,
+                None => self.context.locals.push(Binding { id, value }),
             }
             return Ok(());
         }
@@ -160,10 +162,10 @@ impl Turn<'_> {
         };
         let value = self.changed(self.counter(Some(at), id).clone(), change, args, budget)?;
         let value = self.fit(&counter.name, counter.shape.kind, value, budget)?;
-        let instance = self.state.instances.entries[at].0.clone();
+        let instance = self.state.instances.entries[at].name.clone();
         self.report(&counter.name, &value, None, Some(&instance), budget)?;
         let State { instances, bytes, .. } = &mut *self.state;
-        instances.entries[at].1.counters.write(Key::Known(id), value, bytes);
+        instances.entries[at].item.counters.write(Key::Known(id), value, bytes);
         Ok(())
     }
 
@@ -176,7 +178,7 @@ impl Turn<'_> {
         budget: &mut Budget<'_>,
     ) -> Result<Value, Error> {
         let times = args.get(1).map_or(Ok(Number::ONE), Value::amount)?.truncated().max(0) as u64;
-        budget.spend_steps(times.saturating_mul(super::FRACTION_STEPS))?;
+        budget.spend_steps(times.saturating_mul(price::FRACTION))?;
         for _ in 0..times {
             if change != Change::Set {
                 self.pay(current.bytes() + args[0].bytes(), budget)?;

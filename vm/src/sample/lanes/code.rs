@@ -8,7 +8,8 @@ use super::vector::VectorKernel;
 use crate::Limits;
 use crate::base::number;
 use crate::bytecode::Unit;
-use crate::dice::cost::Spending;
+use crate::cost::Spending;
+use crate::dice::Redraws;
 use crate::ir::bounds::Bounds;
 use crate::ir::graph::{Assumptions, Exit, Goal, Graph, Node, NodeOp};
 use crate::ir::kernel::{Kernel, KernelSite, Rounding};
@@ -167,10 +168,12 @@ impl Way {
 impl LaneKernel {
     fn of(site: KernelSite<'_>) -> Option<Self> {
         let mut numbers = Vec::new();
-        let kernel = site.kernel(&mut |arg, rounding| {
-            numbers.push((arg, rounding));
-            Operand::reg(numbers.len() as u8)
-        })?;
+        let kernel = site
+            .kernel(&mut |arg, rounding| {
+                numbers.push((arg, rounding));
+                Operand::reg(numbers.len() as u8)
+            })
+            .ok()?;
         let vector = VectorKernel::of(&kernel);
         // Answers follow the numbers, in a frame that a byte indexes.
         let fits = numbers.len() + kernel.questions.len() <= u8::MAX.into();
@@ -197,7 +200,7 @@ fn within_limits(
 ) -> Result<Graph, Refusal> {
     let build = |inputs: &[Bounds]| {
         let assumed =
-            Assumptions { goal: Goal::Results, inputs, most_dice: number::TOO_LARGE as u64 - 1 };
+            Assumptions { goal: Goal::Results, inputs, most_dice: number::LARGEST as u64 };
         let graph = ir::optimize(unit, lowered, assumed)?;
         let gives_up = graph.in_order().any(|block| matches!(block.exit, Exit::GiveUp));
         if gives_up { Err(Declined::Recursion) } else { Ok(graph) }
@@ -249,8 +252,11 @@ fn numbers_that_cost<'a>(node: &'a Node, unit: &Unit) -> &'a [Arg] {
         NodeOp::Turns { .. } => &node.args,
         NodeOp::Roll(pool) | NodeOp::Throw(pool) => {
             let pool = &unit.pools[pool.index()].dice;
-            let chains =
-                pool.faces.is_none() && pool.modifiers.iter().any(|step| step.draws_again());
+            let chains = pool.faces.is_none()
+                && pool
+                    .modifiers
+                    .iter()
+                    .any(|modifier| modifier.traits().redraws != Redraws::Never);
             &node.args[..1 + usize::from(chains)]
         }
         _ => &[],

@@ -126,44 +126,12 @@ fn test<S: Simd>(
 /// The lanes in which a comparison holds.
 #[inline(always)]
 pub(super) fn compare<S: Simd>(simd: S, op: Compare, [a, b]: [&Column; 2]) -> Mask {
-    match op {
-        Compare::Equal => test(
-            simd,
-            [a, b],
-            #[inline(always)]
-            |a, b| a.simd_eq(b),
-        ),
-        Compare::NotEqual => test(
-            simd,
-            [a, b],
-            #[inline(always)]
-            |a, b| a.simd_ne(b),
-        ),
-        Compare::Less => test(
-            simd,
-            [a, b],
-            #[inline(always)]
-            |a, b| a.simd_lt(b),
-        ),
-        Compare::AtMost => test(
-            simd,
-            [a, b],
-            #[inline(always)]
-            |a, b| a.simd_le(b),
-        ),
-        Compare::Greater => test(
-            simd,
-            [a, b],
-            #[inline(always)]
-            |a, b| a.simd_gt(b),
-        ),
-        Compare::AtLeast => test(
-            simd,
-            [a, b],
-            #[inline(always)]
-            |a, b| a.simd_ge(b),
-        ),
+    macro_rules! by {
+        ($($op:ident $method:ident),*) => {
+            match op { $(Compare::$op => test(simd, [a, b], #[inline(always)] |a, b| a.$method(b)),)* }
+        };
     }
+    by!(Equal simd_eq, NotEqual simd_ne, Less simd_lt, AtMost simd_le, Greater simd_gt, AtLeast simd_ge)
 }
 
 /// The lanes whose numbers are at most this far from 0. NaN is not.

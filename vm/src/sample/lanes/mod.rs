@@ -240,8 +240,7 @@ impl LaneEngine {
             _ => column::counts(out, a),
         }
         let can_fail = node.can_fail || !node.op.is_arithmetic();
-        let valid =
-            if can_fail { column::within(simd, out, number::TOO_LARGE - 1.0) } else { self.awake };
+        let valid = if can_fail { column::within(simd, out, number::LARGEST) } else { self.awake };
         let faults = self.awake.without(valid);
         if faults.any()
             && let Some(lane) = faults.lanes().next()

@@ -1,0 +1,54 @@
+//! What pools and groups cost. The general roller pays as it goes, and the optimiser and the odds add
+//! up the most that it can pay.
+
+use super::Spending;
+use crate::dice::{Action, Group, Modifier};
+
+/// Totals take room in the trace as dice do, so they cost more than a step.
+pub(crate) const TOTAL_IN_GROUP: u64 = 4;
+/// Hashing a die takes several times as long as comparing it.
+const UNIQUE_DIE: u64 = 4;
+
+/// The steps that a pass costs for each die.
+pub(crate) fn of_pass<N: Copy>(pass: &[Modifier<N>]) -> u64 {
+    if pass[0].traits().needs_order { UNIQUE_DIE } else { pass.len() as u64 }
+}
+
+/// The steps that a question costs for each die, total or pool that it is asked of.
+pub(crate) fn of_question<N>(modifiers: &[Modifier<N>]) -> u64 {
+    1 + modifiers.len() as u64
+}
+
+fn rerolls<N: Copy>(modifiers: &[Modifier<N>]) -> u64 {
+    modifiers.iter().filter(|it| matches!(it.traits().action, Action::Reroll(_))).count() as u64
+}
+
+/// The most steps that a pool costs for each die that it draws. A reroll tests its new face again.
+pub(crate) fn of_each_die<N: Copy>(modifiers: &[Modifier<N>]) -> u64 {
+    modifiers.chunks(1).map(of_pass).sum::<u64>() + rerolls(modifiers)
+}
+
+/// The most steps that a pool costs apart from its dice.
+pub(crate) fn of_setup<N: Copy>(modifiers: &[Modifier<N>]) -> u64 {
+    // Checking that joined rerolls can end may leap over two runs of faces for each of them.
+    let joined = rerolls(modifiers);
+    modifiers.len() as u64 + if joined > 1 { joined * (2 * joined + 2) } else { 0 }
+}
+
+/// The most that a pool spends if it draws at most this many dice.
+pub(crate) fn of_pool<N: Copy>(modifiers: &[Modifier<N>], draws: u64) -> Spending {
+    let drawn = Spending { dice: 1, steps: of_each_die(modifiers) }.times(draws);
+    drawn.then(Spending::steps(of_setup(modifiers)))
+}
+
+/// The steps that a group's questions cost for each die or total.
+pub(crate) fn of_each_member(group: &Group) -> u64 {
+    group.questions.iter().map(|modifiers| of_question(modifiers)).sum()
+}
+
+/// The steps that a group costs, if its pools have this many dice.
+pub(crate) fn of_group(group: &Group, dice: u64) -> u64 {
+    let totals = group.totals() as u64;
+    let members = dice.saturating_add(totals + group.pools().max(1) as u64);
+    members.saturating_mul(of_each_member(group)).saturating_add(TOTAL_IN_GROUP * totals)
+}

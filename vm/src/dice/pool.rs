@@ -1,0 +1,132 @@
+//! Pools, and groups that ask questions of them, as bytecode stores them.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Action, Faces, Modifier, Shape};
+use crate::base::number;
+use crate::base::wire::{wire_fields, wire_variants};
+use crate::{Error, Limits};
+
+fn numbers_in(modifiers: &[Modifier]) -> usize {
+    let mut count = 0;
+    for modifier in modifiers {
+        modifier.fill(&mut || count += 1);
+    }
+    count
+}
+
+/// At most one count of successes, and one of failures only beside it.
+fn counts_once(modifiers: &[Modifier]) -> bool {
+    let count = |action| modifiers.iter().filter(|it| it.traits().action == action).count();
+    let (successes, failures) = (count(Action::Success), count(Action::Failure));
+    failures <= successes && successes <= 1
+}
+
+/// Some dice and their modifiers. Its numbers are the count, the sides unless faces are listed, and
+/// then those of the modifiers.
+#[derive(Clone, Debug, Default)]
+pub struct Pool {
+    pub faces: Option<Arc<Faces>>,
+    pub modifiers: SmallVec<[Modifier; 4]>,
+}
+
+wire_fields!(Pool { faces, modifiers });
+
+impl Pool {
+    /// How many numbers it takes from the stack.
+    pub fn numbers(&self) -> usize {
+        1 + usize::from(self.faces.is_none()) + numbers_in(&self.modifiers)
+    }
+
+    /// Whether its faces are named outcomes.
+    pub fn is_text(&self) -> bool {
+        self.faces.as_ref().is_some_and(|faces| faces.is_text())
+    }
+
+    pub(crate) fn is_well_formed(&self) -> bool {
+        counts_once(&self.modifiers)
+    }
+
+    /// Fills in the pool's numbers, giving its count and die and leaving its modifiers in `modifiers`.
+    #[inline]
+    pub fn resolve(
+        &self,
+        next: &mut impl FnMut() -> f64,
+        limits: &Limits,
+        modifiers: &mut Vec<Modifier<f64>>,
+    ) -> Result<(u64, Shape<'_>), Error> {
+        let count = number::count(next())?;
+        let shape = match &self.faces {
+            Some(faces) => Shape::Listed(faces),
+            None => Shape::numbered(next(), limits)?,
+        };
+        shape.check_size(limits)?;
+        fill_modifiers(&self.modifiers, next, modifiers)?;
+        Ok((count, shape))
+    }
+}
+
+/// Fills in the modifiers' numbers, refusing a negative keep or drop before any die is drawn.
+pub(crate) fn fill_modifiers(
+    written: &[Modifier],
+    next: &mut impl FnMut() -> f64,
+    filled: &mut Vec<Modifier<f64>>,
+) -> Result<(), Error> {
+    filled.clear();
+    for modifier in written {
+        let modifier = modifier.fill(next);
+        if let Some(keep) = modifier.keep() {
+            number::count(keep.number)?;
+        }
+        filled.push(modifier);
+    }
+    Ok(())
+}
+
+/// What a group ranks and counts.
+#[derive(Clone, Copy, Debug)]
+pub enum Members {
+    /// The single dice of this many thrown pools.
+    Pools(u32),
+    /// This many numbers.
+    Totals(u32),
+}
+
+wire_variants!(Members { 0 Pools(count), 1 Totals(count) });
+
+/// Questions about one set of dice. Its numbers are its totals, then those of each question.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub members: Members,
+    /// A question is a list of keeps, drops, counts and sorts. An empty one asks for the sum.
+    pub questions: Vec<Vec<Modifier>>,
+}
+
+wire_fields!(Group { members, questions });
+
+impl Group {
+    /// How many thrown pools it takes.
+    pub fn pools(&self) -> usize {
+        if let Members::Pools(count) = self.members { count as usize } else { 0 }
+    }
+
+    /// How many totals it takes from the stack.
+    pub fn totals(&self) -> usize {
+        if let Members::Totals(count) = self.members { count as usize } else { 0 }
+    }
+
+    /// How many numbers it takes from the stack.
+    pub fn numbers(&self) -> usize {
+        let asked: usize = self.questions.iter().map(|modifiers| numbers_in(modifiers)).sum();
+        self.totals().saturating_add(asked)
+    }
+
+    pub(crate) fn is_well_formed(&self) -> bool {
+        let fits = |modifiers: &Vec<Modifier>| {
+            modifiers.iter().all(Modifier::suits_groups) && counts_once(modifiers)
+        };
+        !self.questions.is_empty() && self.questions.iter().all(fits)
+    }
+}

@@ -1,0 +1,137 @@
+//! What can be asked of some dice. A question is a [`Fold`] over their faces from the highest down.
+//!
+//! The roller runs it on the faces that came up, and the odds on every way that they could, merging
+//! equal states. So an answer depends only on which faces show, even where fractions round.
+
+mod marks;
+mod scoring;
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+pub(crate) use self::marks::{sort, total};
+pub(crate) use self::scoring::Scoring;
+use super::{End, Modifier, Rolled, Selection};
+use crate::Error;
+use crate::base::number::Binary;
+
+/// All that a fold remembers. The fewer values it can take, the cheaper its odds.
+pub(crate) type Memory = SmallVec<[f64; 4]>;
+
+pub(crate) trait Fold {
+    fn start(&self) -> Memory;
+
+    /// Takes the dice at these ranks, which all show this face. Ranks count from 0, and the dice
+    /// that show one face may come in several runs.
+    fn next(&self, memory: &mut [f64], face: f64, ranks: Range<usize>) -> Result<(), Error>;
+
+    fn finish(&self, memory: &[f64]) -> f64;
+
+    /// How many of the highest dice it needs. It may not be shown the rest.
+    fn depth(&self) -> usize;
+
+    /// How many additions or the like [`next`](Self::next) takes for these ranks.
+    fn steps(&self, _ranks: &Range<usize>) -> u64 {
+        1
+    }
+}
+
+/// Runs a fold on faces that are sorted from the highest.
+pub(crate) fn fold(question: &impl Fold, faces: &[f64]) -> Result<f64, Error> {
+    let (mut memory, mut above) = (question.start(), 0);
+    for run in faces[..question.depth().min(faces.len())].chunk_by(f64::eq) {
+        question.next(&mut memory, run[0], above..above + run.len())?;
+        above += run.len();
+    }
+    Ok(question.finish(&memory))
+}
+
+pub(crate) fn descending(a: &f64, b: &f64) -> std::cmp::Ordering {
+    b.total_cmp(a)
+}
+
+/// The sum or count of the dice that some keeps and drops leave.
+pub(crate) struct Total {
+    pub ranks: Range<usize>,
+    scoring: Scoring,
+}
+
+impl Total {
+    /// The question that these modifiers ask of so many dice.
+    pub fn of(modifiers: &[Modifier<f64>], dice: usize) -> Self {
+        let ranks = modifiers.iter().filter_map(Modifier::keep).fold(0..dice, |ranks, keep| {
+            let kept = keep.kept(ranks.len() as u64) as usize;
+            if keep.end == End::Highest {
+                ranks.start..ranks.start + kept
+            } else {
+                ranks.end - kept..ranks.end
+            }
+        });
+        Self { ranks, scoring: Scoring::of(modifiers) }
+    }
+
+    pub fn counts(&self) -> bool {
+        self.scoring.counts()
+    }
+
+    /// What a die at one of its ranks adds.
+    pub fn score(&self, face: f64) -> f64 {
+        self.scoring.score(face)
+    }
+}
+
+impl Fold for Total {
+    fn start(&self) -> Memory {
+        smallvec![0.0]
+    }
+
+    #[inline]
+    fn next(&self, total: &mut [f64], face: f64, ranks: Range<usize>) -> Result<(), Error> {
+        let (score, dice) = (self.score(face), overlap(&ranks, &self.ranks));
+        total[0] = match self.counts() {
+            true => total[0] + score * dice as f64,
+            // Each addition of a fraction may round, so they cannot be one product.
+            false => (0..dice).try_fold(total[0], |total, _| Binary::Add.apply(total, score))?,
+        };
+        Ok(())
+    }
+
+    fn finish(&self, total: &[f64]) -> f64 {
+        total[0]
+    }
+
+    fn depth(&self) -> usize {
+        if self.ranks.is_empty() { 0 } else { self.ranks.end }
+    }
+
+    fn steps(&self, ranks: &Range<usize>) -> u64 {
+        if self.counts() { 1 } else { overlap(ranks, &self.ranks) as u64 }
+    }
+}
+
+/// How many ranks two runs share.
+pub(crate) fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
+    a.end.min(b.end).saturating_sub(a.start.max(b.start))
+}
+
+/// The answer to a group's question about faces that are sorted from the highest.
+pub(crate) fn answer(modifiers: &[Modifier<f64>], faces: &[f64]) -> Result<f64, Error> {
+    fold(&Total::of(modifiers, faces.len()), faces)
+}
+
+impl Selection<f64> {
+    /// Marks as dropped the dice that it does not leave.
+    pub(crate) fn apply(self, dice: &mut [Rolled], values: &mut Vec<f64>) {
+        match self {
+            Self::Ranks(keep) => marks::keep_ranks(keep, dice, values),
+        }
+    }
+
+    /// The fewest of so many dice that it can leave.
+    pub fn fewest(self, dice: u64) -> u64 {
+        match self {
+            Self::Ranks(keep) => keep.kept(dice),
+        }
+    }
+}
