@@ -4,12 +4,13 @@
 
 use std::collections::BTreeMap;
 
-use rollvm::internal::{Effort, LibraryBuilder, cpu_path_names, on_cpu_path, unit_of};
+use rollvm::internal::{
+    Effort, LibraryBuilder, Unit, cpu_path_names, on_cpu_path, program, unit_of, verify,
+};
 use rollvm::{
     DiceSource, Die, Distribution, Engine, Error, Library, Limits, Program, Sampler,
     SamplerOptions, Vm,
 };
-use rollvm_compiler::Compiler;
 
 /// How much of a formula could be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,10 +23,16 @@ pub enum Compared {
 
 /// Panics unless every way of running the formula agrees.
 pub fn check(formula: &str, walks: usize) -> Compared {
-    let Ok(optimized) = Compiler::new().compile(formula).map(|compiled| compiled.output) else {
-        return Compared::Nothing;
-    };
-    let plain = Compiler::new().with_effort(Effort::None).compile(formula).unwrap().output;
+    match rollvm_compiler::compile(formula) {
+        Ok(compiled) => check_unit(unit_of(&compiled), formula, walks),
+        Err(_) => Compared::Nothing,
+    }
+}
+
+/// The same for any bytecode. `formula` names it in messages.
+pub fn check_unit(unit: &Unit, formula: &str, walks: usize) -> Compared {
+    let [optimized, plain] = [Effort::Full, Effort::None]
+        .map(|effort| program(verify(unit.clone()).unwrap(), effort).unwrap());
     let mut library = LibraryBuilder::default();
     library.add("it", unit_of(&optimized)).unwrap();
     let reloaded = Library::from_bytes(&library.finish().to_bytes()).unwrap().get("it").unwrap();
@@ -38,22 +45,30 @@ pub fn check(formula: &str, walks: usize) -> Compared {
             assert!(generator == expected.1 || trace == Err("too-deep"), "{formula}");
         }
     }
+    if plain.inputs().names().any(|name| plain.inputs().get(name).is_none()) {
+        assert_eq!(plain.odds(&plain.inputs()).unwrap_err().code(), "missing-input");
+        return Compared::Nothing;
+    }
     let walk = Walk::of(&plain, walks);
     let mut compared = Compared::Rolls;
     for program in [&plain, &optimized] {
         let odds = program.odds_within(&program.inputs(), &limits());
-        if odds
-            .as_ref()
-            .is_err_and(|error| error.code() == "odds-too-costly" || error.probability().is_none())
-        {
+        // Any other error says that a roll can fail, and so must say how often.
+        if odds.as_ref().is_err_and(|error| error.code() == "odds-too-costly") {
             return compared;
         }
         match &odds {
             Ok(odds) => walk.check_outcomes(odds.results(), formula),
             Err(error) => walk.check_failure(error, formula),
         }
-        if let Ok(exact) = program.exact_odds(&program.inputs(), &limits()) {
-            walk.check_outcomes(exact.results(), formula);
+        match program.exact_odds(&program.inputs(), &limits()) {
+            Ok(exact) => walk.check_outcomes(exact.results(), formula),
+            Err(error) if error.code() == "odds-too-costly" => {}
+            // Only a walk that could not end is any reason for that.
+            Err(error) if error.code() == "unbounded-odds" => {
+                assert!(walk.unseen > 0.0, "{formula}")
+            }
+            Err(error) => walk.check_failure(&error, formula),
         }
         check_samples(program, odds.as_ref().map(|odds| odds.results()), formula);
         compared = if walk.unseen == 0.0 { Compared::AllOdds } else { Compared::SomeOdds };
@@ -186,8 +201,9 @@ impl Walk {
 
     fn check_failure(&self, error: &Error, formula: &str) {
         assert!(self.failed + self.unseen > 0.0, "{formula} cannot fail, but odds gave {error:?}");
+        let probability = error.probability().unwrap_or_else(|| panic!("{formula}: {error:?}"));
         assert!(
-            self.allows(self.failed, error.probability().unwrap()),
+            self.allows(self.failed, probability),
             "{formula} fails with {}, not as {error:?}",
             self.failed
         );

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod api;
+mod by_value;
 mod diagnostics;
 mod examples;
 mod fairness;

@@ -68,10 +68,13 @@ impl DiceSource for Witness {
 
 impl Pair {
     pub fn new(formula: &str) -> Option<Self> {
-        let tuned = rollvm_compiler::compile(formula).ok()?;
-        let general =
-            program(verify(Unit::clone(unit_of(&tuned))).unwrap(), Effort::General).unwrap();
-        Some(Self { formula: formula.to_owned(), tuned, general })
+        Some(Self::of_unit(unit_of(&rollvm_compiler::compile(formula).ok()?), formula))
+    }
+
+    pub fn of_unit(unit: &Unit, formula: &str) -> Self {
+        let [tuned, general] = [Effort::Full, Effort::General]
+            .map(|effort| program(verify(unit.clone()).unwrap(), effort).unwrap());
+        Self { formula: formula.to_owned(), tuned, general }
     }
 
     /// Panics unless the roads agree, on the inputs, limits and seed that these bytes choose.

@@ -88,12 +88,16 @@ pub enum Modifier<N = ()> {
     Fumble(Option<Point<N>>),
     /// Shows this end first.
     Sort(End),
+    /// Keeps only the dice that match.
+    KeepIf(Point<N>),
+    /// Drops the dice that match.
+    DropIf(Point<N>),
 }
 
 wire_variants!(Modifier {
     0 Keep(end, count), 1 Drop(end, count), 2 Explode(mode, point), 3 Reroll(retry, point),
     4 Unique(retry, point), 5 Min(least), 6 Max(most), 7 Success(point), 8 Failure(point),
-    9 Critical(point), 10 Fumble(point), 11 Sort(end),
+    9 Critical(point), 10 Fumble(point), 11 Sort(end), 12 KeepIf(point), 13 DropIf(point),
 });
 
 impl Modifier {
@@ -114,6 +118,8 @@ impl Modifier {
             Self::Min(()) => Modifier::Min(next()),
             Self::Max(()) => Modifier::Max(next()),
             Self::Sort(end) => Modifier::Sort(end),
+            Self::KeepIf(at) => Modifier::KeepIf(point(at)),
+            Self::DropIf(at) => Modifier::DropIf(point(at)),
         }
     }
 }
@@ -158,6 +164,7 @@ pub enum Action<N> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Selection<N> {
     Ranks(Keep<N>),
+    Values(Point<N>),
 }
 
 /// The dice at one end of a pool.
@@ -207,6 +214,7 @@ impl<N: Copy> Modifier<N> {
         let ranks = |end, drops, number| {
             jointly(Action::Select(Selection::Ranks(Keep { end, drops, number })), Target::Every)
         };
+        let values = |stay| alone(Action::Select(Selection::Values(stay)), Target::Point(stay));
         let clamp = |op, bound| Traits {
             leaves_the_faces: true,
             ..alone(Action::Clamp(op, bound), Target::Every)
@@ -218,6 +226,8 @@ impl<N: Copy> Modifier<N> {
             Self::Drop(end, count) => {
                 ranks(if end == Lowest { Highest } else { Lowest }, true, count)
             }
+            Self::KeepIf(at) => values(at),
+            Self::DropIf(at) => values(Point { compare: at.compare.negated(), ..at }),
             Self::Explode(mode, at) => Traits {
                 redraws: redraws(mode == ExplodeMode::Once),
                 adds_dice: !mode.compounds(),
@@ -254,6 +264,7 @@ impl<N: Copy> Modifier<N> {
     pub fn keep(&self) -> Option<Keep<N>> {
         match self.selection()? {
             Selection::Ranks(keep) => Some(keep),
+            Selection::Values(_) => None,
         }
     }
 

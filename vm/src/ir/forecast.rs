@@ -133,6 +133,7 @@ impl Forecast {
                 let op = if drops { Binary::Subtract } else { Binary::Min };
                 self.kept = apply(op, self.kept, number.as_count()).as_count();
             }
+            Action::Select(Selection::Values(_)) => self.kept.low = 0.0,
             Action::Explode(mode) => {
                 let extra = apply(Binary::Subtract, face, Bounds::only(mode.penalty()));
                 if mode.compounds() {

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::marks::{sort, total};
 pub(crate) use self::scoring::Scoring;
-use super::{End, Modifier, Rolled, Selection};
+use super::{End, Fate, Modifier, Rolled, Selection};
 use crate::Error;
 use crate::base::number::Binary;
 
@@ -52,14 +52,15 @@ pub(crate) fn descending(a: &f64, b: &f64) -> std::cmp::Ordering {
 }
 
 /// The sum or count of the dice that some keeps and drops leave.
-pub(crate) struct Total {
+pub(crate) struct Total<'a> {
     pub ranks: Range<usize>,
+    modifiers: &'a [Modifier<f64>],
     scoring: Scoring,
 }
 
-impl Total {
-    /// The question that these modifiers ask of so many dice.
-    pub fn of(modifiers: &[Modifier<f64>], dice: usize) -> Self {
+impl<'a> Total<'a> {
+    /// The question that these modifiers ask of so many dice. None may be [`early`].
+    pub fn of(modifiers: &'a [Modifier<f64>], dice: usize) -> Self {
         let ranks = modifiers.iter().filter_map(Modifier::keep).fold(0..dice, |ranks, keep| {
             let kept = keep.kept(ranks.len() as u64) as usize;
             if keep.end == End::Highest {
@@ -68,7 +69,7 @@ impl Total {
                 ranks.end - kept..ranks.end
             }
         });
-        Self { ranks, scoring: Scoring::of(modifiers) }
+        Self { ranks, modifiers, scoring: Scoring::of(modifiers) }
     }
 
     pub fn counts(&self) -> bool {
@@ -77,11 +78,16 @@ impl Total {
 
     /// What a die at one of its ranks adds.
     pub fn score(&self, face: f64) -> f64 {
-        self.scoring.score(face)
+        let stays = |selection| match selection {
+            Selection::Ranks(_) => true,
+            Selection::Values(stay) => stay.matches(face),
+        };
+        let is_kept = self.modifiers.iter().filter_map(Modifier::selection).all(stays);
+        if is_kept { self.scoring.score(face) } else { 0.0 }
     }
 }
 
-impl Fold for Total {
+impl Fold for Total<'_> {
     fn start(&self) -> Memory {
         smallvec![0.0]
     }
@@ -115,9 +121,31 @@ pub(crate) fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
     a.end.min(b.end).saturating_sub(a.start.max(b.start))
 }
 
+/// How many of a question's modifiers must act before it can be a fold. Once dice have been dropped
+/// for their values, a rank among the rest cannot be told until every face has been seen.
+pub(crate) fn early(modifiers: &[Modifier<f64>]) -> usize {
+    let by_rank = modifiers.iter().rposition(|it| it.keep().is_some()).unwrap_or(0);
+    let by_value = modifiers[..by_rank].iter().rposition(|it| it.selects() && it.keep().is_none());
+    by_value.map_or(0, |last| last + 1)
+}
+
 /// The answer to a group's question about faces that are sorted from the highest.
 pub(crate) fn answer(modifiers: &[Modifier<f64>], faces: &[f64]) -> Result<f64, Error> {
-    fold(&Total::of(modifiers, faces.len()), faces)
+    let (first, rest) = modifiers.split_at(early(modifiers));
+    if first.is_empty() {
+        return fold(&Total::of(rest, faces.len()), faces);
+    }
+    let mut left = SmallVec::<[f64; 64]>::from_slice(faces);
+    for modifier in first.chunks(1) {
+        let (ranks, mut rank) = (Total::of(modifier, left.len()).ranks, 0..);
+        left.retain(|&mut face| match modifier[0].selection() {
+            Some(Selection::Values(stay)) => stay.matches(face),
+            Some(Selection::Ranks(_)) | None => {
+                rank.next().is_some_and(|rank| ranks.contains(&rank))
+            }
+        });
+    }
+    fold(&Total::of(rest, left.len()), &left)
 }
 
 impl Selection<f64> {
@@ -125,6 +153,9 @@ impl Selection<f64> {
     pub(crate) fn apply(self, dice: &mut [Rolled], values: &mut Vec<f64>) {
         match self {
             Self::Ranks(keep) => marks::keep_ranks(keep, dice, values),
+            Self::Values(stay) => {
+                dice.iter_mut().for_each(|die| die.mark_if(Fate::Dropped, !stay.matches(die.value)))
+            }
         }
     }
 
@@ -132,6 +163,7 @@ impl Selection<f64> {
     pub fn fewest(self, dice: u64) -> u64 {
         match self {
             Self::Ranks(keep) => keep.kept(dice),
+            Self::Values(_) => 0,
         }
     }
 }

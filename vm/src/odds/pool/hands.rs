@@ -335,6 +335,22 @@ impl<W: Weight> Solver<'_, W> {
         self.meter.spend(dice, price::BRANCH * W::product_cost(total, total).saturating_mul(words))
     }
 
+    /// The hands of those dice that match.
+    fn thin(&self, count: usize, division: Division<W>) -> Result<Mixture<KindCounts, W>, Error> {
+        let Division { matching, other, total } = division;
+        let Some((kind, chance)) = matching else { return Ok(Mixture::certain(KindCounts::new())) };
+        let Some((_, otherwise)) = other else {
+            return Ok(Mixture::certain(KindCounts::of(kind, count)));
+        };
+        self.pay_for_binomial(count, &total)?;
+        let (mut hands, total) = (Mixture::empty(), W::rest(count, &total));
+        for (kept, ways) in W::split(count, &chance, &otherwise).iter().enumerate() {
+            let weight = ways.times(&W::rest(count - kept, &otherwise));
+            hands.add(KindCounts::of(kind, kept), &weight, &total, self.meter)?;
+        }
+        Ok(hands)
+    }
+
     /// A pass that changes how many dice there are. Some of them set it off. Each that explodes gains
     /// one die that ends its chain, and between them they gain a negative-binomial number that do not.
     fn recount(
@@ -345,7 +361,7 @@ impl<W: Weight> Solver<'_, W> {
     ) -> Result<Mixture<KindCounts, W>, Error> {
         let Division { matching, other, total } = self.divide(kind, pass_odds)?;
         let Action::Explode(mode) = pass_odds.trigger.pass[0].traits().action else {
-            unreachable!("only explosions add dice")
+            return self.thin(count, Division { matching, other, total });
         };
         let Some((exploding, chance)) = matching else {
             return Ok(Mixture::certain(KindCounts::of(kind, count)));

@@ -14,9 +14,9 @@ use super::gather::{Answers, Gather, Revealed, Scattered, Sums};
 use super::mixture::{Alike, KindCounts, KindId, Mixture};
 use crate::Error;
 use crate::base::number;
-use crate::cost::odds as price;
+use crate::cost::{self, odds as price};
 use crate::dice::Modifier;
-use crate::dice::question::{Fold, Total, descending};
+use crate::dice::question::{self, Fold, Total, descending};
 use crate::odds::meter::Meter;
 use crate::odds::sums::{range, whole_magnitude};
 use crate::odds::table::{Table, align};
@@ -245,6 +245,10 @@ impl<W: Weight> Solver<'_, W> {
         questions: &[Vec<Modifier<f64>>],
     ) -> Result<Table<W>, Error> {
         let size = hand.size();
+        if questions.iter().any(|modifiers| question::early(modifiers) > 0) {
+            let hands = self.reveal(hand, &[])?;
+            return self.mix(&hands, questions.len(), |this, hand| this.ask_known(hand, questions));
+        }
         let asked: Vec<_> = questions.iter().map(|modifiers| Total::of(modifiers, size)).collect();
         if let [total] = &asked[..] {
             let fits = |kind: KindId| {
@@ -263,6 +267,21 @@ impl<W: Weight> Solver<'_, W> {
         }
         let hand = self.merge_alike(hand, &asked)?;
         self.fold(&hand, &asked)
+    }
+
+    /// The answers about a hand whose faces are all known, as the roller gives them.
+    fn ask_known(
+        &self,
+        hand: &KindCounts,
+        questions: &[Vec<Modifier<f64>>],
+    ) -> Result<Table<W>, Error> {
+        let work: u64 = questions.iter().map(|modifiers| cost::of_question(modifiers)).sum();
+        self.meter.spend(hand.size() + price::SETUP_TURNS, price::TEST * work)?;
+        let shown = |part: &Alike| std::iter::repeat_n(self.table(part.kind).cells[0], part.count);
+        let mut faces = Vec::from_iter(hand.parts().iter().flat_map(shown));
+        faces.sort_unstable_by(descending);
+        let answers = questions.iter().map(|asked| question::answer(asked, &faces));
+        Ok(Table::certain(&answers.collect::<Result<Vec<_>, _>>()?))
     }
 
     /// The joint answers to any questions.
@@ -284,7 +303,7 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     /// The hand with neighbouring faces merged wherever no question can tell them apart.
-    fn merge_alike(&mut self, hand: &KindCounts, asked: &[Total]) -> Result<KindCounts, Error> {
+    fn merge_alike(&mut self, hand: &KindCounts, asked: &[Total<'_>]) -> Result<KindCounts, Error> {
         if self.has_distinct(hand) || !asked.iter().all(Total::counts) {
             return Ok(hand.clone());
         }
