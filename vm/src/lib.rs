@@ -60,6 +60,8 @@ mod sample;
 pub mod script;
 mod single;
 mod stats;
+#[cfg(test)]
+mod testing;
 
 pub use self::base::error::Error;
 pub use self::base::limits::Limits;

@@ -29,6 +29,7 @@ fn every_engine_agrees_on_generated_programs() {
     // The test means little unless most programs compile, and can be walked to the end.
     let reached = reached.into_inner();
     assert!(reached[&Compared::AllOdds] > 300 && reached[&Compared::SomeOdds] > 20, "{reached:?}");
+    assert!(reached.get(&Compared::Rolls).is_none_or(|&refused| refused < 35), "{reached:?}");
 }
 
 #[test]
@@ -43,7 +44,13 @@ fn every_pair_of_modifiers_has_the_odds_that_rolling_gives() {
         for formula in
             [format!("3d4{first}sa{second}"), format!("2d{{1,2:2,5}}{first}sa{second}>=2")]
         {
-            assert!(check(&formula, 4000) > Compared::Nothing, "{formula}");
+            let compared = check(&formula, 4000);
+            // Only more draws after an endless explosion may cost more than the tests allow.
+            let is_costly = ["!", "!!", "!p"].contains(first) && second.starts_with(['!', 'u']);
+            assert!(
+                compared >= if is_costly { Compared::Rolls } else { Compared::SomeOdds },
+                "{formula}"
+            );
         }
     }
 }
@@ -69,7 +76,7 @@ fn every_sum_of_pools_rolls_as_the_interpreter_does() {
             format!("{a} ... {b}"),
             format!("({a})d2 - {b}"),
         ] {
-            assert!(check(&formula, 1) > Compared::Nothing, "{formula}");
+            assert!(check(&formula, 1) >= Compared::SomeOdds, "{formula}");
         }
     }
 }
@@ -94,7 +101,13 @@ fn every_constant_pool_rolls_as_the_general_roller_does() {
             ">=0",
         ] {
             let formula = format!("{count}d{sides}{modifier} + 2");
-            assert!(check(&formula, 1) > Compared::Nothing || formula == "1d1! + 2", "{formula}");
+            let least = match (count, sides) {
+                (1, 1) if modifier == "!" => Compared::Nothing,
+                // The odds of these may cost more than the tests allow.
+                (255.., _) | (_, u32::MAX) => Compared::Rolls,
+                _ => Compared::SomeOdds,
+            };
+            assert!(check(&formula, 1) >= least, "{formula}");
         }
     }
 }

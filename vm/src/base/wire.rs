@@ -291,3 +291,23 @@ macro_rules! ids {
 }
 
 pub(crate) use {ids, wire_enum, wire_fields, wire_variants};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_come_back_and_small_ones_are_short() {
+        for (number, length) in [(0, 1), (-64, 1), (64, 2), (i32::MIN, 5), (i32::MAX, 5)] {
+            let bytes = number.to_wire();
+            assert_eq!((Reader(&bytes).read_all(), bytes.len()), (Ok(number), length));
+        }
+    }
+
+    #[test]
+    fn a_length_is_never_trusted() {
+        let claim = u32::MAX.to_wire();
+        assert!(Reader(&claim).read_all::<Vec<()>>().is_err() && Reader(&claim).bytes().is_err());
+        assert!(Reader(&[0xff; 6]).read::<u32>().is_err());
+    }
+}

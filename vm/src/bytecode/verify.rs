@@ -213,3 +213,34 @@ impl FunctionCheck {
         require(self.heights == expected, "a function does not leave one result")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bytecode::Local;
+    use crate::testing::program;
+
+    fn problem(code: &[Op]) -> Option<String> {
+        let mut unit = Unit::clone(program("it = 1").unit());
+        unit.functions.truncate(1);
+        (unit.code, unit.functions[0].end) = (code.to_vec(), code.len() as u32);
+        verify(unit).err().map(|error| error.message().to_owned())
+    }
+
+    #[test]
+    fn each_kind_of_fault_is_named() {
+        use Op::{Drop, Else, End, If, Int};
+        assert_eq!(problem(&[Int(1), If, Int(2), Else, Int(3), End]), None);
+        for (code, cause) in [
+            (&[Drop][..], "a stack underflows"),
+            (&[Int(1), Int(1), If, Drop, End], "a stack underflows"),
+            (&[Int(1), If, Int(2), End], "a block is unbalanced"),
+            (&[Int(1), Int(1), If], "a block has no End"),
+            (&[Int(1), Int(2)], "does not leave one result"),
+            (&[Op::Get(Local(7))], "an operand points at nothing"),
+            (&[Op::Loop, End, Int(1)], "a misplaced instruction"),
+        ] {
+            assert!(problem(code).is_some_and(|problem| problem.contains(cause)), "{code:?}");
+        }
+    }
+}

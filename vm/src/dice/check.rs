@@ -139,3 +139,37 @@ impl Shape<'_> {
         Error::new(ENDLESS, message).with_help("roll fewer dice, or reroll duplicates only once")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dice::Retry;
+    use crate::testing::point;
+
+    #[test]
+    fn leaping_over_faces_finds_what_testing_each_does() {
+        let points =
+            Compare::ALL.iter().flat_map(|&op| [0.0, 1.0, 2.5, 3.0, 4.0].map(|at| point(op, at)));
+        let rerolls =
+            Vec::from_iter(points.map(|at| Modifier::Reroll(Retry::UntilSettled, Some(at))));
+        for pass in rerolls.iter().flat_map(|&a| rerolls.iter().map(move |&b| [a, b])) {
+            let trigger = Trigger { pass: &pass, shape: Shape::Numbered(4) };
+            let each = (1..=4).all(|face| trigger.matches(face.into()));
+            assert_eq!(
+                trigger.matches_all(&mut Budget::new(&Limits::default())),
+                Ok(each),
+                "{pass:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_the_dice_that_are_sure_to_stay_must_differ() {
+        let unique = Modifier::Unique(Retry::UntilSettled, None);
+        let ends = |first| check_ends(5, Shape::Numbered(3), &[first, unique]).is_ok();
+        assert!(
+            ends(Modifier::Keep(End::Highest, 3.0)) && !ends(Modifier::Keep(End::Highest, 4.0))
+        );
+        assert!(ends(Modifier::DropIf(point(Compare::Equal, 1.0))));
+    }
+}

@@ -224,3 +224,19 @@ fn handler<const TRACE: bool, const ENDS: bool>(op: &TunedOp) -> Handler {
         TunedOp::Label(..), TunedOp::LabelThrown(_), TunedOp::Yield(_), TunedOp::Effect(..),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Vm;
+    use crate::testing::program;
+
+    #[test]
+    fn a_chain_pauses_and_carries_on_past_its_window() {
+        let terms = vec!["max(1d1, a)"; super::WINDOW].join(" + ");
+        let (program, mut vm) = (program(&format!("it = 3 #+ ({terms})")), Vm::seeded(1));
+        let mut inputs = program.inputs();
+        inputs.set("a", 2.0).unwrap();
+        assert_eq!(vm.eval(&program, &inputs), Ok(6.0 * super::WINDOW as f64));
+        assert_eq!(vm.roads.general_rolls, 0);
+    }
+}

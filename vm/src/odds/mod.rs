@@ -225,3 +225,34 @@ pub(crate) fn of_safe_pool(
     let table = Some(outcomes.table).filter(|_| is_safe)?.normalized();
     table.sorted(meter).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Limits;
+    use crate::testing::program;
+
+    fn odds(file: &str, steps: u64) -> Vec<(f64, f64)> {
+        let (program, limits) = (program(file), Limits { odds_steps: steps, ..Limits::default() });
+        let odds = program.odds_within(&program.inputs(), &limits).unwrap();
+        odds.first().outcomes().map(|(value, p)| (value.as_number().unwrap(), p)).collect()
+    }
+
+    #[test]
+    fn the_worked_example_is_true() {
+        let expected = [(0.0, 0.5), (4.0, 0.125), (5.0, 0.25), (6.0, 0.125)];
+        assert_eq!(odds("r = 1d4\nit = r[0] > 2 -> 1d2 + r[0] ; 0", 1 << 20), expected);
+    }
+
+    #[test]
+    fn rolls_that_wait_on_the_stack_do_not_multiply_each_other() {
+        let nested = (0..12).fold("1d20".to_owned(), |inner, _| format!("max(1d20, {inner})"));
+        let (_, lowest) = odds(&format!("it = {nested}"), 1 << 20)[0];
+        assert!((lowest * 20f64.powi(13) - 1.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn each_call_is_worked_out_once() {
+        let file = "g(n) = n <= 1 -> 1d2 ; max(g(n - 1), g(n - 1))\nit = g(20)";
+        assert_eq!(odds(file, 1 << 20).last(), Some(&(2.0, 1.0)));
+    }
+}

@@ -220,3 +220,34 @@ fn mirror<W: Clone>(half: &mut Vec<W>, length: usize) {
     half.extend_from_within(..length / 2);
     half[length.div_ceil(2)..].reverse();
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::every_roll;
+
+    #[test]
+    fn fair_dice_have_the_sums_that_listing_them_gives() {
+        for (count, sides) in [(1, 1), (1, 6), (3, 2), (4, 5), (6, 3)] {
+            let sums =
+                fair_dice::<f64>(count as usize, sides as usize, 1, &Meter::new(1 << 20)).unwrap();
+            assert_eq!(sums.len() as u32, count * (sides - 1) + 1);
+            for (sum, weight) in sums.rows() {
+                let ways =
+                    every_roll(count, sides).filter(|faces| faces.iter().sum::<f64>() == sum[0]);
+                assert!((weight - ways.count() as f64 / f64::from(sides.pow(count))).abs() < 1e-15);
+            }
+        }
+    }
+
+    #[test]
+    fn faces_far_apart_leave_no_rows_between_their_sums() {
+        let die = Table { width: 1, cells: vec![0.0, 1e12], weights: vec![0.75, 0.25], total: 1.0 };
+        let meter = &Meter::new(1 << 20);
+        let sums = power(&die, 2, meter).unwrap().sorted(meter).unwrap();
+        assert_eq!(
+            (sums.cells, sums.weights),
+            (vec![0.0, 1e12, 2e12], vec![0.5625, 0.375, 0.0625])
+        );
+    }
+}

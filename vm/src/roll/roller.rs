@@ -373,3 +373,47 @@ pub(super) fn clamp(dice: &mut [Rolled], op: Binary, bound: f64) {
         die.value = clamped;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+    use crate::{Limits, Scripted, Seeded};
+
+    /// The total of a formula's one pool, with the dice and steps that it spent.
+    fn roll(formula: &str, numbers: &[f64], source: &mut impl DiceSource) -> (f64, cost::Spending) {
+        let (program, limits) = (program(&format!("it = {formula}")), Limits::default());
+        let (budget, mut numbers) = (&mut Budget::new(&limits), numbers.iter().copied());
+        let rolling = &mut RollContext { unit: program.unit(), source, budget };
+        let total = Roller::default().roll::<true>(PoolId(0), || numbers.next().unwrap(), rolling);
+        let spent =
+            cost::Spending { dice: limits.dice - budget.dice, steps: limits.steps - budget.steps };
+        let most = cost::of_pool(&program.unit().pools[0].dice.modifiers, spent.dice);
+        assert!(spent.steps <= most.steps, "{formula} spent {spent:?}, and was priced at {most:?}");
+        (total.unwrap(), spent)
+    }
+
+    #[test]
+    fn modifiers_act_in_the_order_written() {
+        let (exploded, _) = roll("2d6!kh1", &[2.0, 6.0, 1.0], &mut Scripted::new([6, 2, 3]));
+        let (kept, spent) = roll("2d6kh1!", &[2.0, 6.0, 1.0], &mut Scripted::new([6, 2, 3]));
+        assert_eq!((exploded, kept, spent.dice), (6.0, 9.0, 3));
+    }
+
+    #[test]
+    fn a_plain_keep_costs_a_step_for_each_die_and_one_more() {
+        let (_, spent) = roll("100d6kh3", &[100.0, 6.0, 3.0], &mut Seeded::new(1));
+        assert_eq!(spent, cost::Spending { dice: 100, steps: 101 });
+    }
+
+    #[test]
+    fn no_pool_spends_more_than_its_price() {
+        let source = &mut Seeded::new(2);
+        for formula in ["5d6r1r2r3", "5d6u", "5d6!ro1dl1", "5d6!!min2cs>3sa", "5d6r1!p>4"] {
+            for _ in 0..20 {
+                let (total, _) = roll(formula, &[5.0, 6.0, 1.0, 2.0, 3.0], source);
+                assert!(total >= 4.0, "{formula}");
+            }
+        }
+    }
+}

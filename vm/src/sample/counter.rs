@@ -165,3 +165,32 @@ impl Counter {
         self.bin_width = shared.bin_width;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counted(values: impl Iterator<Item = i32>, limit: usize) -> (Vec<(f64, f64)>, Option<f64>) {
+        let (mut shared, mut counter) = (Counts::new(limit), Counter::new(16));
+        let mut values = values.map(|value| (f64::from(value), 1));
+        loop {
+            let is_done = counter.add(&mut values);
+            let batch = counter.drain();
+            counter.deliver(batch, &mut shared);
+            if is_done {
+                return (
+                    shared.outcomes.iter().map(|it| (it.value, it.weight)).collect(),
+                    shared.bin_width,
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn bins_do_not_depend_on_the_order_of_counting() {
+        let expected = (vec![(-64.0, 50.0), (0.0, 64.0), (64.0, 36.0)], Some(64.0));
+        assert_eq!(counted(-50..100, 4), expected);
+        assert_eq!(counted((-50..100).rev(), 4), expected);
+        assert_eq!(counted([3, 1, 3].into_iter(), 4), (vec![(1.0, 1.0), (3.0, 2.0)], None));
+    }
+}

@@ -213,3 +213,19 @@ impl CellCounts {
         table.cells[..table.direct].iter().copied().zip(self.0).filter(|&(_, count)| count > 0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_and_escapes_add_up_to_the_odds() {
+        let weights = vec![1.0 / 3.0, 1e-9, 0.5 - 1e-9, 1.0 / 6.0];
+        let odds = Table { width: 1, cells: vec![-1.0, 0.5, 2.0, 7.0], weights, total: 1.0 };
+        let table = DrawTable::new(&odds);
+        for (&outcome, probability) in odds.cells.iter().zip(&odds.weights) {
+            let shares = table.implied().filter(|&(drawn, _)| drawn == outcome);
+            assert!((shares.map(|(_, share)| share).sum::<f64>() - probability).abs() < 1e-15);
+        }
+    }
+}

@@ -167,3 +167,48 @@ impl Selection<f64> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::number::Compare;
+    use crate::testing::{every_roll, point};
+
+    #[test]
+    fn the_fold_gives_what_marking_the_dice_does() {
+        let selections = [
+            Modifier::Keep(End::Highest, 3.0),
+            Modifier::Keep(End::Lowest, 2.0),
+            Modifier::Drop(End::Highest, 1.0),
+            Modifier::Drop(End::Lowest, 9.0),
+            Modifier::KeepIf(point(Compare::Greater, 1.0)),
+            Modifier::DropIf(point(Compare::Equal, 2.0)),
+        ];
+        let endings =
+            [Modifier::Sort(End::Lowest), Modifier::Success(point(Compare::AtLeast, 2.0))];
+        for (first, second) in selections.iter().flat_map(|&a| selections.map(|b| (a, b))) {
+            for (mut faces, last) in
+                every_roll(4, 3).flat_map(|faces| endings.map(|last| (faces.clone(), last)))
+            {
+                let (asked, spare) = ([first, second, last], &mut Vec::new());
+                let mut dice = Vec::from_iter(faces.iter().copied().map(Rolled::new));
+                asked
+                    .iter()
+                    .filter_map(Modifier::selection)
+                    .for_each(|it| it.apply(&mut dice, spare));
+                faces.sort_by(descending);
+                assert_eq!(
+                    answer(&asked, &faces),
+                    total(Scoring::of(&asked), &mut dice, spare),
+                    "{asked:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn fractions_are_added_from_the_highest_down() {
+        let mut dice = [0.1, 0.2, 0.3].map(Rolled::new);
+        assert_eq!(total(Scoring::default(), &mut dice, &mut Vec::new()), Ok(0.3 + 0.2 + 0.1));
+    }
+}

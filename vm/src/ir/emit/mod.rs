@@ -266,3 +266,36 @@ impl Emitter<'_> {
         Test::new(Compare::NotEqual, Operand::reg(dst), Operand::constant(0))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::program;
+
+    /// The instructions of tuned code, as the disassembly shows them.
+    fn tuned(formula: &str) -> Vec<String> {
+        let listing = program(&format!("it = {formula}")).disassemble();
+        let lines = listing.lines().skip_while(|line| !line.starts_with("tuned")).skip(1);
+        lines.take_while(|line| line.starts_with(' ')).map(|line| line[7..].to_owned()).collect()
+    }
+
+    #[test]
+    fn common_lines_of_games_take_few_instructions() {
+        for (formula, most) in [
+            ("2d6 + a - 1", 2),
+            ("1d20 + a >= b", 3),
+            ("max(1, (a)d6 + b - c)", 3),
+            ("min(max(1d6 - a, 0), b)", 3),
+            ("1d20 > 10 -> a ; b", 3),
+        ] {
+            assert_eq!(tuned(formula).len(), most, "{:?}", tuned(formula));
+        }
+    }
+
+    #[test]
+    fn a_pool_with_no_kernel_says_why() {
+        assert!(tuned("3d6u")[0].ends_with("as no kernel has these modifiers in this order"));
+        assert!(
+            tuned("3d{0.5, 2}")[0].ends_with("as its faces are too many, or not small and whole")
+        );
+    }
+}

@@ -391,3 +391,20 @@ impl Lowerer<'_> {
         Items::new(first..self.lowered.args.len())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+
+    #[test]
+    fn constants_fold_and_calls_are_inlined_but_no_die_is_dropped() {
+        let program = program("half(x) = x / 2\nit = 0 * 1d6 + (1d8 + half(2 * 3))");
+        let code = &program.lowered().code;
+        assert_eq!(code.iter().filter(|instr| matches!(instr, Instr::Roll { .. })).count(), 2);
+        assert!(
+            !code.iter().any(|instr| matches!(instr, Instr::Binary { op: Binary::Divide, .. }))
+        );
+        assert!(!code.iter().any(|instr| matches!(instr, Instr::Call { .. })));
+    }
+}

@@ -429,3 +429,19 @@ pub(super) fn negative_binomial(
         total += last * next;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chains_have_negative_binomial_lengths_and_a_tail_that_is_counted() {
+        let (lengths, lost) = negative_binomial(2, 0.25, 1e-12, &Meter::new(1 << 20)).unwrap();
+        for (extras, share) in (0..).zip(&lengths) {
+            assert!((share - f64::from(extras + 1) * 0.25f64.powi(extras) * 0.5625).abs() < 1e-12);
+        }
+        assert!(
+            lost > 0.0 && lost <= 1e-12 && (lengths.iter().sum::<f64>() + lost - 1.0).abs() < 1e-15
+        );
+    }
+}

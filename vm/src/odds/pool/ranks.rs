@@ -338,3 +338,59 @@ impl<W: Weight> Solver<'_, W> {
         Ok(hands)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use smallvec::smallvec;
+
+    use super::*;
+    use crate::dice::Shape;
+    use crate::dice::question::Memory;
+    use crate::testing::every_roll;
+
+    /// The longest run of faces, which is no sum of what single dice score.
+    struct Straight;
+
+    impl Fold for Straight {
+        fn start(&self) -> Memory {
+            smallvec![0.0; 3]
+        }
+
+        fn next(&self, memory: &mut [f64], face: f64, ranks: Range<usize>) -> Result<(), Error> {
+            if let [last, run, best] = memory
+                && !ranks.is_empty()
+                && *last != face
+            {
+                *run = if *last == face + 1.0 { *run + 1.0 } else { 1.0 };
+                (*last, *best) = (face, best.max(*run));
+            }
+            Ok(())
+        }
+
+        fn finish(&self, memory: &[f64]) -> f64 {
+            memory[2]
+        }
+
+        fn depth(&self) -> usize {
+            usize::MAX
+        }
+    }
+
+    #[test]
+    fn any_fold_has_the_odds_that_rolling_it_gives() {
+        let meter = Meter::new(1 << 30);
+        let mut solver = Solver::<f64>::new(&meter, 0.0);
+        let mut hand = KindCounts::of(solver.die(Shape::Numbered(5)).unwrap(), 3);
+        hand.add(solver.die(Shape::Numbered(3)).unwrap(), 2);
+        let mut ways = [0.0; 6];
+        for mut faces in
+            every_roll(3, 5).flat_map(|a| every_roll(2, 3).map(move |b| [&a[..], &b].concat()))
+        {
+            faces.sort_by(descending);
+            ways[question::fold(&Straight, &faces).unwrap() as usize] += 1.0;
+        }
+        let odds = solver.fold(&hand, &[Straight]).unwrap();
+        assert_eq!(odds.len(), 5);
+        assert!(odds.rows().all(|(run, p)| (p - ways[run[0] as usize] / 1125.0).abs() < 1e-14));
+    }
+}
