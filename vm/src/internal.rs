@@ -25,15 +25,15 @@ pub use crate::sample::probes::{
     columns_on_cpu_path, cpu_path_names, fill_words, implied_odds, on_cpu_path,
 };
 pub use crate::single::show::inline;
-use crate::{Error, Inputs, Program, Vm};
+use crate::{Inputs, Program, Result, Vm};
 
 /// Lowers a formula. Tests lessen the effort to compare.
-pub fn program(unit: Verified, effort: Effort) -> Result<Program, Error> {
+pub fn program(unit: Verified, effort: Effort) -> Result<Program> {
     Program::new(unit, effort)
 }
 
 /// The bounds of a program's results and its worst case, unless it is too large to analyse.
-pub fn facts_of(program: &Program, inputs: &Inputs) -> Result<Option<Facts>, Error> {
+pub fn facts_of(program: &Program, inputs: &Inputs) -> Result<Option<Facts>> {
     Ok(program.facts(&inputs.bind(program, &[])?))
 }
 

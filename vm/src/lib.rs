@@ -64,6 +64,7 @@ mod stats;
 mod testing;
 
 pub use self::base::error::Error;
+use self::base::error::Result;
 pub use self::base::limits::Limits;
 pub use self::base::value::Value;
 pub use self::dice::{Die, Fate};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
 /// Why a roll, a load or a calculation failed.
 ///
 /// Programs should match on [`code`](Error::code), which is stable. The message is for people and

@@ -1,6 +1,6 @@
 //! The limits on untrusted input, and the budget that one roll spends against them.
 
-use crate::Error;
+use crate::{Error, Result};
 
 /// How much a formula, script or rule set may ask for. Every limit is on by default.
 ///
@@ -76,26 +76,26 @@ impl Limits {
 }
 
 /// What one roll has left to spend. Work is paid for before it is done.
-pub(crate) struct Budget<'a> {
+pub(crate) struct Budget {
     pub dice: u64,
     pub steps: u64,
-    pub limits: &'a Limits,
+    pub limits: Limits,
 }
 
-impl<'a> Budget<'a> {
+impl Budget {
     #[inline]
-    pub fn new(limits: &'a Limits) -> Self {
+    pub fn new(&limits: &Limits) -> Self {
         Self { dice: limits.dice, steps: limits.steps, limits }
     }
 
     #[inline]
-    pub fn spend_dice(&mut self, dice: u64) -> Result<(), Error> {
+    pub fn spend_dice(&mut self, dice: u64) -> Result<()> {
         self.dice = self.dice.checked_sub(dice).ok_or_else(|| self.limits.too_many_dice())?;
         Ok(())
     }
 
     #[inline]
-    pub fn spend_steps(&mut self, steps: u64) -> Result<(), Error> {
+    pub fn spend_steps(&mut self, steps: u64) -> Result<()> {
         self.steps = self.steps.checked_sub(steps).ok_or_else(|| self.limits.too_many_steps())?;
         Ok(())
     }

@@ -4,8 +4,8 @@
 //! a `raw` form, free of branches so that lanes can vectorise it, whose result is out of range
 //! exactly when the operation is an error.
 
-use crate::Error;
 use crate::base::wire::{Reader, Wire, wire_enum};
+use crate::{Error, Result};
 
 /// From here on, doubles skip whole numbers.
 pub const TOO_LARGE: f64 = (1u64 << 53) as f64;
@@ -25,7 +25,7 @@ pub fn in_range(x: f64) -> bool {
 
 /// The number, if it is valid.
 #[inline(always)]
-pub fn checked(x: f64) -> Result<f64, Error> {
+pub fn checked(x: f64) -> Result<f64> {
     // Adding zero turns negative zero into zero, and changes nothing else.
     if in_range(x) { Ok(x + 0.0) } else { Err(out_of_range(x)) }
 }
@@ -38,7 +38,7 @@ pub fn is_whole(x: f64) -> bool {
 
 /// A valid number as a count of dice, keeps, drops or repeats.
 #[inline]
-pub fn count(x: f64) -> Result<u64, Error> {
+pub fn count(x: f64) -> Result<u64> {
     if x >= 0.0 { Ok(x as i64 as u64) } else { Err(negative_count(x)) }
 }
 
@@ -66,7 +66,7 @@ impl Wire for f64 {
     fn write(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.to_le_bytes());
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let mut word = [0; 8];
         word.copy_from_slice(bytes.take(8)?);
         checked(f64::from_le_bytes(word))
@@ -103,7 +103,7 @@ impl Unary {
 
     /// The result, or why there is none.
     #[inline]
-    pub fn apply(self, x: f64) -> Result<f64, Error> {
+    pub fn apply(self, x: f64) -> Result<f64> {
         match self.raw(x) {
             result if in_range(result) => Ok(result),
             _ if self == Self::Log => Err(not_real()),
@@ -184,7 +184,7 @@ impl Binary {
 
     /// The result, or why there is none.
     #[inline(always)]
-    pub fn apply(self, a: f64, b: f64) -> Result<f64, Error> {
+    pub fn apply(self, a: f64, b: f64) -> Result<f64> {
         let result = self.raw(a, b);
         if in_range(result) { Ok(result) } else { Err(self.fault(a, b, result)) }
     }

@@ -5,7 +5,7 @@ use std::ops::Index;
 use smallvec::SmallVec;
 
 use super::wire::{Reader, Wire, ids, write_bytes};
-use crate::Error;
+use crate::Result;
 
 ids! {
     /// A text of a unit.
@@ -52,7 +52,7 @@ impl Wire for Texts {
         (self.len() as u32).write(out);
         (0..self.len()).for_each(|id| write_bytes(self[TextId::new(id)].as_bytes(), out));
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let mut texts = Self::default();
         for _ in 0..bytes.read::<u32>()? {
             texts.push(&bytes.read::<String>()?);

@@ -4,7 +4,7 @@
 
 use smallvec::{Array, SmallVec};
 
-use crate::Error;
+use crate::{Error, Result};
 
 /// The most items in a list.
 pub(crate) const MAX_ITEMS: usize = 1 << 21;
@@ -14,30 +14,30 @@ pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
     /// Takes the next `length` bytes.
-    pub fn take(&mut self, length: usize) -> Result<&'a [u8], Error> {
+    pub fn take(&mut self, length: usize) -> Result<&'a [u8]> {
         let (taken, rest) = self.0.split_at_checked(length).ok_or_else(ends_early)?;
         self.0 = rest;
         Ok(taken)
     }
 
     /// Takes a run of bytes that [`write_bytes`] wrote.
-    pub fn bytes(&mut self) -> Result<&'a [u8], Error> {
+    pub fn bytes(&mut self) -> Result<&'a [u8]> {
         let length = self.read::<u32>()?;
         self.take(length as usize)
     }
 
     /// Reads one value.
-    pub fn read<T: Wire>(&mut self) -> Result<T, Error> {
+    pub fn read<T: Wire>(&mut self) -> Result<T> {
         T::read(self)
     }
 
     /// Reads one value that must use up every byte.
-    pub fn read_all<T: Wire>(mut self) -> Result<T, Error> {
+    pub fn read_all<T: Wire>(mut self) -> Result<T> {
         let value = self.read()?;
         if self.0.is_empty() { Ok(value) } else { Err(Error::bad_bytecode("stray bytes")) }
     }
 
-    fn list<T: Wire, List: FromIterator<T>>(&mut self) -> Result<List, Error> {
+    fn list<T: Wire, List: FromIterator<T>>(&mut self) -> Result<List> {
         let length = self.read::<u32>()? as usize;
         if length > self.0.len() {
             return Err(ends_early());
@@ -69,7 +69,7 @@ pub trait Wire: Sized {
     /// Appends the value's bytes.
     fn write(&self, out: &mut Vec<u8>);
     /// Reads what `write` wrote.
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error>;
+    fn read(bytes: &mut Reader<'_>) -> Result<Self>;
 
     /// The value's bytes.
     fn to_wire(&self) -> Vec<u8> {
@@ -81,7 +81,7 @@ pub trait Wire: Sized {
 
 impl Wire for () {
     fn write(&self, _: &mut Vec<u8>) {}
-    fn read(_: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(_: &mut Reader<'_>) -> Result<Self> {
         Ok(())
     }
 }
@@ -90,7 +90,7 @@ impl Wire for u8 {
     fn write(&self, out: &mut Vec<u8>) {
         out.push(*self);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         Ok(bytes.take(1)?[0])
     }
 }
@@ -99,7 +99,7 @@ impl Wire for bool {
     fn write(&self, out: &mut Vec<u8>) {
         out.push(u8::from(*self));
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         match bytes.read::<u8>()? {
             byte @ (0 | 1) => Ok(byte == 1),
             _ => Err(Error::bad_bytecode("a flag is neither 0 nor 1")),
@@ -117,7 +117,7 @@ impl Wire for u32 {
         }
         out.push(rest as u8);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let too_wide = || Error::bad_bytecode("a number is too wide");
         let mut value = 0u64;
         for shift in [0, 7, 14, 21, 28] {
@@ -136,7 +136,7 @@ impl Wire for i32 {
     fn write(&self, out: &mut Vec<u8>) {
         ((self << 1) ^ (self >> 31)).cast_unsigned().write(out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let zigzag = bytes.read::<u32>()?;
         Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
     }
@@ -146,7 +146,7 @@ impl Wire for String {
     fn write(&self, out: &mut Vec<u8>) {
         write_bytes(self.as_bytes(), out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let text = str::from_utf8(bytes.bytes()?);
         Ok(text.map_err(|_| Error::bad_bytecode("text is not UTF-8"))?.to_owned())
     }
@@ -157,7 +157,7 @@ impl<T: Wire> Wire for Option<T> {
         self.is_some().write(out);
         self.iter().for_each(|value| value.write(out));
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         bytes.read::<bool>()?.then(|| bytes.read()).transpose()
     }
 }
@@ -167,7 +167,7 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
         self.0.write(out);
         self.1.write(out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         Ok((bytes.read()?, bytes.read()?))
     }
 }
@@ -176,7 +176,7 @@ impl<T: Wire> Wire for Vec<T> {
     fn write(&self, out: &mut Vec<u8>) {
         write_list(self, out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         bytes.list::<T, _>()
     }
 }
@@ -185,7 +185,7 @@ impl<A: Array<Item: Wire>> Wire for SmallVec<A> {
     fn write(&self, out: &mut Vec<u8>) {
         write_list(self, out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         bytes.list::<A::Item, _>()
     }
 }

@@ -3,8 +3,8 @@
 //! Entries stay encoded until they are asked for, so a large library costs little more than its file.
 
 use super::{Bytes, Language, Unit, Verified, verify};
-use crate::Error;
 use crate::base::wire::{Reader, Wire, wire_fields, write_bytes};
+use crate::{Error, Result};
 
 /// As in PNG, the odd bytes expose a transfer that treated the file as text.
 const MAGIC: &[u8] = b"\x89RBC\r\n";
@@ -38,7 +38,7 @@ impl Entry {
         self.name.len() + self.unit.0.len() + self.positions.0.len() + 16
     }
 
-    pub fn load(&self) -> Result<Verified, Error> {
+    pub fn load(&self) -> Result<Verified> {
         let mut unit: Unit = Reader(&self.unit.0).read_all()?;
         if !self.positions.0.is_empty() {
             unit.positions = Reader(&self.positions.0).read_all()?;
@@ -71,7 +71,7 @@ pub fn is_bytecode(bytes: &[u8]) -> bool {
 }
 
 /// The front end that made an `.rbc` file.
-pub fn language_of(bytes: &[u8]) -> Result<Language, Error> {
+pub fn language_of(bytes: &[u8]) -> Result<Language> {
     decode(bytes)?.first().map_or(Ok(Language::Formula), |entry| Reader(&entry.unit.0).read())
 }
 
@@ -80,7 +80,7 @@ pub(crate) fn too_large() -> Error {
     Error::new("bytecode-too-large", message).with_help("split it into several files")
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>, Error> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>> {
     let mut sections = Reader(open(bytes)?);
     if sections.read::<u8>()? != ENTRIES {
         return Err(Error::bad_bytecode("the entries are missing"));
@@ -98,7 +98,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>, Error> {
 }
 
 /// Checks the envelope and returns the sections within.
-fn open(bytes: &[u8]) -> Result<&[u8], Error> {
+fn open(bytes: &[u8]) -> Result<&[u8]> {
     let damaged = |how: &str| {
         Error::new("damaged-file", format!("the bytecode is damaged: {how}"))
             .with_help("copy or compile the file again")

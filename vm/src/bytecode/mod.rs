@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 pub use self::isa::Op;
 pub use self::verify::{Verified, verify};
-use crate::Error;
+use crate::Result;
 use crate::base::error::SourcePlace;
 pub use crate::base::texts::{TextId, Texts};
 use crate::base::value::Kind;
@@ -194,7 +194,7 @@ impl Wire for Bytes {
     fn write(&self, out: &mut Vec<u8>) {
         write_bytes(&self.0, out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         Ok(Self(bytes.bytes()?.to_vec()))
     }
 }

@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 use super::isa::{StackEffect, StackEffects};
 use super::scope::{Reference, Scope};
 use super::{Constant, Function, FunctionId, Language, MAX_OPS, Op, Site, TextId, Unit, Variables};
-use crate::Error;
 use crate::dice::{Group, Pool};
+use crate::{Error, Result};
 
 /// A unit that has passed [`verify`].
 #[derive(Debug)]
@@ -34,7 +34,7 @@ fn require(holds: bool, problem: &'static str) -> Check {
 }
 
 /// Checks a unit from any source.
-pub fn verify(unit: Unit) -> Result<Verified, Error> {
+pub fn verify(unit: Unit) -> Result<Verified> {
     check_tables(&unit).map_err(Error::bad_bytecode)?;
     for id in (0..unit.functions.len()).map(FunctionId::new) {
         let scope = Scope { unit: &unit, function: unit.functions[id.index()] };

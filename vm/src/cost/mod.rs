@@ -10,7 +10,7 @@ pub(crate) mod odds;
 mod pool;
 
 pub(crate) use self::pool::*;
-use crate::{Error, Limits};
+use crate::{Limits, Result};
 
 pub(crate) const INSTRUCTION: u64 = 1;
 /// How many of a call's arguments a step copies.
@@ -52,7 +52,7 @@ impl Spending {
         Self { dice: self.dice.max(other.dice), steps: self.steps.max(other.steps) }
     }
 
-    pub(crate) fn check(self, limits: &Limits) -> Result<(), Error> {
+    pub(crate) fn check(self, limits: &Limits) -> Result<()> {
         match self {
             _ if self.dice > limits.dice => Err(limits.too_many_dice()),
             _ if self.steps > limits.steps => Err(limits.too_many_steps()),

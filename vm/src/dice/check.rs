@@ -3,7 +3,7 @@
 use super::{Action, End, Modifier, Point, Redraws, Shape, Target, Traits};
 use crate::base::limits::Budget;
 use crate::base::number::Compare;
-use crate::{Error, Limits};
+use crate::{Error, Limits, Result};
 
 /// The modifiers that act in written order, each with the neighbours that it absorbs.
 ///
@@ -40,7 +40,7 @@ impl Trigger<'_> {
     }
 
     /// Whether every face matches. A die can have billions, so this leaps over each matching run.
-    pub fn matches_all(self, budget: &mut Budget<'_>) -> Result<bool, Error> {
+    pub fn matches_all(self, budget: &mut Budget) -> Result<bool> {
         let mut face = self.shape.lowest();
         loop {
             // One point has at most two runs, so only several together can take long.
@@ -79,7 +79,7 @@ pub fn every_face_matches(point: Point<f64>, shape: Shape<'_>) -> bool {
 }
 
 /// Refuses a pool with a loop that can never end, for a compiler that knows its numbers.
-pub fn check_ends(count: u64, shape: Shape<'_>, modifiers: &[Modifier<f64>]) -> Result<(), Error> {
+pub fn check_ends(count: u64, shape: Shape<'_>, modifiers: &[Modifier<f64>]) -> Result<()> {
     // A check that takes longer than this is left to run time, which pays for it.
     let limits = Limits { steps: 16 * modifiers.len() as u64, ..Limits::default() };
     match Budget::new(&limits).check_ends(count, shape, modifiers) {
@@ -90,14 +90,14 @@ pub fn check_ends(count: u64, shape: Shape<'_>, modifiers: &[Modifier<f64>]) -> 
 
 const ENDLESS: &str = "endless-loop";
 
-impl Budget<'_> {
+impl Budget {
     /// Refuses a pool with a loop that can never end, before any die is drawn.
     pub(crate) fn check_ends(
         &mut self,
         count: u64,
         shape: Shape<'_>,
         modifiers: &[Modifier<f64>],
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         // The fewest dice that are sure to show one of the die's own faces.
         let mut on_faces = count;
         for pass in passes(modifiers) {

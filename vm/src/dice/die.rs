@@ -8,7 +8,7 @@ use crate::base::number;
 use crate::base::texts::Texts;
 use crate::base::value::Kind;
 use crate::base::wire::{Reader, Wire};
-use crate::{Error, Limits, Value};
+use crate::{Error, Limits, Result, Value};
 
 /// Listed faces, each with a weight of at least 1, whose weights add up to less than 2^32.
 #[derive(Debug, PartialEq)]
@@ -54,7 +54,7 @@ impl Wire for Arc<Faces> {
     fn write(&self, out: &mut Vec<u8>) {
         (self.is_text, self.listed().collect::<Vec<_>>()).write(out);
     }
-    fn read(bytes: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let (is_text, faces): (bool, Vec<(f64, u32)>) = bytes.read()?;
         let faces = Faces::new(&faces, is_text);
         faces.map(Arc::new).ok_or_else(|| Error::bad_bytecode("a die has impossible weights"))
@@ -72,7 +72,7 @@ pub enum Shape<'a> {
 impl Shape<'_> {
     /// The die with this many sides, rounded down.
     #[inline]
-    pub fn numbered(sides: f64, limits: &Limits) -> Result<Self, Error> {
+    pub fn numbered(sides: f64, limits: &Limits) -> Result<Self> {
         if sides < 1.0 {
             let message = format!("a die needs at least 1 side, and this one has {sides}");
             return Err(Error::new("no-sides", message));
@@ -81,7 +81,7 @@ impl Shape<'_> {
     }
 
     #[inline]
-    pub(crate) fn check_size(self, limits: &Limits) -> Result<(), Error> {
+    pub(crate) fn check_size(self, limits: &Limits) -> Result<()> {
         if self.size() <= limits.sides { Ok(()) } else { Err(too_many_sides(limits)) }
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Action, Faces, Modifier, Shape};
 use crate::base::number;
 use crate::base::wire::{wire_fields, wire_variants};
-use crate::{Error, Limits};
+use crate::{Limits, Result};
 
 fn numbers_in(modifiers: &[Modifier]) -> usize {
     let mut count = 0;
@@ -56,7 +56,7 @@ impl Pool {
         next: &mut impl FnMut() -> f64,
         limits: &Limits,
         modifiers: &mut Vec<Modifier<f64>>,
-    ) -> Result<(u64, Shape<'_>), Error> {
+    ) -> Result<(u64, Shape<'_>)> {
         let count = number::count(next())?;
         let shape = match &self.faces {
             Some(faces) => Shape::Listed(faces),
@@ -73,7 +73,7 @@ pub(crate) fn fill_modifiers(
     written: &[Modifier],
     next: &mut impl FnMut() -> f64,
     filled: &mut Vec<Modifier<f64>>,
-) -> Result<(), Error> {
+) -> Result<()> {
     filled.clear();
     for modifier in written {
         let modifier = modifier.fill(next);

@@ -8,11 +8,11 @@
 mod runner;
 
 pub(crate) use self::runner::*;
-use crate::Error;
 use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::{Language, Verified};
 use crate::ir::{Options, RegisterCode, lower};
 use crate::program::library::expect_language;
+use crate::{Error, Result};
 
 /// A script or rule set that is ready to run.
 pub(crate) struct Module {
@@ -21,13 +21,13 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub fn new(unit: Verified, language: Language) -> Result<Self, Error> {
+    pub fn new(unit: Verified, language: Language) -> Result<Self> {
         expect_language(&unit, language)?;
         Ok(Self { lowered: lower(&unit, Options { optimize: true, bound: &[] }), unit })
     }
 
     /// Loads an `.rbc` file, which holds a script or rule set as its only entry.
-    pub fn from_bytes(bytes: &[u8], language: Language) -> Result<Self, Error> {
+    pub fn from_bytes(bytes: &[u8], language: Language) -> Result<Self> {
         let entries = codec::decode(bytes)?;
         let first =
             entries.first().ok_or_else(|| Error::new("wrong-kind", "this bytecode is empty"))?;

@@ -10,7 +10,7 @@ use crate::interp::{Bank, Control, Cursor, Machine};
 use crate::ir::{Instr, RegisterCode, ValueArg, ValueInstr, ValueReg};
 use crate::roll::rng::draw;
 use crate::roll::roller::RollContext;
-use crate::{DiceSource, Error, Value};
+use crate::{DiceSource, Error, Result, Value};
 
 /// A language's values and its numbered operations.
 ///
@@ -23,10 +23,10 @@ pub(crate) trait Natives {
     fn is_true(&self, value: &Self::Value) -> bool;
 
     /// A value as an input of a formula.
-    fn input(&mut self, value: &Self::Value) -> Result<f64, Error>;
+    fn input(&mut self, value: &Self::Value) -> Result<f64>;
 
     /// A formula's result as a value.
-    fn result(&mut self, result: Value<'_>) -> Result<Self::Value, Error>;
+    fn result(&mut self, result: Value<'_>) -> Result<Self::Value>;
 
     /// A native's result, if it is quick to find and cannot fail. This is tried before
     /// [`call`](Self::call), and spares it the copying of arguments: `arg` reads one in place, and
@@ -48,27 +48,27 @@ pub(crate) trait Natives {
         &mut self,
         native: u8,
         operand: u32,
-        call: &mut NativeCall<'_, '_, '_, Self::Value, S>,
-    ) -> Result<NativeResult<Self::Value>, Error>;
+        call: &mut NativeCall<'_, '_, Self::Value, S>,
+    ) -> Result<NativeResult<Self::Value>>;
 
     /// Takes an error met inside a `Try` block. Returning it ends the run; otherwise the run goes on
     /// after the block.
-    fn recover(&mut self, error: Error) -> Result<(), Error> {
+    fn recover(&mut self, error: Error) -> Result<()> {
         Err(error)
     }
 }
 
 /// What a native can reach.
-pub(crate) struct NativeCall<'c, 'h, 'b, V, S> {
+pub(crate) struct NativeCall<'c, 'h, V, S> {
     pub args: &'c mut Vec<V>,
     /// The registers of every frame in progress.
     pub registers: &'c [V],
-    pub rolling: &'c mut RollContext<'h, 'b, S>,
+    pub rolling: &'c mut RollContext<'h, S>,
 }
 
-impl<S: DiceSource> RollContext<'_, '_, S> {
+impl<S: DiceSource> RollContext<'_, S> {
     /// A fair choice among `size` things, drawn as a die is.
-    pub fn choose(&mut self, size: std::num::NonZeroU32) -> Result<u32, Error> {
+    pub fn choose(&mut self, size: std::num::NonZeroU32) -> Result<u32> {
         draw(self.source, Die { shape: Shape::Numbered(size.get()), texts: &self.unit.texts })
     }
 }
@@ -126,11 +126,11 @@ struct Values<V> {
 }
 
 /// What one run works with.
-pub(crate) struct RunContext<'r, 'b, N, S> {
+pub(crate) struct RunContext<'r, N, S> {
     pub module: &'r Module,
     pub natives: &'r mut N,
     pub source: &'r mut S,
-    pub budget: &'r mut Budget<'b>,
+    pub budget: &'r mut Budget,
 }
 
 impl<V: Clone + Default> Runner<V> {
@@ -144,8 +144,8 @@ impl<V: Clone + Default> Runner<V> {
         &mut self,
         function: FunctionId,
         args: impl IntoIterator<Item = V>,
-        run: &mut RunContext<'_, '_, N, S>,
-    ) -> Result<Stop<V>, Error> {
+        run: &mut RunContext<'_, N, S>,
+    ) -> Result<Stop<V>> {
         let (unit, lowered) = (&run.module.unit, &run.module.lowered);
         let mut at = self.reset(unit);
         self.values.args.clear();
@@ -161,8 +161,8 @@ impl<V: Clone + Default> Runner<V> {
     pub fn resume<N: Natives<Value = V>, S: DiceSource>(
         &mut self,
         frames: Vec<SavedFrame<V>>,
-        run: &mut RunContext<'_, '_, N, S>,
-    ) -> Result<Stop<V>, Error> {
+        run: &mut RunContext<'_, N, S>,
+    ) -> Result<Stop<V>> {
         let (unit, lowered) = (&run.module.unit, &run.module.lowered);
         let (mut at, mut dst) = (self.reset(unit), None);
         for saved in frames {
@@ -193,8 +193,8 @@ impl<V: Clone + Default> Runner<V> {
     fn drive<N: Natives<Value = V>, S: DiceSource>(
         &mut self,
         mut at: Cursor,
-        run: &mut RunContext<'_, '_, N, S>,
-    ) -> Result<Stop<V>, Error> {
+        run: &mut RunContext<'_, N, S>,
+    ) -> Result<Stop<V>> {
         let (unit, lowered) = (&run.module.unit, &run.module.lowered);
         loop {
             let rolling =
@@ -254,7 +254,7 @@ impl<V: Clone + Default> Runner<V> {
 
 impl Module {
     /// The function and instruction of a [`SavedFrame`], and the register that awaits its result.
-    pub fn resume_point(&self, op: u32) -> Result<(FunctionId, usize, ValueReg), Error> {
+    pub fn resume_point(&self, op: u32) -> Result<(FunctionId, usize, ValueReg)> {
         let function = self.unit.functions.partition_point(|function| function.end <= op);
         // Nothing is inlined in a module, so a routine's instructions are in the order of their
         // sources. The routines themselves are not: a roll's follows the first that calls it.
@@ -292,8 +292,8 @@ impl<V: Clone + Default> Values<V> {
         dst: usize,
         unit: &Unit,
         lowered: &RegisterCode,
-        budget: &mut Budget<'_>,
-    ) -> Result<(), Error> {
+        budget: &mut Budget,
+    ) -> Result<()> {
         let variables = unit.functions.get(id.index()).and_then(|function| function.values);
         let variables = variables.ok_or_else(|| Error::bad_bytecode("a call to no function"))?;
         let (base, size) = (self.registers.len(), lowered.routines[id.index()].value_registers);
@@ -329,8 +329,8 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
         &mut self,
         instr: &ValueInstr,
         regs: &mut [f64],
-        rolling: &mut RollContext<'_, '_, S>,
-    ) -> Result<Control, Error> {
+        rolling: &mut RollContext<'_, S>,
+    ) -> Result<Control> {
         let Self { values, natives, lowered } = self;
         match *instr {
             ValueInstr::Move { dst, src } => values.set(dst, values.get(src).clone()),

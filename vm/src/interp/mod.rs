@@ -16,7 +16,7 @@ use crate::bytecode::{FunctionId, Unit};
 use crate::cost;
 use crate::ir::{Instr, Pc, Reg, RegisterCode, ValueInstr};
 use crate::roll::roller::{RollContext, Roller};
-use crate::{DiceSource, Error};
+use crate::{DiceSource, Error, Result};
 
 /// The most registers that all frames together may hold, so that deep calls stay within 64 MiB.
 const MOST_REGISTERS: usize = 8 << 20;
@@ -62,8 +62,8 @@ pub(crate) trait Bank<S> {
         &mut self,
         instr: &ValueInstr,
         regs: &mut [f64],
-        rolling: &mut RollContext<'_, '_, S>,
-    ) -> Result<Control, Error>;
+        rolling: &mut RollContext<'_, S>,
+    ) -> Result<Control>;
 }
 
 /// The bank of a formula.
@@ -75,8 +75,8 @@ impl<S> Bank<S> for NoValues {
         &mut self,
         _: &ValueInstr,
         _: &mut [f64],
-        _: &mut RollContext<'_, '_, S>,
-    ) -> Result<Control, Error> {
+        _: &mut RollContext<'_, S>,
+    ) -> Result<Control> {
         unreachable!("a verified formula has no dynamic values")
     }
 }
@@ -89,8 +89,8 @@ impl Machine {
         unit: &Unit,
         lowered: &RegisterCode,
         source: &mut impl DiceSource,
-        budget: &mut Budget<'_>,
-    ) -> Result<f64, Error> {
+        budget: &mut Budget,
+    ) -> Result<f64> {
         self.clear::<TRACE>();
         let mut at = Cursor { top: lowered.routines[0].registers as usize, ..Cursor::default() };
         let rolling = &mut RollContext { unit, source, budget };
@@ -141,9 +141,9 @@ impl Machine {
         &mut self,
         lowered: &RegisterCode,
         at: &mut Cursor,
-        rolling: &mut RollContext<'_, '_, S>,
+        rolling: &mut RollContext<'_, S>,
         bank: &mut impl Bank<S>,
-    ) -> Result<f64, Error> {
+    ) -> Result<f64> {
         let mut regs = &mut self.regs[at.base..];
         loop {
             let instr = &lowered.code[at.pc];
@@ -265,8 +265,8 @@ impl Machine {
         function: FunctionId,
         levels: usize,
         at: &mut Cursor,
-        budget: &Budget<'_>,
-    ) -> Result<(), Error> {
+        budget: &Budget,
+    ) -> Result<()> {
         let routine = lowered.routines[function.index()];
         let (depth, top) = (at.depth + levels, at.top + routine.registers as usize);
         if depth > budget.limits.call_depth || top.max(depth) > MOST_REGISTERS {
@@ -279,10 +279,10 @@ impl Machine {
     }
 }
 
-impl Budget<'_> {
+impl Budget {
     /// The count of a loop. One that the budget cannot finish fails before it starts.
     #[inline]
-    pub fn repeats(&self, count: f64) -> Result<u64, Error> {
+    pub fn repeats(&self, count: f64) -> Result<u64> {
         let count = number::count(count)?;
         if count > self.steps { Err(self.limits.too_many_steps()) } else { Ok(count) }
     }

@@ -8,7 +8,7 @@ use crate::bytecode::Unit;
 use crate::interp::code::{Code, InputKind, small};
 use crate::ir::graph::Goal;
 use crate::roll::draws::Recorded;
-use crate::{DiceSource, Error, Limits};
+use crate::{DiceSource, Limits, Result};
 
 /// The scratch space of both roads.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl Roads {
         &mut self,
         order: Order<'_>,
         source: &mut impl DiceSource,
-    ) -> Result<Finished, Error> {
+    ) -> Result<Finished> {
         let Order { unit, code, goal } = order;
         let tuned = code.tuned(unit, goal, self.take_inputs(unit)).ok();
         let rolled =
@@ -90,16 +90,16 @@ impl Roads {
         &mut self,
         order: Order<'_>,
         source: &mut impl DiceSource,
-    ) -> Result<Finished, Error> {
+    ) -> Result<Finished> {
         self.general_rolls += 1;
-        let (limits, machine) = (&{ *self.core.limits() }, &mut self.core.machine);
+        let (mut budget, machine) = (Budget::new(self.core.limits()), &mut self.core.machine);
         // Tuned code may have given up with pools still thrown.
         machine.roller.clear();
-        let mut budget = Budget::new(limits);
         let last =
             machine.run_formula::<TRACE>(order.unit, &order.code.lowered, source, &mut budget)?;
         let first = machine.results.first().filter(|_| order.goal == Goal::FirstResult);
-        let work = (limits.dice - budget.dice).saturating_add(limits.steps - budget.steps);
+        let Budget { dice, steps, limits } = budget;
+        let work = (limits.dice - dice).saturating_add(limits.steps - steps);
         Ok(Finished { result: first.copied().unwrap_or(last), work })
     }
 }

@@ -210,7 +210,7 @@ impl Core {
         source: &mut impl DiceSource,
     ) -> Option<()> {
         // The fuel for its dice has paid for its steps.
-        let budget = &mut Budget { dice: self.fuel, steps: u64::MAX, limits: &self.limits };
+        let budget = &mut Budget { dice: self.fuel, steps: u64::MAX, limits: self.limits };
         let (rolling, roller, frame) =
             (&mut RollContext { unit, source, budget }, &mut self.machine.roller, &mut self.frame);
         let mut args = general.args.iter();

@@ -15,11 +15,11 @@ use crate::cost::odds as price;
 use crate::cost::{self, Spending};
 use crate::dice::fill_modifiers;
 use crate::ir::{Arg, Items, PoolArgs, Reg, RegisterCode};
-use crate::{Error, Limits};
+use crate::{Error, Limits, Result};
 
 /// What pools are worked out against.
 #[derive(Clone, Copy)]
-pub(super) struct Problem<'a> {
+pub(crate) struct Problem<'a> {
     pub unit: &'a Unit,
     pub lowered: &'a RegisterCode,
     pub limits: &'a Limits,
@@ -37,8 +37,18 @@ impl<W: Weight> Outcomes<W> {
 }
 
 impl<'a> Problem<'a> {
+    pub fn new(
+        unit: &'a Unit,
+        lowered: &'a RegisterCode,
+        limits: &'a Limits,
+        meter: &'a Meter,
+    ) -> Self {
+        // Most programs have few enough endless chains to need no retry with less than this.
+        Self { unit, lowered, limits, meter, cutoff: 1e-16 }
+    }
+
     /// A pool with these numbers, or the error that a roll of it would start with.
-    fn thrown(&self, id: PoolId, next: &mut impl FnMut() -> f64) -> Result<Thrown<'a>, Error> {
+    fn thrown(&self, id: PoolId, next: &mut impl FnMut() -> f64) -> Result<Thrown<'a>> {
         let mut modifiers = Vec::new();
         let (count, shape) =
             self.unit.pools[id.index()].dice.resolve(next, self.limits, &mut modifiers)?;
@@ -56,7 +66,7 @@ impl<'a> Problem<'a> {
     }
 
     /// The odds of one pool with these numbers.
-    pub fn pool<W: Weight>(&self, id: PoolId, numbers: &[f64]) -> Result<Outcomes<W>, Error> {
+    pub(super) fn pool<W: Weight>(&self, id: PoolId, numbers: &[f64]) -> Result<Outcomes<W>> {
         self.meter.spend(1, price::POOL)?;
         match self.thrown(id, &mut reader(numbers)) {
             Ok(pool) => Solver::new(self.meter, self.cutoff).pool(&pool),
@@ -64,23 +74,23 @@ impl<'a> Problem<'a> {
         }
     }
 
-    pub fn roll<W: Weight>(
+    pub(super) fn roll<W: Weight>(
         &self,
         transfer: &mut Transfer<'_, W>,
         dice: PoolArgs,
         dst: Reg,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let cases = transfer.cases(&self.lowered.args[dice.args.range()])?;
         let outcomes = self.each(cases.keys(), |numbers| self.pool(dice.pool, numbers))?;
         transfer.draw(cases, outcomes, &[dst])
     }
 
-    pub fn tally<W: Weight>(
+    pub(super) fn tally<W: Weight>(
         &self,
         transfer: &mut Transfer<'_, W>,
         id: GroupId,
         (args, thrown, dsts): (Items, Items, Items),
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let (lowered, group) = (self.lowered, &self.unit.groups[id.index()].dice);
         let (thrown, dsts) = (&lowered.thrown[thrown.range()], &lowered.dsts[dsts.range()]);
         let (totals, numbers) = lowered.args[args.range()].split_at(group.totals());
@@ -145,8 +155,8 @@ impl<'a> Problem<'a> {
     fn each<'k, W: Weight>(
         &self,
         keys: impl Iterator<Item = &'k [f64]>,
-        mut solve: impl FnMut(&[f64]) -> Result<Outcomes<W>, Error>,
-    ) -> Result<Vec<Rc<Outcomes<W>>>, Error> {
+        mut solve: impl FnMut(&[f64]) -> Result<Outcomes<W>>,
+    ) -> Result<Vec<Rc<Outcomes<W>>>> {
         let mut leases = SmallVec::<[_; 1]>::new();
         let solve = |key| {
             let outcomes = solve(key)?;

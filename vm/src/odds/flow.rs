@@ -18,13 +18,13 @@ use super::state::State;
 use super::table::Table;
 use super::transfer::Transfer;
 use super::weight::Weight;
-use crate::Error;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary, Compare};
 use crate::bytecode::FunctionId;
 use crate::cost::odds as price;
 use crate::cost::{self, Spending};
 use crate::ir::{Arg, Instr, Reg};
+use crate::{Error, Result};
 
 /// The odds of a whole program.
 pub(super) struct Solution<W> {
@@ -82,8 +82,8 @@ impl<W: Weight> Evaluation<W> {
 
 pub(super) struct Flow<'a, W> {
     problem: Problem<'a>,
-    shared: SharedGlobals,
-    liveness_of: Vec<Option<Rc<Liveness>>>,
+    shared: &'a SharedGlobals,
+    liveness_of: Vec<Option<Rc<Liveness<'a>>>>,
     /// A summary that was cut off holds only for the depth that it was allowed.
     summaries: HashMap<(CallKey, Option<usize>), CallOdds<W>, FixedState>,
     /// Calls that the evaluation in progress is waiting for.
@@ -94,18 +94,13 @@ impl<'a, W: Weight> Flow<'a, W> {
     /// Follows calls to this depth. `globals` has the value that each starts with.
     pub fn solve(
         problem: Problem<'a>,
+        shared: &'a SharedGlobals,
         globals: &[f64],
         depth: usize,
-    ) -> Result<Solution<W>, Error> {
+    ) -> Result<Solution<W>> {
         let (lowered, summaries) = (problem.lowered, HashMap::default());
         let liveness_of = vec![None; lowered.routines.len()];
-        let mut flow = Self {
-            problem,
-            shared: SharedGlobals::of(lowered),
-            liveness_of,
-            summaries,
-            wanted: Vec::new(),
-        };
+        let mut flow = Self { problem, shared, liveness_of, summaries, wanted: Vec::new() };
         let mut main = Evaluation::new(CallKey::new(FunctionId(0), globals), depth);
         while !flow.advance(&mut main)? {
             let mut stack = std::mem::take(&mut flow.wanted);
@@ -134,7 +129,7 @@ impl<'a, W: Weight> Flow<'a, W> {
         whole.or_else(|| self.summaries.get(&(key.clone(), Some(allowed))))
     }
 
-    fn remember(&mut self, mut evaluation: Evaluation<W>) -> Result<(), Error> {
+    fn remember(&mut self, mut evaluation: Evaluation<W>) -> Result<()> {
         let mut table =
             evaluation.results.pop().unwrap_or_else(|| Table::empty(1 + self.shared.written.len()));
         // Recursion that branches doubles its outcomes at each level, nearly all of them negligible.
@@ -156,13 +151,10 @@ impl<'a, W: Weight> Flow<'a, W> {
         Ok(())
     }
 
-    fn liveness(&mut self, function: FunctionId) -> Result<Rc<Liveness>, Error> {
-        let Problem { lowered, meter, .. } = self.problem;
+    fn liveness(&mut self, function: FunctionId) -> Result<Rc<Liveness<'a>>> {
         Ok(Rc::clone(match &mut self.liveness_of[function.index()] {
             Some(known) => known,
-            unknown => {
-                unknown.insert(Rc::new(Liveness::new(function, lowered, &self.shared, meter)?))
-            }
+            unknown => unknown.insert(Rc::new(Liveness::new(function, self.problem, self.shared)?)),
         }))
     }
 
@@ -170,9 +162,9 @@ impl<'a, W: Weight> Flow<'a, W> {
     fn enter(
         &self,
         CallKey { function, bits: key }: &CallKey,
-        liveness: &Liveness,
+        liveness: &Liveness<'_>,
         start: usize,
-    ) -> Result<State<W>, Error> {
+    ) -> Result<State<W>> {
         let params = if function.0 == 0 { key.len() } else { key.len() - self.shared.all.len() };
         let regs = (0..params)
             .map(Reg::new)
@@ -190,7 +182,7 @@ impl<'a, W: Weight> Flow<'a, W> {
     }
 
     /// Runs an evaluation to its end, or until it needs the summaries in `wanted`. Returns whether it ended.
-    fn advance(&mut self, evaluation: &mut Evaluation<W>) -> Result<bool, Error> {
+    fn advance(&mut self, evaluation: &mut Evaluation<W>) -> Result<bool> {
         let Problem { unit, lowered, meter, .. } = self.problem;
         let liveness = self.liveness(evaluation.key.function)?;
         let mut waiting = match evaluation.waiting.take() {
@@ -231,9 +223,9 @@ impl<'a, W: Weight> Flow<'a, W> {
         &mut self,
         pc: usize,
         state: State<W>,
-        liveness: &Liveness,
+        liveness: &Liveness<'_>,
         evaluation: &mut Evaluation<W>,
-    ) -> Result<Onward<W>, Error> {
+    ) -> Result<Onward<W>> {
         let problem @ Problem { lowered, meter, limits, .. } = self.problem;
         let mut instr = lowered.code[pc];
         let (next, target) =
@@ -306,10 +298,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 return fork(transfer, Compare::Greater, counted, [to.index(), pc + 1]);
             }
             Instr::Call { function, depth, .. } => {
-                let (reads, writes) = (
-                    liveness.reads(&instr, lowered, &self.shared),
-                    liveness.writes(&instr, lowered, &self.shared),
-                );
+                let (reads, writes) = (liveness.reads(&instr), liveness.writes(&instr));
                 let Some(allowed) = evaluation.allowed.checked_sub(depth as usize) else {
                     evaluation.losses.cut += transfer.state.probability();
                     evaluation.depth = None;
@@ -343,11 +332,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             }
             Instr::Return { .. } if evaluation.key.function != FunctionId(0) => {
                 evaluation.spending = transfer.state.spending;
-                evaluation.results.push(
-                    transfer
-                        .state
-                        .into_table(&liveness.reads(&instr, lowered, &self.shared), meter)?,
-                );
+                evaluation.results.push(transfer.state.into_table(&liveness.reads(&instr), meter)?);
                 return Ok(SmallVec::new());
             }
             Instr::Yield { src } | Instr::Return { src } => {

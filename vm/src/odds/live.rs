@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::dice::Problem;
 use super::meter::{Lease, Meter};
-use crate::Error;
+use crate::Result;
 use crate::bytecode::{FunctionId, Global};
 use crate::cost::odds as price;
 use crate::ir::{Arg, Instr, Reg, RegisterCode};
@@ -36,7 +37,9 @@ impl SharedGlobals {
 }
 
 /// One routine's registers, widened with a spare and with the shared globals.
-pub(super) struct Liveness {
+pub(super) struct Liveness<'a> {
+    lowered: &'a RegisterCode,
+    shared: &'a SharedGlobals,
     is_main: bool,
     /// For a pool's total, between rolling it and adding it.
     pub spare: Reg,
@@ -57,40 +60,41 @@ impl Live<'_> {
     }
 }
 
-impl Liveness {
+impl<'a> Liveness<'a> {
     pub fn new(
         function: FunctionId,
-        lowered: &RegisterCode,
-        shared: &SharedGlobals,
-        meter: &Meter,
-    ) -> Result<Self, Error> {
+        problem: Problem<'a>,
+        shared: &'a SharedGlobals,
+    ) -> Result<Self> {
+        let Problem { lowered, meter, .. } = problem;
         let routine = lowered.routines[function.index()];
         let (code, is_main) = (routine.code.range(), function.0 == 0);
         let globals = shared.all.last().filter(|_| !is_main).map_or(0, |last| last.index() + 1);
         let words = (routine.registers as usize + 1 + globals).div_ceil(64);
         let _lease = meter.lease(8 * words as u64 * (code.len() as u64 + 1))?;
         let live = vec![0; words * (code.len() + 1)];
-        let mut liveness =
-            Self { is_main, spare: Reg(routine.registers), start: code.start, words, live, _lease };
+        let mut liveness = Self {
+            lowered,
+            shared,
+            is_main,
+            spare: Reg(routine.registers),
+            start: code.start,
+            words,
+            live,
+            _lease,
+        };
         let has_loops =
             lowered.code[code.clone()].iter().any(|instr| matches!(instr, Instr::Again { .. }));
         // Each further pass carries reads back round one more level of loops.
-        while liveness.pass(lowered, shared, code.clone(), meter)? && has_loops {}
+        while liveness.pass(code.clone(), meter)? && has_loops {}
         Ok(liveness)
     }
 
-    fn pass(
-        &mut self,
-        lowered: &RegisterCode,
-        shared: &SharedGlobals,
-        code: std::ops::Range<usize>,
-        meter: &Meter,
-    ) -> Result<bool, Error> {
+    fn pass(&mut self, code: std::ops::Range<usize>, meter: &Meter) -> Result<bool> {
         let (mut changed, mut live) = (false, SmallVec::<[u64; 4]>::new());
         for pc in code.rev() {
-            let mut instr = lowered.code[pc];
-            let (reads, writes) =
-                (self.reads(&instr, lowered, shared), self.writes(&instr, lowered, shared));
+            let mut instr = self.lowered.code[pc];
+            let (reads, writes) = (self.reads(&instr), self.writes(&instr));
             meter
                 .spend(self.words + reads.len() + writes.len() + price::SETUP_TURNS, price::TEST)?;
             live.clear();
@@ -117,33 +121,23 @@ impl Liveness {
         Reg(if self.is_main { global.0 } else { self.spare.0 + 1 + global.0 })
     }
 
-    pub fn reads(
-        &self,
-        instr: &Instr,
-        lowered: &RegisterCode,
-        shared: &SharedGlobals,
-    ) -> SmallVec<[Arg; 4]> {
-        let mut reads = lowered.reads(instr);
+    pub fn reads(&self, instr: &Instr) -> SmallVec<[Arg; 4]> {
+        let mut reads = self.lowered.reads(instr);
         let globals = match instr {
             Instr::GetGlobal { global, .. } => std::slice::from_ref(global),
-            Instr::Call { .. } => &shared.all,
-            Instr::Return { .. } if !self.is_main => &shared.written,
+            Instr::Call { .. } => &self.shared.all,
+            Instr::Return { .. } if !self.is_main => &self.shared.written,
             _ => &[],
         };
         reads.extend(globals.iter().map(|&global| Arg::Reg(self.global(global))));
         reads
     }
 
-    pub fn writes(
-        &self,
-        instr: &Instr,
-        lowered: &RegisterCode,
-        shared: &SharedGlobals,
-    ) -> SmallVec<[Reg; 4]> {
-        let mut writes = lowered.writes(instr);
+    pub fn writes(&self, instr: &Instr) -> SmallVec<[Reg; 4]> {
+        let mut writes = self.lowered.writes(instr);
         let globals = match instr {
             Instr::SetGlobal { global, .. } => std::slice::from_ref(global),
-            Instr::Call { .. } => &shared.written,
+            Instr::Call { .. } => &self.shared.written,
             _ => &[],
         };
         writes.extend(globals.iter().map(|&global| self.global(global)));

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::Error;
+use crate::{Error, Result};
 
 /// The bytes that tables may hold at once. Growing one can briefly double it.
 const MOST_BYTES: u64 = 400 << 20;
@@ -41,21 +41,21 @@ impl Meter {
 
     /// Pays for `count` pieces of work that cost `each`.
     #[inline]
-    pub fn spend(&self, count: usize, each: u64) -> Result<(), Error> {
+    pub fn spend(&self, count: usize, each: u64) -> Result<()> {
         self.steps.set(self.left_after(count, each)?);
         Ok(())
     }
 
     /// Refuses work that cannot be finished, without yet paying for it.
     #[inline]
-    pub(super) fn left_after(&self, count: usize, each: u64) -> Result<u64, Error> {
+    pub(super) fn left_after(&self, count: usize, each: u64) -> Result<u64> {
         let left = self.steps.get().checked_sub((count as u64).saturating_mul(each));
         left.ok_or_else(|| too_costly(format!("the limit of {} steps", self.limit)))
     }
 
     /// Checks that there is room for `count` more things of `each` bytes.
     #[inline]
-    pub(super) fn fit(&self, count: usize, each: u64) -> Result<(), Error> {
+    pub(super) fn fit(&self, count: usize, each: u64) -> Result<()> {
         let bytes = (count as u64).saturating_mul(each).saturating_add(self.held.get());
         if bytes > self.bytes {
             return Err(too_costly(format!("the limit of {} MiB", self.bytes >> 20)));
@@ -64,11 +64,11 @@ impl Meter {
     }
 
     /// Counts memory against the meter for good.
-    pub fn keep(&self, bytes: u64) -> Result<(), Error> {
+    pub fn keep(&self, bytes: u64) -> Result<()> {
         self.fit(1, bytes).map(|()| self.held.set(self.held.get() + bytes))
     }
 
-    pub(super) fn lease(&self, bytes: u64) -> Result<Lease, Error> {
+    pub(super) fn lease(&self, bytes: u64) -> Result<Lease> {
         self.keep(bytes)?;
         Ok(Lease { bytes, held: Rc::clone(&self.held) })
     }

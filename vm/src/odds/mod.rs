@@ -27,20 +27,18 @@ mod table;
 mod transfer;
 mod weight;
 
-use self::dice::Problem;
+pub(crate) use self::dice::Problem;
 use self::flow::{Flow, Solution};
+use self::live::SharedGlobals;
 pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
 use self::weight::{UNDERFLOW, Weight};
-use crate::bytecode::{PoolId, Unit};
-use crate::ir::RegisterCode;
+use crate::bytecode::PoolId;
 use crate::stats::{Fractions, Weighted};
-use crate::{Distribution, Error, Inputs, Limits, Program};
+use crate::{Distribution, Inputs, Limits, Program, Result};
 
 /// The most probability that may be left unlisted.
 const MOST_TAIL: f64 = 1e-13;
-/// What each endless chain may leave out at first. Most programs have few enough to need no retry.
-const FIRST_CUTOFF: f64 = 1e-16;
 /// How deep calls are followed at first.
 const FIRST_DEPTH: usize = 24;
 
@@ -75,13 +73,13 @@ impl Program {
     ///
     /// # Errors
     /// `odds-too-costly` past the budget. If any roll can fail, its error, with
-    /// [`Error::probability`].
-    pub fn odds(&self, inputs: &Inputs) -> Result<Odds, Error> {
+    /// [`Error::probability`](crate::Error::probability).
+    pub fn odds(&self, inputs: &Inputs) -> Result<Odds> {
         self.odds_within(inputs, &Limits::default())
     }
 
     /// As [`odds`](Self::odds), with other limits.
-    pub fn odds_within(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
+    pub fn odds_within(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds> {
         self.solve(inputs, limits, |_: Table<f64>, _| Ok(None))
     }
 
@@ -90,7 +88,7 @@ impl Program {
     /// # Errors
     /// Also `unbounded-odds`, if the roll has no last outcome.
     #[cfg(feature = "exact")]
-    pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds, Error> {
+    pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds> {
         use dashu_int::UBig;
 
         use crate::cost::odds as price;
@@ -115,13 +113,13 @@ impl Program {
         &self,
         inputs: &Inputs,
         limits: &Limits,
-        fractions: impl Fn(Table<W>, &Meter) -> Result<Option<Fractions>, Error>,
-    ) -> Result<Odds, Error> {
+        fractions: impl Fn(Table<W>, &Meter) -> Result<Option<Fractions>>,
+    ) -> Result<Odds> {
         let (bound, meter) = (inputs.bind(self, &[])?, Meter::new(limits.odds_steps));
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
         let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
-        let solution =
-            solve::<W>(self.unit(), lowered, &self.starting_globals(&bound), limits, &meter)?;
+        let problem = Problem::new(self.unit(), lowered, limits, &meter);
+        let solution = problem.solve::<W>(&self.starting_globals(&bound))?;
         // The worst case of endless recursion says nothing about how likely it is.
         if !solution.is_cut {
             solution.spending.check(limits)?;
@@ -135,22 +133,11 @@ impl Program {
             let outcomes = table.cells.iter().zip(&table.weights).map(|(&value, weight)| {
                 Weighted { value, weight: probability(weight).unwrap_or(0.0) }
             });
-            Ok(Distribution::worked_out(
-                self,
-                index,
-                outcomes.collect(),
-                tail,
-                fractions(table, &meter)?,
-            ))
+            let outcomes = outcomes.collect();
+            Ok(Distribution::worked_out(self, index, outcomes, tail, fractions(table, &meter)?))
         };
-        Ok(Odds {
-            results: solution
-                .results
-                .into_iter()
-                .enumerate()
-                .map(distribution)
-                .collect::<Result<_, Error>>()?,
-        })
+        let results = solution.results.into_iter().enumerate().map(distribution);
+        Ok(Odds { results: results.collect::<Result<_>>()? })
     }
 
     /// The value that each global starts with, given those of the inputs.
@@ -163,67 +150,49 @@ impl Program {
     }
 }
 
-/// Solves a program, following chains and recursion further until little enough is left.
-fn solve<W: Weight>(
-    unit: &Unit,
-    lowered: &RegisterCode,
-    globals: &[f64],
-    limits: &Limits,
-    meter: &Meter,
-) -> Result<Solution<W>, Error> {
-    let mut problem = Problem { unit, lowered, limits, meter, cutoff: FIRST_CUTOFF };
-    let mut depth = if W::EXACT { limits.call_depth } else { FIRST_DEPTH.min(limits.call_depth) };
-    loop {
-        let mut solution = Flow::<W>::solve(problem, globals, depth)?;
-        let losses = &mut solution.losses;
-        // With no result at all, everything was cut or failed, however it rounded.
-        let is_cut_short = losses.cut >= MOST_TAIL / 2.0
-            || solution.is_cut && solution.results.len() < unit.results.len();
-        if is_cut_short && depth < limits.call_depth {
-            depth = depth.saturating_mul(2).min(limits.call_depth);
-            continue;
+impl Problem<'_> {
+    /// Solves a program, following chains and recursion further until little enough is left.
+    fn solve<W: Weight>(mut self, globals: &[f64]) -> Result<Solution<W>> {
+        let (Self { unit, limits, .. }, shared) = (self, SharedGlobals::of(self.lowered));
+        let mut depth =
+            if W::EXACT { limits.call_depth } else { FIRST_DEPTH.min(limits.call_depth) };
+        loop {
+            let mut solution = Flow::<W>::solve(self, &shared, globals, depth)?;
+            let losses = &mut solution.losses;
+            // With no result at all, everything was cut or failed, however it rounded.
+            let is_cut_short = losses.cut >= MOST_TAIL / 2.0
+                || solution.is_cut && solution.results.len() < unit.results.len();
+            if is_cut_short && depth < limits.call_depth {
+                depth = depth.saturating_mul(2).min(limits.call_depth);
+                continue;
+            }
+            if is_cut_short {
+                losses.fail(losses.cut, || limits.too_deep());
+            }
+            if let Some(error) = losses.error.take() {
+                return Err(error.with_probability(losses.failed.min(1.0)));
+            }
+            if losses.tail < MOST_TAIL / 2.0 {
+                return Ok(solution);
+            }
+            self.cutoff *= MOST_TAIL / losses.tail / 100.0;
         }
-        if is_cut_short {
-            losses.fail(losses.cut, || limits.too_deep());
-        }
-        if let Some(error) = losses.error.take() {
-            return Err(error.with_probability(losses.failed.min(1.0)));
-        }
-        if losses.tail < MOST_TAIL / 2.0 {
-            return Ok(solution);
-        }
-        problem.cutoff *= MOST_TAIL / losses.tail / 100.0;
     }
-}
 
-/// The odds of a program of one result, if it can neither fail nor reach a limit outside its tail.
-pub(crate) fn of_safe_program(
-    unit: &Unit,
-    lowered: &RegisterCode,
-    globals: &[f64],
-    limits: &Limits,
-    meter: &Meter,
-) -> Result<Table<f64>, Error> {
-    let mut solution = solve::<f64>(unit, lowered, globals, limits, meter)?;
-    solution.spending.check(limits)?;
-    solution.results.pop().ok_or_else(|| limits.too_deep())?.sorted(meter)
-}
+    /// The odds of a program of one result, if it can neither fail nor reach a limit outside its tail.
+    pub(crate) fn of_safe_program(self, globals: &[f64]) -> Result<Table<f64>> {
+        let mut solution = self.solve::<f64>(globals)?;
+        solution.spending.check(self.limits)?;
+        solution.results.pop().ok_or_else(|| self.limits.too_deep())?.sorted(self.meter)
+    }
 
-/// The odds of one pool that cannot fail.
-pub(crate) fn of_safe_pool(
-    unit: &Unit,
-    lowered: &RegisterCode,
-    pool: PoolId,
-    numbers: &[f64],
-    limits: &Limits,
-    meter: &Meter,
-) -> Option<Table<f64>> {
-    // A program may draw from it many times, and their tails add up.
-    let problem = Problem { unit, lowered, limits, meter, cutoff: 1e-22 };
-    let outcomes = problem.pool::<f64>(pool, numbers).ok()?;
-    let is_safe = outcomes.losses.error.is_none() && outcomes.losses.tail < 1e-18;
-    let table = Some(outcomes.table).filter(|_| is_safe)?.normalized();
-    table.sorted(meter).ok()
+    /// The odds of one pool that cannot fail.
+    pub(crate) fn of_safe_pool(self, pool: PoolId, numbers: &[f64]) -> Option<Table<f64>> {
+        // A program may draw from it many times, and their tails add up.
+        let outcomes = Self { cutoff: 1e-22, ..self }.pool::<f64>(pool, numbers).ok()?;
+        let is_safe = outcomes.losses.error.is_none() && outcomes.losses.tail < 1e-18;
+        Some(outcomes.table).filter(|_| is_safe)?.normalized().sorted(self.meter).ok()
+    }
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::meter::{Lease, Meter};
 use super::table::{Table, TableBuilder};
 use super::weight::{Chance, Weight};
-use crate::Error;
+use crate::Result;
 use crate::cost::Spending;
 use crate::cost::odds as price;
 use crate::ir::{Arg, Reg};
@@ -74,7 +74,7 @@ impl<W: Weight> State<W> {
     }
 
     /// Adds registers that are independent of the rest.
-    pub fn insert(&mut self, regs: Regs, table: Table<W>, meter: &Meter) -> Result<(), Error> {
+    pub fn insert(&mut self, regs: Regs, table: Table<W>, meter: &Meter) -> Result<()> {
         let sum = table.sum();
         if regs.is_empty() || sum.is_zero() {
             self.rescale(&sum, &table.total);
@@ -96,7 +96,7 @@ impl<W: Weight> State<W> {
     }
 
     /// Forgets every register that is not live.
-    pub fn retain(&mut self, is_live: impl Fn(Reg) -> bool, meter: &Meter) -> Result<(), Error> {
+    pub fn retain(&mut self, is_live: impl Fn(Reg) -> bool, meter: &Meter) -> Result<()> {
         let stale = self.take(|factor| !factor.regs.iter().all(|&reg| is_live(reg)));
         for factor in stale.0 {
             let live = (0..factor.regs.len()).filter(|&column| is_live(factor.regs[column]));
@@ -138,7 +138,7 @@ impl<W: Weight> State<W> {
     }
 
     /// The distribution of some arguments, whose weights add up to the chance of this path.
-    pub fn into_table(mut self, args: &[Arg], meter: &Meter) -> Result<Table<W>, Error> {
+    pub fn into_table(mut self, args: &[Arg], meter: &Meter) -> Result<Table<W>> {
         self.retain(|reg| args.contains(&Arg::Reg(reg)), meter)?;
         let mut table = TableBuilder::new(args.len(), W::one(), meter);
         Joint(self.factors.into_iter().collect()).pour(args, &self.scale, &mut table, meter)?;
@@ -146,7 +146,7 @@ impl<W: Weight> State<W> {
     }
 
     /// The distribution of one argument, given this path.
-    pub fn marginal(&mut self, arg: Arg, meter: &Meter) -> Result<Table<W>, Error> {
+    pub fn marginal(&mut self, arg: Arg, meter: &Meter) -> Result<Table<W>> {
         let joint = self.gather(&[arg]);
         let table = match (joint.cell(arg), &joint.0[..]) {
             (Source::Column(_), [factor]) if factor.regs.len() == 1 => factor.table.clone(),
@@ -158,7 +158,7 @@ impl<W: Weight> State<W> {
     }
 
     /// The state where two paths meet. What neither path touched stays independent.
-    pub fn join(mut self, mut other: Self, meter: &Meter) -> Result<Self, Error> {
+    pub fn join(mut self, mut other: Self, meter: &Meter) -> Result<Self> {
         meter.spend(self.factors.len(), other.factors.len() as u64)?;
         let lacks = |state: &Self, factor: &Rc<Factor<W>>| {
             !state.factors.iter().any(|own| Rc::ptr_eq(own, factor))
@@ -202,8 +202,8 @@ impl<W: Weight> Joint<W> {
     pub fn for_each(
         &self,
         meter: &Meter,
-        mut visit: impl FnMut(&[f64], W) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        mut visit: impl FnMut(&[f64], W) -> Result<()>,
+    ) -> Result<()> {
         let Some((last, outer)) = self.0.split_last() else { return visit(&[], W::one()) };
         let rows =
             self.0.iter().fold(1usize, |rows, factor| rows.saturating_mul(factor.table.len()));
@@ -241,7 +241,7 @@ impl<W: Weight> Joint<W> {
         scale: &Chance<W>,
         into: &mut TableBuilder<'_, W>,
         meter: &Meter,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         meter.spend(args.len(), args.len() as u64)?;
         let cells: SmallVec<[Source; 4]> = args.iter().map(|&arg| self.cell(arg)).collect();
         let factor = into.align(&self.total().times(&scale.total))?.times(&scale.weight);

@@ -6,7 +6,7 @@
 use super::meter::Meter;
 use super::table::{Table, TableBuilder};
 use super::weight::Weight;
-use crate::Error;
+use crate::Result;
 use crate::base::number;
 use crate::cost::odds as price;
 
@@ -90,11 +90,7 @@ pub(super) fn whole_magnitude<W>(table: &Table<W>) -> Option<f64> {
 }
 
 /// The distribution of the sum of two.
-pub(super) fn convolve<W: Weight>(
-    a: &Table<W>,
-    b: &Table<W>,
-    meter: &Meter,
-) -> Result<Table<W>, Error> {
+pub(super) fn convolve<W: Weight>(a: &Table<W>, b: &Table<W>, meter: &Meter) -> Result<Table<W>> {
     let total = a.total.times(&b.total);
     if a.len() == 0 || b.len() == 0 {
         return Ok(Table::empty(1));
@@ -138,11 +134,7 @@ pub(super) fn convolve<W: Weight>(
 }
 
 /// The distribution of the sum of `count` like it.
-pub(super) fn power<W: Weight>(
-    one: &Table<W>,
-    count: usize,
-    meter: &Meter,
-) -> Result<Table<W>, Error> {
+pub(super) fn power<W: Weight>(one: &Table<W>, count: usize, meter: &Meter) -> Result<Table<W>> {
     if count == 0 {
         return Ok(Table::certain(&[0.0]));
     }
@@ -176,7 +168,7 @@ pub(super) fn fair_dice<W: Weight>(
     sides: usize,
     low: i64,
     meter: &Meter,
-) -> Result<Table<W>, Error> {
+) -> Result<Table<W>> {
     let length = count.saturating_mul(sides - 1).saturating_add(1);
     let words =
         if W::EXACT { (count as u64).saturating_mul(u64::from(sides.ilog2()) + 1) / 64 } else { 0 };

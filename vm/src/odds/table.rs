@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 
 use super::meter::Meter;
 use super::weight::Weight;
-use crate::Error;
+use crate::Result;
 use crate::cost::odds as price;
 
 /// Distinct rows, each of them possible. Their weights may add up to less than the total.
@@ -80,7 +80,7 @@ impl<W: Weight> Table<W> {
     }
 
     /// The distribution of some of its columns.
-    pub(super) fn project(&self, columns: &[usize], meter: &Meter) -> Result<Self, Error> {
+    pub(super) fn project(&self, columns: &[usize], meter: &Meter) -> Result<Self> {
         let mut builder = TableBuilder::new(columns.len(), self.total.clone(), meter);
         for (row, weight) in self.rows() {
             builder.add(columns.iter().map(|&column| row[column]), weight.clone())?;
@@ -89,7 +89,7 @@ impl<W: Weight> Table<W> {
     }
 
     /// The distribution of a function of its one column.
-    pub(super) fn map(&self, meter: &Meter, f: impl Fn(f64) -> f64) -> Result<Self, Error> {
+    pub(super) fn map(&self, meter: &Meter, f: impl Fn(f64) -> f64) -> Result<Self> {
         let mut builder = TableBuilder::new(1, self.total.clone(), meter);
         for (&value, weight) in self.cells.iter().zip(&self.weights) {
             builder.add([f(value)], weight.clone())?;
@@ -98,7 +98,7 @@ impl<W: Weight> Table<W> {
     }
 
     /// A table of one column, ascending.
-    pub(super) fn sorted(self, meter: &Meter) -> Result<Self, Error> {
+    pub(super) fn sorted(self, meter: &Meter) -> Result<Self> {
         if self.cells.is_sorted() {
             return Ok(self);
         }
@@ -136,7 +136,7 @@ impl<'m, W: Weight> TableBuilder<'m, W> {
 
     /// Adds a row whose weight is out of the builder's total. Returns its index.
     #[inline]
-    pub fn add(&mut self, row: impl IntoIterator<Item = f64>, weight: W) -> Result<usize, Error> {
+    pub fn add(&mut self, row: impl IntoIterator<Item = f64>, weight: W) -> Result<usize> {
         let table = &mut self.table;
         let (count, width) = (table.len(), table.width);
         let waiting = price::of_waiting(count * (width + 2));
@@ -159,7 +159,7 @@ impl<'m, W: Weight> TableBuilder<'m, W> {
     }
 
     /// Prepares for weights out of another total. Returns what they must be multiplied by.
-    pub fn align(&mut self, total: &W) -> Result<W, Error> {
+    pub fn align(&mut self, total: &W) -> Result<W> {
         let table = &mut self.table;
         let factor = align(&mut table.total, total, table.weights.iter_mut(), self.meter)?;
         self.weight_cost = W::product_cost(&table.total, &table.total) / 2;
@@ -167,7 +167,7 @@ impl<'m, W: Weight> TableBuilder<'m, W> {
     }
 
     /// Adds all of another table, which happens with probability `weight` out of `total`.
-    pub fn mix_in(&mut self, other: &Table<W>, weight: &W, total: &W) -> Result<(), Error> {
+    pub fn mix_in(&mut self, other: &Table<W>, weight: &W, total: &W) -> Result<()> {
         let factor = self.align(&other.total.times(total))?.times(weight);
         for (row, weight) in other.rows() {
             self.add(row.iter().copied(), weight.times(&factor))?;
@@ -186,7 +186,7 @@ pub(super) fn align<'w, W: Weight + 'w>(
     other: &W,
     weights: impl ExactSizeIterator<Item = &'w mut W>,
     meter: &Meter,
-) -> Result<W, Error> {
+) -> Result<W> {
     if own == other {
         return Ok(W::one());
     }

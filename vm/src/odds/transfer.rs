@@ -11,7 +11,7 @@ use super::state::{Joint, Regs, Source, State};
 use super::sums::{convolve, whole_magnitude};
 use super::table::{Table, TableBuilder};
 use super::weight::Weight;
-use crate::Error;
+use crate::Result;
 use crate::base::number::{self, Binary};
 use crate::cost::Spending;
 use crate::cost::odds as price;
@@ -50,7 +50,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
     }
 
     /// Forgets what the instruction overwrites, along with all that is dead.
-    fn overwrite(&mut self, written: &[Reg]) -> Result<(), Error> {
+    fn overwrite(&mut self, written: &[Reg]) -> Result<()> {
         self.state.retain(|reg| (self.is_live)(reg) && !written.contains(&reg), self.meter)
     }
 
@@ -59,8 +59,8 @@ impl<'a, W: Weight> Transfer<'a, W> {
         &mut self,
         dst: Reg,
         [a, b]: [Arg; 2],
-        f: impl Fn(f64, f64) -> Result<f64, Error>,
-    ) -> Result<(), Error> {
+        f: impl Fn(f64, f64) -> Result<f64>,
+    ) -> Result<()> {
         let joint = self.state.gather(&[a, b]);
         let (a, b, total) = (joint.cell(a), joint.cell(b), joint.total());
         let (columns, mut regs) = self.survivors(&joint, &[dst]);
@@ -85,7 +85,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         self.state.insert(regs, table.finish(), self.meter)
     }
 
-    pub fn binary(&mut self, op: Binary, dst: Reg, a: Arg, b: Arg) -> Result<(), Error> {
+    pub fn binary(&mut self, op: Binary, dst: Reg, a: Arg, b: Arg) -> Result<()> {
         if matches!(op, Binary::Add | Binary::Subtract)
             && a != b
             && self.add_alone(op, dst, a, b)?
@@ -104,7 +104,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
     }
 
     /// Adds by convolution, if both sides are whole, independent of all else, and used up.
-    fn add_alone(&mut self, op: Binary, dst: Reg, a: Arg, b: Arg) -> Result<bool, Error> {
+    fn add_alone(&mut self, op: Binary, dst: Reg, a: Arg, b: Arg) -> Result<bool> {
         let constants = [a, b].map(|arg| arg.constant().map(|number| Table::certain(&[number])));
         let dies = |arg: Arg| arg.reg().is_some_and(|reg| reg == dst || !(self.is_live)(reg));
         let side =
@@ -138,7 +138,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         [a, b]: [Arg; 2],
         test: impl Fn(f64, f64) -> bool,
         live: [Live<'_>; 2],
-    ) -> Result<[State<W>; 2], Error> {
+    ) -> Result<[State<W>; 2]> {
         let joint = self.state.gather(&[a, b]);
         let (a, b, meter) = (joint.cell(a), joint.cell(b), self.meter);
         let mut sides = live.map(|live| {
@@ -165,7 +165,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         Ok(states)
     }
 
-    pub fn cases(&mut self, args: &[Arg]) -> Result<Cases<'a, W>, Error> {
+    pub fn cases(&mut self, args: &[Arg]) -> Result<Cases<'a, W>> {
         self.meter.spend(args.len(), price::GLANCE * self.state.size() as u64)?;
         let joint = self.state.gather(args);
         let cells: SmallVec<[Source; 4]> = args.iter().map(|&arg| joint.cell(arg)).collect();
@@ -188,7 +188,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         cases: Cases<'_, W>,
         mut outcomes: Vec<Rc<Outcomes<W>>>,
         dsts: &[Reg],
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let Cases { joint, cells, mut keys } = cases;
         let (elsewhere, total) = (self.state.probability(), joint.total());
         for (outcome, (_, weight)) in outcomes.iter().zip(keys.table().rows()) {

@@ -9,7 +9,7 @@ use crate::base::number;
 use crate::bytecode::{Input, Unit};
 use crate::interp::code::small;
 use crate::ir::operand::Frame;
-use crate::{Error, Program};
+use crate::{Error, Program, Result};
 
 /// No valid number is NaN, so it can mark an input that is not set.
 const UNSET: f64 = f64::NAN;
@@ -126,12 +126,12 @@ impl Inputs {
     /// # Errors
     /// `unknown-input` or `not-an-input` for the name, and `number-too-large` or `not-a-real-number`
     /// for the value.
-    pub fn set(&mut self, name: &str, value: f64) -> Result<(), Error> {
+    pub fn set(&mut self, name: &str, value: f64) -> Result<()> {
         self.set_slot(self.slot(name)?, value)
     }
 
     /// Looks a name up, for [`set_slot`](Self::set_slot) and for columns.
-    pub fn slot(&self, name: &str) -> Result<Slot, Error> {
+    pub fn slot(&self, name: &str) -> Result<Slot> {
         match self.find(name) {
             Some(index) => Ok(Slot { index: index as u32, list: self.list }),
             None => Err(self.no_such_input(name)),
@@ -140,7 +140,7 @@ impl Inputs {
 
     /// Sets an input that has been looked up.
     #[inline]
-    pub fn set_slot(&mut self, slot: Slot, value: f64) -> Result<(), Error> {
+    pub fn set_slot(&mut self, slot: Slot, value: f64) -> Result<()> {
         match (small(value), self.wholes.get_mut(slot.index as usize)) {
             (Some(whole), Some(held)) if slot.list == self.list && held.setting == Setting::Set => {
                 held.number = whole as i32;
@@ -150,7 +150,7 @@ impl Inputs {
         }
     }
 
-    fn set_any(&mut self, slot: Slot, value: f64) -> Result<(), Error> {
+    fn set_any(&mut self, slot: Slot, value: f64) -> Result<()> {
         self.store(self.index(slot)?, number::checked(value)?);
         Ok(())
     }
@@ -187,7 +187,7 @@ impl Inputs {
     }
 
     #[inline]
-    pub(crate) fn index(&self, slot: Slot) -> Result<usize, Error> {
+    pub(crate) fn index(&self, slot: Slot) -> Result<usize> {
         let fits = slot.list == self.list && (slot.index as usize) < self.values.len();
         if fits { Ok(slot.index as usize) } else { Err(wrong_inputs()) }
     }
@@ -243,7 +243,7 @@ impl Inputs {
 
     /// Writes the start of every global for a roll of this program.
     #[inline]
-    pub(crate) fn load(&self, program: &Program, regs: &mut [f64]) -> Result<(), Error> {
+    pub(crate) fn load(&self, program: &Program, regs: &mut [f64]) -> Result<()> {
         let unit = program.unit();
         if unit.globals == 0 && self.values.is_empty() {
             return Ok(());
@@ -260,11 +260,7 @@ impl Inputs {
     }
 
     /// The value of each input but the `open` ones, whose values come later.
-    pub(crate) fn bind(
-        &self,
-        program: &Program,
-        open: &[usize],
-    ) -> Result<Vec<Option<f64>>, Error> {
+    pub(crate) fn bind(&self, program: &Program, open: &[usize]) -> Result<Vec<Option<f64>>> {
         self.check_list(program)?;
         let unit = program.unit();
         let bind = |(index, input)| match value_or_default(self.value(index), input) {
@@ -276,7 +272,7 @@ impl Inputs {
     }
 
     #[inline]
-    fn check_list(&self, program: &Program) -> Result<(), Error> {
+    fn check_list(&self, program: &Program) -> Result<()> {
         let own = self.program.as_ref().is_some_and(|own| own.identity() == program.identity());
         if own || self.names().eq(names(program.unit())) { Ok(()) } else { Err(wrong_inputs()) }
     }

@@ -7,7 +7,7 @@ use crate::base::message::{self, quoted};
 use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::{Language, Verified};
 use crate::program::Effort;
-use crate::{Error, Program};
+use crate::{Error, Program, Result};
 
 /// Precompiled formulas, by name. Loading one needs no compiler.
 ///
@@ -35,7 +35,7 @@ impl Library {
     /// # Errors
     /// `not-bytecode`, `newer-version`, `damaged-file`, `bad-bytecode` or `bytecode-too-large`; and
     /// `wrong-kind` for a compiled script or rule set.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let entries = codec::decode(bytes)?;
         for entry in &entries {
             expect_language(&entry.load()?, Language::Formula)?;
@@ -69,7 +69,7 @@ impl Library {
     ///
     /// # Errors
     /// `unknown-entry`, with a near match if there is one.
-    pub fn get(&self, name: &str) -> Result<Program, Error> {
+    pub fn get(&self, name: &str) -> Result<Program> {
         let wanted = message::composed(name);
         let Ok(index) = self.entries.binary_search_by(|entry| entry.name.as_str().cmp(&wanted))
         else {
@@ -86,7 +86,7 @@ impl Library {
     }
 }
 
-pub(crate) fn expect_language(unit: &Verified, wanted: Language) -> Result<(), Error> {
+pub(crate) fn expect_language(unit: &Verified, wanted: Language) -> Result<()> {
     let name = |language| match language {
         Language::Formula => "formulas",
         Language::Script => "a script",
@@ -115,7 +115,7 @@ pub struct LibraryBuilder {
 
 impl LibraryBuilder {
     /// Adds an entry whose name is not yet taken.
-    pub fn add(&mut self, name: &str, unit: &Verified) -> Result<(), Error> {
+    pub fn add(&mut self, name: &str, unit: &Verified) -> Result<()> {
         let entry = Entry::new(name, unit);
         self.bytes += entry.size();
         self.entries.push(entry);

@@ -10,7 +10,7 @@ use crate::bytecode::{Language, Op, Position, Verified};
 use crate::interp::code::{Code, InputKind};
 use crate::ir::graph::Goal;
 use crate::ir::{Instr, Options, RegisterCode, lower};
-use crate::{Error, Inputs};
+use crate::{Error, Inputs, Result};
 
 /// A formula that is ready to roll. Cloning is cheap, and clones may go to other threads.
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl Effort {
 }
 
 impl Program {
-    pub(crate) fn new(unit: Verified, effort: Effort) -> Result<Self, Error> {
+    pub(crate) fn new(unit: Verified, effort: Effort) -> Result<Self> {
         if unit.language != Language::Formula {
             return Err(Error::new("wrong-kind", "this is a script or a rule set, not a formula"));
         }

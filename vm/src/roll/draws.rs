@@ -7,7 +7,7 @@ use super::roller::{Owner, Roller};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::Rolled;
 use crate::dice::Shape;
-use crate::{DiceSource, Die, Error, Seeded};
+use crate::{DiceSource, Die, Error, Result, Seeded};
 
 pub(crate) trait Draws: DiceSource {
     /// A position on a pool's die, which has this many. `None` gives up.
@@ -101,7 +101,7 @@ impl<'a, S> Recorded<'a, S> {
 
 impl<S: DiceSource> Recorded<'_, S> {
     #[inline(always)]
-    fn record(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn record(&mut self, die: Die<'_>) -> Result<u32> {
         let drawn = super::rng::draw(self.source, die);
         match &drawn {
             Ok(position) => self.given.push(*position),
@@ -113,7 +113,7 @@ impl<S: DiceSource> Recorded<'_, S> {
 
 impl<S: DiceSource> DiceSource for Recorded<'_, S> {
     #[inline]
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         let Some(replayed) = &mut self.replayed else { return self.record(die) };
         let Some(&position) = self.given.get(*replayed) else {
             return self.error.take().map_or_else(|| self.source.roll(die), Err);

@@ -6,12 +6,12 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use crate::base::message::{counted, quoted};
-use crate::{Die, Error};
+use crate::{Die, Error, Result};
 
 /// Something that rolls single dice.
 pub trait DiceSource {
     /// Rolls the die, giving a position below [`Die::size`]. A fair source makes all equally likely.
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error>;
+    fn roll(&mut self, die: Die<'_>) -> Result<u32>;
 
     /// The generator, if rolling this source is nothing but rolling that. Not public API.
     #[doc(hidden)]
@@ -23,7 +23,7 @@ pub trait DiceSource {
 
 impl<S: DiceSource + ?Sized> DiceSource for &mut S {
     #[inline]
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         (**self).roll(die)
     }
 
@@ -35,7 +35,7 @@ impl<S: DiceSource + ?Sized> DiceSource for &mut S {
 
 impl<S: DiceSource + ?Sized> DiceSource for Box<S> {
     #[inline]
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         (**self).roll(die)
     }
 
@@ -47,7 +47,7 @@ impl<S: DiceSource + ?Sized> DiceSource for Box<S> {
 
 /// Rolls a die, without trusting the source to stay on it.
 #[inline(always)]
-pub(crate) fn draw(source: &mut impl DiceSource, die: Die<'_>) -> Result<u32, Error> {
+pub(crate) fn draw(source: &mut impl DiceSource, die: Die<'_>) -> Result<u32> {
     let position = source.roll(die)?;
     if position < die.size() { Ok(position) } else { Err(off_the_die(position, die.size())) }
 }
@@ -97,7 +97,7 @@ impl Seeded {
     ///
     /// # Errors
     /// No generator is ever all zeros, so that state is refused as a damaged save.
-    pub fn from_state(state: [u8; 32]) -> Result<Self, Error> {
+    pub fn from_state(state: [u8; 32]) -> Result<Self> {
         if state == [0; 32] {
             return Err(Error::new("bad-state", "a generator's state cannot be all zeros"));
         }
@@ -150,7 +150,7 @@ impl Seeded {
 
 impl DiceSource for Seeded {
     #[inline(always)]
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         Ok(self.below(die.size()))
     }
 
@@ -179,7 +179,7 @@ impl<F: FnMut() -> u64> Words<F> {
 
 impl<F: FnMut() -> u64> DiceSource for Words<F> {
     #[inline]
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         // A working generator is redrawn less than once in 2^32 words.
         (0..64).find_map(|_| position((self.0)(), die.size())).ok_or_else(|| {
             Error::new("stuck-generator", "the generator keeps giving words that cannot be used")
@@ -211,7 +211,7 @@ impl Scripted {
     }
 
     /// Checks that every face was used.
-    pub fn finish(&self) -> Result<(), Error> {
+    pub fn finish(&self) -> Result<()> {
         if self.faces.is_empty() {
             return Ok(());
         }
@@ -221,7 +221,7 @@ impl Scripted {
 }
 
 impl DiceSource for Scripted {
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         let Some(face) = self.faces.front() else {
             let given = counted(self.used, "die", "dice");
             let message = format!("the roll needs more than the {given} given");

@@ -18,7 +18,7 @@ use crate::dice::{
     Action, Die, ExplodeMode, Modifier, Retry, Rolled, Trigger, fill_modifiers, passes,
 };
 use crate::roll::rng::draw;
-use crate::{DiceSource, Error, Fate};
+use crate::{DiceSource, Fate, Result};
 
 /// A run of dice in the trace.
 #[derive(Clone, Copy, Debug)]
@@ -62,16 +62,16 @@ pub(crate) struct Roller {
 }
 
 /// What rolling needs from the roll in progress.
-pub(crate) struct RollContext<'a, 'b, S> {
+pub(crate) struct RollContext<'a, S> {
     pub unit: &'a Unit,
     pub source: &'a mut S,
-    pub budget: &'a mut Budget<'b>,
+    pub budget: &'a mut Budget,
 }
 
-impl<S: DiceSource> RollContext<'_, '_, S> {
+impl<S: DiceSource> RollContext<'_, S> {
     /// Pays for and draws one more die.
     #[inline]
-    fn extra(&mut self, die: Die<'_>) -> Result<f64, Error> {
+    fn extra(&mut self, die: Die<'_>) -> Result<f64> {
         self.budget.spend_dice(1)?;
         Ok(die.shape.face(draw(self.source, die)?))
     }
@@ -104,14 +104,14 @@ impl Roller {
         &mut self,
         id: PoolId,
         mut next: impl FnMut() -> f64,
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<f64, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<f64> {
         // Numbered dice that are only added up need not be stored, unless they are shown. That halves
         // the time of a deep recursion, which tuned code cannot take.
         let (pool, texts) = (&rolling.unit.pools[id.index()].dice, &rolling.unit.texts);
         if !TRACE && pool.faces.is_none() && pool.modifiers.is_empty() {
             let (count, shape) =
-                pool.resolve(&mut next, rolling.budget.limits, &mut self.modifiers)?;
+                pool.resolve(&mut next, &rolling.budget.limits, &mut self.modifiers)?;
             rolling.budget.spend_dice(count)?;
             let add = |total: f64, _| {
                 Ok(total + f64::from(draw(rolling.source, Die { shape, texts })?) + 1.0)
@@ -132,11 +132,12 @@ impl Roller {
         &mut self,
         id: PoolId,
         mut next: impl FnMut() -> f64,
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<(), Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<()> {
         let unit = rolling.unit;
         let pool = &unit.pools[id.index()].dice;
-        let (count, shape) = pool.resolve(&mut next, rolling.budget.limits, &mut self.modifiers)?;
+        let (count, shape) =
+            pool.resolve(&mut next, &rolling.budget.limits, &mut self.modifiers)?;
         rolling.budget.spend_dice(count)?;
         rolling.budget.spend_steps(self.modifiers.len() as u64)?;
         rolling.budget.check_ends(count, shape, &self.modifiers)?;
@@ -161,8 +162,8 @@ impl Roller {
         start: usize,
         modifiers: &[Modifier<f64>],
         die: Die<'_>,
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<f64, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<f64> {
         let shape = die.shape;
         for pass in passes(modifiers) {
             let dice = &mut self.dice[start..];
@@ -207,8 +208,8 @@ impl Roller {
         start: usize,
         mode: ExplodeMode,
         matches: impl Fn(f64) -> bool,
-        mut extra: impl FnMut() -> Result<f64, Error>,
-    ) -> Result<(), Error> {
+        mut extra: impl FnMut() -> Result<f64>,
+    ) -> Result<()> {
         self.spare.clear();
         self.spare.extend(self.dice.drain(start..));
         for &parent in &self.spare {
@@ -251,8 +252,8 @@ impl Roller {
         start: usize,
         retry: Retry,
         matches: impl Fn(f64) -> bool,
-        mut extra: impl FnMut() -> Result<f64, Error>,
-    ) -> Result<(), Error> {
+        mut extra: impl FnMut() -> Result<f64>,
+    ) -> Result<()> {
         for rolled in self.dice[start..].iter_mut().filter(|die| die.is_kept()) {
             while matches(rolled.value) {
                 replace::<TRACE>(rolled, extra()?, &mut self.replaced);
@@ -270,8 +271,8 @@ impl Roller {
         retry: Retry,
         trigger: Trigger<'_>,
         die: Die<'_>,
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<(), Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<()> {
         // The faces that would be rerolled. Once that is all of them, no reroll can succeed.
         let mut taken = 0;
         let dice = &mut self.dice[start..];
@@ -305,8 +306,8 @@ impl Roller {
         id: GroupId,
         mut next: impl FnMut() -> f64,
         unit: &Unit,
-        budget: &mut Budget<'_>,
-    ) -> Result<(), Error> {
+        budget: &mut Budget,
+    ) -> Result<()> {
         let group = &unit.groups[id.index()].dice;
         if group.totals() > 0 {
             budget.spend_steps(cost::TOTAL_IN_GROUP * group.totals() as u64)?;

@@ -5,7 +5,7 @@
 
 use super::number::{Arithmetic, Number};
 use super::value::Value;
-use crate::Error;
+use crate::Result;
 
 /// One step of a sum, in postfix order.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,10 +102,7 @@ pub fn postfix<'a>(pieces: impl IntoIterator<Item = Option<&'a str>>) -> Option<
 }
 
 /// The value of a template whose holes are filled. `pay` is told the length of any sum beforehand.
-pub fn calculate(
-    pieces: &[Value],
-    pay: impl FnOnce(usize) -> Result<(), Error>,
-) -> Result<Value, Error> {
+pub fn calculate(pieces: &[Value], pay: impl FnOnce(usize) -> Result<()>) -> Result<Value> {
     let joined = Value::join(pieces);
     let Value::Text(text) = &joined else { return Ok(joined) };
     let in_sum = |c: char| c.is_ascii_digit() || c.is_whitespace() || ".+-*/%()".contains(c);
@@ -121,7 +118,7 @@ pub fn calculate(
     }
 }
 
-fn evaluate(terms: &[Term<'_>]) -> Result<Number, Error> {
+fn evaluate(terms: &[Term<'_>]) -> Result<Number> {
     let mut stack: Vec<Number> = Vec::new();
     for term in terms {
         let number = match *term {

@@ -13,14 +13,14 @@ use crate::base::limits::Budget;
 use crate::bytecode::FunctionId;
 use crate::cost::dynamic as price;
 use crate::dynamic::{RunContext, Runner, Stop};
-use crate::{DiceSource, Error};
+use crate::{DiceSource, Error, Result};
 
 pub(super) struct Dispatch<'a, S> {
     pub turn: Turn<'a>,
     pub intake: &'a Intake,
     pub runner: &'a mut Runner<Value>,
     pub source: &'a mut S,
-    pub budget: Budget<'a>,
+    pub budget: Budget,
 }
 
 impl<S: DiceSource> Dispatch<'_, S> {
@@ -35,7 +35,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         self.turn.log
     }
 
-    fn everything(&mut self, appeared: &[usize]) -> Result<(), Error> {
+    fn everything(&mut self, appeared: &[usize]) -> Result<()> {
         // A wait that begins in this event cannot also end in it, or `wait 0` would never yield.
         let last_due = (self.turn.state.clock, self.turn.state.waits_begun);
         for &at in appeared {
@@ -64,13 +64,13 @@ impl<S: DiceSource> Dispatch<'_, S> {
         self.cue(Cue::Rule(trigger), Holder::Nobody, None)
     }
 
-    fn rows(&mut self, trigger: TriggerId, subject: Option<usize>) -> Result<(), Error> {
+    fn rows(&mut self, trigger: TriggerId, subject: Option<usize>) -> Result<()> {
         let rows = |owner| Cue::Row(owner, trigger);
         subject.map(|subject| self.subjects_own(subject, rows)).transpose()?;
         self.instances(Some(Cue::Counter(trigger)), rows, subject)
     }
 
-    fn subjects_own(&mut self, subject: usize, cue: impl Fn(OwnerId) -> Cue) -> Result<(), Error> {
+    fn subjects_own(&mut self, subject: usize, cue: impl Fn(OwnerId) -> Cue) -> Result<()> {
         let intake = self.intake;
         for &owner in intake.subjects[subject].owners.iter().filter(|_| intake.only.is_none()) {
             self.cue(cue(owner), Holder::Subject(subject, owner), Some(subject))?;
@@ -84,7 +84,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         shared: Option<Cue>,
         cue: impl Fn(OwnerId) -> Cue,
         subject: Option<usize>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let all = 0..self.turn.state.instances.entries.len();
         let places = self.intake.only.map_or(all, |only| only..only + 1);
         self.budget.spend_steps(places.len() as u64)?;
@@ -100,7 +100,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
     }
 
     /// Runs each listener of a cue, and after each the receivers of its signals.
-    fn cue(&mut self, cue: Cue, holder: Holder, subject: Option<usize>) -> Result<(), Error> {
+    fn cue(&mut self, cue: Cue, holder: Holder, subject: Option<usize>) -> Result<()> {
         let Intake { occasion, player, .. } = self.intake;
         self.budget.spend_steps(1)?;
         for &function in self.turn.program.listeners(cue) {
@@ -111,7 +111,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         Ok(())
     }
 
-    fn deliver_signals(&mut self) -> Result<(), Error> {
+    fn deliver_signals(&mut self) -> Result<()> {
         while let Some(sent) = self.turn.signals.pop_front() {
             (self.turn.holder, self.turn.subject) = (Holder::Nobody, None);
             for &function in self.turn.program.listeners(Cue::Signal(sent.signal)) {
@@ -126,7 +126,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         function: FunctionId,
         occasion: &Occasion,
         player: &Option<Name>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let context = &mut self.turn.context;
         context.occasion.clone_from(occasion);
         context.locals.clear();
@@ -135,7 +135,7 @@ impl<S: DiceSource> Dispatch<'_, S> {
         self.drive(|runner, run| runner.call(function, [], run))
     }
 
-    fn resume(&mut self, Suspended { context, frames }: Suspended) -> Result<(), Error> {
+    fn resume(&mut self, Suspended { context, frames }: Suspended) -> Result<()> {
         (self.turn.context, self.turn.holder, self.turn.subject) = (context, Holder::Nobody, None);
         self.drive(|runner, run| runner.resume(frames, run))?;
         self.deliver_signals()
@@ -143,11 +143,8 @@ impl<S: DiceSource> Dispatch<'_, S> {
 
     fn drive(
         &mut self,
-        go: impl FnOnce(
-            &mut Runner<Value>,
-            &mut RunContext<'_, '_, Turn<'_>, S>,
-        ) -> Result<Stop<Value>, Error>,
-    ) -> Result<(), Error> {
+        go: impl FnOnce(&mut Runner<Value>, &mut RunContext<'_, Turn<'_>, S>) -> Result<Stop<Value>>,
+    ) -> Result<()> {
         let Self { turn, runner, source, budget, .. } = self;
         budget.spend_steps(price::RUN)?;
         turn.targets = Value::Empty;

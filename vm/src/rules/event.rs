@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::Error;
 use crate::base::number::in_range;
+use crate::{Error, Result};
 
 /// A value that passes between a host and its rules, shaped as JSON is.
 ///
@@ -93,7 +93,7 @@ impl Event {
     ///
     /// # Errors
     /// `bad-event` for anything but one JSON object.
-    pub fn from_json(json: &str) -> Result<Self, Error> {
+    pub fn from_json(json: &str) -> Result<Self> {
         let problem = match serde_json::from_str(json) {
             Ok(Json(Some(Data::Record(keys)))) => return Ok(Self { keys }),
             Ok(_) => "the event is not a JSON object".to_owned(),

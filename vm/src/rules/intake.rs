@@ -15,7 +15,7 @@ use super::state::{
 use super::types::{Misfit, Scalar, Type, coordinates, position};
 use super::value::Value;
 use crate::base::message::{did_you_mean, listed, quoted};
-use crate::{Error, Limits};
+use crate::{Error, Limits, Result};
 
 /// Names are compared and copied without being paid for, so they are kept short.
 const LONGEST_NAME: usize = 1024;
@@ -75,7 +75,7 @@ impl Intake {
         program: &CompiledRules,
         state: &State,
         limits: &Limits,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         const KEYS: [&str; 9] =
             ["event", "player", "data", "subjects", "only", "set", "players", "owners", "time"];
         let [trigger, player, data, subjects, only, set, players, owners, time] =
@@ -178,7 +178,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn trigger(&self, given: &Data) -> Result<TriggerId, Error> {
+    fn trigger(&self, given: &Data) -> Result<TriggerId> {
         let name = name(given, "event")?;
         self.program.triggers.get(&*name).copied().ok_or_else(|| {
             let known = self.program.declared.triggers.iter().map(|it| it.name.as_str());
@@ -196,7 +196,7 @@ impl Reader<'_> {
         &mut self,
         prefix: &str,
         fields: impl DoubleEndedIterator<Item = &'d (String, Data)>,
-    ) -> Result<Vec<(String, &'d Data)>, Error> {
+    ) -> Result<Vec<(String, &'d Data)>> {
         let (mut unread, mut found) = (Vec::new(), Vec::new());
         for (name, data) in fields.rev() {
             unread.push((self.dotted(prefix, name)?, data));
@@ -218,7 +218,7 @@ impl Reader<'_> {
         }
     }
 
-    fn dotted(&mut self, prefix: &str, name: &str) -> Result<String, Error> {
+    fn dotted(&mut self, prefix: &str, name: &str) -> Result<String> {
         let name =
             short(if prefix.is_empty() { name.to_owned() } else { format!("{prefix}.{name}") })?;
         self.spelt += name.len();
@@ -243,7 +243,7 @@ impl Reader<'_> {
         &mut self,
         prefix: &str,
         given: impl DoubleEndedIterator<Item = &'d (String, Data)>,
-    ) -> Result<Vec<Binding>, Error> {
+    ) -> Result<Vec<Binding>> {
         let mut fields = Vec::new();
         for (name, data) in self.flatten(prefix, given)? {
             let (id, kind) = self.field(&name).ok_or_else(|| self.unknown_field(&name))?;
@@ -263,7 +263,7 @@ impl Reader<'_> {
         unknown("unknown-field", message, name, known)
     }
 
-    fn typed(&mut self, name: &str, kind: Type, data: &Data) -> Result<Value, Error> {
+    fn typed(&mut self, name: &str, kind: Type, data: &Data) -> Result<Value> {
         let fitted = self.program.fit(name, kind, value(data, name)?)?.strictly()?;
         if self.intake.warnings.len() < MOST_WARNINGS {
             self.intake.warnings.extend(fitted.complaint);
@@ -271,7 +271,7 @@ impl Reader<'_> {
         Ok(fitted.value)
     }
 
-    fn subject(&mut self, given: &Data) -> Result<Subject, Error> {
+    fn subject(&mut self, given: &Data) -> Result<Subject> {
         let given = record(given, "subjects")?;
         let key = |wanted: &str| value_of(given, wanted);
         let id = key("id").map(|id| name(id, "id")).transpose()?;
@@ -291,7 +291,7 @@ impl Reader<'_> {
         Ok(Subject { id, owners, fields: fields.into() })
     }
 
-    fn writes(&mut self, given: &Data) -> Result<(), Error> {
+    fn writes(&mut self, given: &Data) -> Result<()> {
         let program = self.program;
         for (name, data) in self.flatten("", record(given, "set")?.iter())? {
             let variable = program.variables.ids.get(&name).map(|&id| program.variable(id));
@@ -333,7 +333,7 @@ fn keys<'d, const N: usize>(
     given: &'d [(String, Data)],
     allowed: [&str; N],
     whose: &str,
-) -> Result<[Option<&'d Data>; N], Error> {
+) -> Result<[Option<&'d Data>; N]> {
     let mut found = [None; N];
     for (key, data) in given {
         let place = allowed.iter().position(|it| it == key).ok_or_else(|| {
@@ -347,7 +347,7 @@ fn keys<'d, const N: usize>(
     Ok(found)
 }
 
-fn record<'d>(given: &'d Data, key: &str) -> Result<&'d [(String, Data)], Error> {
+fn record<'d>(given: &'d Data, key: &str) -> Result<&'d [(String, Data)]> {
     match given {
         Data::Record(fields) => Ok(fields),
         _ => Err(invalid(format!("`{key}` needs an object with named values"))),
@@ -362,14 +362,14 @@ fn one_or_many(given: &Data) -> &[Data] {
     if let Data::List(items) = given { items } else { std::slice::from_ref(given) }
 }
 
-fn short(name: String) -> Result<String, Error> {
+fn short(name: String) -> Result<String> {
     if name.len() <= LONGEST_NAME {
         return Ok(name);
     }
     Err(invalid(format!("the name {} is over {LONGEST_NAME} bytes long", quoted(&name))))
 }
 
-fn name(given: &Data, key: &str) -> Result<Name, Error> {
+fn name(given: &Data, key: &str) -> Result<Name> {
     match given {
         Data::Text(text) if !text.is_empty() => Ok(short(text.clone())?.into()),
         Data::Number(number) => Ok(Number::from_f64(*number)?.to_string().into()),
@@ -393,7 +393,7 @@ fn axes(given: &Data) -> Option<[Number; 3]> {
     Some([x?, y?, z?])
 }
 
-fn value(given: &Data, name: &str) -> Result<Value, Error> {
+fn value(given: &Data, name: &str) -> Result<Value> {
     let single = |given: &Data| match given {
         Data::Bool(holds) => Ok(Value::Bool(*holds)),
         Data::Number(number) => Number::from_f64(*number).map(Value::Number),
@@ -410,7 +410,7 @@ fn value(given: &Data, name: &str) -> Result<Value, Error> {
     }
 }
 
-fn clock(given: &Data, now: Number) -> Result<Number, Error> {
+fn clock(given: &Data, now: Number) -> Result<Number> {
     let time = value(given, "time")?.number()?;
     let time =
         time.ok_or_else(|| invalid("`time` needs a number of seconds".to_owned()))?.rounded()?;
@@ -421,7 +421,7 @@ fn clock(given: &Data, now: Number) -> Result<Number, Error> {
         .with_help("`time` counts seconds since the start, not since the last event"))
 }
 
-fn roster(given: &Data) -> Result<Named<Player>, Error> {
+fn roster(given: &Data) -> Result<Named<Player>> {
     let mut roster = Named::default();
     for entry in one_or_many(given) {
         let [called, position, permissions] = match entry {
@@ -446,7 +446,7 @@ fn roster(given: &Data) -> Result<Named<Player>, Error> {
     Ok(roster)
 }
 
-fn instances(given: &Data, program: &CompiledRules) -> Result<Named<Instance>, Error> {
+fn instances(given: &Data, program: &CompiledRules) -> Result<Named<Instance>> {
     let mut instances = Named::default();
     for entry in one_or_many(given) {
         let [id, owner, group, off] =

@@ -48,7 +48,7 @@ pub mod internal {
     use crate::dynamic::Module;
 
     /// Checks a unit's declarations and lowers its code.
-    pub fn rule_set(unit: Verified) -> Result<super::RuleSet, crate::Error> {
+    pub fn rule_set(unit: Verified) -> crate::Result<super::RuleSet> {
         super::RuleSet::new(Module::new(unit, Language::Rules)?)
     }
 }

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::Error;
+use crate::Result;
 use crate::base::number::TOO_LARGE;
 use crate::base::wire::wire_enum;
 
@@ -34,7 +34,7 @@ impl Number {
     pub const ONE: Self = Self { top: 1, bottom: 1 };
 
     /// The quotient, or 0 if the divisor is.
-    pub(super) fn ratio(top: i128, bottom: i128) -> Result<Self, Error> {
+    pub(super) fn ratio(top: i128, bottom: i128) -> Result<Self> {
         if bottom == 0 {
             return Ok(Self::ZERO);
         }
@@ -56,7 +56,7 @@ impl Number {
     }
 
     /// Reads digits with an optional sign and point. The inner error is for a numeral too large.
-    pub fn parse(text: &str) -> Option<Result<Self, Error>> {
+    pub fn parse(text: &str) -> Option<Result<Self>> {
         let text = text.trim();
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (whole, decimals) = unsigned.split_once('.').unwrap_or((unsigned, ""));
@@ -73,7 +73,7 @@ impl Number {
     }
 
     /// A double as people would write it, to three decimals.
-    pub fn from_f64(number: f64) -> Result<Self, Error> {
+    pub fn from_f64(number: f64) -> Result<Self> {
         let number = crate::base::number::checked(number)?;
         if crate::base::number::is_whole(number) {
             return Ok(Self { top: number as i64, bottom: 1 });
@@ -106,7 +106,7 @@ impl Number {
     }
 
     /// The number to three decimals, which is how every value is kept.
-    pub fn rounded(self) -> Result<Self, Error> {
+    pub fn rounded(self) -> Result<Self> {
         if 1000 % self.bottom == 0 { Ok(self) } else { Self::ratio(self.thousandths(), 1000) }
     }
 
@@ -115,7 +115,7 @@ impl Number {
     }
 
     /// The exact result. Dividing by zero gives 0, and a remainder has the sign of `self`.
-    pub fn apply(self, arithmetic: Arithmetic, other: Self) -> Result<Self, Error> {
+    pub fn apply(self, arithmetic: Arithmetic, other: Self) -> Result<Self> {
         let ((a, b), (c, d)) = (self.wide(), other.wide());
         match arithmetic {
             Arithmetic::Add => Self::ratio(a * d + c * b, b * d),
@@ -127,7 +127,7 @@ impl Number {
     }
 
     /// Fixed-point multiplication, rounded toward negative infinity.
-    pub(super) fn scaled(self, factor: Self) -> Result<Self, Error> {
+    pub(super) fn scaled(self, factor: Self) -> Result<Self> {
         let ((a, b), (c, d)) = (self.wide(), factor.wide());
         Self::ratio((a * c).div_euclid(b * d).div_euclid(UNIT_SCALE), 1)
     }

@@ -12,10 +12,10 @@ use super::native::Native;
 use super::number::Number;
 use super::types::{Misfit, Scalar, Type};
 use super::value::Value;
-use crate::Error;
 use crate::base::wire::{Reader, Wire};
 use crate::bytecode::{Constant, FunctionId, Op};
 use crate::dynamic::Module;
+use crate::{Error, Result};
 
 /// Only ever searched, so no output depends on its order.
 type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
@@ -45,7 +45,7 @@ pub(super) struct Variables {
 }
 
 impl CompiledRules {
-    pub fn new(module: Module) -> Result<Self, Error> {
+    pub fn new(module: Module) -> Result<Self> {
         let declared: Declarations = Reader(&module.unit.declarations.0).read_all()?;
         check(&declared, &module).map_err(Error::bad_bytecode)?;
         let variables = |table: &[Variable]| {
@@ -99,7 +99,7 @@ impl CompiledRules {
     }
 
     /// Makes a value fit a type. What does not fit is described as given to `name`.
-    pub fn fit(&self, name: &str, kind: Type, value: Value) -> Result<Fitted, Error> {
+    pub fn fit(&self, name: &str, kind: Type, value: Value) -> Result<Fitted> {
         let (value, misfit) = kind.fit(value, &self.declared.enums)?;
         let is_mistyped = misfit.as_ref().is_some_and(|misfit| !misfit.is_outside_enum());
         let describe = |misfit: Misfit| misfit.describe(name, &self.declared.enums);
@@ -115,7 +115,7 @@ pub(super) struct Fitted {
 
 impl Fitted {
     /// Refuses a value of the wrong type, as is done with all that comes from outside.
-    pub fn strictly(self) -> Result<Self, Error> {
+    pub fn strictly(self) -> Result<Self> {
         match self.complaint {
             Some(complaint) if self.is_mistyped => Err(complaint),
             _ => Ok(self),
@@ -135,7 +135,7 @@ pub fn likeness(name: &str) -> String {
 fn index<'a, Id>(
     names: impl IntoIterator<Item = &'a String>,
     id: fn(usize) -> Id,
-) -> Result<Map<String, Id>, Error> {
+) -> Result<Map<String, Id>> {
     let mut ids = Map::default();
     for (at, name) in names.into_iter().enumerate() {
         if ids.insert(name.clone(), id(at)).is_some() {
@@ -145,7 +145,7 @@ fn index<'a, Id>(
     Ok(ids)
 }
 
-fn initial(shape: &Shape, declared: &Declarations) -> Result<Value, Error> {
+fn initial(shape: &Shape, declared: &Declarations) -> Result<Value> {
     let mut items = shape.init.iter().map(|text| Value::new(text));
     let value =
         if shape.kind.is_list { Value::list(items) } else { items.next().unwrap_or_default() };
@@ -153,7 +153,7 @@ fn initial(shape: &Shape, declared: &Declarations) -> Result<Value, Error> {
     Ok(fitted)
 }
 
-fn constants(module: &Module) -> Result<Vec<Value>, Error> {
+fn constants(module: &Module) -> Result<Vec<Value>> {
     // Any number of constants may name one long text, so they share its value.
     let mut texts = Map::default();
     let value = |constant: &Constant| {

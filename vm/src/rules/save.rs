@@ -20,7 +20,7 @@ use super::value::Value;
 use crate::base::message::quoted;
 use crate::bytecode::Op;
 use crate::dynamic::SavedFrame;
-use crate::{Error, Seeded};
+use crate::{Error, Result, Seeded};
 
 const FORMAT: &str = "rollvm-save";
 const VERSION: u32 = 1;
@@ -211,7 +211,7 @@ fn damaged(how: impl std::fmt::Display) -> Error {
 }
 
 /// Checks the envelope and returns the world within.
-fn open(bytes: &[u8]) -> Result<SavedWorld, Error> {
+fn open(bytes: &[u8]) -> Result<SavedWorld> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let heading = match serde_json::from_slice::<Heading>(bytes) {
         Ok(heading) if heading.format == FORMAT => heading,
@@ -230,7 +230,7 @@ fn open(bytes: &[u8]) -> Result<SavedWorld, Error> {
     Ok(file.world)
 }
 
-pub(super) fn read(program: &CompiledRules, bytes: &[u8]) -> Result<(State, Seeded), Error> {
+pub(super) fn read(program: &CompiledRules, bytes: &[u8]) -> Result<(State, Seeded)> {
     let saved = open(bytes)?;
     if !saved.waiting.is_empty() && saved.program != fingerprint(program) {
         let message = "the save has runs waiting in a different version of these rules";
@@ -278,7 +278,7 @@ pub(super) fn read(program: &CompiledRules, bytes: &[u8]) -> Result<(State, Seed
     Ok((state, dice(&saved.random).ok_or_else(|| damaged("its random state is not one"))?))
 }
 
-fn time(text: &str) -> Result<Number, Error> {
+fn time(text: &str) -> Result<Number> {
     let time = Number::parse(text).and_then(|time| time.and_then(Number::rounded).ok());
     time.filter(|&time| time >= Number::ZERO).ok_or_else(|| damaged("a time is not one"))
 }
@@ -294,7 +294,7 @@ fn load_store(
     program: &CompiledRules,
     index: &Variables,
     table: &[Variable],
-) -> Result<Store, Error> {
+) -> Result<Store> {
     let mut store = Store::default();
     for (name, value) in saved {
         let (key, mut value) = (index.key(name), Value::from(value));
@@ -315,7 +315,7 @@ fn load_store(
     Ok(store)
 }
 
-fn load_run(saved: &SavedRun, program: &CompiledRules) -> Result<Suspended, Error> {
+fn load_run(saved: &SavedRun, program: &CompiledRules) -> Result<Suspended> {
     let named = |values: &[(u32, SavedValue)]| -> Vec<Binding> {
         values
             .iter()

@@ -9,7 +9,7 @@ use super::program::Variables;
 use super::value::Value;
 use crate::bytecode::FunctionId;
 use crate::dynamic::SavedFrame;
-use crate::{Error, Limits};
+use crate::{Error, Limits, Result};
 
 /// What any entry of a table is taken to cost, beyond its text.
 pub(super) const ENTRY_BYTES: usize = 64;
@@ -47,7 +47,7 @@ impl State {
     }
 
     /// Checks that there is room for this many more bytes.
-    pub fn has_room(&self, more: usize, limits: &Limits) -> Result<(), Error> {
+    pub fn has_room(&self, more: usize, limits: &Limits) -> Result<()> {
         if self.bytes.saturating_add(more) <= limits.memory_bytes {
             return Ok(());
         }

@@ -2,9 +2,9 @@
 
 use super::number::Number;
 use super::value::Value;
-use crate::Error;
 use crate::base::message::quoted;
 use crate::base::wire::{ids, wire_fields, wire_variants};
+use crate::{Error, Result};
 
 ids! {
     /// An enum of a rule set.
@@ -83,7 +83,7 @@ impl Type {
 
     /// The value as this type keeps it, with the first misfit. That becomes 0 where a number is
     /// wanted, and is otherwise kept.
-    pub fn fit(self, value: Value, enums: &[Enum]) -> Result<(Value, Option<Misfit>), Error> {
+    pub fn fit(self, value: Value, enums: &[Enum]) -> Result<(Value, Option<Misfit>)> {
         let mut misfit = None;
         let mut fit = |value: Value| {
             let fitted = self.scalar.fit(&value, enums)?;
@@ -94,7 +94,7 @@ impl Type {
         };
         let fitted = match self.is_list {
             true => Value::list(
-                value.items().iter().cloned().map(&mut fit).collect::<Result<Vec<_>, Error>>()?,
+                value.items().iter().cloned().map(&mut fit).collect::<Result<Vec<_>>>()?,
             ),
             false => fit(value)?,
         };
@@ -103,7 +103,7 @@ impl Type {
 }
 
 impl Scalar {
-    fn fit(self, value: &Value, enums: &[Enum]) -> Result<Option<Value>, Error> {
+    fn fit(self, value: &Value, enums: &[Enum]) -> Result<Option<Value>> {
         Ok(match self {
             Self::Text => Some(value.clone()),
             Self::Bool => matches!(value, Value::Bool(_)).then(|| value.clone()),

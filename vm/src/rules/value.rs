@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::number::{Arithmetic, Number};
-use crate::Error;
+use crate::Result;
 use crate::base::wire::wire_enum;
 
 /// What separates the items of a list that is written as text.
@@ -80,7 +80,7 @@ impl Value {
     }
 
     /// The number that it spells, if any. A numeral that is too large is an error.
-    pub fn number(&self) -> Result<Option<Number>, Error> {
+    pub fn number(&self) -> Result<Option<Number>> {
         match self {
             Self::Number(number) => Ok(Some(*number)),
             Self::Empty | Self::Bool(_) => Ok(None),
@@ -89,7 +89,7 @@ impl Value {
     }
 
     /// The value in arithmetic, where anything but a number counts as 0.
-    pub(super) fn amount(&self) -> Result<Number, Error> {
+    pub(super) fn amount(&self) -> Result<Number> {
         Ok(self.number()?.unwrap_or_default())
     }
 
@@ -151,7 +151,7 @@ wire_enum! {
 }
 
 impl Comparison {
-    pub fn holds(self, left: &Value, right: &Value) -> Result<bool, Error> {
+    pub fn holds(self, left: &Value, right: &Value) -> Result<bool> {
         let ordered = |test: fn(&Number, &Number) -> bool| {
             Ok(left.number()?.zip(right.number()?).is_some_and(|(a, b)| test(&a, &b)))
         };
@@ -180,7 +180,7 @@ wire_enum! {
 
 impl Change {
     /// The variable's next value.
-    pub(super) fn apply(self, current: &Value, value: &Value) -> Result<Value, Error> {
+    pub(super) fn apply(self, current: &Value, value: &Value) -> Result<Value> {
         let calculate = |arithmetic| current.amount()?.apply(arithmetic, value.amount()?);
         let number = match self {
             Self::Set => return Ok(value.clone()),

@@ -14,7 +14,7 @@ use super::{Event, Output, save};
 use crate::base::limits::Budget;
 use crate::bytecode::Language;
 use crate::dynamic::{Module, Runner};
-use crate::{DiceSource, Error, Limits, Seeded};
+use crate::{DiceSource, Limits, Result, Seeded};
 
 /// Compiled rules and sheets. It is immutable, `Send + Sync` and cheap to clone.
 ///
@@ -29,7 +29,7 @@ use crate::{DiceSource, Error, Limits, Seeded};
 pub struct RuleSet(Arc<CompiledRules>);
 
 impl RuleSet {
-    pub(super) fn new(module: Module) -> Result<Self, Error> {
+    pub(super) fn new(module: Module) -> Result<Self> {
         CompiledRules::new(module).map(|program| Self(Arc::new(program)))
     }
 
@@ -37,7 +37,7 @@ impl RuleSet {
     ///
     /// # Errors
     /// Those of [`Library::from_bytes`](crate::Library::from_bytes).
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::new(Module::from_bytes(bytes, Language::Rules)?)
     }
 
@@ -118,7 +118,7 @@ impl World {
     /// # Errors
     /// `damaged-save` or `newer-version`; or `rules-changed` if the rules are not those that were
     /// saved, and either a run is waiting or a number no longer fits its variable.
-    pub fn load(rules: &RuleSet, save: &[u8]) -> Result<Self, Error> {
+    pub fn load(rules: &RuleSet, save: &[u8]) -> Result<Self> {
         save::read(&rules.0, save).map(|(state, dice)| Self::resumed(rules, state, dice))
     }
 
@@ -139,7 +139,7 @@ impl World {
     ///
     /// # Errors
     /// An event that does not fit the declarations is refused, and changes nothing.
-    pub fn fire(&mut self, event: &Event) -> Result<Vec<Output>, Error> {
+    pub fn fire(&mut self, event: &Event) -> Result<Vec<Output>> {
         let mut dice = self.dice.clone();
         let log = self.fire_with(event, &mut dice);
         self.dice = dice;
@@ -151,7 +151,7 @@ impl World {
         &mut self,
         event: &Event,
         source: &mut impl DiceSource,
-    ) -> Result<Vec<Output>, Error> {
+    ) -> Result<Vec<Output>> {
         let Self { rules: RuleSet(program), state, limits, runner, .. } = self;
         let mut intake = Intake::read(event, program, state, limits)?;
         let appeared = intake.apply(program, state);

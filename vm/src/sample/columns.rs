@@ -9,7 +9,7 @@ use super::strategy::Strategy;
 use super::worker::{Made, Worker};
 use super::{Engine, SamplerOptions};
 use crate::base::message::{counted, quoted};
-use crate::{Error, Inputs, Program};
+use crate::{Error, Inputs, Program, Result};
 
 /// Rolls once for each of many entities, whose stats come as a column for each input.
 ///
@@ -32,12 +32,7 @@ pub struct ColumnSampler {
 
 impl ColumnSampler {
     /// A sampler that takes these inputs from columns, and the others from `inputs`.
-    pub fn new(
-        program: &Program,
-        inputs: &Inputs,
-        columns: &[&str],
-        seed: u64,
-    ) -> Result<Self, Error> {
+    pub fn new(program: &Program, inputs: &Inputs, columns: &[&str], seed: u64) -> Result<Self> {
         Self::with_options(program, inputs, columns, seed, &SamplerOptions::default())
     }
 
@@ -48,7 +43,7 @@ impl ColumnSampler {
         columns: &[&str],
         seed: u64,
         options: &SamplerOptions,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         program.expect_number()?;
         let mut open = Vec::new();
         for name in columns {
@@ -81,7 +76,7 @@ impl ColumnSampler {
     /// # Errors
     /// `wrong-columns` if they do not fit. For a row whose input is no valid number or whose roll
     /// fails, [`Error::sample`] is its index, and the rows before it have been written.
-    pub fn fill(&mut self, columns: &[&[f64]], out: &mut [f64]) -> Result<(), Error> {
+    pub fn fill(&mut self, columns: &[&[f64]], out: &mut [f64]) -> Result<()> {
         if columns.len() != self.inputs.len()
             || columns.iter().any(|column| column.len() != out.len())
         {

@@ -13,7 +13,7 @@ use super::{BLOCK, CHUNK, Engine, Sampler};
 use crate::base::number;
 use crate::base::value::Kind;
 use crate::stats::Summary;
-use crate::{Distribution, Error};
+use crate::{Distribution, Error, Result};
 
 /// The cells that one thread's counters may have between them: 2 MiB.
 const THREAD_CELLS: usize = 1 << 17;
@@ -68,7 +68,7 @@ impl Sampler {
     ///
     /// # Errors
     /// The fault of the lowest failing sample.
-    pub fn histogram(&self, samples: u64) -> Result<Histogram, Error> {
+    pub fn histogram(&self, samples: u64) -> Result<Histogram> {
         self.histogram_with(samples, 1, |_| true)
     }
 
@@ -81,7 +81,7 @@ impl Sampler {
         samples: u64,
         threads: usize,
         progress: impl Fn(u64) -> bool + Sync,
-    ) -> Result<Histogram, Error> {
+    ) -> Result<Histogram> {
         number::checked(samples as f64)?;
         let results = &self.strategy.subject.program.unit().results;
         let limit = self.strategy.subject.limits.outcomes;

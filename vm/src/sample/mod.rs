@@ -19,7 +19,7 @@ pub use self::columns::ColumnSampler;
 pub use self::histogram::Histogram;
 pub(crate) use self::strategy::Strategy;
 use self::worker::{Made, Worker};
-use crate::{Error, Inputs, Limits, Program};
+use crate::{Error, Inputs, Limits, Program, Result};
 
 /// How many samples are made together.
 const BLOCK: usize = 256;
@@ -105,7 +105,7 @@ pub struct Sampler {
 
 impl Sampler {
     /// A sampler with the default options. Building it takes up to a few milliseconds.
-    pub fn new(program: &Program, inputs: &Inputs, seed: u64) -> Result<Self, Error> {
+    pub fn new(program: &Program, inputs: &Inputs, seed: u64) -> Result<Self> {
         Self::with_options(program, inputs, seed, &SamplerOptions::default())
     }
 
@@ -115,7 +115,7 @@ impl Sampler {
         inputs: &Inputs,
         seed: u64,
         options: &SamplerOptions,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (strategy, level) =
             (Strategy::new(program, &inputs.bind(program, &[])?, options), Level::new());
         let worker = Worker::new(&strategy, seed, level);
@@ -140,7 +140,7 @@ impl Sampler {
     /// # Errors
     /// `text-result`, or the fault of a roll, with [`Error::sample`]. The sampler then goes on.
     #[inline]
-    pub fn sample(&mut self) -> Result<f64, Error> {
+    pub fn sample(&mut self) -> Result<f64> {
         if self.next >= BLOCK {
             self.refill(1)?;
         }
@@ -152,7 +152,7 @@ impl Sampler {
     ///
     /// # Errors
     /// As [`sample`](Self::sample). The samples before the failing one have been written.
-    pub fn fill(&mut self, mut out: &mut [f64]) -> Result<(), Error> {
+    pub fn fill(&mut self, mut out: &mut [f64]) -> Result<()> {
         while !out.is_empty() {
             let mut written = (BLOCK - self.next).min(out.len());
             out[..written].copy_from_slice(&self.buffer[self.next..][..written]);
@@ -171,7 +171,7 @@ impl Sampler {
 
     /// Puts at least one sample in the buffer, flush with its end.
     #[inline(never)]
-    fn refill(&mut self, wanted: usize) -> Result<(), Error> {
+    fn refill(&mut self, wanted: usize) -> Result<()> {
         self.strategy.subject.program.expect_number()?;
         if self.worker.fill_blocks(&self.strategy, std::slice::from_mut(&mut self.buffer)) == 1 {
             self.next = 0;

@@ -9,8 +9,8 @@ use crate::interp::code::Code;
 use crate::interp::roads::{Finished, Order, Roads};
 use crate::ir::Declined;
 use crate::ir::graph::Goal;
-use crate::odds::{self, Meter, Table};
-use crate::{Error, Limits, Program, Seeded};
+use crate::odds::{self, Meter, Problem, Table};
+use crate::{Limits, Program, Result, Seeded};
 
 /// The memory that working out a table may use.
 const TABLE_BYTES: u64 = 8 << 20;
@@ -37,7 +37,7 @@ impl Subject {
         roads: &mut Roads,
         globals: &[f64],
         source: &mut Seeded,
-    ) -> Result<Finished, Error> {
+    ) -> Result<Finished> {
         let unit = self.program.unit();
         let goal = if unit.results.len() == 1 { Goal::FirstResult } else { Goal::Results };
         roads.core.machine.reserve(self.code.lowered.routines[0].registers as usize);
@@ -88,12 +88,16 @@ impl<'a> TableMaker<'a> {
         Self { subject, meter: Meter::new(steps).with_bytes(TABLE_BYTES) }
     }
 
+    fn problem(&self) -> Problem<'_> {
+        let Subject { program, code, limits, .. } = self.subject;
+        Problem::new(program.unit(), &code.lowered, limits, &self.meter)
+    }
+
     pub fn of_program(&self) -> Result<DrawTable, Refusal> {
-        let Subject { program, code, globals, limits } = self.subject;
-        if program.unit().results.len() > 1 {
+        if self.subject.program.unit().results.len() > 1 {
             return Err(Refusal::SeveralResults);
         }
-        match odds::of_safe_program(program.unit(), &code.lowered, globals, limits, &self.meter) {
+        match self.problem().of_safe_program(&self.subject.globals) {
             Ok(odds) => self.draw_table(&odds).ok_or(Refusal::CostlyOdds),
             Err(error) if error.code() == odds::TOO_COSTLY => Err(Refusal::CostlyOdds),
             Err(_) => Err(Refusal::CanFail),
@@ -101,15 +105,7 @@ impl<'a> TableMaker<'a> {
     }
 
     pub fn of_pool(&self, pool: PoolId, numbers: &[f64]) -> Option<DrawTable> {
-        let Subject { program, code, limits, .. } = self.subject;
-        self.draw_table(&odds::of_safe_pool(
-            program.unit(),
-            &code.lowered,
-            pool,
-            numbers,
-            limits,
-            &self.meter,
-        )?)
+        self.draw_table(&self.problem().of_safe_pool(pool, numbers)?)
     }
 
     fn draw_table(&self, odds: &Table<f64>) -> Option<DrawTable> {

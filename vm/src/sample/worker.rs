@@ -14,7 +14,7 @@ use super::table::{CellCounts, TableEngine};
 use super::{BLOCK, CHUNK};
 use crate::base::number;
 use crate::interp::roads::Roads;
-use crate::{Error, Seeded};
+use crate::{Error, Result, Seeded};
 
 pub(super) struct Worker {
     seed: u64,
@@ -223,7 +223,7 @@ impl RowRoller {
         row: usize,
         source: &mut Seeded,
         mut write: impl FnMut(usize, f64),
-    ) -> Result<u64, Error> {
+    ) -> Result<u64> {
         for &(input, values) in columns {
             self.globals[strategy.subject.program.unit().inputs[input].global.index()] =
                 number::checked(values[row])?;

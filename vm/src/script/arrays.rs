@@ -6,17 +6,17 @@ use super::heap::{CELL_BYTES, Handle, Heap, VAL_BYTES, Val};
 use super::methods::{METHODS, Method};
 use super::native::check_count;
 use super::work::{Within, Work};
-use crate::Error;
+use crate::Result;
 use crate::cost::dynamic as price;
 
-impl Work<'_, '_> {
-    pub fn new_array(&mut self) -> Result<Val, Error> {
+impl Work<'_> {
+    pub fn new_array(&mut self) -> Result<Val> {
         self.reserve(CELL_BYTES + self.args.len() * VAL_BYTES)?;
         Ok(self.heap.add_array(self.args.clone()))
     }
 
     /// The element that the first two arguments name.
-    pub fn element(&mut self) -> Result<&mut Val, Error> {
+    pub fn element(&mut self) -> Result<&mut Val> {
         let Val::Array(at) = self.args[0] else {
             return Err(self.wrong_type("`[ ]`", "an array", self.args[0]));
         };
@@ -25,20 +25,20 @@ impl Work<'_, '_> {
     }
 
     /// The second argument, as a position in the array or up to `beyond` places after it.
-    fn index(&self, at: Handle, beyond: usize) -> Result<usize, Error> {
+    fn index(&self, at: Handle, beyond: usize) -> Result<usize> {
         let length = self.heap.array(at).len();
         self.position(self.args[1], length + beyond, Within::Array(length))
     }
 
     /// The element for a turn of `for v : array`, or unset after the last.
-    pub fn each(&self, array: Val, index: Val) -> Result<Val, Error> {
+    pub fn each(&self, array: Val, index: Val) -> Result<Val> {
         let Val::Array(at) = array else { return Err(self.wrong_type("`for`", "an array", array)) };
         let item = self.heap.array(at).get(self.whole(index, "`for`")? as usize);
         Ok(item.map_or(Val::Unset, |item| item.or_null()))
     }
 
     /// Calls a method of the array, which is also the first argument.
-    pub fn method(&mut self, method: Method, at: Handle) -> Result<Val, Error> {
+    pub fn method(&mut self, method: Method, at: Handle) -> Result<Val> {
         let (name, (_, count)) = METHODS[method as usize];
         check_count(name, count..=count, self.args.len() - 1)?;
         let length = self.heap.array(at).len();
@@ -60,7 +60,7 @@ impl Work<'_, '_> {
         Ok(Val::Null)
     }
 
-    fn search(&mut self, at: Handle) -> Result<Option<usize>, Error> {
+    fn search(&mut self, at: Handle) -> Result<Option<usize>> {
         for index in 0..self.heap.array(at).len() {
             self.pay(1)?;
             if self.same(self.heap.array(at)[index], self.args[1])? {
@@ -70,7 +70,7 @@ impl Work<'_, '_> {
         Ok(None)
     }
 
-    fn insert(&mut self, at: Handle, index: usize, item: Val) -> Result<(), Error> {
+    fn insert(&mut self, at: Handle, index: usize, item: Val) -> Result<()> {
         let (length, capacity) = (self.heap.array(at).len(), self.heap.array(at).capacity());
         self.pay((length - index) / price::MOVES_PER_STEP)?;
         if length == capacity {
@@ -83,7 +83,7 @@ impl Work<'_, '_> {
         Ok(())
     }
 
-    fn sort(&mut self, at: Handle) -> Result<(), Error> {
+    fn sort(&mut self, at: Handle) -> Result<()> {
         let weight = |item: &Val| match *item {
             Val::Text(text) => 2 + self.heap.text(text).len() / price::BYTES_SORTED_PER_STEP,
             _ => 1,

@@ -17,7 +17,7 @@ use crate::base::message::{did_you_mean, quoted};
 use crate::bytecode::{Constant, FunctionId};
 use crate::cost::dynamic as price;
 use crate::dynamic::{NativeCall, NativeResult, Natives};
-use crate::{DiceSource, Error};
+use crate::{DiceSource, Error, Result};
 
 /// After this many errors the frame ends. Each costs far more than a step to build and to show.
 const MOST_ERRORS: u32 = 1000;
@@ -110,14 +110,14 @@ impl Natives for Frame<'_> {
         is_true(*value, self.heap)
     }
 
-    fn input(&mut self, value: &Val) -> Result<f64, Error> {
+    fn input(&mut self, value: &Val) -> Result<f64> {
         match *value {
             Val::Bool(holds) => Ok(holds.get().into()),
             _ => value.number().ok_or_else(|| Error::bad_bytecode("an input is no number")),
         }
     }
 
-    fn result(&mut self, result: crate::Value<'_>) -> Result<Val, Error> {
+    fn result(&mut self, result: crate::Value<'_>) -> Result<Val> {
         Ok(match result {
             crate::Value::Number(x) if f64::from(x as i32) == x => Val::Int(x as i32),
             crate::Value::Number(x) => (x as f32).into(),
@@ -178,8 +178,8 @@ impl Natives for Frame<'_> {
         &mut self,
         native: u8,
         operand: u32,
-        call: &mut NativeCall<'_, '_, '_, Val, S>,
-    ) -> Result<NativeResult<Val>, Error> {
+        call: &mut NativeCall<'_, '_, Val, S>,
+    ) -> Result<NativeResult<Val>> {
         let work = &mut Work {
             layout: self.layout,
             heap: self.heap,
@@ -196,7 +196,7 @@ impl Natives for Frame<'_> {
         })
     }
 
-    fn recover(&mut self, error: Error) -> Result<(), Error> {
+    fn recover(&mut self, error: Error) -> Result<()> {
         if matches!(error.code(), "too-many-steps" | "too-deep" | "out-of-memory") {
             return Err(error);
         }
@@ -228,12 +228,7 @@ impl From<Val> for Outcome {
 
 impl Outside<'_> {
     /// Runs a native that [`Frame::shortcut`] has declined.
-    fn run(
-        &mut self,
-        native: Native,
-        operand: u32,
-        work: &mut Work<'_, '_>,
-    ) -> Result<Outcome, Error> {
+    fn run(&mut self, native: Native, operand: u32, work: &mut Work<'_>) -> Result<Outcome> {
         let layout = work.layout;
         let name = || &layout.names[operand as usize];
         let first = work.args.first().copied().unwrap_or_default();
@@ -328,7 +323,7 @@ impl Outside<'_> {
 
     /// What the game, or else the language, has for a name that the script does not define.
     #[inline(always)]
-    fn state(&mut self, id: NameId, work: &mut Work<'_, '_>) -> Result<Option<Outcome>, Error> {
+    fn state(&mut self, id: NameId, work: &mut Work<'_>) -> Result<Option<Outcome>> {
         let name = &work.layout.names[id.index()];
         work.pay(name.lower.len() / price::MOVES_PER_STEP)?;
         let is_absent = |value: &Value<'_>| matches!(value, Value::Null) && name.absent.is_some();
@@ -357,12 +352,12 @@ impl Outside<'_> {
     }
 
     /// State, or else a bare word.
-    fn word(&mut self, id: NameId, work: &mut Work<'_, '_>) -> Result<Outcome, Error> {
+    fn word(&mut self, id: NameId, work: &mut Work<'_>) -> Result<Outcome> {
         Ok(self.state(id, work)?.unwrap_or_else(|| self.lasting.spellings[id.index()].into()))
     }
 
     /// The number for a name in a formula.
-    fn input(&mut self, id: NameId, work: &mut Work<'_, '_>) -> Result<Outcome, Error> {
+    fn input(&mut self, id: NameId, work: &mut Work<'_>) -> Result<Outcome> {
         let layout = work.layout;
         let name = || quoted(&layout.names[id.index()].written);
         let found = match work.args[0] {
@@ -384,11 +379,7 @@ impl Outside<'_> {
     }
 
     /// The function that a bare word such as `math.Abs` names, for a script that keeps one in a variable.
-    fn outside_function(
-        &self,
-        value: Val,
-        work: &mut Work<'_, '_>,
-    ) -> Result<Option<NameId>, Error> {
+    fn outside_function(&self, value: Val, work: &mut Work<'_>) -> Result<Option<NameId>> {
         let (Val::Text(_), spellings) = (value, &self.lasting.spellings) else { return Ok(None) };
         work.pay(spellings.len() / price::VALUES_PER_STEP)?;
         let word = spellings.iter().position(|&spelling| spelling == value);
@@ -396,7 +387,7 @@ impl Outside<'_> {
         Ok(word.filter(|&word| is_function(&work.layout.names[word])).map(NameId::new))
     }
 
-    fn call_host(&mut self, name: &Name, work: &mut Work<'_, '_>) -> Result<Val, Error> {
+    fn call_host(&mut self, name: &Name, work: &mut Work<'_>) -> Result<Val> {
         if let Some(native) = name.built_in {
             native.check_count(work.args.len())?;
             return work.built_in(native);
@@ -410,11 +401,7 @@ impl Outside<'_> {
         }
     }
 
-    fn import(
-        &mut self,
-        file: FileId,
-        work: &mut Work<'_, '_>,
-    ) -> Result<NativeResult<Val>, Error> {
+    fn import(&mut self, file: FileId, work: &mut Work<'_>) -> Result<NativeResult<Val>> {
         let Lasting { running, shared, .. } = &mut *self.lasting;
         let this = &mut shared[file.index()];
         work.pay(running.len() / price::VALUES_PER_STEP)?;
@@ -430,12 +417,12 @@ impl Outside<'_> {
         Ok(work.call(work.layout.files[file.index()].body))
     }
 
-    fn concat(&mut self, work: &mut Work<'_, '_>) -> Result<Val, Error> {
+    fn concat(&mut self, work: &mut Work<'_>) -> Result<Val> {
         work.spell_args(&mut self.lasting.scratch)?;
         work.new_text(&self.lasting.scratch)
     }
 
-    fn print(&mut self, origin: Option<Origin>, work: &mut Work<'_, '_>) -> Result<Val, Error> {
+    fn print(&mut self, origin: Option<Origin>, work: &mut Work<'_>) -> Result<Val> {
         let text = output(&mut self.lasting.scratch, 0, work)?;
         let rows = text.contains('\\').then(|| text.replace("\\n", "\n"));
         self.host.print(&Print::new(origin, rows.as_deref().unwrap_or(text)));
@@ -444,11 +431,7 @@ impl Outside<'_> {
 }
 
 /// The arguments as one text, paid for as output together with `more` bytes.
-fn output<'t>(
-    scratch: &'t mut String,
-    more: usize,
-    work: &mut Work<'_, '_>,
-) -> Result<&'t str, Error> {
+fn output<'t>(scratch: &'t mut String, more: usize, work: &mut Work<'_>) -> Result<&'t str> {
     work.spell_args(scratch)?;
     work.pay(price::OUTPUT)?;
     work.pay_to_read(scratch.len() + more)?;
@@ -456,7 +439,7 @@ fn output<'t>(
 }
 
 /// The name of a variable that has no value yet.
-fn unset_variable(this: Val, slot: SlotId, work: &Work<'_, '_>) -> Result<NameId, Error> {
+fn unset_variable(this: Val, slot: SlotId, work: &Work<'_>) -> Result<NameId> {
     let name = match this {
         Val::Object(at) => {
             work.layout.files[work.heap.object(at).file.index()].slots.get(slot.index())
@@ -468,7 +451,7 @@ fn unset_variable(this: Val, slot: SlotId, work: &Work<'_, '_>) -> Result<NameId
 
 /// The error for a call that nobody answers, once the search for a near match is paid for.
 #[cold]
-fn unknown_function(name: &Name, work: &mut Work<'_, '_>) -> Result<Error, Error> {
+fn unknown_function(name: &Name, work: &mut Work<'_>) -> Result<Error> {
     const MOST_CANDIDATES: usize = 256;
     let layout = work.layout;
     work.pay(layout.files.len())?;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::print::Print;
-use crate::Error;
+use crate::{Error, Result};
 
 /// The game that a script plays. Every method has a default, which knows nothing and does nothing.
 ///
@@ -47,7 +47,7 @@ pub trait Host {
     ///
     /// # Errors
     /// An error abandons the statement that made the call, as any other does.
-    fn call(&mut self, call: &Call<'_>) -> Result<Option<Value<'_>>, Error> {
+    fn call(&mut self, call: &Call<'_>) -> Result<Option<Value<'_>>> {
         Ok(None)
     }
 

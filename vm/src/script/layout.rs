@@ -9,10 +9,10 @@ use super::methods::Method;
 use super::names::{self, Absent};
 use super::native::{Native, Operand};
 use super::print::Origin;
-use crate::Error;
 use crate::base::wire::{Reader, ids, wire_fields};
 use crate::bytecode::{FunctionId, Op, Unit};
 use crate::dynamic::Module;
+use crate::{Error, Result};
 
 pub(super) type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
 
@@ -103,7 +103,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(module: Module) -> Result<Self, Error> {
+    pub fn new(module: Module) -> Result<Self> {
         let declarations: Declarations = Reader(&module.unit.declarations.0).read_all()?;
         check(&declarations, &module.unit).map_err(Error::bad_bytecode)?;
         let Declarations { names, files } = declarations;

@@ -3,11 +3,11 @@
 use super::heap::Val;
 use super::native::Native;
 use super::work::{Work, to_int};
-use crate::Error;
+use crate::Result;
 use crate::cost::dynamic as price;
 
-impl Work<'_, '_> {
-    pub fn math(&mut self, native: Native) -> Result<Val, Error> {
+impl Work<'_> {
+    pub fn math(&mut self, native: Native) -> Result<Val> {
         if let Some(&odd) = self.args.iter().find(|arg| arg.number().is_none()) {
             return Err(self.wrong_type(&format!("`{}`", native.spelling()), "a number", odd));
         }

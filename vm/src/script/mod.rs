@@ -50,7 +50,7 @@ pub use self::print::{Color, Origin, Place, Print};
 use crate::base::limits::Budget;
 use crate::bytecode::Language;
 use crate::dynamic::{Module, RunContext, Runner};
-use crate::{DiceSource, Error, Limits, Seeded};
+use crate::{DiceSource, Limits, Result, Seeded};
 
 /// What the compiler needs to build a script. This is not public API.
 #[doc(hidden)]
@@ -59,11 +59,11 @@ pub mod internal {
     pub use super::names::{command, is_namespace, is_numeric_state, is_state};
     pub use super::native::Native;
     pub use super::print::is_marker;
-    use super::{Error, Language, Module, Script};
+    use super::{Language, Module, Result, Script};
     use crate::bytecode::Verified;
 
     /// Checks a script's declarations and lowers its code.
-    pub fn script(unit: Verified) -> Result<Script, Error> {
+    pub fn script(unit: Verified) -> Result<Script> {
         Script::new(Module::new(unit, Language::Script)?)
     }
 
@@ -78,7 +78,7 @@ pub mod internal {
 pub struct Script(Arc<Layout>);
 
 impl Script {
-    fn new(module: Module) -> Result<Self, Error> {
+    fn new(module: Module) -> Result<Self> {
         Ok(Self(Arc::new(Layout::new(module)?)))
     }
 
@@ -94,7 +94,7 @@ impl Script {
     ///
     /// # Errors
     /// If the bytes are damaged, from a newer release, or not a script.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::new(Module::from_bytes(bytes, Language::Script)?)
     }
 
@@ -184,7 +184,7 @@ impl<S: DiceSource> Runtime<S> {
     /// # Errors
     /// If the frame ended early: `too-many-steps`, `too-deep`, `out-of-memory` or `too-many-errors`.
     /// What it had done by then stands, and the next frame can run.
-    pub fn frame(&mut self, host: &mut dyn Host) -> Result<(), Error> {
+    pub fn frame(&mut self, host: &mut dyn Host) -> Result<()> {
         let layout = &*self.script.0;
         let main = self.lasting.begin();
         let run = &mut RunContext {

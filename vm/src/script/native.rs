@@ -197,7 +197,7 @@ impl Native {
     }
 
     /// Checks the count of arguments in a call of a built-in.
-    pub fn check_count(self, given: usize) -> Result<(), crate::Error> {
+    pub fn check_count(self, given: usize) -> crate::Result<()> {
         check_count(self.spelling(), self.arguments(), given)
     }
 }
@@ -206,7 +206,7 @@ pub(super) fn check_count(
     name: &str,
     allowed: RangeInclusive<u32>,
     given: usize,
-) -> Result<(), crate::Error> {
+) -> crate::Result<()> {
     if allowed.contains(&(given as u32)) {
         return Ok(());
     }

@@ -3,11 +3,11 @@
 use super::heap::{Bound, CELL_BYTES, EXTRA_BYTES, Handle, Heap, VAL_BYTES, Val};
 use super::layout::{FileId, Member, MemberKey, Name, SlotId};
 use super::work::Work;
-use crate::Error;
 use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
 use crate::cost::dynamic as price;
 use crate::dynamic::NativeResult;
+use crate::{Error, Result};
 
 /// A variable of an instance. Only hand-made bytecode names one that is not there.
 #[inline(always)]
@@ -23,15 +23,15 @@ pub(super) fn read_only(name: &Name) -> Error {
     Error::new("read-only", message).with_help("declare a variable of your own with `var`")
 }
 
-impl Work<'_, '_> {
-    pub fn new_object(&mut self, file: FileId) -> Result<Val, Error> {
+impl Work<'_> {
+    pub fn new_object(&mut self, file: FileId) -> Result<Val> {
         let slots = self.layout.files[file.index()].slots.len();
         self.reserve(CELL_BYTES + slots * VAL_BYTES)?;
         Ok(self.heap.add_object(file, slots))
     }
 
     /// A function as a value. Its instance must be among the arguments.
-    pub fn bind(&mut self, function: FunctionId, this: Val) -> Result<Val, Error> {
+    pub fn bind(&mut self, function: FunctionId, this: Val) -> Result<Val> {
         self.reserve(CELL_BYTES)?;
         Ok(self.heap.add_function(Bound { function, this }))
     }
@@ -44,7 +44,7 @@ impl Work<'_, '_> {
     }
 
     /// Calls a function value in place of the first argument.
-    pub fn call_value(&mut self, value: Val, name: &Name) -> Result<NativeResult<Val>, Error> {
+    pub fn call_value(&mut self, value: Val, name: &Name) -> Result<NativeResult<Val>> {
         let Val::Function(at) = value else {
             let (name, found) = (quoted(&name.written), self.describe(value));
             return Err(Error::new("not-a-function", format!("{name} is {found}, not a function")));
@@ -55,7 +55,7 @@ impl Work<'_, '_> {
     }
 
     /// Calls a member of the object that is the first argument.
-    pub fn call_member(&mut self, at: Handle, name: &Name) -> Result<NativeResult<Val>, Error> {
+    pub fn call_member(&mut self, at: Handle, name: &Name) -> Result<NativeResult<Val>> {
         if let Some(Member::Function(function)) = self.declared(at, name.key) {
             return Ok(self.call(function));
         }
@@ -81,14 +81,14 @@ impl Work<'_, '_> {
         self.layout.members.get(&(self.heap.object(at).file, key)).copied()
     }
 
-    fn extra(&mut self, at: Handle, key: MemberKey) -> Result<Option<&mut Val>, Error> {
+    fn extra(&mut self, at: Handle, key: MemberKey) -> Result<Option<&mut Val>> {
         self.pay(self.heap.object(at).extras.len() / price::VALUES_PER_STEP)?;
         let extras = &mut self.heap.object_mut(at).extras;
         Ok(extras.iter_mut().find(|(known, _)| *known == key).map(|(_, value)| value))
     }
 
     /// A member of an object that is among the arguments, or unset.
-    pub fn member(&mut self, at: Handle, key: MemberKey) -> Result<Val, Error> {
+    pub fn member(&mut self, at: Handle, key: MemberKey) -> Result<Val> {
         match self.declared(at, key) {
             Some(Member::Variable(slot)) => Ok(self.heap.object(at).slots[slot.index()]),
             Some(Member::Function(function)) => self.bind(function, Val::Object(at)),
@@ -96,7 +96,7 @@ impl Work<'_, '_> {
         }
     }
 
-    pub fn set_member(&mut self, at: Handle, name: &Name, value: Val) -> Result<(), Error> {
+    pub fn set_member(&mut self, at: Handle, name: &Name, value: Val) -> Result<()> {
         match self.declared(at, name.key) {
             Some(Member::Variable(slot)) => self.heap.object_mut(at).slots[slot.index()] = value,
             Some(Member::Function(_)) => {
@@ -119,7 +119,7 @@ impl Work<'_, '_> {
     }
 
     /// The object before a dot.
-    pub fn object(&self, value: Val, name: &Name) -> Result<Handle, Error> {
+    pub fn object(&self, value: Val, name: &Name) -> Result<Handle> {
         match value {
             Val::Object(at) => Ok(at),
             _ => Err(self.wrong_type(&quoted(&format!(".{}", name.member())), "an object", value)),

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::heap::{Heap, Val};
 use super::native::Native;
 use super::work::Work;
-use crate::Error;
+use crate::{Error, Result};
 
 #[inline(always)]
 pub(super) fn is_true(value: Val, heap: &Heap) -> bool {
@@ -50,8 +50,8 @@ pub(super) fn step(now: i32, first: i32, last: i32) -> Val {
     next.filter(within).map_or(Val::Unset, Val::Int)
 }
 
-impl Work<'_, '_> {
-    pub fn arithmetic(&self, op: Native, a: Val, b: Val) -> Result<Val, Error> {
+impl Work<'_> {
+    pub fn arithmetic(&self, op: Native, a: Val, b: Val) -> Result<Val> {
         if let (Val::Int(a), Val::Int(b)) = (a, b) {
             let by_zero = || Error::new("division-by-zero", "division by zero");
             return on_integers(op, a, b).map(Val::Int).ok_or_else(by_zero);
@@ -66,7 +66,7 @@ impl Work<'_, '_> {
         Ok(apply(self.number(a, symbol)? as f32, self.number(b, symbol)? as f32).into())
     }
 
-    pub fn negate(&self, value: Val) -> Result<Val, Error> {
+    pub fn negate(&self, value: Val) -> Result<Val> {
         match value {
             Val::Int(whole) => Ok(Val::Int(whole.wrapping_neg())),
             _ => Ok((-self.number(value, "`-`")? as f32).into()),
@@ -74,7 +74,7 @@ impl Work<'_, '_> {
     }
 
     /// The operator `=`.
-    pub fn matches(&mut self, a: Val, b: Val) -> Result<bool, Error> {
+    pub fn matches(&mut self, a: Val, b: Val) -> Result<bool> {
         let is_plain =
             |value| matches!(value, Val::Bool(_) | Val::Int(_) | Val::Float(_) | Val::Text(_));
         match (a, b) {
@@ -90,7 +90,7 @@ impl Work<'_, '_> {
     }
 
     /// Whether two values are the same one: as `=`, except that text equals only the very same text.
-    pub fn same(&mut self, a: Val, b: Val) -> Result<bool, Error> {
+    pub fn same(&mut self, a: Val, b: Val) -> Result<bool> {
         Ok(match (a, b) {
             (Val::Text(a), Val::Text(b)) => {
                 self.pay_to_read(self.heap.text(a).len().min(self.heap.text(b).len()) / 8)?;
@@ -102,7 +102,7 @@ impl Work<'_, '_> {
         })
     }
 
-    pub fn step(&self, now: Val, first: Val, last: Val) -> Result<Val, Error> {
+    pub fn step(&self, now: Val, first: Val, last: Val) -> Result<Val> {
         let (first, last) = (self.whole(first, "`for`")?, self.whole(last, "`for`")?);
         Ok(if now.is_set() {
             step(self.whole(now, "`for`")?, first, last)

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use super::heap::Val;
 use super::native::Native;
 use super::work::{Within, Work};
-use crate::Error;
 use crate::base::message::quoted;
+use crate::{Error, Result};
 
-impl Work<'_, '_> {
+impl Work<'_> {
     /// Runs a built-in, whose count of arguments has been checked.
-    pub fn built_in(&mut self, native: Native) -> Result<Val, Error> {
-        let run: fn(&mut Self, &str) -> Result<Val, Error> = match native {
+    pub fn built_in(&mut self, native: Native) -> Result<Val> {
+        let run: fn(&mut Self, &str) -> Result<Val> = match native {
             Native::Type => return self.new_text(self.args[0].type_name()),
             Native::Parse => |_, text| parse(text),
             Native::Size => |_, text| Ok(Val::count(text.chars().count())),
@@ -34,7 +34,7 @@ impl Work<'_, '_> {
         run(self, &text)
     }
 
-    fn index_of(&mut self, text: &str) -> Result<Val, Error> {
+    fn index_of(&mut self, text: &str) -> Result<Val> {
         let (part, length) = (self.text(self.args[1])?, text.chars().count());
         let start = match self.args.get(2) {
             // Nothing lies past the end, which is an answer and not a fault.
@@ -49,7 +49,7 @@ impl Work<'_, '_> {
         Ok(found.map_or(Val::Int(-1), Val::count))
     }
 
-    fn sub(&mut self, text: &str) -> Result<Val, Error> {
+    fn sub(&mut self, text: &str) -> Result<Val> {
         let length = text.chars().count();
         let start = self.position(self.args[1], length + 1, Within::Text(length))?;
         let count = self.count_from(start, self.args.get(2), length, Within::Text(length))?;
@@ -64,7 +64,7 @@ impl Work<'_, '_> {
         count: Option<&Val>,
         length: usize,
         within: Within,
-    ) -> Result<usize, Error> {
+    ) -> Result<usize> {
         let Some(&count) = count else { return Ok(length - start) };
         let count = self.whole(count, "a length")?;
         usize::try_from(count).ok().filter(|&count| count <= length - start).ok_or_else(|| {
@@ -73,7 +73,7 @@ impl Work<'_, '_> {
         })
     }
 
-    fn split(&mut self, text: &str) -> Result<Val, Error> {
+    fn split(&mut self, text: &str) -> Result<Val> {
         let (mut separators, mut drops_empty) = (Vec::<Arc<str>>::new(), false);
         for index in 1..self.args.len() {
             match self.args[index] {
@@ -92,7 +92,7 @@ impl Work<'_, '_> {
         self.new_texts(pieces.filter(|piece| !(drops_empty && piece.is_empty())))
     }
 
-    fn join(&mut self, separator: &str) -> Result<Val, Error> {
+    fn join(&mut self, separator: &str) -> Result<Val> {
         let (array, items) = match self.args[1] {
             Val::Array(at) if self.args.len() <= 4 => {
                 let length = self.heap.array(at).len();
@@ -113,7 +113,7 @@ impl Work<'_, '_> {
     }
 
     /// Replaces each `{0}`, `{1}` and so on. Any other brace is text.
-    fn format(&mut self, pattern: &str) -> Result<Val, Error> {
+    fn format(&mut self, pattern: &str) -> Result<Val> {
         let (mut filled, mut pieces) = (String::new(), pattern.split('{'));
         self.append(pieces.next().unwrap_or_default(), &mut filled)?;
         for piece in pieces {
@@ -136,13 +136,13 @@ impl Work<'_, '_> {
         self.new_text(&filled)
     }
 
-    fn capitalize(&mut self, text: &str) -> Result<Val, Error> {
+    fn capitalize(&mut self, text: &str) -> Result<Val> {
         let (first, rest) = text.split_at(offset(text, 1));
         self.new_text(&(first.to_uppercase() + rest))
     }
 
     /// Breaks text into rows of at most a width, at spaces where it can.
-    fn wrap(&mut self, text: &str) -> Result<Val, Error> {
+    fn wrap(&mut self, text: &str) -> Result<Val> {
         let width = self.whole(self.args[1], "a width")?;
         if width < 1 {
             return Err(Error::new("out-of-range", format!("rows cannot be {width} wide")));
@@ -193,7 +193,7 @@ fn offset(text: &str, position: usize) -> usize {
     text.char_indices().nth(position).map_or(text.len(), |(at, _)| at)
 }
 
-fn parse(text: &str) -> Result<Val, Error> {
+fn parse(text: &str) -> Result<Val> {
     text.trim().parse().map(Val::Int).map_err(|_| {
         Error::new("not-a-number", format!("{} is not a whole number of 32 bits", quoted(text)))
     })

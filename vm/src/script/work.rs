@@ -9,35 +9,35 @@ use std::sync::Arc;
 use super::heap::{CELL_BYTES, Heap, VAL_BYTES, Val};
 use super::host::Value;
 use super::layout::Layout;
-use crate::Error;
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
 use crate::cost::dynamic as price;
+use crate::{Error, Result};
 
 /// Arrays inside one another are followed this deep when they are printed or pass to or from the host.
 const DEEPEST_ARRAY: usize = 16;
 
-pub(super) struct Work<'a, 'b> {
+pub(super) struct Work<'a> {
     pub layout: &'a Layout,
     pub heap: &'a mut Heap,
-    pub budget: &'a mut Budget<'b>,
+    pub budget: &'a mut Budget,
     pub registers: &'a [Val],
     pub args: &'a mut Vec<Val>,
 }
 
-impl Work<'_, '_> {
+impl Work<'_> {
     #[inline]
-    pub fn pay(&mut self, steps: usize) -> Result<(), Error> {
+    pub fn pay(&mut self, steps: usize) -> Result<()> {
         self.budget.spend_steps(steps as u64)
     }
 
     #[inline]
-    pub fn pay_to_read(&mut self, bytes: usize) -> Result<(), Error> {
+    pub fn pay_to_read(&mut self, bytes: usize) -> Result<()> {
         self.pay(bytes / price::BYTES_READ_PER_STEP)
     }
 
     /// Makes room for this many more bytes, and pays for filling them.
-    pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+    pub fn reserve(&mut self, bytes: usize) -> Result<()> {
         let limit = self.budget.limits.memory_bytes;
         if self.heap.is_due(bytes, limit) {
             let looked_at = self.heap.collect([self.registers, self.args]);
@@ -47,7 +47,7 @@ impl Work<'_, '_> {
         self.pay(price::ALLOCATION + bytes / price::BYTES_COPIED_PER_STEP)
     }
 
-    fn fits(&self, bytes: usize) -> Result<(), Error> {
+    fn fits(&self, bytes: usize) -> Result<()> {
         let limit = self.budget.limits.memory_bytes;
         if bytes <= limit {
             return Ok(());
@@ -57,16 +57,13 @@ impl Work<'_, '_> {
             .with_help("look for a string or an array that keeps growing, or raise the limit"))
     }
 
-    pub fn new_text(&mut self, text: &str) -> Result<Val, Error> {
+    pub fn new_text(&mut self, text: &str) -> Result<Val> {
         self.reserve(CELL_BYTES + text.len())?;
         Ok(self.heap.add_text(text))
     }
 
     /// A new array of texts. They are walked twice, to learn their size before any is made.
-    pub fn new_texts<'t>(
-        &mut self,
-        texts: impl Iterator<Item = &'t str> + Clone,
-    ) -> Result<Val, Error> {
+    pub fn new_texts<'t>(&mut self, texts: impl Iterator<Item = &'t str> + Clone) -> Result<Val> {
         let (mut bytes, mut count) = (CELL_BYTES, 0);
         for text in texts.clone() {
             self.pay(price::VALUE)?;
@@ -79,23 +76,23 @@ impl Work<'_, '_> {
     }
 
     /// Appends to text that is being built, which is held to the memory limit too.
-    pub fn append(&mut self, text: &str, out: &mut String) -> Result<(), Error> {
+    pub fn append(&mut self, text: &str, out: &mut String) -> Result<()> {
         self.pay_to_append(text.len(), out)?;
         out.push_str(text);
         Ok(())
     }
 
-    fn pay_to_append(&mut self, bytes: usize, out: &str) -> Result<(), Error> {
+    fn pay_to_append(&mut self, bytes: usize, out: &str) -> Result<()> {
         self.fits(out.len() + bytes)?;
         self.pay(1 + bytes / price::BYTES_COPIED_PER_STEP)
     }
 
     /// Appends a value as it prints. An object's `ToString` has had its turn by now.
-    pub fn spell(&mut self, value: Val, out: &mut String) -> Result<(), Error> {
+    pub fn spell(&mut self, value: Val, out: &mut String) -> Result<()> {
         self.spell_within(value, 0, out)
     }
 
-    fn spell_within(&mut self, value: Val, depth: usize, out: &mut String) -> Result<(), Error> {
+    fn spell_within(&mut self, value: Val, depth: usize, out: &mut String) -> Result<()> {
         let layout = self.layout;
         match value {
             Val::Unset | Val::Null => self.spell_small(Value::Null, out),
@@ -127,20 +124,20 @@ impl Work<'_, '_> {
         }
     }
 
-    fn spell_small(&mut self, value: Value<'_>, out: &mut String) -> Result<(), Error> {
+    fn spell_small(&mut self, value: Value<'_>, out: &mut String) -> Result<()> {
         self.fits(out.len())?;
         _ = write!(out, "{value}");
         self.pay(price::VALUE)
     }
 
     /// Replaces `out` with all the arguments as they print.
-    pub fn spell_args(&mut self, out: &mut String) -> Result<(), Error> {
+    pub fn spell_args(&mut self, out: &mut String) -> Result<()> {
         out.clear();
         (0..self.args.len()).try_for_each(|index| self.spell(self.args[index], out))
     }
 
     /// A value as it prints, with one pass over it paid for.
-    pub fn text(&mut self, value: Val) -> Result<Arc<str>, Error> {
+    pub fn text(&mut self, value: Val) -> Result<Arc<str>> {
         let text = if let Val::Text(at) = value {
             Arc::clone(self.heap.text(at))
         } else {
@@ -153,13 +150,13 @@ impl Work<'_, '_> {
     }
 
     /// A number, for `user`.
-    pub fn number(&self, value: Val, user: &str) -> Result<f64, Error> {
+    pub fn number(&self, value: Val, user: &str) -> Result<f64> {
         value.number().ok_or_else(|| self.wrong_type(user, "a number", value))
     }
 
     /// A position or a count, for `user`. A float loses its fraction.
     #[inline]
-    pub fn whole(&self, value: Val, user: &str) -> Result<i32, Error> {
+    pub fn whole(&self, value: Val, user: &str) -> Result<i32> {
         match value {
             Val::Int(whole) => Ok(whole),
             _ => to_int(self.number(value, user)?),
@@ -167,7 +164,7 @@ impl Work<'_, '_> {
     }
 
     /// A position from 0 to just before `end`, in something of `length` items.
-    pub fn position(&self, value: Val, end: usize, within: Within) -> Result<usize, Error> {
+    pub fn position(&self, value: Val, end: usize, within: Within) -> Result<usize> {
         let position = self.whole(value, "a position")?;
         usize::try_from(position).ok().filter(|&position| position < end).ok_or_else(|| {
             Error::new("out-of-range", format!("position {position} is outside {within}"))
@@ -195,17 +192,12 @@ impl Work<'_, '_> {
     }
 
     /// Copies of the arguments, for the host.
-    pub fn export_args(&mut self) -> Result<Vec<Value<'static>>, Error> {
+    pub fn export_args(&mut self) -> Result<Vec<Value<'static>>> {
         let mut bytes = 0;
         (0..self.args.len()).map(|index| self.export(self.args[index], 0, &mut bytes)).collect()
     }
 
-    fn export(
-        &mut self,
-        value: Val,
-        depth: usize,
-        bytes: &mut usize,
-    ) -> Result<Value<'static>, Error> {
+    fn export(&mut self, value: Val, depth: usize, bytes: &mut usize) -> Result<Value<'static>> {
         *bytes += 2 * size_of::<Value<'_>>();
         self.fits(*bytes)?;
         self.pay(price::VALUE)?;
@@ -231,7 +223,7 @@ impl Work<'_, '_> {
 
     /// A copy of a value from the host.
     #[inline]
-    pub fn import(&mut self, value: &Value<'_>) -> Result<Val, Error> {
+    pub fn import(&mut self, value: &Value<'_>) -> Result<Val> {
         if matches!(value, Value::Text(_) | Value::Array(_)) {
             self.reserve(imported_bytes(value, 0)?)?;
         }
@@ -239,7 +231,7 @@ impl Work<'_, '_> {
     }
 }
 
-fn imported_bytes(value: &Value<'_>, depth: usize) -> Result<usize, Error> {
+fn imported_bytes(value: &Value<'_>, depth: usize) -> Result<usize> {
     match value {
         Value::Text(text) => Ok(CELL_BYTES + text.len()),
         Value::Array(_) if depth == DEEPEST_ARRAY => Err(too_nested()),
@@ -271,7 +263,7 @@ fn too_nested() -> Error {
 }
 
 /// A number without its fraction, if an integer can hold that.
-pub(super) fn to_int(number: f64) -> Result<i32, Error> {
+pub(super) fn to_int(number: f64) -> Result<i32> {
     if f64::from(number as i32) == number.trunc() {
         return Ok(number as i32);
     }

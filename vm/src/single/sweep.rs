@@ -8,7 +8,7 @@ use crate::bytecode::TextId;
 use crate::cost;
 use crate::dice::Shape;
 use crate::roll::rng::draw;
-use crate::{DiceSource, Die, Error, Inputs, Program, Value, Vm};
+use crate::{DiceSource, Die, Error, Inputs, Program, Result, Value, Vm};
 
 /// The values of an unknown, unless a range is given.
 pub const DEFAULT_SWEEP: RangeInclusive<i64> = 0..=39;
@@ -46,7 +46,7 @@ impl<S: DiceSource> Vm<S> {
         inputs: &Inputs,
         name: &str,
         range: RangeInclusive<i64>,
-    ) -> Result<Vec<SweepRange<'a>>, Error> {
+    ) -> Result<Vec<SweepRange<'a>>> {
         let mut inputs = inputs.clone();
         let slot = inputs.slot(name)?;
         let limits = *self.limits();
@@ -148,7 +148,7 @@ impl<'a, S> Replay<'a, S> {
 }
 
 impl<S: DiceSource> DiceSource for Replay<'_, S> {
-    fn roll(&mut self, die: Die<'_>) -> Result<u32, Error> {
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
         // More kinds of die than this can only come from sides that follow the unknown.
         const MOST_KINDS: usize = 1 << 19;
         let index = self.queue(die.shape);

@@ -6,7 +6,7 @@ use crate::base::value::Kind;
 use crate::interp::Machine;
 use crate::interp::roads::{Order, Roads};
 use crate::ir::graph::Goal;
-use crate::{DiceSource, Error, Inputs, Limits, Program, Roll, Seeded};
+use crate::{DiceSource, Error, Inputs, Limits, Program, Result, Roll, Seeded};
 
 /// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it is
 /// warm it allocates nothing. A program's first roll takes a few microseconds more, to tune its code.
@@ -35,7 +35,7 @@ impl Vm {
     }
 
     /// A VM that carries on from a saved [`state`](Self::state).
-    pub fn from_state(state: [u8; 32]) -> Result<Self, Error> {
+    pub fn from_state(state: [u8; 32]) -> Result<Self> {
         Seeded::from_state(state).map(Self::new)
     }
 }
@@ -67,26 +67,18 @@ impl<S: DiceSource> Vm<S> {
     /// # Errors
     /// Any fault of the roll; or `text-result`, before any die is drawn, if that result is text.
     #[inline]
-    pub fn eval(&mut self, program: &Program, inputs: &Inputs) -> Result<f64, Error> {
+    pub fn eval(&mut self, program: &Program, inputs: &Inputs) -> Result<f64> {
         self.run::<false>(program, inputs, Goal::FirstResult)
     }
 
     /// Rolls for typed results and effects. It skips the trace, so the roll has no pools or labels.
-    pub fn eval_all<'a>(
-        &'a mut self,
-        program: &'a Program,
-        inputs: &Inputs,
-    ) -> Result<Roll<'a>, Error> {
+    pub fn eval_all<'a>(&'a mut self, program: &'a Program, inputs: &Inputs) -> Result<Roll<'a>> {
         self.all::<false>(program, inputs)
     }
 
     /// Rolls and records every die. It makes the same draws as [`eval`](Self::eval).
     #[inline]
-    pub fn roll<'a>(
-        &'a mut self,
-        program: &'a Program,
-        inputs: &Inputs,
-    ) -> Result<Roll<'a>, Error> {
+    pub fn roll<'a>(&'a mut self, program: &'a Program, inputs: &Inputs) -> Result<Roll<'a>> {
         self.all::<true>(program, inputs)
     }
 
@@ -95,7 +87,7 @@ impl<S: DiceSource> Vm<S> {
         &'a mut self,
         program: &'a Program,
         inputs: &Inputs,
-    ) -> Result<Roll<'a>, Error> {
+    ) -> Result<Roll<'a>> {
         self.roads.core.machine.clear::<true>();
         let last =
             self.run::<TRACE>(program, inputs, if TRACE { Goal::Trace } else { Goal::Results })?;
@@ -110,7 +102,7 @@ impl<S: DiceSource> Vm<S> {
         program: &Program,
         inputs: &Inputs,
         goal: Goal,
-    ) -> Result<f64, Error> {
+    ) -> Result<f64> {
         let mut has_given_up = false;
         if let Some(seeded) = self.source.as_seeded()
             && let Some(tuned) = program.code().ready(goal)
@@ -131,7 +123,7 @@ impl<S: DiceSource> Vm<S> {
         inputs: &Inputs,
         goal: Goal,
         has_given_up: bool,
-    ) -> Result<f64, Error> {
+    ) -> Result<f64> {
         if goal == Goal::FirstResult {
             program.expect_number()?;
         }
@@ -147,7 +139,7 @@ impl<S: DiceSource> Vm<S> {
 
 impl Machine {
     #[inline(always)]
-    pub fn start(&mut self, program: &Program, inputs: &Inputs) -> Result<(), Error> {
+    pub fn start(&mut self, program: &Program, inputs: &Inputs) -> Result<()> {
         self.reserve(program.lowered().routines[0].registers as usize);
         inputs.load(program, &mut self.regs)
     }
@@ -162,7 +154,7 @@ impl Machine {
 impl Program {
     /// Refuses a program whose first result cannot be returned as an `f64`.
     #[inline]
-    pub(crate) fn expect_number(&self) -> Result<(), Error> {
+    pub(crate) fn expect_number(&self) -> Result<()> {
         if self.unit().results[0].kind == Kind::Text { Err(text_result()) } else { Ok(()) }
     }
 }

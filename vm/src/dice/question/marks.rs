@@ -1,7 +1,7 @@
 //! Reading dice where they lie, in the order rolled, and marking them for the trace.
 
 use super::{Scoring, Total, descending, fold};
-use crate::Error;
+use crate::Result;
 use crate::base::number;
 use crate::dice::{Action, End, Fate, Keep, Modifier, Rolled};
 
@@ -27,11 +27,7 @@ pub(super) fn keep_ranks(keep: Keep<f64>, dice: &mut [Rolled], values: &mut Vec<
 }
 
 /// The total of the kept dice, which are marked as successes and failures on the way.
-pub(crate) fn total(
-    scoring: Scoring,
-    dice: &mut [Rolled],
-    values: &mut Vec<f64>,
-) -> Result<f64, Error> {
+pub(crate) fn total(scoring: Scoring, dice: &mut [Rolled], values: &mut Vec<f64>) -> Result<f64> {
     let (mut total, mut magnitude, mut whole) = (0.0, 0.0, true);
     for die in dice.iter_mut().filter(|die| die.is_kept()) {
         let score = scoring.score(die.value);

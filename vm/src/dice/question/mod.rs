@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 pub(crate) use self::marks::{sort, total};
 pub(crate) use self::scoring::Scoring;
 use super::{End, Fate, Modifier, Rolled, Selection};
-use crate::Error;
+use crate::Result;
 use crate::base::number::Binary;
 
 /// All that a fold remembers. The fewer values it can take, the cheaper its odds.
@@ -24,7 +24,7 @@ pub(crate) trait Fold {
 
     /// Takes the dice at these ranks, which all show this face. Ranks count from 0, and the dice
     /// that show one face may come in several runs.
-    fn next(&self, memory: &mut [f64], face: f64, ranks: Range<usize>) -> Result<(), Error>;
+    fn next(&self, memory: &mut [f64], face: f64, ranks: Range<usize>) -> Result<()>;
 
     fn finish(&self, memory: &[f64]) -> f64;
 
@@ -38,7 +38,7 @@ pub(crate) trait Fold {
 }
 
 /// Runs a fold on faces that are sorted from the highest.
-pub(crate) fn fold(question: &impl Fold, faces: &[f64]) -> Result<f64, Error> {
+pub(crate) fn fold(question: &impl Fold, faces: &[f64]) -> Result<f64> {
     let (mut memory, mut above) = (question.start(), 0);
     for run in faces[..question.depth().min(faces.len())].chunk_by(f64::eq) {
         question.next(&mut memory, run[0], above..above + run.len())?;
@@ -93,7 +93,7 @@ impl Fold for Total<'_> {
     }
 
     #[inline]
-    fn next(&self, total: &mut [f64], face: f64, ranks: Range<usize>) -> Result<(), Error> {
+    fn next(&self, total: &mut [f64], face: f64, ranks: Range<usize>) -> Result<()> {
         let (score, dice) = (self.score(face), overlap(&ranks, &self.ranks));
         total[0] = match self.counts() {
             true => total[0] + score * dice as f64,
@@ -130,7 +130,7 @@ pub(crate) fn early(modifiers: &[Modifier<f64>]) -> usize {
 }
 
 /// The answer to a group's question about faces that are sorted from the highest.
-pub(crate) fn answer(modifiers: &[Modifier<f64>], faces: &[f64]) -> Result<f64, Error> {
+pub(crate) fn answer(modifiers: &[Modifier<f64>], faces: &[f64]) -> Result<f64> {
     let (first, rest) = modifiers.split_at(early(modifiers));
     if first.is_empty() {
         return fold(&Total::of(rest, faces.len()), faces);

@@ -3,8 +3,8 @@
 //! The first few levels are written out, since few rolls go deeper. A roll that does gives up, and
 //! is made again by the general interpreter.
 
-use super::paths::{Known, Path};
-use super::{CallFrame, GraphBuilder};
+use super::GraphBuilder;
+use super::paths::{CallFrame, Known, Path};
 use crate::bytecode::FunctionId;
 use crate::cost;
 use crate::ir::Declined;
@@ -19,9 +19,9 @@ impl GraphBuilder<'_> {
         function: FunctionId,
         args: &[Known],
         depth: usize,
-        caller: CallFrame,
         mut path: Path,
-    ) -> Result<Option<(Path, Known)>, Declined> {
+    ) -> Result<Option<(Known, Path)>, Declined> {
+        let caller = path.frame;
         let routine = self.lowered.routines[function.index()];
         let size = routine.code.range().len() + routine.registers as usize;
         if caller.level == MOST_LEVELS || !self.may_copy(size) {
@@ -38,8 +38,12 @@ impl GraphBuilder<'_> {
         path.pay(args.len() as u64 / cost::ARGS_PER_STEP);
         path.regs.extend(args);
         path.regs.resize(frame.base + routine.registers as usize, Known::ZERO);
-        let mut returned = self.routine(function, frame, path)?;
-        returned.iter_mut().for_each(|(path, _)| path.regs.truncate(frame.base));
+        path.frame = frame;
+        let mut returned = self.routine(function, path)?;
+        if let Some((_, path)) = &mut returned {
+            path.regs.truncate(frame.base);
+            path.frame = caller;
+        }
         Ok(returned)
     }
 }

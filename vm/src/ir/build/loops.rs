@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::GraphBuilder;
 use super::paths::{Known, Path};
-use super::{CallFrame, GraphBuilder};
 use crate::base::number::Compare;
 use crate::ir::Declined;
 use crate::ir::bounds::Bounds;
@@ -26,7 +26,6 @@ impl GraphBuilder<'_> {
         &mut self,
         code: Range<usize>,
         count: Known,
-        frame: CallFrame,
         path: Path,
     ) -> Result<Option<Path>, Declined> {
         let short = count.arg.constant().filter(|turns| (0.0..=MOST_UNROLLED).contains(turns));
@@ -34,19 +33,17 @@ impl GraphBuilder<'_> {
             let mut path = Some(path);
             for _ in 0..turns as usize {
                 let Some(next) = path else { break };
-                path = self.follow(code.start + 1, code.end - 1, frame, next)?;
+                path = self.follow(code.start + 1, code.end - 1, next)?;
             }
             return Ok(path);
         }
-        let mut carried = self.carried(code.clone(), frame, &path)?;
+        let mut carried = self.carried(code.clone(), &path)?;
         loop {
             let graph = &self.graph;
             let (blocks, order, values) =
                 (graph.blocks.len(), graph.order.len(), graph.values.len());
             let (entry, copied) = (graph.block(path.block).clone(), self.copied);
-            if let Some(after) =
-                self.try_loop(code.clone(), count, frame, path.clone(), &mut carried)?
-            {
+            if let Some(after) = self.try_loop(code.clone(), count, path.clone(), &mut carried)? {
                 return Ok(Some(after));
             }
             self.spend(entry.nodes.len() + path.size() / 8)?;
@@ -57,12 +54,7 @@ impl GraphBuilder<'_> {
         }
     }
 
-    fn carried(
-        &mut self,
-        code: Range<usize>,
-        frame: CallFrame,
-        path: &Path,
-    ) -> Result<Vec<Carried>, Declined> {
+    fn carried(&mut self, code: Range<usize>, path: &Path) -> Result<Vec<Carried>, Declined> {
         self.spend(code.len() + path.size())?;
         let mut is_written = vec![false; path.regs.len()];
         for instr in &self.lowered.code[code] {
@@ -74,7 +66,7 @@ impl GraphBuilder<'_> {
             self.lowered
                 .writes(instr)
                 .iter()
-                .for_each(|reg| is_written[frame.base + reg.index()] = true);
+                .for_each(|reg| is_written[path.frame.base + reg.index()] = true);
         }
         let written = (0..path.regs.len()).filter(|&reg| is_written[reg]);
         Ok(written.map(|reg| Carried { reg, bounds: path.regs[reg].bounds }).collect())
@@ -86,7 +78,6 @@ impl GraphBuilder<'_> {
         &mut self,
         code: Range<usize>,
         count: Known,
-        frame: CallFrame,
         mut path: Path,
         carried: &mut [Carried],
     ) -> Result<Option<Path>, Declined> {
@@ -115,7 +106,7 @@ impl GraphBuilder<'_> {
 
         (turn.steps, turn.cost) = (0, Cost::default());
         let abandoned = self.abandoned.take();
-        let turned = self.follow(code.start + 1, code.end - 1, frame, turn)?;
+        let turned = self.follow(code.start + 1, code.end - 1, turn)?;
         let mut steps = self.abandoned.unwrap_or(0);
         (self.runs, self.abandoned) = (outside, abandoned.max(self.abandoned.map(|_| after.steps)));
         if let Some(mut turned) = turned {

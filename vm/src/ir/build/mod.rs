@@ -65,17 +65,6 @@ struct GraphBuilder<'a> {
     first_result: Option<Known>,
 }
 
-/// The call whose code is being read.
-#[derive(Clone, Copy, Default)]
-struct CallFrame {
-    /// Where its registers start.
-    base: usize,
-    /// Its depth as the limit counts it.
-    depth: usize,
-    /// How many calls have been followed to reach it.
-    level: usize,
-}
-
 /// The paths that wait at each instruction.
 type Waiting = BTreeMap<usize, Vec<Path>>;
 
@@ -99,8 +88,7 @@ impl GraphBuilder<'_> {
             path.regs[input.global.index()] =
                 Known::value(Reg::new(index), self.assumed.inputs[index]).folded();
         }
-        let (mut path, last) =
-            self.routine(FunctionId(0), CallFrame::default(), path)?.ok_or(Declined::Recursion)?;
+        let (last, mut path) = self.routine(FunctionId(0), path)?.ok_or(Declined::Recursion)?;
         if self.assumed.goal != Goal::FirstResult {
             for global in self.unit.effects.iter().flat_map(|effect| [effect.value, effect.written])
             {
@@ -125,33 +113,23 @@ impl GraphBuilder<'_> {
     fn routine(
         &mut self,
         function: FunctionId,
-        frame: CallFrame,
         path: Path,
-    ) -> Result<Option<(Path, Known)>, Declined> {
+    ) -> Result<Option<(Known, Path)>, Declined> {
         let code = self.lowered.routines[function.index()].code.range();
         let Instr::Return { src } = self.lowered.code[code.end - 1] else {
             unreachable!("a formula's routine ends with its one return")
         };
-        Ok(self.follow(code.start, code.end - 1, frame, path)?.map(|path| {
-            let result = path.read(src, frame);
-            (path, result)
-        }))
+        Ok(self.follow(code.start, code.end - 1, path)?.map(|path| (path.read(src), path)))
     }
 
     /// Follows a path and all that branch from it, until they meet at `stop` and pay for it.
-    fn follow(
-        &mut self,
-        start: usize,
-        stop: usize,
-        frame: CallFrame,
-        path: Path,
-    ) -> Result<Option<Path>, Declined> {
+    fn follow(&mut self, start: usize, stop: usize, path: Path) -> Result<Option<Path>, Declined> {
         self.nested += 1;
         if self.nested > MOST_NESTED {
             return Err(Declined::TooLarge);
         }
         let (mut waiting, mut arrived) = (Waiting::new(), None);
-        self.run_ahead(start, frame, path, &mut waiting)?;
+        self.run_ahead(start, path, &mut waiting)?;
         // Jumps go forward, so every path that can reach the earliest instruction has done so.
         while let Some((pc, paths)) = waiting.pop_first() {
             self.spend(paths.len() * (1 + paths[0].size() / 8))?;
@@ -161,8 +139,8 @@ impl GraphBuilder<'_> {
                 arrived = Some(path);
                 break;
             }
-            for (next, path) in self.write_code(pc, frame, path)? {
-                self.run_ahead(next, frame, path, &mut waiting)?;
+            for (next, path) in self.write_code(pc, path)? {
+                self.run_ahead(next, path, &mut waiting)?;
             }
         }
         self.nested -= 1;
@@ -172,11 +150,10 @@ impl GraphBuilder<'_> {
     fn run_ahead(
         &mut self,
         mut pc: usize,
-        frame: CallFrame,
         mut path: Path,
         waiting: &mut Waiting,
     ) -> Result<(), Declined> {
-        while let Some(next) = self.pass_freely(pc, frame, &mut path) {
+        while let Some(next) = self.pass_freely(pc, &mut path) {
             self.spend(1)?;
             path.pay(cost::INSTRUCTION);
             pc = next;

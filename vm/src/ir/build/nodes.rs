@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::GraphBuilder;
 use super::paths::{Computed, Known, Path};
-use super::{CallFrame, GraphBuilder};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
 use crate::cost;
@@ -30,14 +30,14 @@ impl Calculation {
     }
 
     /// The arithmetic that an instruction does, with the register for its result.
-    fn of(instr: Instr, frame: CallFrame, path: &Path) -> Option<(Reg, Self)> {
+    fn of(instr: Instr, path: &Path) -> Option<(Reg, Self)> {
         let (dst, op, pair) = match instr {
             Instr::Unary { op, dst, a } => (dst, NodeOp::Unary(op), [a, Arg::ZERO]),
             Instr::Binary { op, dst, a, b } => (dst, NodeOp::Binary(op), [a, b]),
             Instr::Compare { op, dst, a, b } => (dst, NodeOp::Compare(op), [a, b]),
             _ => return None,
         };
-        let [a, b] = pair.map(|arg| path.read(arg, frame));
+        let [a, b] = pair.map(|arg| path.read(arg));
         // The inverse of a power of two is exact, and multiplying is faster.
         let is_power = |x: &f64| (1..32).any(|bits| *x == f64::from(1u32 << bits));
         let sum = match (
@@ -89,26 +89,21 @@ impl Calculation {
 
 impl GraphBuilder<'_> {
     /// Takes a path past an instruction, if that needs no code. Returns where it goes next.
-    pub(super) fn pass_freely(
-        &self,
-        pc: usize,
-        frame: CallFrame,
-        path: &mut Path,
-    ) -> Option<usize> {
+    pub(super) fn pass_freely(&self, pc: usize, path: &mut Path) -> Option<usize> {
         match self.lowered.code[pc] {
-            Instr::Move { dst, src } => path.write(dst, frame, path.read(src, frame)),
-            Instr::GetGlobal { dst, global } => path.write(dst, frame, path.regs[global.index()]),
-            Instr::SetGlobal { global, src } => path.regs[global.index()] = path.read(src, frame),
+            Instr::Move { dst, src } => path.write(dst, path.read(src)),
+            Instr::GetGlobal { dst, global } => path.write(dst, path.regs[global.index()]),
+            Instr::SetGlobal { global, src } => path.regs[global.index()] = path.read(src),
             Instr::Jump { to } => return Some(to.index()),
             Instr::Unless { op, a, b, to } => {
-                let [a, b] = [a, b].map(|arg| path.read(arg, frame).bounds);
+                let [a, b] = [a, b].map(|arg| path.read(arg).bounds);
                 return Some(if Bounds::decide(op, a, b)? { pc + 1 } else { to.index() });
             }
             Instr::Label { .. } | Instr::LabelThrown { .. } if self.assumed.goal != Goal::Trace => {
             }
             instr => {
-                let (dst, sum) = Calculation::of(instr, frame, path)?;
-                path.write(dst, frame, self.already_known(sum, path)?);
+                let (dst, sum) = Calculation::of(instr, path)?;
+                path.write(dst, self.already_known(sum, path)?);
             }
         }
         Some(pc + 1)
@@ -130,45 +125,44 @@ impl GraphBuilder<'_> {
     pub(super) fn write_code(
         &mut self,
         pc: usize,
-        frame: CallFrame,
         mut path: Path,
     ) -> Result<SmallVec<[(usize, Path); 2]>, Declined> {
         let onward =
             |to: usize, path: Option<Path>| Ok(path.map(|path| (to, path)).into_iter().collect());
         match self.lowered.code[pc] {
             instr @ (Instr::Unary { .. } | Instr::Binary { .. } | Instr::Compare { .. }) => {
-                if let Some((dst, sum)) = Calculation::of(instr, frame, &path) {
+                if let Some((dst, sum)) = Calculation::of(instr, &path) {
                     let result = self.work_out(sum, &mut path, pc);
-                    path.write(dst, frame, result);
+                    path.write(dst, result);
                 }
             }
             Instr::Roll { dst, plus, dice } => {
-                let (args, _, total) = self.throw(dice.pool, dice.args, frame, &mut path);
+                let (args, _, total) = self.throw(dice.pool, dice.args, &mut path);
                 let total = self.push(&mut path, NodeOp::Roll(dice.pool), &args, &[total], pc)[0];
-                let sum = Calculation::binary(Binary::Add, path.read(plus, frame), total);
+                let sum = Calculation::binary(Binary::Add, path.read(plus), total);
                 let result = self.work_out(sum, &mut path, pc);
-                path.write(dst, frame, result);
+                path.write(dst, result);
             }
             Instr::Throw { dice } => {
-                let (args, forecast, _) = self.throw(dice.pool, dice.args, frame, &mut path);
+                let (args, forecast, _) = self.throw(dice.pool, dice.args, &mut path);
                 path.thrown.push(forecast);
                 self.push(&mut path, NodeOp::Throw(dice.pool), &args, &[], pc);
             }
             Instr::Tally { group, args, thrown, dsts } => {
-                let answers = self.tally(group, [args, thrown], frame, &mut path, pc)?;
+                let answers = self.tally(group, [args, thrown], &mut path, pc)?;
                 for (&dst, answer) in self.lowered.dsts[dsts.range()].iter().zip(answers) {
-                    path.write(dst, frame, answer);
+                    path.write(dst, answer);
                 }
             }
             Instr::Label { label, src } => {
-                let term = path.read(src, frame).arg;
+                let term = path.read(src).arg;
                 self.push(&mut path, NodeOp::Label(label), &[term], &[], pc);
             }
             Instr::LabelThrown { label } => {
                 drop(self.push(&mut path, NodeOp::LabelThrown(label), &[], &[], pc))
             }
             Instr::Yield { src } => {
-                let result = path.read(src, frame);
+                let result = path.read(src);
                 self.graph.facts.results.push(result.bounds);
                 self.first_result.get_or_insert(result);
                 if self.assumed.goal != Goal::FirstResult {
@@ -176,19 +170,19 @@ impl GraphBuilder<'_> {
                 }
             }
             Instr::Unless { op, a, b, to } => {
-                let pair = [a, b].map(|arg| path.read(arg, frame));
+                let pair = [a, b].map(|arg| path.read(arg));
                 let [yes, no] = self.branch(path, op, pair);
                 return Ok(smallvec![(pc + 1, yes), (to.index(), no)]);
             }
             Instr::Repeat { count, to, .. } => {
-                let count = path.read(count, frame);
-                return onward(to.index(), self.repeat(pc..to.index(), count, frame, path)?);
+                let count = path.read(count);
+                return onward(to.index(), self.repeat(pc..to.index(), count, path)?);
             }
             Instr::Call { dst, function, args, depth } => {
-                let args = self.numbers(args, frame, &path);
-                let returned = self.call(function, &args, depth as usize, frame, path)?;
-                let written = |(mut path, result): (Path, Known)| {
-                    path.write(dst, frame, result);
+                let args = self.numbers(args, &path);
+                let returned = self.call(function, &args, depth as usize, path)?;
+                let written = |(result, mut path): (Known, Path)| {
+                    path.write(dst, result);
                     path
                 };
                 return onward(pc + 1, returned.map(written));
@@ -254,19 +248,13 @@ impl GraphBuilder<'_> {
         Known::value(value, bounds)
     }
 
-    fn numbers(&self, args: Items, frame: CallFrame, path: &Path) -> KnownArgs {
-        self.lowered.args[args.range()].iter().map(|&arg| path.read(arg, frame)).collect()
+    fn numbers(&self, args: Items, path: &Path) -> KnownArgs {
+        self.lowered.args[args.range()].iter().map(|&arg| path.read(arg)).collect()
     }
 
     /// Pays for a pool. Gives its numbers, its dice and their total.
-    fn throw(
-        &mut self,
-        id: PoolId,
-        args: Items,
-        frame: CallFrame,
-        path: &mut Path,
-    ) -> (Args, Forecast, Bounds) {
-        let (pool, numbers) = (&self.unit.pools[id.index()].dice, self.numbers(args, frame, path));
+    fn throw(&mut self, id: PoolId, args: Items, path: &mut Path) -> (Args, Forecast, Bounds) {
+        let (pool, numbers) = (&self.unit.pools[id.index()].dice, self.numbers(args, path));
         let (args, bounds) = split(&numbers);
         let (dice, total) = Forecast::of_pool(pool, &bounds, self.assumed.most_dice as f64);
         // A kernel's table has a place for each position of a listed die.
@@ -291,12 +279,10 @@ impl GraphBuilder<'_> {
         &mut self,
         id: GroupId,
         [args, thrown]: [Items; 2],
-        frame: CallFrame,
         path: &mut Path,
         pc: usize,
     ) -> Result<KnownArgs, Declined> {
-        let (group, numbers) =
-            (&self.unit.groups[id.index()].dice, self.numbers(args, frame, path));
+        let (group, numbers) = (&self.unit.groups[id.index()].dice, self.numbers(args, path));
         self.spend(numbers.len() + group.questions.len())?;
         let (mut args, bounds) = split(&numbers);
         let pools = path.thrown.split_off(path.thrown.len() - group.pools());
@@ -318,7 +304,7 @@ impl GraphBuilder<'_> {
             return Ok(smallvec![rest.iter().fold(*first, better)]);
         }
         for dice in &self.lowered.thrown[thrown.range()] {
-            args.extend(self.numbers(dice.args, frame, path).iter().map(|known| known.arg));
+            args.extend(self.numbers(dice.args, path).iter().map(|known| known.arg));
         }
         Ok(self.push(path, NodeOp::Tally { group: id, thrown }, &args, &answers, pc))
     }

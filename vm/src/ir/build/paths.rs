@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{CallFrame, GraphBuilder};
+use super::GraphBuilder;
 use crate::base::number::Compare;
 use crate::ir::bounds::Bounds;
 use crate::ir::forecast::{Cost, Forecast};
@@ -45,8 +45,20 @@ pub(super) struct Computed {
     pub value: Reg,
 }
 
+/// The call whose code is being read.
+#[derive(Clone, Copy, Default)]
+pub(super) struct CallFrame {
+    /// Where its registers start.
+    pub base: usize,
+    /// Its depth as the limit counts it.
+    pub depth: usize,
+    /// How many calls have been followed to reach it.
+    pub level: usize,
+}
+
 #[derive(Clone)]
 pub(super) struct Path {
+    pub frame: CallFrame,
     /// The block that its code goes into.
     pub block: BlockId,
     /// Whether that block has its place in the order.
@@ -63,8 +75,8 @@ pub(super) struct Path {
 
 impl Path {
     pub fn new(block: BlockId) -> Self {
-        let (regs, computed, thrown, cost) = Default::default();
-        Self { block, is_placed: false, regs, computed, thrown, steps: 0, cost }
+        let (frame, regs, computed, thrown, cost) = Default::default();
+        Self { frame, block, is_placed: false, regs, computed, thrown, steps: 0, cost }
     }
 
     /// How much there is to copy when it branches.
@@ -72,15 +84,15 @@ impl Path {
         self.regs.len() + self.thrown.len()
     }
 
-    pub fn read(&self, arg: Arg, frame: CallFrame) -> Known {
+    pub fn read(&self, arg: Arg) -> Known {
         match arg {
-            Arg::Reg(reg) => self.regs[frame.base + reg.index()].folded(),
+            Arg::Reg(reg) => self.regs[self.frame.base + reg.index()].folded(),
             Arg::Const(number) => Known::constant(number),
         }
     }
 
-    pub fn write(&mut self, reg: Reg, frame: CallFrame, known: Known) {
-        self.regs[frame.base + reg.index()] = known;
+    pub fn write(&mut self, reg: Reg, known: Known) {
+        self.regs[self.frame.base + reg.index()] = known;
     }
 
     pub fn pay(&mut self, steps: u64) {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::mixture::{KindCounts, KindId, Mixture};
-use crate::Error;
+use super::mixture::{Hands, KindCounts, KindId, Mixture};
+use crate::Result;
 use crate::cost::odds as price;
 use crate::dice::question::{Fold, Memory, overlap};
 use crate::odds::meter::Meter;
@@ -11,23 +11,28 @@ use crate::odds::sums::{Dense, convolve};
 use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::Weight;
 
+/// That the dice at these ranks show the face with this index, and the weight of that.
+pub(super) struct Placed<'a, W> {
+    pub face: usize,
+    pub ranks: Range<usize>,
+    pub weight: &'a W,
+}
+
 /// What is gathered about the dice placed so far.
 pub(super) trait Gather<W> {
-    type Totals;
+    type Known;
 
-    fn nothing(&self) -> Self::Totals;
-    fn start(&self) -> Result<Self::Totals, Error>;
-    fn bytes(&self, totals: &Self::Totals) -> u64;
+    fn nothing(&self) -> Self::Known;
+    fn start(&self) -> Result<Self::Known>;
+    fn bytes(&self, known: &Self::Known) -> u64;
 
-    /// Adds `from` to `to`, given that the dice at these ranks show the face with this index.
+    /// Adds `from` to `to`, given these further dice.
     fn place(
         &mut self,
-        from: &Self::Totals,
-        to: &mut Self::Totals,
-        face: usize,
-        ranks: Range<usize>,
-        weight: &W,
-    ) -> Result<(), Error>;
+        from: &Self::Known,
+        to: &mut Self::Known,
+        placed: Placed<'_, W>,
+    ) -> Result<()>;
 }
 
 /// Gathers one whole-number sum.
@@ -49,12 +54,11 @@ impl<'m, W: Weight> Sums<'m, W> {
     /// Calls `add` with each sum that the kept dice among these ranks can score, and its weight.
     fn each_score(
         &mut self,
-        face: usize,
-        ranks: &Range<usize>,
-        weight: &W,
-        mut add: impl FnMut(f64, &W) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let (dice, score) = (overlap(ranks, &self.kept), &self.scores[face]);
+        placed: Placed<'_, W>,
+        mut add: impl FnMut(f64, &W) -> Result<()>,
+    ) -> Result<()> {
+        let Placed { face, ranks, weight } = placed;
+        let (dice, score) = (overlap(&ranks, &self.kept), &self.scores[face]);
         if score.len() == 1 && score.weights[0] == W::one() {
             return add(score.cells[0] * dice as f64 + 0.0, weight);
         }
@@ -71,30 +75,28 @@ impl<'m, W: Weight> Sums<'m, W> {
 }
 
 impl<W: Weight> Gather<W> for Sums<'_, W> {
-    type Totals = Dense<W>;
+    type Known = Dense<W>;
 
     fn nothing(&self) -> Dense<W> {
         Dense::empty()
     }
 
-    fn start(&self) -> Result<Dense<W>, Error> {
+    fn start(&self) -> Result<Dense<W>> {
         Ok(Dense::certain(0))
     }
 
-    fn bytes(&self, totals: &Self::Totals) -> u64 {
-        totals.len() as u64 * (size_of::<W>() as u64 + self.cost / 4)
+    fn bytes(&self, known: &Self::Known) -> u64 {
+        known.len() as u64 * (size_of::<W>() as u64 + self.cost / 4)
     }
 
     fn place(
         &mut self,
-        from: &Self::Totals,
-        to: &mut Self::Totals,
-        face: usize,
-        ranks: Range<usize>,
-        weight: &W,
-    ) -> Result<(), Error> {
+        from: &Self::Known,
+        to: &mut Self::Known,
+        placed: Placed<'_, W>,
+    ) -> Result<()> {
         let (meter, cost) = (self.meter, self.cost);
-        self.each_score(face, &ranks, weight, |score, weight| {
+        self.each_score(placed, |score, weight| {
             let growth = to.growth(from, score as i64);
             meter.spend(from.len() + growth + price::BRANCH as usize, cost)?;
             meter.fit(growth, price::WEIGHT_BYTES)?;
@@ -108,31 +110,29 @@ impl<W: Weight> Gather<W> for Sums<'_, W> {
 pub(super) struct Scattered<'m, W>(pub Sums<'m, W>);
 
 impl<'m, W: Weight> Gather<W> for Scattered<'m, W> {
-    type Totals = TableBuilder<'m, W>;
+    type Known = TableBuilder<'m, W>;
 
     fn nothing(&self) -> TableBuilder<'m, W> {
         TableBuilder::new(1, W::one(), self.0.meter)
     }
 
-    fn start(&self) -> Result<TableBuilder<'m, W>, Error> {
+    fn start(&self) -> Result<TableBuilder<'m, W>> {
         let mut start = self.nothing();
         start.add([0.0], W::one()).map(|_| start)
     }
 
-    fn bytes(&self, totals: &Self::Totals) -> u64 {
-        totals.table().len() as u64 * (price::WEIGHT_BYTES + 8 + self.0.cost / 4)
+    fn bytes(&self, known: &Self::Known) -> u64 {
+        known.table().len() as u64 * (price::WEIGHT_BYTES + 8 + self.0.cost / 4)
     }
 
     fn place(
         &mut self,
-        from: &Self::Totals,
-        to: &mut Self::Totals,
-        face: usize,
-        ranks: Range<usize>,
-        weight: &W,
-    ) -> Result<(), Error> {
+        from: &Self::Known,
+        to: &mut Self::Known,
+        placed: Placed<'_, W>,
+    ) -> Result<()> {
         let (meter, cost) = (self.0.meter, self.0.cost);
-        self.0.each_score(face, &ranks, weight, |score, weight| {
+        self.0.each_score(placed, |score, weight| {
             meter.spend(from.table().len(), cost)?;
             from.table().rows().try_for_each(|(sum, share)| {
                 to.add([sum[0] + score], share.times(weight)).map(drop)
@@ -163,7 +163,7 @@ impl<'m, 'q, F: Fold> Answers<'m, 'q, F> {
     }
 
     /// The answers that come of these memories.
-    pub fn finish<W: Weight>(&self, memories: &Table<W>) -> Result<Table<W>, Error> {
+    pub fn finish<W: Weight>(&self, memories: &Table<W>) -> Result<Table<W>> {
         let mut table = TableBuilder::new(self.questions.len(), W::one(), self.meter);
         for (row, weight) in memories.rows() {
             let answers =
@@ -175,40 +175,44 @@ impl<'m, 'q, F: Fold> Answers<'m, 'q, F> {
 }
 
 impl<'m, W: Weight, F: Fold> Gather<W> for Answers<'m, '_, F> {
-    type Totals = TableBuilder<'m, W>;
+    type Known = TableBuilder<'m, W>;
 
-    fn nothing(&self) -> Self::Totals {
+    fn nothing(&self) -> Self::Known {
         TableBuilder::new(self.start.len(), W::one(), self.meter)
     }
 
-    fn start(&self) -> Result<Self::Totals, Error> {
-        let mut start: Self::Totals = self.nothing();
+    fn start(&self) -> Result<Self::Known> {
+        let mut start: Self::Known = self.nothing();
         start.add(self.start.iter().copied(), W::one()).map(|_| start)
     }
 
-    fn bytes(&self, totals: &Self::Totals) -> u64 {
-        totals.table().len() as u64
+    fn bytes(&self, known: &Self::Known) -> u64 {
+        known.table().len() as u64
             * (price::WEIGHT_BYTES + 8 * self.start.len() as u64 + self.cost / 4)
     }
 
     fn place(
         &mut self,
-        from: &Self::Totals,
-        to: &mut Self::Totals,
-        face: usize,
-        ranks: Range<usize>,
-        weight: &W,
-    ) -> Result<(), Error> {
-        let work =
-            self.questions.iter().map(|(question, _)| price::GLANCE + question.steps(&ranks));
+        from: &Self::Known,
+        to: &mut Self::Known,
+        placed: Placed<'_, W>,
+    ) -> Result<()> {
+        let work = self
+            .questions
+            .iter()
+            .map(|(question, _)| price::GLANCE + question.steps(&placed.ranks));
         self.meter.spend(from.table().len() + 2, self.cost + work.sum::<u64>())?;
         let mut memory = self.start.clone();
         for (row, share) in from.table().rows() {
             memory.copy_from_slice(row);
             for (question, cells) in &self.questions {
-                question.next(&mut memory[cells.clone()], self.values[face], ranks.clone())?;
+                question.next(
+                    &mut memory[cells.clone()],
+                    self.values[placed.face],
+                    placed.ranks.clone(),
+                )?;
             }
-            to.add(memory.iter().copied(), share.times(weight))?;
+            to.add(memory.iter().copied(), share.times(placed.weight))?;
         }
         Ok(())
     }
@@ -222,33 +226,31 @@ pub(super) struct Revealed<'m> {
 }
 
 impl<W: Weight> Gather<W> for Revealed<'_> {
-    type Totals = Mixture<KindCounts, W>;
+    type Known = Hands<W>;
 
-    fn nothing(&self) -> Mixture<KindCounts, W> {
+    fn nothing(&self) -> Hands<W> {
         Mixture::empty()
     }
 
-    fn start(&self) -> Result<Mixture<KindCounts, W>, Error> {
+    fn start(&self) -> Result<Hands<W>> {
         Ok(Mixture::certain(KindCounts::new()))
     }
 
-    fn bytes(&self, totals: &Self::Totals) -> u64 {
-        totals.entries().len() as u64
+    fn bytes(&self, known: &Self::Known) -> u64 {
+        known.entries().len() as u64
             * (5 * price::WEIGHT_BYTES + 16 * self.kept.len().min(self.kinds.len()) as u64)
     }
 
     fn place(
         &mut self,
-        from: &Self::Totals,
-        to: &mut Self::Totals,
-        face: usize,
-        ranks: Range<usize>,
-        weight: &W,
-    ) -> Result<(), Error> {
+        from: &Self::Known,
+        to: &mut Self::Known,
+        placed: Placed<'_, W>,
+    ) -> Result<()> {
         from.entries().try_for_each(|(hand, share)| {
             let mut hand = hand.clone();
-            hand.add(self.kinds[face], overlap(&ranks, &self.kept));
-            to.add(hand, &share.times(weight), &W::one(), self.meter)
+            hand.add(self.kinds[placed.face], overlap(&placed.ranks, &self.kept));
+            to.add(hand, &share.times(placed.weight), &W::one(), self.meter)
         })
     }
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::mixture::{Alike, KindCounts, KindId, Mixture};
+use super::mixture::{Alike, Hands, KindCounts, KindId, Mixture};
 use super::{Pass, Solver, Thrown};
-use crate::Error;
 use crate::base::number::{self, Binary};
 use crate::cost::odds as price;
 use crate::dice::{Action, ExplodeMode, Retry, Shape, Trigger};
 use crate::odds::meter::{Meter, unbounded};
 use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::Weight;
+use crate::{Error, Result};
 
 /// The distribution of one die: normalised and ascending.
 pub(super) struct DieKind<W> {
@@ -66,7 +66,7 @@ impl<W: Weight> Solver<'_, W> {
         hand.parts().iter().any(|part| self.is_distinct(part.kind))
     }
 
-    fn kind(&mut self, table: Table<W>) -> Result<KindId, Error> {
+    fn kind(&mut self, table: Table<W>) -> Result<KindId> {
         if let [value] = table.cells[..] {
             return self.point(value);
         }
@@ -78,13 +78,13 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     /// The kind for a table, which is an earlier one if they are alike.
-    pub(super) fn kind_like(&mut self, table: Table<W>) -> Result<KindId, Error> {
+    pub(super) fn kind_like(&mut self, table: Table<W>) -> Result<KindId> {
         let new = self.kind(table)?;
         self.meter.spend(new.0, price::TEST)?;
         Ok((0..new.0).map(KindId).find(|&old| self.table(old) == self.table(new)).unwrap_or(new))
     }
 
-    pub(super) fn point(&mut self, value: f64) -> Result<KindId, Error> {
+    pub(super) fn point(&mut self, value: f64) -> Result<KindId> {
         self.meter.spend(1, price::SMALL_TABLE)?;
         self.meter.fit(self.points.len(), price::TABLE_BYTES)?;
         Ok(*self.points.entry(value.to_bits()).or_insert_with(|| {
@@ -93,7 +93,7 @@ impl<W: Weight> Solver<'_, W> {
         }))
     }
 
-    pub(super) fn die(&mut self, shape: Shape<'_>) -> Result<KindId, Error> {
+    pub(super) fn die(&mut self, shape: Shape<'_>) -> Result<KindId> {
         let total = W::whole(shape.size().into());
         let table = match shape {
             Shape::Numbered(sides) => {
@@ -119,7 +119,7 @@ impl<W: Weight> Solver<'_, W> {
         pool: &Thrown<'_>,
         die: KindId,
         passes: &[Pass<'_>],
-    ) -> Result<Mixture<KindCounts, W>, Error> {
+    ) -> Result<Hands<W>> {
         let last_unique = passes.iter().rposition(|pass| pass[0].traits().needs_order);
         let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
         let table = self.table(die);
@@ -145,11 +145,11 @@ impl<W: Weight> Solver<'_, W> {
     /// Applies a pass that does not depend on the order of the dice.
     pub(super) fn modify(
         &mut self,
-        hands: &Mixture<KindCounts, W>,
+        hands: &Hands<W>,
         pass: Pass<'_>,
         shape: Shape<'_>,
         die: KindId,
-    ) -> Result<Mixture<KindCounts, W>, Error> {
+    ) -> Result<Hands<W>> {
         let mut pass_odds = PassOdds::new(pass, shape, die);
         let (mut after, tail) = (Mixture::empty(), self.losses.tail);
         for (hand, weight) in hands.entries() {
@@ -179,7 +179,7 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         hand: &KindCounts,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<Mixture<KindCounts, W>, Error> {
+    ) -> Result<Hands<W>> {
         let (mut hands, mut changed) = (Mixture::certain(KindCounts::new()), KindCounts::new());
         for &Alike { kind, count } in hand.parts() {
             match self.change(kind, pass_odds)? {
@@ -199,7 +199,7 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         kind: KindId,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<Division<W>, Error> {
+    ) -> Result<Division<W>> {
         if let Some(known) = pass_odds.divided.get(&kind) {
             return Ok(known.clone());
         }
@@ -220,7 +220,7 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         kind: KindId,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<Option<Changed>, Error> {
+    ) -> Result<Option<Changed>> {
         let (traits, meter, mut lost) = (pass_odds.trigger.pass[0].traits(), self.meter, 0.0);
         if traits.adds_dice {
             return Ok(None);
@@ -261,7 +261,7 @@ impl<W: Weight> Solver<'_, W> {
         mode: ExplodeMode,
         pass_odds: &PassOdds<'_, W>,
         lost: &mut f64,
-    ) -> Result<Table<W>, Error> {
+    ) -> Result<Table<W>> {
         let (trigger, die) = (pass_odds.trigger, self.table(pass_odds.die));
         let mut ended = TableBuilder::new(1, W::one(), self.meter);
         ended.mix_in(
@@ -303,7 +303,7 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         mode: ExplodeMode,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<(KindId, Option<(KindId, f64)>), Error> {
+    ) -> Result<(KindId, Option<(KindId, f64)>)> {
         let Division { matching, other, total } = self.divide(pass_odds.die, pass_odds)?;
         let Some((last, _)) = other.filter(|_| mode != ExplodeMode::Once) else {
             return Ok((pass_odds.die, None));
@@ -330,13 +330,13 @@ impl<W: Weight> Solver<'_, W> {
         Ok((penalised(last)?, more))
     }
 
-    fn pay_for_binomial(&self, dice: usize, total: &W) -> Result<(), Error> {
+    fn pay_for_binomial(&self, dice: usize, total: &W) -> Result<()> {
         let words = if W::EXACT { dice as u64 / 8 + 1 } else { 1 };
         self.meter.spend(dice, price::BRANCH * W::product_cost(total, total).saturating_mul(words))
     }
 
     /// The hands of those dice that match.
-    fn thin(&self, count: usize, division: Division<W>) -> Result<Mixture<KindCounts, W>, Error> {
+    fn thin(&self, count: usize, division: Division<W>) -> Result<Hands<W>> {
         let Division { matching, other, total } = division;
         let Some((kind, chance)) = matching else { return Ok(Mixture::certain(KindCounts::new())) };
         let Some((_, otherwise)) = other else {
@@ -358,7 +358,7 @@ impl<W: Weight> Solver<'_, W> {
         kind: KindId,
         count: usize,
         pass_odds: &mut PassOdds<'_, W>,
-    ) -> Result<Mixture<KindCounts, W>, Error> {
+    ) -> Result<Hands<W>> {
         let Division { matching, other, total } = self.divide(kind, pass_odds)?;
         let Action::Explode(mode) = pass_odds.trigger.pass[0].traits().action else {
             return self.thin(count, Division { matching, other, total });
@@ -405,7 +405,7 @@ pub(super) fn negative_binomial(
     chance: f64,
     cutoff: f64,
     meter: &Meter,
-) -> Result<(Vec<f64>, f64), Error> {
+) -> Result<(Vec<f64>, f64)> {
     let ratio = |count: usize| chance * (chains + count) as f64 / (count + 1) as f64;
     let peak = (chance * (chains - 1) as f64 / (1.0 - chance)) as usize;
     meter.spend(peak, price::TERM)?;

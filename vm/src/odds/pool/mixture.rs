@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use crate::Error;
+use crate::Result;
 use crate::cost::odds as price;
 use crate::odds::meter::Meter;
 use crate::odds::table::align;
@@ -94,7 +94,7 @@ impl<K: Alternative, W: Weight> Mixture<K, W> {
         (self.weights.len() == 1 && *weight == self.total).then_some(key)
     }
 
-    pub fn add(&mut self, key: K, weight: &W, total: &W, meter: &Meter) -> Result<(), Error> {
+    pub fn add(&mut self, key: K, weight: &W, total: &W, meter: &Meter) -> Result<()> {
         let (count, words) = (self.weights.len(), key.words() as u64);
         let searching = u64::from((count + 2).ilog2()) * (price::BRANCH + price::GLANCE * words);
         meter.spend(1, price::ENTRY + searching + W::product_cost(weight, total))?;
@@ -122,9 +122,11 @@ impl<K: Alternative, W: Weight> Mixture<K, W> {
     }
 }
 
-impl<W: Weight> Mixture<KindCounts, W> {
+pub(super) type Hands<W> = Mixture<KindCounts, W>;
+
+impl<W: Weight> Hands<W> {
     /// The hands that hold one of these and one of those.
-    pub fn product(&self, other: &Self, meter: &Meter) -> Result<Self, Error> {
+    pub fn product(&self, other: &Self, meter: &Meter) -> Result<Self> {
         meter.left_after(
             self.weights.len().saturating_mul(other.weights.len()),
             price::SMALL_TABLE,

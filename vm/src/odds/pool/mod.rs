@@ -14,12 +14,12 @@ mod ranks;
 
 use std::collections::BTreeMap;
 
-use self::mixture::{Alike, KindCounts, KindId, Mixture};
+use self::mixture::{Alike, Hands, KindCounts, KindId, Mixture};
 use super::meter::{Losses, Meter};
 use super::sums::{convolve, fair_dice, power};
 use super::table::{Table, TableBuilder};
 use super::weight::Weight;
-use crate::Error;
+use crate::Result;
 use crate::base::number;
 use crate::cost::odds as price;
 use crate::cost::{self, Spending};
@@ -39,6 +39,9 @@ pub(super) struct Outcomes<W> {
     pub losses: Losses,
     pub spending: Spending,
 }
+
+/// The modifiers of one of a group's questions.
+type Asked = Vec<Modifier<f64>>;
 
 type Pass<'a> = &'a [Modifier<f64>];
 
@@ -65,7 +68,7 @@ impl<'m, W: Weight> Solver<'m, W> {
     }
 
     /// The total of one pool.
-    pub fn pool(mut self, pool: &Thrown<'_>) -> Result<Outcomes<W>, Error> {
+    pub fn pool(mut self, pool: &Thrown<'_>) -> Result<Outcomes<W>> {
         let passes: Vec<Pass<'_>> = passes(&pool.modifiers).collect();
         let scoring = Scoring::of(&pool.modifiers);
         if let (Shape::Numbered(sides), [], false) = (pool.shape, &passes[..], scoring.counts()) {
@@ -92,8 +95,8 @@ impl<'m, W: Weight> Solver<'m, W> {
         mut self,
         pools: &[Thrown<'_>],
         totals: Vec<Table<W>>,
-        questions: &[Vec<Modifier<f64>>],
-    ) -> Result<Outcomes<W>, Error> {
+        questions: &[Asked],
+    ) -> Result<Outcomes<W>> {
         let mut spending = Spending::default();
         let mut dice = Vec::new();
         for pool in pools {
@@ -116,8 +119,8 @@ impl<'m, W: Weight> Solver<'m, W> {
         pools: &[Thrown<'_>],
         dice: &[KindId],
         items: KindCounts,
-        questions: &[Vec<Modifier<f64>>],
-    ) -> Result<Table<W>, Error> {
+        questions: &[Asked],
+    ) -> Result<Table<W>> {
         let mut questions = questions.to_vec();
         let mut mixture = Mixture::certain(items);
         for (pool, &die) in pools.iter().zip(dice) {
@@ -145,7 +148,7 @@ impl<'m, W: Weight> Solver<'m, W> {
         die: KindId,
         passes: &[Pass<'_>],
         scoring: Scoring,
-    ) -> Result<Table<W>, Error> {
+    ) -> Result<Table<W>> {
         let is_joint = |pass: &Pass<'_>| !pass[0].traits().acts_alone;
         let (joint, alone) =
             passes.split_at(passes.iter().rposition(is_joint).map_or(0, |last| last + 1));
@@ -191,8 +194,8 @@ impl<'m, W: Weight> Solver<'m, W> {
     fn add_up(
         &mut self,
         hand: &KindCounts,
-        mut score: impl FnMut(&mut Self, KindId) -> Result<Table<W>, Error>,
-    ) -> Result<Table<W>, Error> {
+        mut score: impl FnMut(&mut Self, KindId) -> Result<Table<W>>,
+    ) -> Result<Table<W>> {
         let mut sum: Option<Table<W>> = None;
         for &Alike { kind, count } in hand.parts() {
             self.meter.spend(1, price::LOOK_UP)?;
@@ -209,10 +212,10 @@ impl<'m, W: Weight> Solver<'m, W> {
     /// The mixture of what each hand comes to.
     fn mix(
         &mut self,
-        mixture: &Mixture<KindCounts, W>,
+        mixture: &Hands<W>,
         width: usize,
-        mut solve: impl FnMut(&mut Self, &KindCounts) -> Result<Table<W>, Error>,
-    ) -> Result<Table<W>, Error> {
+        mut solve: impl FnMut(&mut Self, &KindCounts) -> Result<Table<W>>,
+    ) -> Result<Table<W>> {
         if let Some(hand) = mixture.only() {
             return solve(self, hand);
         }

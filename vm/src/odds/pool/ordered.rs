@@ -4,9 +4,9 @@
 //! as the order of the finished part no longer matters.
 
 use super::hands::{Changed, Division, PassOdds, negative_binomial};
-use super::mixture::{Alternative, KindCounts, KindId, Mixture};
+use super::mixture::{Alternative, Hands, KindCounts, KindId, Mixture};
 use super::{Pass, Solver, Thrown};
-use crate::Error;
+use crate::Result;
 use crate::cost::odds as price;
 use crate::dice::{Action, Redraws, Rolled, Selection, Traits};
 use crate::odds::weight::{Chance, Weight};
@@ -35,7 +35,7 @@ impl<W: Weight> Solver<'_, W> {
         pool: &Thrown<'_>,
         die: KindId,
         passes: &[Pass<'_>],
-    ) -> Result<Mixture<KindCounts, W>, Error> {
+    ) -> Result<Hands<W>> {
         self.meter.left_after(pool.count, pool.count as u64)?;
         let mut lines = Mixture::certain(Line { done: vec![die; pool.count], waiting: Vec::new() });
         for (index, pass) in passes.iter().enumerate() {
@@ -63,7 +63,7 @@ impl<W: Weight> Solver<'_, W> {
         &self,
         lines: &Mixture<Line, W>,
         f: impl Fn(&Self, &Line) -> K,
-    ) -> Result<Mixture<K, W>, Error> {
+    ) -> Result<Mixture<K, W>> {
         let mut mapped = Mixture::empty();
         for (line, weight) in lines.entries() {
             mapped.add(f(self, line), weight, lines.total(), self.meter)?;
@@ -85,7 +85,7 @@ impl<W: Weight> Solver<'_, W> {
         lines: &Mixture<Line, W>,
         pass_odds: &mut PassOdds<'_, W>,
         is_last: bool,
-    ) -> Result<Mixture<Line, W>, Error> {
+    ) -> Result<Mixture<Line, W>> {
         let mut after = Mixture::empty();
         for (line, weight) in lines.entries() {
             let Some((&kind, waiting)) = line.waiting.split_last() else {
@@ -116,7 +116,7 @@ impl<W: Weight> Solver<'_, W> {
         before: &[KindId],
         pass_odds: &mut PassOdds<'_, W>,
         probability: f64,
-    ) -> Result<Rewrites<W>, Error> {
+    ) -> Result<Rewrites<W>> {
         let Traits { action, redraws, adds_dice, needs_order, .. } =
             pass_odds.trigger.pass[0].traits();
         if let Some(Changed { kind, lost }) = self.change(kind, pass_odds)? {

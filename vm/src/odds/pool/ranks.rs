@@ -9,10 +9,10 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Solver;
-use super::gather::{Answers, Gather, Revealed, Scattered, Sums};
-use super::mixture::{Alike, KindCounts, KindId, Mixture};
-use crate::Error;
+use super::gather::{Answers, Gather, Placed, Revealed, Scattered, Sums};
+use super::mixture::{Alike, Hands, KindCounts, KindId, Mixture};
+use super::{Asked, Solver};
+use crate::Result;
 use crate::base::number;
 use crate::cost::{self, odds as price};
 use crate::dice::Modifier;
@@ -81,7 +81,7 @@ impl<W: Weight> FaceWalk<W> {
         needed: usize,
         gather: &mut G,
         meter: &Meter,
-    ) -> Result<G::Totals, Error> {
+    ) -> Result<G::Known> {
         let size: usize = self.counts.iter().sum();
         let cost = W::product_cost(&self.total, &self.total);
         let mut done = gather.nothing();
@@ -115,7 +115,11 @@ impl<W: Weight> FaceWalk<W> {
                         )?;
                         let to = after.entry(left).or_insert_with(|| gather.nothing());
                         let before = gather.bytes(to);
-                        gather.place(from, to, face, placed..placed + shown, weight)?;
+                        gather.place(
+                            from,
+                            to,
+                            Placed { face, ranks: placed..placed + shown, weight },
+                        )?;
                         bytes += gather.bytes(to) - before
                             + if before == 0 { price::TABLE_BYTES } else { 0 };
                         meter.fit(3, bytes)?;
@@ -126,7 +130,11 @@ impl<W: Weight> FaceWalk<W> {
                         {
                             finishing = finishing.times(&other.rest(other.passed, dice));
                         }
-                        gather.place(from, &mut done, face, placed..needed, &finishing)?;
+                        gather.place(
+                            from,
+                            &mut done,
+                            Placed { face, ranks: placed..needed, weight: &finishing },
+                        )?;
                     }
                 }
                 states = after;
@@ -139,7 +147,7 @@ impl<W: Weight> FaceWalk<W> {
 
 impl<W: Weight> Solver<'_, W> {
     /// Lays a hand out from the highest face, or from the lowest.
-    fn lay_out(&self, hand: &KindCounts, from_lowest: bool) -> Result<FaceWalk<W>, Error> {
+    fn lay_out(&self, hand: &KindCounts, from_lowest: bool) -> Result<FaceWalk<W>> {
         let order = |a: &f64, b: &f64| if from_lowest { a.total_cmp(b) } else { descending(a, b) };
         let tables = || hand.parts().iter().map(|part| self.table(part.kind));
         self.meter.spend(
@@ -192,7 +200,7 @@ impl<W: Weight> Solver<'_, W> {
         &self,
         hand: &KindCounts,
         kept: Range<usize>,
-    ) -> Result<(FaceWalk<W>, Range<usize>), Error> {
+    ) -> Result<(FaceWalk<W>, Range<usize>)> {
         let size = hand.size();
         let from_lowest = size - kept.start < kept.end;
         let kept = if from_lowest { size - kept.end..size - kept.start } else { kept };
@@ -204,8 +212,8 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         hand: &KindCounts,
         kept: Range<usize>,
-        mut score: impl FnMut(&mut Self, f64) -> Result<Table<W>, Error>,
-    ) -> Result<Table<W>, Error> {
+        mut score: impl FnMut(&mut Self, f64) -> Result<Table<W>>,
+    ) -> Result<Table<W>> {
         let (mut walk, kept) = self.lay_out_kept(hand, kept)?;
         if kept.is_empty() {
             return Ok(Table::certain(&[0.0]));
@@ -239,11 +247,7 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     /// The joint answers to some questions.
-    pub(super) fn ask(
-        &mut self,
-        hand: &KindCounts,
-        questions: &[Vec<Modifier<f64>>],
-    ) -> Result<Table<W>, Error> {
+    pub(super) fn ask(&mut self, hand: &KindCounts, questions: &[Asked]) -> Result<Table<W>> {
         let size = hand.size();
         if questions.iter().any(|modifiers| question::early(modifiers) > 0) {
             let hands = self.reveal(hand, &[])?;
@@ -270,11 +274,7 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     /// The answers about a hand whose faces are all known, as the roller gives them.
-    fn ask_known(
-        &self,
-        hand: &KindCounts,
-        questions: &[Vec<Modifier<f64>>],
-    ) -> Result<Table<W>, Error> {
+    fn ask_known(&self, hand: &KindCounts, questions: &[Asked]) -> Result<Table<W>> {
         let work: u64 = questions.iter().map(|modifiers| cost::of_question(modifiers)).sum();
         self.meter.spend(hand.size() + price::SETUP_TURNS, price::TEST * work)?;
         let shown = |part: &Alike| std::iter::repeat_n(self.table(part.kind).cells[0], part.count);
@@ -285,11 +285,7 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     /// The joint answers to any questions.
-    pub(super) fn fold(
-        &self,
-        hand: &KindCounts,
-        questions: &[impl Fold],
-    ) -> Result<Table<W>, Error> {
+    pub(super) fn fold(&self, hand: &KindCounts, questions: &[impl Fold]) -> Result<Table<W>> {
         let needed = questions.iter().map(Fold::depth).max().unwrap_or(0).min(hand.size());
         if needed == 0 {
             let answers = questions.iter().map(|question| question.finish(&question.start()));
@@ -303,7 +299,7 @@ impl<W: Weight> Solver<'_, W> {
     }
 
     /// The hand with neighbouring faces merged wherever no question can tell them apart.
-    fn merge_alike(&mut self, hand: &KindCounts, asked: &[Total<'_>]) -> Result<KindCounts, Error> {
+    fn merge_alike(&mut self, hand: &KindCounts, asked: &[Total<'_>]) -> Result<KindCounts> {
         if self.has_distinct(hand) || !asked.iter().all(Total::counts) {
             return Ok(hand.clone());
         }
@@ -324,7 +320,7 @@ impl<W: Weight> Solver<'_, W> {
         &mut self,
         hand: &KindCounts,
         keeps: &[Modifier<f64>],
-    ) -> Result<Mixture<KindCounts, W>, Error> {
+    ) -> Result<Hands<W>> {
         let (mut walk, kept) = self.lay_out_kept(hand, Total::of(keeps, hand.size()).ranks)?;
         if kept.is_empty() {
             return Ok(Mixture::certain(KindCounts::new()));
@@ -356,7 +352,7 @@ mod tests {
             smallvec![0.0; 3]
         }
 
-        fn next(&self, memory: &mut [f64], face: f64, ranks: Range<usize>) -> Result<(), Error> {
+        fn next(&self, memory: &mut [f64], face: f64, ranks: Range<usize>) -> Result<()> {
             if let [last, run, best] = memory
                 && !ranks.is_empty()
                 && *last != face

@@ -24,7 +24,7 @@ use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
 use crate::cost::dynamic as price;
 use crate::dynamic::{NativeCall, NativeResult, Natives};
-use crate::{DiceSource, Error, Limits};
+use crate::{DiceSource, Error, Limits, Result};
 
 /// A rule is at depth 0.
 pub(super) const DEEPEST_CALL: usize = 16;
@@ -111,7 +111,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Pays for reading or making this many bytes.
-    pub fn pay(&self, bytes: usize, budget: &mut Budget<'_>) -> Result<(), Error> {
+    pub fn pay(&self, bytes: usize, budget: &mut Budget) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }
@@ -120,31 +120,25 @@ impl<'a> Turn<'a> {
     }
 
     /// Pays for bytes that are held until the event ends.
-    fn hold(&mut self, bytes: usize, budget: &mut Budget<'_>) -> Result<(), Error> {
+    fn hold(&mut self, bytes: usize, budget: &mut Budget) -> Result<()> {
         self.pay(bytes, budget)?;
         self.passing_bytes += bytes;
         Ok(())
     }
 
-    pub fn say(&mut self, output: Output, budget: &mut Budget<'_>) -> Result<(), Error> {
+    pub fn say(&mut self, output: Output, budget: &mut Budget) -> Result<()> {
         self.hold(output.bytes(), budget)?;
         self.log.push(output);
         Ok(())
     }
 
     /// Logs an error that does not end the run.
-    pub fn complain(&mut self, error: Error, budget: &mut Budget<'_>) -> Result<(), Error> {
+    pub fn complain(&mut self, error: Error, budget: &mut Budget) -> Result<()> {
         self.say(Output::Error { error, by: Some(self.by()) }, budget)
     }
 
     /// The value in a type, with a warning if it does not belong there.
-    fn fit(
-        &mut self,
-        name: &str,
-        kind: Type,
-        value: Value,
-        budget: &mut Budget<'_>,
-    ) -> Result<Value, Error> {
+    fn fit(&mut self, name: &str, kind: Type, value: Value, budget: &mut Budget) -> Result<Value> {
         if kind.is_list {
             self.pay_to_split(&value, budget)?;
         }
@@ -156,7 +150,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Pays for reading a value as a list. Text makes an item of as few as two bytes.
-    fn pay_to_split(&self, value: &Value, budget: &mut Budget<'_>) -> Result<(), Error> {
+    fn pay_to_split(&self, value: &Value, budget: &mut Budget) -> Result<()> {
         let growth = if let Value::Text(_) = value { size_of::<Value>() } else { 1 };
         self.pay(value.bytes().saturating_mul(growth), budget)
     }
@@ -165,8 +159,8 @@ impl<'a> Turn<'a> {
         &mut self,
         site: &CallSite,
         args: &mut Vec<Value>,
-        budget: &mut Budget<'_>,
-    ) -> Result<NativeResult<Value>, Error> {
+        budget: &mut Budget,
+    ) -> Result<NativeResult<Value>> {
         if self.context.calls.len() > DEEPEST_CALL {
             let name = quoted(self.program.name_of(site.function));
             let message = format!("the call to {name} is more than {DEEPEST_CALL} calls deep");
@@ -185,7 +179,7 @@ impl<'a> Turn<'a> {
         Ok(NativeResult::Call(site.function))
     }
 
-    fn leave(&mut self) -> Result<(), Error> {
+    fn leave(&mut self) -> Result<()> {
         let Context { calls, locals, .. } = &mut self.context;
         let has_caller = calls.len() > 1;
         let call =
@@ -194,7 +188,7 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    fn players(&self, who: &str, budget: &mut Budget<'_>) -> Result<Value, Error> {
+    fn players(&self, who: &str, budget: &mut Budget) -> Result<Value> {
         let (roster, own) = (&self.state.roster, self.player());
         let names: Vec<&Name> = match who {
             "self" => own.into_iter().collect(),
@@ -208,7 +202,7 @@ impl<'a> Turn<'a> {
         Ok(Value::list(names.into_iter().map(|name| Value::new(name))))
     }
 
-    fn wait(&mut self, seconds: &Value) -> Result<NativeResult<Value>, Error> {
+    fn wait(&mut self, seconds: &Value) -> Result<NativeResult<Value>> {
         if self.holder != Holder::Nobody {
             return Err(Error::new("cannot-wait", "a row cannot wait")
                 .with_help("send a signal, and wait in the rule that receives it"));
@@ -218,7 +212,7 @@ impl<'a> Turn<'a> {
         Ok(NativeResult::Suspend)
     }
 
-    fn signal(&mut self, name: &str, budget: &mut Budget<'_>) -> Result<(), Error> {
+    fn signal(&mut self, name: &str, budget: &mut Budget) -> Result<()> {
         let Some(&signal) = self.program.signals.get(name) else { return Ok(()) };
         if !self.program.listeners(Cue::Signal(signal)).is_empty() {
             self.hold(ENTRY_BYTES, budget)?;
@@ -228,12 +222,7 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    fn command(
-        &mut self,
-        command: &Command,
-        values: &[Value],
-        budget: &mut Budget<'_>,
-    ) -> Result<(), Error> {
+    fn command(&mut self, command: &Command, values: &[Value], budget: &mut Budget) -> Result<()> {
         let mut args = Vec::with_capacity(values.len());
         for ((name, kind), value) in command.params.iter().zip(values) {
             args.push((name.clone(), data(&self.fit(name, *kind, value.clone(), budget)?, *kind)));
@@ -254,7 +243,7 @@ impl<'a> Turn<'a> {
         player.is_some_and(|player| player.permissions.contains(permission))
     }
 
-    fn is_ready(&self, filter: &str, cooldown: Option<&Value>) -> Result<bool, Error> {
+    fn is_ready(&self, filter: &str, cooldown: Option<&Value>) -> Result<bool> {
         let Some(&last) = self.state.last_ran.get(filter) else { return Ok(true) };
         let Some(cooldown) = cooldown else { return Ok(false) };
         Ok(self.state.clock.apply(Arithmetic::Subtract, last)? >= cooldown.amount()?)
@@ -266,8 +255,8 @@ impl<'a> Turn<'a> {
         native: Native,
         operand: usize,
         args: &[Value],
-        budget: &mut Budget<'_>,
-    ) -> Result<Value, Error> {
+        budget: &mut Budget,
+    ) -> Result<Value> {
         let count = |count: usize| Number::from(count as u32).into();
         Ok(match (native, args) {
             (Native::Join | Native::Calculate | Native::List, _) => {
@@ -320,7 +309,7 @@ impl Natives for Turn<'_> {
         value.is_true()
     }
 
-    fn input(&mut self, value: &Value) -> Result<f64, Error> {
+    fn input(&mut self, value: &Value) -> Result<f64> {
         // This is not paid for, so it looks at no more text than a number could have.
         let number = match value {
             Value::Bool(holds) => return Ok(f64::from(*holds)),
@@ -335,7 +324,7 @@ impl Natives for Turn<'_> {
         })
     }
 
-    fn result(&mut self, result: crate::Value<'_>) -> Result<Value, Error> {
+    fn result(&mut self, result: crate::Value<'_>) -> Result<Value> {
         Ok(match result {
             crate::Value::Number(number) => Number::from_f64(number)?.into(),
             crate::Value::Bool(holds) => Value::Bool(holds),
@@ -353,8 +342,8 @@ impl Natives for Turn<'_> {
         &mut self,
         native: u8,
         operand: u32,
-        call: &mut NativeCall<'_, '_, '_, Value, S>,
-    ) -> Result<NativeResult<Value>, Error> {
+        call: &mut NativeCall<'_, '_, Value, S>,
+    ) -> Result<NativeResult<Value>> {
         let native = Native::numbered(native).ok_or_else(|| Error::bad_bytecode("no native"))?;
         let (declared, at) = (&self.program.declared, operand as usize);
         let (args, rolling) = (&mut *call.args, &mut *call.rolling);

@@ -12,7 +12,7 @@ use crate::rules::number::{Arithmetic, Number};
 use crate::rules::output::Output;
 use crate::rules::state::{Entry, Name, entry_bytes};
 use crate::rules::value::Value;
-use crate::{DiceSource, Error};
+use crate::{DiceSource, Error, Result};
 
 /// The most replays of one subject.
 const MOST_RETRIGGERS: i64 = 8;
@@ -61,8 +61,8 @@ impl Turn<'_> {
     pub(super) fn chance(
         &mut self,
         args: &[Value],
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<bool, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<bool> {
         let scale = args[2].number()?.unwrap_or(Number::ONE);
         let top = args[0].amount()?.apply(Arithmetic::Multiply, scale)?;
         let sides = u32::try_from(args[1].amount()?.truncated()).ok().and_then(NonZeroU32::new);
@@ -79,8 +79,8 @@ impl Turn<'_> {
         &self,
         pick: Pick,
         args: &[Value],
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<Value, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<Value> {
         self.pay_to_split(&args[1], rolling.budget)?;
         let ids = args[1].items().into_owned();
         let own = self.own_id().map(|id| Value::new(id));
@@ -92,8 +92,8 @@ impl Turn<'_> {
         &self,
         pick: Pick,
         args: &[Value],
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<Value, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<Value> {
         if pick == Pick::Own {
             return self.only(self.own_id().map(|id| Value::new(id)), rolling.budget);
         }
@@ -115,7 +115,7 @@ impl Turn<'_> {
     }
 
     /// A subject without an id goes by its index.
-    pub(super) fn pick_subject(&self, budget: &mut Budget<'_>) -> Result<Value, Error> {
+    pub(super) fn pick_subject(&self, budget: &mut Budget) -> Result<Value> {
         let id = |at: usize| match &self.subjects[at].id {
             Some(id) => Value::new(id),
             None => Number::from(at as u32).into(),
@@ -123,12 +123,12 @@ impl Turn<'_> {
         self.only(self.subject.map(id), budget)
     }
 
-    fn only(&self, target: Option<Value>, budget: &mut Budget<'_>) -> Result<Value, Error> {
+    fn only(&self, target: Option<Value>, budget: &mut Budget) -> Result<Value> {
         let list = Value::list(target);
         self.pay(list.bytes(), budget).map(|()| list)
     }
 
-    pub(super) fn retrigger(&mut self, times: &Value) -> Result<(), Error> {
+    pub(super) fn retrigger(&mut self, times: &Value) -> Result<()> {
         self.retriggers =
             (self.retriggers + times.amount()?.truncated().max(0)).min(MOST_RETRIGGERS);
         Ok(())
@@ -140,8 +140,8 @@ impl Candidates {
         self,
         pick: Pick,
         count: &Value,
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<Value, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<Value> {
         let Self { mut ids, own, next } = self;
         let count = count.amount()?.truncated().clamp(0, ids.len() as i64) as usize;
         let at = |place: Option<usize>| place.and_then(|place| ids.get(place)).cloned();

@@ -15,7 +15,7 @@ use crate::rules::program::CompiledRules;
 use crate::rules::state::{Binding, ENTRY_BYTES, Key, Name, State};
 use crate::rules::types::position;
 use crate::rules::value::{Change, Value};
-use crate::{DiceSource, Error};
+use crate::{DiceSource, Error, Result};
 
 /// `random` is a whole number of thousandths.
 const THOUSAND: NonZeroU32 = NonZeroU32::new(1000).unwrap();
@@ -41,7 +41,7 @@ impl State {
 
 impl Turn<'_> {
     /// The place of the innermost local with this name.
-    fn local(&self, id: VariableId, budget: &mut Budget<'_>) -> Result<Option<usize>, Error> {
+    fn local(&self, id: VariableId, budget: &mut Budget) -> Result<Option<usize>> {
         budget.spend_steps((self.context.locals.len() / price::MOVES_PER_STEP) as u64)?;
         Ok(self.context.locals.iter().rposition(|local| local.id == id))
     }
@@ -53,8 +53,8 @@ impl Turn<'_> {
     pub(super) fn get(
         &self,
         id: VariableId,
-        rolling: &mut RollContext<'_, '_, impl DiceSource>,
-    ) -> Result<Value, Error> {
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<Value> {
         let local = self.local(id, rolling.budget)?.map(|at| &self.context.locals[at].value);
         if let Some(value) = local.or_else(|| self.stored(id)) {
             return Ok(value.clone());
@@ -106,8 +106,8 @@ impl Turn<'_> {
         &mut self,
         write: Write,
         args: &[Value],
-        budget: &mut Budget<'_>,
-    ) -> Result<(), Error> {
+        budget: &mut Budget,
+    ) -> Result<()> {
         let id = write.variable;
         if let Place::Counter(party) = write.place {
             return self.write_counter(party, write, args, budget);
@@ -149,8 +149,8 @@ impl Turn<'_> {
         party: Party,
         Write { variable: id, change, .. }: Write,
         args: &[Value],
-        budget: &mut Budget<'_>,
-    ) -> Result<(), Error> {
+        budget: &mut Budget,
+    ) -> Result<()> {
         let counter = &self.program.declared.counters[id.index()];
         let Some(at) = self.instance(party) else {
             let message = format!(
@@ -175,8 +175,8 @@ impl Turn<'_> {
         mut current: Value,
         change: Change,
         args: &[Value],
-        budget: &mut Budget<'_>,
-    ) -> Result<Value, Error> {
+        budget: &mut Budget,
+    ) -> Result<Value> {
         let times = args.get(1).map_or(Ok(Number::ONE), Value::amount)?.truncated().max(0) as u64;
         budget.spend_steps(times.saturating_mul(price::FRACTION))?;
         for _ in 0..times {
@@ -195,8 +195,8 @@ impl Turn<'_> {
         value: &Value,
         player: Option<&Name>,
         instance: Option<&Name>,
-        budget: &mut Budget<'_>,
-    ) -> Result<(), Error> {
+        budget: &mut Budget,
+    ) -> Result<()> {
         let output = Output::Var {
             name: name.to_owned(),
             player: player.map(|name| name.to_string()),

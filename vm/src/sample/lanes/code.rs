@@ -15,7 +15,7 @@ use crate::ir::graph::{Assumptions, Exit, Goal, Graph, Node, NodeOp};
 use crate::ir::kernel::{Kernel, KernelSite, Rounding};
 use crate::ir::live::{Lifetimes, Registers};
 use crate::ir::operand::Operand;
-use crate::ir::{self, Arg, Declined, Reg, RegisterCode};
+use crate::ir::{self, Arg, Declined, Reg};
 use crate::sample::subject::{Refusal, Subject, TableMaker};
 use crate::sample::table::DrawTable;
 
@@ -68,7 +68,7 @@ impl LaneCode {
     ) -> Result<Self, Refusal> {
         let (unit, lowered, limits) =
             (subject.program.unit(), &subject.code.lowered, &subject.limits);
-        let graph = within_limits(unit, lowered, bound, limits)?;
+        let graph = within_limits(subject, bound)?;
         let (columns, width) = give_columns(&graph, bound.len());
         let args = graph.in_order().flat_map(|block| {
             block.nodes.iter().flat_map(|node| &node.args).chain(block.exit.args())
@@ -192,12 +192,8 @@ fn table_for(node: &Node, tables: &TableMaker<'_>) -> Option<DrawTable> {
 }
 
 /// A graph whose worst case is within the limits, for the widest inputs that allow one.
-fn within_limits(
-    unit: &Unit,
-    lowered: &RegisterCode,
-    bound: &[Option<f64>],
-    limits: &Limits,
-) -> Result<Graph, Refusal> {
+fn within_limits(subject: &Subject, bound: &[Option<f64>]) -> Result<Graph, Refusal> {
+    let (unit, lowered, limits) = (subject.program.unit(), &subject.code.lowered, &subject.limits);
     let build = |inputs: &[Bounds]| {
         let assumed =
             Assumptions { goal: Goal::Results, inputs, most_dice: number::LARGEST as u64 };

@@ -57,6 +57,14 @@ impl LaneColumns {
     }
 }
 
+/// What a node is run with.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    subject: &'a Subject,
+    code: &'a LaneCode,
+    node: &'a Node,
+}
+
 /// A loop that is past its first turn.
 struct LoopTurn {
     /// The position of the block that jumps back.
@@ -128,10 +136,11 @@ impl LaneEngine {
             let (block, key) =
                 (code.graph.block(id), self.loops.last().map_or(key, |turn| turn.key));
             for (index, node) in block.nodes.iter().enumerate() {
+                let job = Job { subject, code, node };
                 match node.op {
                     NodeOp::Roll(_) | NodeOp::Tally { .. } => {
                         let key = key.then(u64::from(id.0) << 32 | index as u64);
-                        self.roll(simd, node, &code.ways[id.index()][index], key, subject, code);
+                        self.roll(simd, job, &code.ways[id.index()][index], key);
                     }
                     NodeOp::Yield => self.report(node.args[0], &mut results, code),
                     // A thrown pool is rolled by its tally, and the others are only for traces.
@@ -139,7 +148,7 @@ impl LaneEngine {
                     | NodeOp::Label(_)
                     | NodeOp::LabelThrown(_)
                     | NodeOp::Effect(_) => {}
-                    _ => self.compute(simd, node, subject, code),
+                    _ => self.compute(simd, job),
                 }
             }
             match block.exit {
@@ -211,7 +220,8 @@ impl LaneEngine {
     }
 
     #[inline(always)]
-    fn compute<S: Simd>(&mut self, simd: S, node: &Node, subject: &Subject, code: &LaneCode) {
+    fn compute<S: Simd>(&mut self, simd: S, job: Job<'_>) {
+        let Job { code, node, .. } = job;
         let (out, columns) = (&mut *self.spares[0], &self.columns);
         let source = |at: usize| columns.source(node.args[at.min(node.args.len() - 1)], code);
         let (a, b) = (source(0), source(1));
@@ -251,7 +261,7 @@ impl LaneEngine {
                 NodeOp::Binary(op) => op.apply(a, b).err(),
                 _ => number::count(a).err(),
             };
-            error.into_iter().for_each(|error| self.fail(lane, node, subject, error));
+            error.into_iter().for_each(|error| self.fail(lane, job, error));
         }
         std::mem::swap(
             &mut self.columns.0[code.columns[node.results[0].index()]],
@@ -261,7 +271,7 @@ impl LaneEngine {
 
     /// Only the lowest failure is reported, so no lane above it need go on.
     #[cold]
-    fn fail(&mut self, lane: usize, node: &Node, subject: &Subject, error: Error) {
+    fn fail(&mut self, lane: usize, Job { subject, node, .. }: Job<'_>, error: Error) {
         self.awake = self.awake.and(Mask::below(lane));
         let place = subject.program.unit().place(subject.code.lowered.op_of(node.pc));
         self.failure = Some((lane, error.at(place)));

@@ -2,11 +2,11 @@
 
 use fearless_simd::Simd;
 
-use super::LaneEngine;
-use super::code::{LaneCode, LaneKernel, Way};
+use super::code::{LaneKernel, Way};
 use super::column::{self, Mask};
 use super::vector::Vectors;
 use super::wide;
+use super::{Job, LaneEngine};
 use crate::base::limits::Budget;
 use crate::base::number;
 use crate::ir::Arg;
@@ -20,7 +20,7 @@ use crate::roll::roller::{RollContext, Roller};
 use crate::sample::BLOCK;
 use crate::sample::streams::StreamKey;
 use crate::sample::subject::Subject;
-use crate::{Error, Seeded};
+use crate::{Result, Seeded};
 
 pub(super) struct Scratch {
     vectors: Vectors,
@@ -44,15 +44,8 @@ impl Default for Scratch {
 impl LaneEngine {
     /// Writes the answers of a roll or a tally, for each lane that is awake.
     #[inline(always)]
-    pub(super) fn roll<S: Simd>(
-        &mut self,
-        simd: S,
-        node: &Node,
-        way: &Way,
-        key: StreamKey,
-        subject: &Subject,
-        code: &LaneCode,
-    ) {
+    pub(super) fn roll<S: Simd>(&mut self, simd: S, job: Job<'_>, way: &Way, key: StreamKey) {
+        let Job { subject, code, node } = job;
         let column = |answer: usize| code.columns[node.results[answer].index()];
         if let Some(table) = &way.table {
             let (mut bits, out) = ([0; BLOCK], &mut self.columns.0[column(0)].0);
@@ -87,20 +80,13 @@ impl LaneEngine {
             std::mem::swap(&mut self.columns.0[column(0)], out);
         }
         if slow.any() {
-            self.roll_each(slow, node, way, key, subject, code);
+            self.roll_each(slow, job, way, key);
         }
     }
 
     #[inline(never)]
-    fn roll_each(
-        &mut self,
-        lanes: Mask,
-        node: &Node,
-        way: &Way,
-        key: StreamKey,
-        subject: &Subject,
-        code: &LaneCode,
-    ) {
+    fn roll_each(&mut self, lanes: Mask, job: Job<'_>, way: &Way, key: StreamKey) {
+        let Job { subject, code, node } = job;
         for lane in lanes.lanes() {
             let (source, columns) = (key.then(lane as u64).seeder().scalar(), &self.columns);
             let read = |arg| columns.source(arg, code).0[lane];
@@ -111,7 +97,7 @@ impl LaneEngine {
             if by_kernel.is_none()
                 && let Err(error) = self.scratch.by_general_roller(node, read, source, subject)
             {
-                return self.fail(lane, node, subject, error);
+                return self.fail(lane, job, error);
             }
             for (answer, &number) in node.results.iter().zip(&self.scratch.answers) {
                 self.columns.0[code.columns[answer.index()]].0[lane] = number;
@@ -160,7 +146,7 @@ impl Scratch {
         read: impl Fn(Arg) -> f64,
         mut source: Seeded,
         subject: &Subject,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let (unit, budget) = (subject.program.unit(), &mut Budget::new(&subject.limits));
         let rolling = &mut RollContext { unit, source: &mut source, budget };
         let mut args = node.args.iter().copied().map(&read);
