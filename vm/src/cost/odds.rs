@@ -25,6 +25,7 @@ pub(crate) const SMALL_TABLE: u64 = 100;
 /// Making an error.
 pub(crate) const FAILURE: u64 = 150;
 /// Handing over one exact fraction.
+#[cfg(feature = "exact")]
 pub(crate) const FRACTION: u64 = 200;
 /// Looking up the odds of a call, or of one kind of die.
 pub(crate) const LOOK_UP: u64 = 300;
