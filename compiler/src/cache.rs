@@ -11,7 +11,8 @@ use quick_cache::sync::DefaultLifecycle;
 use quick_cache::{OptionsBuilder, Weighter};
 use rollvm::Program;
 
-use crate::{CompileError, Compiled, Compiler};
+use crate::compiler::Compiler;
+use crate::diagnostic::{CompileError, Compiled};
 
 /// One formula in this many may be a favourite, up to [`MOST_FAVOURITES`].
 const FAVOURITE_SHARE: usize = 8;

@@ -5,26 +5,17 @@ use std::io;
 use std::sync::Arc;
 
 use rollvm::internal::{self, LibraryBuilder};
+#[cfg(feature = "rules")]
+use rollvm::rules::RuleSet;
+#[cfg(feature = "scripts")]
+use rollvm::script::Script;
 use rollvm::{Library, Limits, Program};
 
-use crate::diagnostic::Report;
-use crate::files::Files;
-use crate::formula::{self, Settings, Store};
+use crate::diagnostic::{CompileError, Compiled, Diagnostic, Report};
+use crate::dialect::Dialect;
+use crate::files::{Files, Resolver};
+use crate::formula::{self, Environment};
 use crate::source::Source;
-use crate::{CompileError, Compiled, Diagnostic, Resolver};
-
-/// Which reading of the formula language to use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// The language of the manual.
-    #[default]
-    Standard,
-    /// For formulas stored by the roll-a-d6 library: `/` rounds down, an operator after dice compares
-    /// their total, `&&` and `||` share a level and evaluate both sides, and each clause has its own
-    /// local instances.
-    RollAD6,
-}
 
 /// Compiles formulas against a set of files, with a dialect and limits.
 ///
@@ -38,8 +29,7 @@ pub enum Dialect {
 /// ```
 #[derive(Clone, Default)]
 pub struct Compiler {
-    pub(crate) settings: Settings,
-    pub(crate) store: Store,
+    pub(crate) environment: Environment,
 }
 
 impl Compiler {
@@ -51,21 +41,21 @@ impl Compiler {
     /// The compiler with another dialect. Choose it before adding files.
     #[must_use]
     pub fn with_dialect(mut self, dialect: Dialect) -> Self {
-        self.settings.dialect = dialect;
+        self.environment.settings.dialect = dialect;
         self
     }
 
     /// The compiler with other limits on size and nesting.
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
-        self.settings.limits = limits;
+        self.environment.settings.limits = limits;
         self
     }
 
     /// Says that an input will be set. Only a name that could be read another way needs this: `d`
     /// and `f`, which are otherwise dice, and `name@Collection` for a collection's own macros.
     pub fn declare_input(&mut self, name: &str) {
-        self.store.declare_input(&formula::fold(name));
+        self.environment.store.declare_input(&formula::fold(name));
     }
 
     /// Adds the definitions of a `.roll` or `.json` file and of all that it imports. On an error,
@@ -107,7 +97,8 @@ impl Compiler {
     /// Returns that name, or `None`, changing nothing, if the text is anything but one definition.
     pub fn define(&mut self, definition: &str) -> Result<Option<String>, CompileError> {
         let mut report = Report::default();
-        let name = self.store.define(definition, &self.settings, &mut report);
+        let Environment { settings, store } = &mut self.environment;
+        let name = store.define(definition, settings, &mut report);
         Ok(report.finish(Some(name))?.output)
     }
 
@@ -118,31 +109,31 @@ impl Compiler {
         mut resolver: impl Resolver,
     ) -> Result<Vec<Diagnostic>, CompileError> {
         let mut report = Report::default();
-        let mut files = Files::new(&mut resolver, &self.settings.limits);
-        let mut store = self.store.clone();
-        store.load(path, collection, &mut files, &self.settings, &mut report);
+        let mut files = Files::new(&mut resolver, &self.environment.settings.limits);
+        let mut store = self.environment.store.clone();
+        store.load(path, collection, &mut files, &self.environment.settings, &mut report);
         let compiled = report.finish(Some(store))?;
-        self.store = compiled.output;
+        self.environment.store = compiled.output;
         Ok(compiled.warnings)
     }
 
     /// The names that its files define, in the order written.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.store.names()
+        self.environment.store.names()
     }
 
     /// Compiles a formula, which may use every definition added so far.
     pub fn compile(&self, formula: &str) -> Result<Compiled<Program>, CompileError> {
         let mut report = Report::default();
-        let unit = formula::compile(formula, &self.store, &self.settings, &mut report);
-        let program = unit.map(|unit| internal::program(unit, self.settings.effort));
+        let unit = formula::compile(formula, &self.environment, &mut report);
+        let program = unit.map(|unit| internal::program(unit, self.environment.settings.effort));
         report.finish(program.transpose()?)
     }
 
     /// Compiles every definition as an entry of a library, ready to be saved as an `.rbc` file.
     pub fn library(&self) -> Result<Compiled<Library>, CompileError> {
         let (mut report, mut library) = (Report::default(), LibraryBuilder::default());
-        formula::compile_entries(&self.store, &self.settings, &mut report, &mut library);
+        formula::compile_entries(&self.environment, &mut report, &mut library);
         report.finish(Some(library.finish()))
     }
 
@@ -158,7 +149,7 @@ impl Compiler {
     pub fn explain(&self, error: &rollvm::Error, formula: &str) -> Diagnostic {
         let diagnostic = Diagnostic::from(error.clone());
         let source = match error.file() {
-            Some(name) => self.store.source(name).map(Arc::clone),
+            Some(name) => self.environment.store.source(name).map(Arc::clone),
             None => Some(Source::new(None, formula.to_owned())),
         };
         match source.zip(error.span()) {
@@ -171,13 +162,142 @@ impl Compiler {
     #[doc(hidden)]
     #[must_use]
     pub fn with_effort(mut self, effort: internal::Effort) -> Self {
-        self.settings.effort = effort;
+        self.environment.settings.effort = effort;
         self
+    }
+}
+
+#[cfg(feature = "scripts")]
+impl Compiler {
+    /// Compiles a script that is already in memory. It cannot import. `name` is for messages.
+    ///
+    /// Its `roll("…")` formulas may use every definition added to this compiler.
+    ///
+    /// ```
+    /// let source = "?hp < 8 & roll(\"1d6\") > 2\n  activate potion";
+    /// let compiled = rollvm_compiler::Compiler::new().compile_script("main.txt", source)?;
+    /// assert!(compiled.warnings.is_empty());
+    /// let runtime = rollvm::script::Runtime::seeded(&compiled.output, 42);
+    /// # Ok::<(), rollvm_compiler::CompileError>(())
+    /// ```
+    pub fn compile_script(&self, name: &str, text: &str) -> Result<Compiled<Script>, CompileError> {
+        let mut unread = Some(text);
+        self.compile_script_file(name, "", move |_: &str| match unread.take() {
+            Some(text) => Ok(text.as_bytes().to_vec()),
+            None => Err(io::Error::other("this script may not import others")),
+        })
+    }
+
+    /// Compiles the script at `path` with all that it imports.
+    ///
+    /// The resolver is asked for `path` first, and then for `root/Dir/Name.txt` for each
+    /// `import Dir/Name`. No import can name a path outside `root`, but a resolver that reads from a
+    /// disk must see to links itself.
+    ///
+    /// ```
+    /// let read = |path: &str| match path {
+    ///     "mods/main.txt" => Ok(b"import Pets/Frog".to_vec()),
+    ///     "mods/Pets/Frog.txt" => Ok(b">Ribbit".to_vec()),
+    ///     _ => Err(std::io::ErrorKind::NotFound.into()),
+    /// };
+    /// let compiler = rollvm_compiler::Compiler::new();
+    /// let script = compiler.compile_script_file("mods/main.txt", "mods", read)?.output;
+    /// assert_eq!(script.files().collect::<Vec<_>>(), ["main", "Pets/Frog"]);
+    /// # Ok::<(), rollvm_compiler::CompileError>(())
+    /// ```
+    pub fn compile_script_file(
+        &self,
+        path: &str,
+        root: &str,
+        mut resolver: impl Resolver,
+    ) -> Result<Compiled<Script>, CompileError> {
+        let mut report = Report::default();
+        let files = Files::new(&mut resolver, &self.environment.settings.limits);
+        let script = crate::script::compile(path, root, files, &self.environment, &mut report);
+        report.finish(script)
+    }
+}
+
+#[cfg(feature = "rules")]
+impl Compiler {
+    /// Compiles a `.toml` file of rules, with the sheets that it names. Its rolls may use the
+    /// definitions that this compiler has loaded.
+    ///
+    /// ```
+    /// use rollvm::rules::{Data, Event, World};
+    ///
+    /// let read = |path: &str| -> std::io::Result<Vec<u8>> {
+    ///     Ok(match path {
+    ///         "shop.toml" => r#"
+    ///             sheets = ["items.csv"]
+    ///             triggers.Dawn = {}
+    ///             operations.Earn.params.coins = "int"
+    ///             operations.Earn.do = [{type="set_var", var="gold", op="add", value="{coins}"}]
+    ///         "#,
+    ///         _ => "owner,order,trigger,condition.$type,operation.$type,operation.coins\n\
+    ///               goose,0,Dawn,Always,Earn,3",
+    ///     }.into())
+    /// };
+    /// let rules = rollvm_compiler::Compiler::new().compile_rules("shop.toml", read)?.output;
+    /// let goose = Data::record([("id", "g1"), ("owner", "goose")]);
+    /// let log = World::new(&rules, 1).fire(&Event::new("Dawn").owners([goose]))?;
+    /// assert_eq!(log[0].to_string(), "gold = 3");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn compile_rules(
+        &self,
+        path: &str,
+        resolver: impl Resolver,
+    ) -> Result<Compiled<RuleSet>, CompileError> {
+        self.rules(path, None, resolver)
+    }
+
+    /// Compiles rules that are already in memory. They cannot name sheets.
+    ///
+    /// ```
+    /// let error = rollvm_compiler::Compiler::new().compile_rules_text("a.toml", "vars.hp = 'itn'");
+    /// assert_eq!(error.unwrap_err().errors()[0].help(), Some("did you mean `int`?"));
+    /// ```
+    pub fn compile_rules_text(
+        &self,
+        name: &str,
+        text: &str,
+    ) -> Result<Compiled<RuleSet>, CompileError> {
+        let mut unread = Some(text);
+        self.rules(name, None, move |_: &str| {
+            let text =
+                unread.take().ok_or_else(|| io::Error::other("these rules may have no sheets"));
+            text.map(|text| text.as_bytes().to_vec())
+        })
+    }
+
+    /// As [`compile_rules`](Self::compile_rules), and also requires the Markdown page at `docs` to
+    /// name every trigger, condition, operation and scope, no others, and the right totals.
+    pub fn compile_rules_with_docs(
+        &self,
+        path: &str,
+        docs: &str,
+        resolver: impl Resolver,
+    ) -> Result<Compiled<RuleSet>, CompileError> {
+        self.rules(path, Some(docs), resolver)
+    }
+
+    fn rules(
+        &self,
+        path: &str,
+        docs: Option<&str>,
+        mut resolver: impl Resolver,
+    ) -> Result<Compiled<RuleSet>, CompileError> {
+        let mut report = Report::default();
+        let mut files = Files::new(&mut resolver, &self.environment.settings.limits);
+        let rules = crate::rules::compile(&self.environment, path, docs, &mut files, &mut report);
+        report.finish(rules)
     }
 }
 
 impl fmt::Debug for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Compiler").field("dialect", &self.settings.dialect).finish_non_exhaustive()
+        let dialect = &self.environment.settings.dialect;
+        f.debug_struct("Compiler").field("dialect", dialect).finish_non_exhaustive()
     }
 }

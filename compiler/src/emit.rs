@@ -11,7 +11,7 @@ use rollvm::internal::{
 };
 use smallvec::SmallVec;
 
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::source::Source;
 
 /// A map that needs no system randomness. No output depends on its order.

@@ -22,12 +22,11 @@
 
 mod cache;
 mod compiler;
-mod decode;
 mod diagnostic;
+mod dialect;
 mod emit;
 mod files;
 mod formula;
-mod render;
 #[cfg(feature = "rules")]
 mod rules;
 #[cfg(feature = "scripts")]
@@ -35,8 +34,9 @@ mod script;
 mod source;
 
 pub use self::cache::Cache;
-pub use self::compiler::{Compiler, Dialect};
+pub use self::compiler::Compiler;
 pub use self::diagnostic::{CompileError, Compiled, Diagnostic};
+pub use self::dialect::Dialect;
 pub use self::files::Resolver;
 
 /// Compiles one formula with the default limits. For its warnings, use a [`Compiler`].

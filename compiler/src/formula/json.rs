@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::text::Text;
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
 
 #[cfg(not(feature = "json"))]
@@ -49,7 +48,7 @@ mod object {
     use super::*;
     use crate::formula::lex;
     use crate::formula::parse::head_at;
-    use crate::formula::text::Placement;
+    use crate::formula::text::{Placement, fold};
 
     /// The keys and values as written, duplicates included.
     pub struct Members<'a>(pub Vec<(&'a RawValue, &'a RawValue)>);
@@ -86,7 +85,7 @@ mod object {
         joined.push_string(key);
         let name = quoted(&joined.text);
         joined.push_at("=", key_range.end - 1);
-        let head_length = crate::formula::fold(&joined.text).len();
+        let head_length = fold(&joined.text).len();
         if let Ok(number) = serde_json::from_str::<f64>(value.get()) {
             joined.push_at(&number.to_string(), value_range.start);
             joined.offsets.push(value_range.end as u32);

@@ -7,83 +7,60 @@ mod json;
 mod lex;
 mod parse;
 mod resolve;
+mod settings;
 mod store;
 mod text;
 
 use std::borrow::Cow;
 
-use rollvm::Limits;
-use rollvm::internal::{Effect, Effort, Input, LibraryBuilder, Verified, nearest, quoted};
+use rollvm::internal::{Effect, Input, LibraryBuilder, Verified, nearest};
 
 use self::codegen::Generated;
 use self::resolve::{Def, Meaning, Resolved};
-pub(crate) use self::store::Store;
+use self::settings::Settings;
+use self::store::Store;
 pub(crate) use self::text::{Placement, Text, fold};
 use crate::diagnostic::Report;
 use crate::emit::Emitter;
-use crate::source::Location;
-use crate::{Diagnostic, Dialect};
 
 /// How many pairs of short names one call may compare in search of near matches.
 const MOST_COMPARISONS: usize = 1_000_000;
 
-#[derive(Clone)]
-pub(crate) struct Settings {
-    pub dialect: Dialect,
-    pub limits: Limits,
-    pub effort: Effort,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { dialect: Dialect::default(), limits: Limits::default(), effort: Effort::Full }
-    }
-}
-
-impl Settings {
-    fn formula_too_long(&self) -> Diagnostic {
-        let message =
-            format!("the formula is over the limit of {} bytes", self.limits.formula_bytes);
-        Diagnostic::error("formula-too-long", message)
-    }
-}
-
-fn defined_twice(name: &str, second: Location, first: Location) -> Diagnostic {
-    Diagnostic::error("duplicate-name", format!("{} is defined twice", quoted(name)))
-        .at(second)
-        .related(first, "first defined here")
-        .with_help("rename or remove one of them")
+/// What a formula is compiled against, wherever it is written.
+#[derive(Clone, Default)]
+pub(crate) struct Environment {
+    pub settings: Settings,
+    pub store: Store,
 }
 
 pub(crate) fn compile(
     formula: &str,
-    store: &Store,
-    settings: &Settings,
+    environment: &Environment,
     report: &mut Report,
 ) -> Option<Verified> {
+    let settings = &environment.settings;
     if formula.len() > settings.limits.formula_bytes.min(u32::MAX as usize / 4) {
         report.push(settings.formula_too_long());
         return None;
     }
     let text = Text::new(Cow::Borrowed(formula), None, Placement::From(0));
-    unit(&text, store, settings, report, &mut { MOST_COMPARISONS })
+    unit(&text, environment, report, &mut { MOST_COMPARISONS })
 }
 
 /// Compiles each stored definition as the formula that is its name.
 pub(crate) fn compile_entries(
-    store: &Store,
-    settings: &Settings,
+    environment: &Environment,
     report: &mut Report,
     library: &mut LibraryBuilder,
 ) {
     let mut comparisons = MOST_COMPARISONS;
     // Failed entries add nothing to the library, whose size is what bounds the work for good ones.
     let mut failures = 0;
-    for stored in &store.definitions {
+    for stored in &environment.store.definitions {
         let placement = Placement::Within(stored.text.file_range(stored.span));
         let text = Text::new(Cow::Borrowed(&stored.name), stored.text.file.clone(), placement);
         let mut found = Report::default();
-        let unit = unit(&text, store, settings, &mut found, &mut comparisons);
+        let unit = unit(&text, environment, &mut found, &mut comparisons);
         report.absorb(found);
         match unit.map(|unit| library.add(&stored.name, &unit)) {
             Some(Ok(())) => {}
@@ -97,8 +74,7 @@ pub(crate) fn compile_entries(
 /// Runs the passes, adding a formula's functions to an emitter.
 fn generate<'a>(
     text: &'a Text<'a>,
-    store: &'a Store,
-    settings: &Settings,
+    Environment { settings, store }: &'a Environment,
     emitter: &mut Emitter,
     report: &mut Report,
 ) -> Option<(Resolved<'a>, Generated)> {
@@ -113,13 +89,12 @@ fn generate<'a>(
 
 fn unit(
     text: &Text<'_>,
-    store: &Store,
-    settings: &Settings,
+    environment: &Environment,
     report: &mut Report,
     comparisons: &mut usize,
 ) -> Option<Verified> {
-    let mut emitter = Emitter::default();
-    let (program, mut generated) = generate(text, store, settings, &mut emitter, report)?;
+    let (mut emitter, store) = (Emitter::default(), &environment.store);
+    let (program, mut generated) = generate(text, environment, &mut emitter, report)?;
     generated.variables.sort_by_cached_key(|variable| program.public_name(variable.def));
     for variable in generated.variables {
         let def = &program.defs[variable.def.0];
@@ -176,8 +151,7 @@ pub(crate) struct Embedded {
 #[cfg(any(feature = "scripts", feature = "rules"))]
 pub(crate) fn embed(
     text: &Text<'_>,
-    store: &Store,
-    settings: &Settings,
+    environment: &Environment,
     emitter: &mut Emitter,
     report: &mut Report,
 ) -> Option<Embedded> {
@@ -186,7 +160,7 @@ pub(crate) fn embed(
     let function = emitter.declare(Function::default());
     let (outer, at, first_global) = (emitter.write_to(function), emitter.at, emitter.unit.globals);
     let mut found = Report::default();
-    let generated = generate(text, store, settings, emitter, &mut found);
+    let generated = generate(text, environment, emitter, &mut found);
     let embedded = generated.and_then(|(program, generated)| {
         let [result] = generated.results[..] else {
             let whole = crate::source::Span::new(0, text.plain().len());

@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use super::ast::{Ast, Body, Clause, Form, Head, Kind, NodeId};
 use super::lex::{Letters, Write};
 use super::parse::Parser;
+use super::settings::Settings;
+use super::store::{Store, defined_twice};
 use super::text::Text;
-use super::{Settings, Store};
 use crate::diagnostic::Report;
 use crate::emit::Map;
 use crate::source::Span;
@@ -152,8 +153,7 @@ impl<'a, 'r> Resolver<'a, 'r> {
             let param = parent.params.contains(&&*name).then_some(family);
             if let Some(first) = self.out.helpers.insert((family, name.clone()), helper).or(param) {
                 let first = self.out.defs[first.0].span;
-                self.syntax
-                    .error(|| super::defined_twice(&name, text.locate(span), text.locate(first)));
+                self.syntax.error(|| defined_twice(&name, text.locate(span), text.locate(first)));
             }
         }
         family

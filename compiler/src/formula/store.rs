@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rollvm::internal::quoted;
 
-use super::Settings;
 use super::ast::{Ast, Body, Head};
 use super::lex::{self, Letters};
 use super::parse::{Parser, Statement, head_at};
+use super::settings::Settings;
 use super::text::{Placement, Text};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
 use crate::files::{Files, beside, has_extension};
 use crate::source::{Location, Source, Span};
@@ -181,9 +181,8 @@ impl Store {
             (name, _) => name.into(),
         };
         if let Some(first) = self.find(&name).map(|index| &self.definitions[index]) {
-            return report.error(|| {
-                super::defined_twice(&name, text.locate(span), first.text.locate(first.span))
-            });
+            return report
+                .error(|| defined_twice(&name, text.locate(span), first.text.locate(first.span)));
         }
         self.letters.0 |= Letters::of(name.split('@').next().unwrap_or_default()).0;
         self.by_name.insert(Arc::clone(&name), self.definitions.len());
@@ -222,10 +221,17 @@ impl Store {
     }
 }
 
-fn cycle(chain: &[Importer], closing: Location) -> crate::Diagnostic {
+pub(super) fn defined_twice(name: &str, second: Location, first: Location) -> Diagnostic {
+    Diagnostic::error("duplicate-name", format!("{} is defined twice", quoted(name)))
+        .at(second)
+        .related(first, "first defined here")
+        .with_help("rename or remove one of them")
+}
+
+fn cycle(chain: &[Importer], closing: Location) -> Diagnostic {
     let first = &chain[0];
     let message = format!("{} imports itself, through this import", quoted(&first.path));
-    let error = crate::Diagnostic::error("import-cycle", message)
+    let error = Diagnostic::error("import-cycle", message)
         .at(closing)
         .with_help("move what the files share into one of its own");
     match first.following.clone().filter(|_| chain.len() > 1) {

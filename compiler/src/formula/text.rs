@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rollvm::internal::{composed, quoted};
 
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::source::{Location, Source, Span};
 
 /// A formula, or a file of them.

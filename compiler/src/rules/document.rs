@@ -8,9 +8,9 @@ use rollvm::rules::internal::{Number, Value};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::Checked;
+use super::checked::Checked;
 use super::names::{suggestion, unknown};
-use crate::Diagnostic;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Location, Source, Span};
 
 /// The key that any table may have, for its author's own use.
@@ -286,5 +286,18 @@ impl<'a> Node<'a> {
     pub fn blame(self, error: rollvm::Error) -> Diagnostic {
         let message = format!("{}: {}", self.quote(), error.message());
         self.error(error.code(), message).maybe_help(error.help().map(str::to_owned))
+    }
+}
+
+impl Report {
+    /// Checks each entry of the table under a key, if there is one.
+    pub(super) fn entries<'a>(
+        &mut self,
+        table: Node<'a>,
+        key: &str,
+        check: impl FnMut(Node<'a>, &mut Self) -> Checked<()>,
+    ) {
+        let entries = self.keep(table.entries_of(key));
+        self.each(entries.unwrap_or_default(), check);
     }
 }

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use rollvm::internal::{did_you_mean, quoted};
 
+use super::checked::Checked;
 use super::schema::{ALWAYS, RUN, Schema};
 use super::sheet::Row;
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Location, Source};
 
 struct Page<'p> {
@@ -105,7 +105,7 @@ impl Page<'_> {
         line: &str,
         totals: &[(&str, usize)],
         rows_of: impl Fn(&str) -> Option<usize>,
-    ) -> super::Checked<()> {
+    ) -> Checked<()> {
         // The number of a section, as in `## 2. Scopes`, is no total.
         let title = line.trim_start().strip_prefix('#').map(|it| it.trim_start_matches(['#', ' ']));
         let text = title.map_or(line, |title| match title.split_once(". ") {

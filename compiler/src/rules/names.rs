@@ -2,8 +2,8 @@
 
 use rollvm::internal::{did_you_mean, listed, quoted};
 
-use super::Checked;
-use crate::Diagnostic;
+use super::checked::Checked;
+use crate::diagnostic::Diagnostic;
 use crate::emit::Map;
 use crate::source::Location;
 

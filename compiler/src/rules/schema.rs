@@ -6,11 +6,10 @@ use rollvm::Limits;
 use rollvm::internal::quoted;
 use rollvm::rules::internal::{Pick, Scalar, Shape, Type, Value};
 
-use super::Checked;
+use super::checked::Checked;
 use super::document::Node;
-use super::generate::is_built_in_action;
 use super::names::{Table, check_name};
-use super::sheet::is_built_in_column;
+use super::reserved::{ACTIONS, fixed};
 use super::types::{Flat, Types, spelling};
 use crate::diagnostic::Report;
 
@@ -132,7 +131,8 @@ impl<'a> Schema<'a> {
         report.entries(root, "counters", |node, report| schema.add_counter(node, report));
         report.entries(root, "triggers", |node, report| schema.add_trigger(node, report));
         report.entries(root, "commands", |node, _| {
-            unless_reserved(node, is_built_in_action(node.key), "a command")?;
+            let is_action = ACTIONS.iter().any(|(name, ..)| *name == node.key);
+            unless_reserved(node, is_action, "a command")?;
             let declared =
                 node.get("params").filter(|it| it.is_table() && it.get("type").is_none());
             schema.commands.insert(node.key, schema.params(Some(declared.unwrap_or(node)))?);
@@ -251,7 +251,7 @@ impl<'a> Schema<'a> {
                 self.shared.insert(name, Param { kind, is_optional: true, default: None });
             }
         }
-        match self.shared.names().find(|name| is_built_in_column(name)) {
+        match self.shared.names().find(|name| fixed(name).is_some()) {
             Some(name) => Err(node
                 .error(
                     "duplicate-name",

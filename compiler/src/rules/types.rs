@@ -4,11 +4,10 @@ use rollvm::Limits;
 use rollvm::internal::{did_you_mean, quoted};
 use rollvm::rules::internal::{Enum, EnumId, Misfit, Scalar, Shape, Type, Value};
 
-use super::Checked;
+use super::checked::Checked;
 use super::document::{Node, deepest};
 use super::names::{Table, check_name, suggestion};
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 
 const BUILT_IN: [(&str, Scalar); 7] = [
     ("bool", Scalar::Bool),

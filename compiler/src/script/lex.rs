@@ -2,9 +2,10 @@
 
 use logos::{Lexer, Logos};
 
-use super::lines::{FENCE, is_invisible};
 use crate::source::Span;
 
+/// Stands at each end of an ASCII block. No decoded file holds a NUL.
+pub(super) const FENCE: char = '\0';
 pub(super) const QUOTES: [char; 2] = ['"', '＂'];
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +74,11 @@ pub(super) enum Token {
     Unclosed,
     Space,
     End,
+}
+
+/// Whether a character is one that editors and chat programs leave behind unseen.
+pub(super) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{1a}')
 }
 
 pub(super) fn is_word_char(c: char) -> bool {

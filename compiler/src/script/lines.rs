@@ -1,20 +1,16 @@
 //! From a file's text to its statements' lines: ASCII blocks, comments, continuations, indentation.
 //!
 //! Spans in this front end count the cleaned text, and are mapped back only to be shown or stored.
-//! An ASCII block stays in that text between two [`FENCE`]s.
+//! An ASCII block stays in that text between two [`FENCE`](super::lex::FENCE)s.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use rollvm::script::internal::command;
 
-use super::lex::{QUOTES, closing_quote, is_word_char};
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use super::lex::{QUOTES, closing_quote, is_invisible, is_word_char};
+use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Source, Span};
-
-/// No decoded file holds a NUL.
-pub(super) const FENCE: char = '\0';
 
 /// One statement, trimmed.
 #[derive(Clone, Copy)]
@@ -294,11 +290,6 @@ fn row(text: &str) -> &str {
 fn next_row(text: &str, from: usize) -> usize {
     let end = from + row(&text[from..]).len();
     (end + 1 + usize::from(text[end..].starts_with("\r\n"))).min(text.len())
-}
-
-/// Whether a character is one that editors and chat programs leave behind unseen.
-pub(super) fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{1a}')
 }
 
 fn is_raw(line: &str) -> bool {

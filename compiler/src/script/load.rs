@@ -9,7 +9,7 @@ use rollvm::script::internal::FileId;
 use super::ast::Tree;
 use super::lines::Lines;
 use super::parse::{MOST_TOKENS, parse};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
 use crate::files::{Files, beside, has_extension};
 use crate::source::Location;
@@ -63,7 +63,7 @@ pub(super) fn load(
         next += 1;
     }
     if loader.tokens > MOST_TOKENS {
-        loader.report.push(super::too_large(path));
+        loader.report.push(too_large(path));
     }
     (!loader.report.has_errors()).then_some(loader.loaded)
 }
@@ -103,4 +103,9 @@ impl Loader<'_, '_> {
         self.known.insert(key, file);
         file
     }
+}
+
+pub(super) fn too_large(path: &str) -> Diagnostic {
+    Diagnostic::error("program-too-large", "the script and its imports are too large to compile")
+        .in_file(path)
 }

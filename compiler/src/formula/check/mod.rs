@@ -4,7 +4,7 @@
 //! last pass then reports.
 
 mod groups;
-mod traps;
+mod lints;
 
 use std::collections::VecDeque;
 
@@ -12,13 +12,12 @@ use rollvm::internal::{Binary, Compare, counted, did_you_mean, listed, quoted};
 use smallvec::SmallVec;
 
 pub(super) use self::groups::{Instance, Questions, Role};
-use super::Store;
 use super::ast::{Form, Kind, NodeId, Sides};
 use super::lex::FUNCTIONS;
 use super::resolve::{DefId, FORMULA, Meaning, Resolved, Target};
+use super::store::Store;
 use super::text::Text;
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
 use crate::source::Span;
 

@@ -18,8 +18,8 @@ pub(super) use self::names::Variable;
 use super::ast::{Kind, NodeId};
 use super::check::{Checked, Instance, Role, Type};
 use super::resolve::{DefId, FORMULA, Resolved};
-use crate::Dialect;
 use crate::diagnostic::Report;
+use crate::dialect::Dialect;
 use crate::emit::{Emitter, Map};
 use crate::source::Span;
 

@@ -6,7 +6,7 @@
 mod expression;
 mod notation;
 mod operand;
-mod slips;
+mod recovery;
 
 use std::borrow::Cow;
 
@@ -14,13 +14,13 @@ use rollvm::internal::quoted;
 use smallvec::SmallVec;
 
 use self::expression::Pending;
-use super::Settings;
 use super::ast::{Ast, Body, Clause, Head, Kind, Node, NodeId};
 use super::lex::{self, Letters, Token};
+use super::settings::Settings;
 use super::text::Text;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
+use crate::dialect::Dialect;
 use crate::source::Span;
-use crate::{Diagnostic, Dialect};
 
 const MOST_REPEATS: f64 = 100.0;
 const MOST_PARAMS: usize = 100;

@@ -7,39 +7,12 @@ use super::Generator;
 use super::calls::Effect;
 use super::values::Operand;
 use super::variables::party;
-use crate::Diagnostic;
-use crate::rules::Checked;
+use crate::diagnostic::Diagnostic;
+use crate::rules::checked::Checked;
 use crate::rules::document::Node;
 use crate::rules::names::{check_dotted, suggestion, unknown};
+use crate::rules::reserved::{ACTIONS, Action};
 use crate::rules::schema::Params;
-
-#[derive(Clone, Copy)]
-enum Action {
-    SetVar,
-    SetFlag,
-    Call,
-    Sequence,
-    Branch,
-    Repeat,
-    ForEachPlayer,
-    Wait,
-    Signal,
-    Retrigger,
-}
-
-/// Each built-in action, with its keys beside `type` and `when`.
-const ACTIONS: [(&str, Action, &[&str]); 10] = [
-    ("set_var", Action::SetVar, &["var", "scope", "op", "value", "times"]),
-    ("set_flag", Action::SetFlag, &["name", "scope", "value"]),
-    ("call", Action::Call, &["function", "args"]),
-    ("sequence", Action::Sequence, &["functions"]),
-    ("branch", Action::Branch, &["left", "cmp", "right", "then", "else"]),
-    ("repeat", Action::Repeat, &["count", "function"]),
-    ("for_each_player", Action::ForEachPlayer, &["who", "function"]),
-    ("wait", Action::Wait, &["seconds"]),
-    ("signal", Action::Signal, &["name"]),
-    ("retrigger", Action::Retrigger, &["times"]),
-];
 
 #[rustfmt::skip]
 const CHANGES: [(&str, Change); 11] = [
@@ -55,10 +28,6 @@ const PLACES: [(&str, Place); 4] = [
     ("player", Place::Player),
     ("local", Place::Local),
 ];
-
-pub(in crate::rules) fn is_built_in_action(name: &str) -> bool {
-    ACTIONS.iter().any(|action| action.0 == name)
-}
 
 fn with_common_keys<'k>(keys: impl IntoIterator<Item = &'k str>) -> Vec<&'k str> {
     keys.into_iter().chain(["type", "when"]).collect()

@@ -6,13 +6,14 @@ use rollvm::internal::{FunctionId, Op, ValueLocal, Variables, quoted};
 use rollvm::rules::internal::{Arithmetic, CallSite, Comparison, MOST_REPEATS, Native, Value};
 
 use super::Generator;
-use super::variables::INDEX;
-use crate::Diagnostic;
-use crate::diagnostic::Report;
-use crate::rules::Checked;
+use crate::diagnostic::{Diagnostic, Report};
+use crate::rules::checked::Checked;
 use crate::rules::document::Node;
 use crate::rules::names::{check_name, suggestion};
 use crate::rules::schema::Schema;
+
+/// The local that `repeat` sets.
+pub(super) const INDEX: &str = "index";
 
 /// What a list of actions belongs to, which decides what it may do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -19,18 +19,16 @@ use rollvm::rules::internal::{
     CallSite, Command, Cue, Declarations, Listener, Native, SignalId, TriggerId, Value, Write,
 };
 
-pub(super) use self::actions::is_built_in_action;
 use self::calls::{Body, CallGraph};
 use self::values::Params;
 use self::variables::Names;
-use super::Checked;
+use super::checked::Checked;
 use super::document::Node;
 use super::schema::{On, Rule, Schema, is_on};
 use super::sheet::Row;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::{Emitter, Map};
-use crate::formula::Embedded;
-use crate::{Compiler, Diagnostic};
+use crate::formula::{Embedded, Environment};
 
 /// A variant is read again for each row, so this bounds the reading, in bytes of source or the like.
 const MOST_WORK: usize = 48 << 20;
@@ -72,7 +70,7 @@ struct Tables {
 
 struct Generator<'a, 'g> {
     schema: &'g Schema<'a>,
-    compiler: &'g Compiler,
+    environment: &'g Environment,
     graph: &'g mut CallGraph<'a>,
     report: &'g mut Report,
     emitter: Emitter,
@@ -90,12 +88,12 @@ struct Generator<'a, 'g> {
 pub(super) fn generate<'a>(
     schema: &Schema<'a>,
     rows: &[Row<'a>],
-    compiler: &Compiler,
+    environment: &Environment,
     report: &mut Report,
 ) -> Option<Verified> {
     let mut graph = CallGraph::new(schema);
-    Generator::new(schema, compiler, &mut graph, report).rehearse_variants();
-    let mut generator = Generator::new(schema, compiler, &mut graph, report);
+    Generator::new(schema, environment, &mut graph, report).rehearse_variants();
+    let mut generator = Generator::new(schema, environment, &mut graph, report);
     generator.each(schema.rules.iter().enumerate(), |it, (place, rule)| it.rule(place, rule));
     generator.each(&schema.counters.entries, |it, (name, (_, node))| it.counter(name, *node));
     for row in rows {
@@ -112,13 +110,13 @@ pub(super) fn generate<'a>(
 impl<'a, 'g> Generator<'a, 'g> {
     fn new(
         schema: &'g Schema<'a>,
-        compiler: &'g Compiler,
+        environment: &'g Environment,
         graph: &'g mut CallGraph<'a>,
         report: &'g mut Report,
     ) -> Self {
         let mut generator = Self {
             schema,
-            compiler,
+            environment,
             graph,
             report,
             emitter: Emitter::default(),

@@ -7,7 +7,7 @@ use rollvm::rules::internal::{
 use super::Generator;
 use super::calls::Body;
 use super::values::{Operand, Params};
-use crate::rules::Checked;
+use crate::rules::checked::Checked;
 use crate::rules::schema::{Scope, Variant};
 use crate::rules::sheet::{Cells, Row};
 use crate::rules::types::Flat;

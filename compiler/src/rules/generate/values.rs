@@ -10,7 +10,7 @@ use rollvm::rules::internal::{
 use super::Generator;
 use crate::diagnostic::Report;
 use crate::formula::{self, Placement, Text};
-use crate::rules::Checked;
+use crate::rules::checked::Checked;
 use crate::rules::document::Node;
 use crate::rules::schema::Variant;
 use crate::rules::sheet::Cells;
@@ -252,8 +252,8 @@ impl<'a> Generator<'a, '_> {
             self.constant(&Value::Empty);
             return Ok(());
         };
-        if formula.len() > self.compiler.settings.limits.formula_bytes {
-            let limit = self.compiler.settings.limits.formula_bytes;
+        if formula.len() > self.environment.settings.limits.formula_bytes {
+            let limit = self.environment.settings.limits.formula_bytes;
             return Err(node.error(
                 "formula-too-long",
                 format!("the roll is over the limit of {limit} bytes"),
@@ -267,9 +267,8 @@ impl<'a> Generator<'a, '_> {
             let placement =
                 if is_verbatim { Placement::From(inside) } else { Placement::Within(whole) };
             let text = Text::new(Cow::Borrowed(&formula), Some(node.source.clone()), placement);
-            let (store, settings) = (&self.compiler.store, &self.compiler.settings);
             let mut found = Report::default();
-            let embedded = formula::embed(&text, store, settings, &mut self.emitter, &mut found);
+            let embedded = formula::embed(&text, self.environment, &mut self.emitter, &mut found);
             let compiled = found.finish(embedded).map_err(|error| error.errors()[0].clone())?;
             compiled.warnings.into_iter().for_each(|warning| self.report.push(warning));
             self.tables.rolls.insert(formula.clone(), compiled.output);

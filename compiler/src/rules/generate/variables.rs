@@ -6,13 +6,10 @@ use rollvm::rules::internal::{
     Declarations, Home, Party, Shape, Trigger, Type, Variable, VariableId,
 };
 
-use super::calls::arguments;
+use super::calls::{INDEX, arguments};
 use crate::emit::Map;
 use crate::rules::document::Node;
 use crate::rules::schema::Schema;
-
-/// The local that `repeat` sets.
-pub(super) const INDEX: &str = "index";
 
 pub(super) struct Names {
     table: Vec<Variable>,

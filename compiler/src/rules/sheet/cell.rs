@@ -3,8 +3,9 @@
 use rollvm::internal::quoted;
 use rollvm::rules::internal::{LIST_SEPARATOR, Misfit, Number, Scalar, Type, Value};
 
-use crate::Diagnostic;
-use crate::rules::Checked;
+use crate::diagnostic::Diagnostic;
+use crate::formula::fold;
+use crate::rules::checked::Checked;
 use crate::rules::types::Types;
 
 /// Whether a cell stands for no value. Spreadsheets turn a typed `-` into a dash.
@@ -25,7 +26,7 @@ pub(super) fn literal(text: &str, name: &str, kind: Type, types: &Types<'_>) -> 
 fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<Value> {
     let value = match wanted {
         Scalar::Bool => Value::new(&text.to_ascii_lowercase()),
-        Scalar::Int | Scalar::Float => Value::new(&crate::plain(text)),
+        Scalar::Int | Scalar::Float => Value::new(&fold(text)),
         _ => Value::new(text),
     };
     // Where a point groups thousands, `1.000` is not 1.

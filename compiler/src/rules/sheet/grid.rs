@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rollvm::internal::quoted;
 
-use crate::Diagnostic;
-use crate::rules::Checked;
+use crate::diagnostic::Diagnostic;
+use crate::rules::checked::Checked;
+use crate::rules::reserved::folded;
 use crate::source::Source;
 
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
@@ -32,11 +33,6 @@ pub(super) struct Records<'a> {
     separator: u8,
     reader: csv::Reader<&'a [u8]>,
     lines_within_cells: usize,
-}
-
-/// A heading as it is compared: its case, and what stands between its words, do not matter.
-pub(super) fn folded(heading: &str) -> String {
-    heading.to_lowercase().replace(". ", ".").replace([' ', '-'], "_")
 }
 
 /// The header and the records after it. The header is the first record to name two of `owner`,

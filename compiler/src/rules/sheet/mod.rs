@@ -8,12 +8,12 @@ use std::sync::Arc;
 use rollvm::internal::{did_you_mean, quoted};
 use rollvm::rules::internal::{Number, Scalar, Type, Value, likeness};
 
-use self::grid::{Cell, Record, folded};
-use super::Checked;
+use self::grid::{Cell, Record};
+use super::checked::Checked;
 use super::names::{Table, suggestion};
+use super::reserved::{FIXED, Fixed, fixed, folded};
 use super::schema::{ALWAYS, Schema, Variant};
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
 use crate::files::{Files, beside};
 use crate::source::{Location, Source};
@@ -42,33 +42,6 @@ pub(super) struct Row<'a> {
     number: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fixed {
-    Owner,
-    Order,
-    Trigger,
-    ChanceNum,
-    ChanceDen,
-    FirstOnly,
-    Scope,
-    ScopeCount,
-    Condition,
-    Operation,
-}
-
-const FIXED: [(&str, Fixed); 10] = [
-    ("owner", Fixed::Owner),
-    ("order", Fixed::Order),
-    ("trigger", Fixed::Trigger),
-    ("chance_num", Fixed::ChanceNum),
-    ("chance_den", Fixed::ChanceDen),
-    ("first_only", Fixed::FirstOnly),
-    ("scope", Fixed::Scope),
-    ("scope_count", Fixed::ScopeCount),
-    ("condition.$type", Fixed::Condition),
-    ("operation.$type", Fixed::Operation),
-];
-
 /// Columns for the designers' own use, beside any whose heading starts with `#` or `_`.
 const REMARKS: [&str; 5] = ["note", "comment", "remark", "memo", "description"];
 
@@ -83,16 +56,6 @@ enum Column<'a> {
     Shared(&'a str),
     Remark,
     Unknown,
-}
-
-fn fixed(heading: &str) -> Option<Fixed> {
-    let heading = folded(heading);
-    let is_it = |name: &str| name == heading || name.strip_suffix(".$type") == Some(&heading);
-    FIXED.iter().find(|(name, _)| is_it(name)).map(|found| found.1)
-}
-
-pub(super) fn is_built_in_column(name: &str) -> bool {
-    fixed(name).is_some()
 }
 
 /// The rows of every sheet, each owner's by their `order`.

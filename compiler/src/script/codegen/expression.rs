@@ -9,8 +9,7 @@ use super::names::Meaning;
 use super::{Generator, THIS};
 use crate::formula::{self, Placement, Text};
 use crate::script::ast::{Expr, Kind, Suffix};
-use crate::script::lex::QUOTES;
-use crate::script::lines::FENCE;
+use crate::script::lex::{FENCE, QUOTES};
 use crate::source::Span;
 
 /// A name with the members after it so far. It is the host's unless the script has its first word.
@@ -293,7 +292,7 @@ impl<'a> Generator<'a> {
 
     #[inline(never)] // As for `atom`.
     fn roll(&mut self, formula: &str, span: Span) {
-        let (lines, settings) = (&self.file.lines, &self.compiler.settings);
+        let (lines, settings) = (&self.file.lines, &self.environment.settings);
         if formula.len() > settings.limits.formula_bytes {
             let said =
                 format!("the formula is over the limit of {} bytes", settings.limits.formula_bytes);
@@ -311,8 +310,7 @@ impl<'a> Generator<'a> {
             None => Placement::Within(range),
         };
         let text = Text::new(Cow::Borrowed(formula), Some(lines.source.clone()), placement);
-        let embedded =
-            formula::embed(&text, &self.compiler.store, settings, &mut self.emitter, self.report);
+        let embedded = formula::embed(&text, self.environment, &mut self.emitter, self.report);
         let Some(embedded) = embedded else { return };
         self.at(span);
         for (name, default) in &embedded.inputs {

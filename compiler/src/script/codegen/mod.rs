@@ -15,17 +15,17 @@ use rollvm::script::internal::{self, Declarations, NameId, Native, is_marker};
 
 use self::names::{FileScope, Scope};
 use super::ast::{self, Expr, Kind, Over, Statement};
-use super::load::File;
-use crate::Compiler;
+use super::load::{File, too_large};
 use crate::diagnostic::Report;
 use crate::emit::{Emitter, Map};
+use crate::formula::Environment;
 use crate::source::Span;
 
 const THIS: ValueLocal = ValueLocal(0);
 
 pub(super) fn generate(
     files: &[File],
-    compiler: &Compiler,
+    environment: &Environment,
     report: &mut Report,
 ) -> Option<Verified> {
     let mut emitter = Emitter::default();
@@ -34,7 +34,7 @@ pub(super) fn generate(
         .iter()
         .flat_map(|file| file.tree.members.iter().map(|&name| (file.lines.get(name), ())));
     let mut generator = Generator {
-        compiler,
+        environment,
         report,
         joiner: emitter.declare(function_of(2)),
         emitter,
@@ -53,7 +53,7 @@ pub(super) fn generate(
         return None;
     }
     if declarations.is_too_large() {
-        report.push(super::too_large(files[0].lines.source.name.as_deref().unwrap_or_default()));
+        report.push(too_large(files[0].lines.source.name.as_deref().unwrap_or_default()));
         return None;
     }
     emitter.unit.declarations = Bytes(declarations.to_wire());
@@ -66,7 +66,7 @@ fn function_of(params: usize) -> Function {
 }
 
 struct Generator<'a> {
-    compiler: &'a Compiler,
+    environment: &'a Environment,
     report: &'a mut Report,
     emitter: Emitter,
     declarations: Declarations,

@@ -5,8 +5,7 @@ use rollvm::script::internal::Native;
 use super::text::spelling;
 use super::{Doubt, Fault, Parsed, Parser};
 use crate::script::ast::{Expr, Kind, Suffix};
-use crate::script::lex::{QUOTES, Token};
-use crate::script::lines::FENCE;
+use crate::script::lex::{FENCE, QUOTES, Token};
 use crate::source::Span;
 
 /// How tightly an infix operator binds, loosest first.

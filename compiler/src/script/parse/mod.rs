@@ -8,10 +8,9 @@ use rollvm::internal::{MAX_OPS, quoted};
 use rollvm::script::internal::{Native, command};
 
 use super::ast::{Expr, Function, Kind, Origin, Over, Statement, Suffix, Tree};
-use super::lex::{Lexeme, Token, lex};
-use super::lines::{FENCE, Line, Lines, is_variable_use};
-use crate::Diagnostic;
-use crate::diagnostic::Report;
+use super::lex::{FENCE, Lexeme, Token, lex};
+use super::lines::{Line, Lines, is_variable_use};
+use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Span;
 
 /// A function's instance takes the one other place that bytecode allows.

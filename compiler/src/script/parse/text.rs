@@ -4,8 +4,7 @@ use rollvm::internal::did_you_mean;
 
 use super::{Doubt, Fault, Parsed, Parser};
 use crate::script::ast::{Expr, Kind};
-use crate::script::lex::{QUOTES, Token, is_word_char};
-use crate::script::lines::FENCE;
+use crate::script::lex::{FENCE, QUOTES, Token, is_word_char};
 use crate::source::Span;
 
 impl Parser<'_> {

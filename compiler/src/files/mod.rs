@@ -1,12 +1,14 @@
 //! How the compiler reaches other files: only ever through a resolver that the caller supplies.
 
+mod decode;
+
 use std::io;
 use std::sync::Arc;
 
 use rollvm::Limits;
 use rollvm::internal::quoted;
 
-use crate::decode::decode;
+use self::decode::decode;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Location, Source};
 

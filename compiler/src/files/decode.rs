@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
 
 /// Decodes a file, or reports why it cannot be read. A guessed encoding is a warning.
-pub(crate) fn decode(
+pub(super) fn decode(
     name: &str,
     bytes: &[u8],
     limits: &Limits,

@@ -1,6 +1,6 @@
 //! Notation that is legal but seldom what was meant, and loops that can never end.
 //!
-//! Most traps come from one rule: an operator that touches dice counts them.
+//! Most of these mistakes come from one rule: an operator that touches dice counts them.
 
 use rollvm::Limits;
 use rollvm::internal::{
@@ -10,7 +10,7 @@ use rollvm::internal::{
 use smallvec::SmallVec;
 
 use super::{Checker, SUMS_DICE};
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
 use crate::source::Span;
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 use rollvm::internal::{is_unprintable, printable};
 
-use crate::Diagnostic;
+use super::Diagnostic;
 use crate::source::Location;
 
 /// How many bytes of the line to show before, within and after the cause.
@@ -16,27 +16,33 @@ const BEFORE: usize = 48;
 const WITHIN: usize = 72;
 const AFTER: usize = 32;
 
-pub(crate) fn render(diagnostic: &Diagnostic, color: bool) -> String {
-    let details = &diagnostic.0;
-    let (severity, tint, escape) = match details.is_warning {
-        true => ("warning", Color::Yellow, "\x1b[1;33m"),
-        false => ("error", Color::Red, "\x1b[1;31m"),
-    };
-    let (on, cyan, off) = if color { (escape, "\x1b[1;36m", "\x1b[0m") } else { ("", "", "") };
-    let mut out =
-        format!("{on}{severity}[{}]{off}: {}\n", details.code, printable(&details.message));
-    match (&details.location, diagnostic.file().zip(diagnostic.line())) {
-        (Some(location), _) => out += &excerpt(location, "here", color.then_some(tint)),
-        (None, Some((file, line))) => _ = writeln!(out, "  in {}, line {line}", printable(file)),
-        (None, None) => {}
+impl Diagnostic {
+    /// A report for a terminal or a code block, with an excerpt of the source. Control characters
+    /// are escaped and long lines are cut, so it is safe and small whatever the source holds.
+    pub fn render(&self, color: bool) -> String {
+        let details = &self.0;
+        let (severity, tint, escape) = match details.is_warning {
+            true => ("warning", Color::Yellow, "\x1b[1;33m"),
+            false => ("error", Color::Red, "\x1b[1;31m"),
+        };
+        let (on, cyan, off) = if color { (escape, "\x1b[1;36m", "\x1b[0m") } else { ("", "", "") };
+        let mut out =
+            format!("{on}{severity}[{}]{off}: {}\n", details.code, printable(&details.message));
+        match (&details.location, self.file().zip(self.line())) {
+            (Some(location), _) => out += &excerpt(location, "here", color.then_some(tint)),
+            (None, Some((file, line))) => {
+                _ = writeln!(out, "  in {}, line {line}", printable(file))
+            }
+            (None, None) => {}
+        }
+        if let Some((location, note)) = &details.related {
+            out += &excerpt(location, &printable(note), color.then_some(Color::Blue));
+        }
+        if let Some(help) = &details.help {
+            _ = writeln!(out, "{cyan}help{off}: {}", printable(help));
+        }
+        out
     }
-    if let Some((location, note)) = &details.related {
-        out += &excerpt(location, &printable(note), color.then_some(Color::Blue));
-    }
-    if let Some(help) = &details.help {
-        _ = writeln!(out, "{cyan}help{off}: {}", printable(help));
-    }
-    out
 }
 
 /// The framed line of source with the place underlined.

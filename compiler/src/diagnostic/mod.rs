@@ -1,5 +1,7 @@
 //! Errors and warnings, shared by every front end.
 
+mod render;
+
 use std::fmt;
 use std::ops::Range;
 
@@ -114,12 +116,6 @@ impl Diagnostic {
     /// The byte offsets of the cause. For a file in another encoding, they count its text as UTF-8.
     pub fn span(&self) -> Option<Range<usize>> {
         self.0.location.as_ref().map(|location| location.range.clone())
-    }
-
-    /// A report for a terminal or a code block, with an excerpt of the source. Control characters
-    /// are escaped and long lines are cut, so it is safe and small whatever the source holds.
-    pub fn render(&self, color: bool) -> String {
-        crate::render::render(self, color)
     }
 }
 
