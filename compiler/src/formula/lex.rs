@@ -241,30 +241,30 @@ pub(super) fn spells_dice(text: &str) -> bool {
 
 /// A built-in function.
 #[derive(Clone, Copy)]
-pub(super) enum Function {
+pub(super) enum BuiltIn {
     One(Unary),
     Two(Binary),
     TwoOrMore(Binary),
 }
 
-pub(super) const FUNCTIONS: [(&str, Function); 14] = [
-    ("floor", Function::One(Unary::Floor)),
-    ("ceil", Function::One(Unary::Ceil)),
-    ("round", Function::One(Unary::Round)),
-    ("abs", Function::One(Unary::Abs)),
-    ("sign", Function::One(Unary::Sign)),
-    ("sqrt", Function::One(Unary::Sqrt)),
-    ("exp", Function::One(Unary::Exp)),
-    ("log", Function::One(Unary::Log)),
-    ("sin", Function::One(Unary::Sin)),
-    ("cos", Function::One(Unary::Cos)),
-    ("tan", Function::One(Unary::Tan)),
-    ("pow", Function::Two(Binary::Power)),
-    ("min", Function::TwoOrMore(Binary::Min)),
-    ("max", Function::TwoOrMore(Binary::Max)),
+pub(super) const FUNCTIONS: [(&str, BuiltIn); 14] = [
+    ("floor", BuiltIn::One(Unary::Floor)),
+    ("ceil", BuiltIn::One(Unary::Ceil)),
+    ("round", BuiltIn::One(Unary::Round)),
+    ("abs", BuiltIn::One(Unary::Abs)),
+    ("sign", BuiltIn::One(Unary::Sign)),
+    ("sqrt", BuiltIn::One(Unary::Sqrt)),
+    ("exp", BuiltIn::One(Unary::Exp)),
+    ("log", BuiltIn::One(Unary::Log)),
+    ("sin", BuiltIn::One(Unary::Sin)),
+    ("cos", BuiltIn::One(Unary::Cos)),
+    ("tan", BuiltIn::One(Unary::Tan)),
+    ("pow", BuiltIn::Two(Binary::Power)),
+    ("min", BuiltIn::TwoOrMore(Binary::Min)),
+    ("max", BuiltIn::TwoOrMore(Binary::Max)),
 ];
 
-pub(super) fn function(name: &str) -> Option<Function> {
+pub(super) fn function(name: &str) -> Option<BuiltIn> {
     FUNCTIONS.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
 }
 

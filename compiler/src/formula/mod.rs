@@ -79,11 +79,11 @@ fn generate<'a>(
     report: &mut Report,
 ) -> Option<(Resolved<'a>, Generated)> {
     let program = resolve::resolve(text, store, settings, report);
-    let checked = check::check(&program, store, report);
+    let findings = check::check(&program, store, report);
     if report.has_errors() {
         return None;
     }
-    let generated = codegen::generate(&program, &checked, settings.dialect, emitter, report);
+    let generated = codegen::generate(&program, &findings, settings.dialect, emitter, report);
     (!report.has_errors()).then_some((program, generated))
 }
 

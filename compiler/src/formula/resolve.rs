@@ -80,7 +80,7 @@ pub(super) struct Resolved<'a> {
     undefined: Map<Cow<'a, str>, DefId>,
 }
 
-struct Resolver<'a, 'r> {
+struct Binder<'a, 'r> {
     out: Resolved<'a>,
     store: &'a Store,
     settings: &'r Settings,
@@ -99,20 +99,20 @@ pub(super) fn resolve<'a>(
 ) -> Resolved<'a> {
     let mut letters = store.letters;
     loop {
-        let mut resolver = Resolver::new(text, store, settings, letters);
-        resolver.reach_all();
+        let mut binder = Binder::new(text, store, settings, letters);
+        binder.reach_all();
         // A lone `d` or `f` was read as dice before its definition was met, so start again.
-        let ast = &resolver.out.ast;
+        let ast = &binder.out.ast;
         if ast.dice_letters.0 & ast.named_letters.0 & !letters.0 == 0 {
-            report.absorb(resolver.syntax);
-            report.absorb(resolver.naming);
-            return resolver.out;
+            report.absorb(binder.syntax);
+            report.absorb(binder.naming);
+            return binder.out;
         }
         letters.0 |= ast.named_letters.0;
     }
 }
 
-impl<'a, 'r> Resolver<'a, 'r> {
+impl<'a, 'r> Binder<'a, 'r> {
     fn new(text: &'a Text<'a>, store: &'a Store, settings: &'r Settings, letters: Letters) -> Self {
         let out = Resolved {
             ast: Ast::default(),
@@ -126,11 +126,11 @@ impl<'a, 'r> Resolver<'a, 'r> {
             undefined: Map::default(),
         };
         let (syntax, naming) = Default::default();
-        let mut resolver = Self { out, store, settings, letters, syntax, naming };
-        let ast = &mut resolver.out.ast;
-        let body = Parser::new(text, ast, letters, settings, &mut resolver.syntax).formula();
-        resolver.add_family(text, Head::default(), body, None);
-        resolver
+        let mut binder = Self { out, store, settings, letters, syntax, naming };
+        let ast = &mut binder.out.ast;
+        let body = Parser::new(text, ast, letters, settings, &mut binder.syntax).formula();
+        binder.add_family(text, Head::default(), body, None);
+        binder
     }
 
     fn add_family(

@@ -24,7 +24,7 @@ const MOST_FLAT_BYTES: usize = 8 << 20;
 const FIELD_BYTES: usize = 64;
 
 #[derive(Clone, Copy)]
-enum Meaning {
+enum NamedType {
     Scalar(Scalar),
     /// A place among the datatypes.
     Datatype(usize),
@@ -46,7 +46,7 @@ struct Datatype<'a> {
 pub(super) type Flat = (String, Option<Shape>);
 
 pub(super) struct Types<'a> {
-    meanings: Table<'a, Meaning>,
+    named: Table<'a, NamedType>,
     pub enums: Vec<Enum>,
     /// The value that each enum lists first.
     defaults: Vec<String>,
@@ -58,7 +58,7 @@ pub(super) struct Types<'a> {
 impl<'a> Types<'a> {
     pub fn read(root: Node<'a>, limits: &Limits, report: &mut Report) -> Self {
         let mut types = Self {
-            meanings: Table::new("type", "unknown-type"),
+            named: Table::new("type", "unknown-type"),
             enums: Vec::new(),
             defaults: Vec::new(),
             datatypes: Vec::new(),
@@ -66,11 +66,11 @@ impl<'a> Types<'a> {
             flat_bytes: 0,
         };
         for (name, scalar) in BUILT_IN {
-            types.meanings.insert(name, Meaning::Scalar(scalar));
+            types.named.insert(name, NamedType::Scalar(scalar));
         }
         report.entries(root, "enums", |node, _| types.add_enum(node));
         report.entries(root, "types", |node, _| {
-            types.name(node, Meaning::Datatype(types.datatypes.len()))?;
+            types.name(node, NamedType::Datatype(types.datatypes.len()))?;
             types.datatypes.push(Datatype { node, fields: Vec::new() });
             Ok(())
         });
@@ -82,13 +82,13 @@ impl<'a> Types<'a> {
         types
     }
 
-    fn name(&mut self, node: Node<'a>, meaning: Meaning) -> Checked<()> {
+    fn name(&mut self, node: Node<'a>, meaning: NamedType) -> Checked<()> {
         check_name(node.key, || node.key_location())?;
-        let Some(taken) = self.meanings.get(node.key) else {
-            self.meanings.insert(node.key, meaning);
+        let Some(taken) = self.named.get(node.key) else {
+            self.named.insert(node.key, meaning);
             return Ok(());
         };
-        let taken = if let Meaning::Scalar(Scalar::Enum(_)) = taken {
+        let taken = if let NamedType::Scalar(Scalar::Enum(_)) = taken {
             "an enum"
         } else {
             "a built-in type"
@@ -103,7 +103,7 @@ impl<'a> Types<'a> {
             text => Value::list(text.items().iter().cloned()),
         };
         let mut values: Vec<String> = listed.items().iter().map(|it| it.text().into()).collect();
-        self.name(node, Meaning::Scalar(Scalar::Enum(EnumId::new(self.enums.len()))))?;
+        self.name(node, NamedType::Scalar(Scalar::Enum(EnumId::new(self.enums.len()))))?;
         self.defaults.push(values.first().cloned().unwrap_or_default());
         values.sort();
         values.dedup();
@@ -169,16 +169,16 @@ impl<'a> Types<'a> {
     }
 
     /// What a spelling such as `int`, `Job[]` or `Hero` means.
-    fn meaning(&self, spelling: &str, node: Node<'a>) -> Checked<(Meaning, bool)> {
+    fn meaning(&self, spelling: &str, node: Node<'a>) -> Checked<(NamedType, bool)> {
         let element = spelling.trim().strip_suffix("[]");
-        let place = self.meanings.find(element.unwrap_or(spelling).trim(), || node.location())?;
-        Ok((self.meanings[place], element.is_some()))
+        let place = self.named.find(element.unwrap_or(spelling).trim(), || node.location())?;
+        Ok((self.named[place], element.is_some()))
     }
 
     /// A type that is no datatype, as parameters and the items of lists must be.
     pub fn plain(&self, spelling: &str, node: Node<'a>) -> Checked<Type> {
         match self.meaning(spelling, node)? {
-            (Meaning::Scalar(scalar), is_list) => Ok(Type { scalar, is_list }),
+            (NamedType::Scalar(scalar), is_list) => Ok(Type { scalar, is_list }),
             _ => Err(node
                 .error(
                     "whole-datatype",
@@ -198,7 +198,7 @@ impl<'a> Types<'a> {
         check_name(node.key, || node.key_location())?;
         let spelling = spelling(node, keys)?;
         let init = node.get("init");
-        let (Meaning::Datatype(place), false) = self.meaning(spelling.str()?, spelling)? else {
+        let (NamedType::Datatype(place), false) = self.meaning(spelling.str()?, spelling)? else {
             let kind = self.plain(spelling.str()?, spelling)?;
             return self.shape(node.key, kind, init, report).map(Declared::Plain);
         };
@@ -304,7 +304,7 @@ impl<'a> Types<'a> {
     /// The names of all types, and the values of all enums.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let values = self.enums.iter().flat_map(|known| &known.values).map(String::as_str);
-        values.chain(self.meanings.names().map(|name| -> &str { name }))
+        values.chain(self.named.names().map(|name| -> &str { name }))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::emit::Map;
 use crate::files::{Files, beside, has_extension};
 use crate::source::Location;
 
-pub(super) struct File {
+pub(super) struct ParsedFile {
     /// Its path as an import would write it.
     pub path: String,
     pub lines: Lines,
@@ -30,7 +30,7 @@ pub(super) fn load(
     files: Files<'_>,
     limits: &Limits,
     report: &mut Report,
-) -> Option<Vec<File>> {
+) -> Option<Vec<ParsedFile>> {
     let folder = if root.is_empty() {
         String::new()
     } else {
@@ -82,7 +82,7 @@ struct Loader<'a, 'f> {
     files: Files<'f>,
     limits: &'a Limits,
     report: &'a mut Report,
-    loaded: Vec<File>,
+    loaded: Vec<ParsedFile>,
     /// Every path tried, in lower case.
     known: Map<String, Option<FileId>>,
     tokens: usize,
@@ -97,7 +97,12 @@ impl Loader<'_, '_> {
         let file = self.files.open(path, from, self.report).map(|source| {
             let lines = Lines::new(&source, self.report);
             let tree = parse(&lines, self.limits, &mut self.tokens, self.report);
-            self.loaded.push(File { path: name.to_owned(), lines, tree, imports: Map::default() });
+            self.loaded.push(ParsedFile {
+                path: name.to_owned(),
+                lines,
+                tree,
+                imports: Map::default(),
+            });
             FileId::new(self.loaded.len() - 1)
         });
         self.known.insert(key, file);

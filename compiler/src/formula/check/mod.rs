@@ -69,7 +69,7 @@ impl Facts {
 
 /// What code generation needs to know.
 #[derive(Default)]
-pub(super) struct Checked {
+pub(super) struct Findings {
     pub nodes: Vec<Facts>,
     pub defs: SmallVec<[Facts; 1]>,
     pub questions: Map<Instance, Questions>,
@@ -82,7 +82,7 @@ pub(super) struct Checked {
 struct Checker<'a, 'c> {
     program: &'c Resolved<'a>,
     store: &'c Store,
-    out: Checked,
+    out: Findings,
     /// The definition being checked.
     def: DefId,
     text: &'a Text<'a>,
@@ -92,11 +92,11 @@ struct Checker<'a, 'c> {
     report: Option<&'c mut Report>,
 }
 
-pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) -> Checked {
-    let out = Checked {
+pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) -> Findings {
+    let out = Findings {
         nodes: vec![Facts::default(); program.ast.nodes.len()],
         defs: SmallVec::from_elem(Facts::default(), program.defs.len()),
-        ..Checked::default()
+        ..Findings::default()
     };
     let text = program.defs[FORMULA.0].text;
     let members_left = Map::default();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rollvm::internal::{Binary, Faces, Group, GroupId, Members, Op, Pool, PoolId, Site};
 use smallvec::SmallVec;
 
-use super::{Generator, Scope};
+use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
 use crate::formula::check::Instance;
 use crate::formula::resolve::{DefId, FORMULA};
@@ -37,7 +37,7 @@ impl<'g> Generator<'_, 'g> {
 
     /// Leaves on the table the dice of a pool, or of the macro that is that pool. The node's own
     /// operands are on the stack.
-    pub(super) fn throw(&mut self, node: NodeId, scope: &Scope) {
+    pub(super) fn throw(&mut self, node: NodeId, scope: &MacroScope) {
         if let Kind::Pool(dice) = self.program.ast.nodes[node].kind {
             let pool = self.pool(dice as usize, scope.def);
             self.emitter.op(Op::Throw(pool));
@@ -47,7 +47,7 @@ impl<'g> Generator<'_, 'g> {
         self.labels(node, scope.def, Op::LabelThrown);
     }
 
-    fn throw_macro(&mut self, node: NodeId, scope: &Scope) {
+    fn throw_macro(&mut self, node: NodeId, scope: &MacroScope) {
         self.expand(node, scope, |this, inner| {
             let clause = &this.program.defs[inner.def.0].results[0];
             this.nodes(clause.nodes.start..clause.root(), inner);
@@ -56,16 +56,16 @@ impl<'g> Generator<'_, 'g> {
         });
     }
 
-    pub(super) fn group(&mut self, node: NodeId, index: usize, scope: &mut Scope) {
+    pub(super) fn group(&mut self, node: NodeId, index: usize, scope: &mut MacroScope) {
         let written = &self.program.ast.dice[index];
         if written.modifiers.is_empty() && written.items == 1 {
             return;
         }
-        if let Some(&(instance, question)) = self.checked.askers.get(&node) {
+        if let Some(&(instance, question)) = self.findings.askers.get(&node) {
             self.recall(instance, Some(question), scope);
         } else {
             let members = match written.items {
-                1 => Members::Pools(self.checked.thrown[&node]),
+                1 => Members::Pools(self.findings.thrown[&node]),
                 items => Members::Totals(items as u32),
             };
             self.tally(
@@ -92,16 +92,16 @@ impl<'g> Generator<'_, 'g> {
         node: NodeId,
         instance: Instance,
         count: usize,
-        scope: &mut Scope,
+        scope: &mut MacroScope,
     ) {
-        let asked = &self.checked.questions[&instance].groups;
+        let asked = &self.findings.questions[&instance].groups;
         self.throw_macro(node, scope);
         let mut questions = Vec::new();
         self.expansions += 1;
         for &(group, def) in asked {
             // A number is fixed for the whole roll, so a scope of its own gives the same value.
             let params = if def == scope.def { scope.params.clone() } else { SmallVec::new() };
-            self.nodes(self.numbers_of(group), &mut Scope::new(def, params));
+            self.nodes(self.numbers_of(group), &mut MacroScope::new(def, params));
             questions.push(self.written_group(group).modifiers.to_vec());
         }
         self.expansions -= 1;
@@ -127,10 +127,10 @@ impl<'g> Generator<'_, 'g> {
 
     /// The modifiers' nodes of every question among these nodes, in order.
     pub(super) fn question_numbers(&self, nodes: Range<NodeId>) -> Vec<Range<NodeId>> {
-        if self.checked.askers.is_empty() {
+        if self.findings.askers.is_empty() {
             return Vec::new();
         }
-        let askers = nodes.filter(|node| self.checked.askers.contains_key(node));
+        let askers = nodes.filter(|node| self.findings.askers.contains_key(node));
         askers.map(|group| self.numbers_of(group)).collect()
     }
 }

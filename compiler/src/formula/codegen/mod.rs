@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use self::names::Memory;
 pub(super) use self::names::Variable;
 use super::ast::{Kind, NodeId};
-use super::check::{Checked, Instance, Role, Type};
+use super::check::{Findings, Instance, Role, Type};
 use super::resolve::{DefId, FORMULA, Resolved};
 use crate::diagnostic::Report;
 use crate::dialect::Dialect;
@@ -39,14 +39,14 @@ pub(super) struct Generated {
 }
 
 /// One evaluation of a macro's body.
-struct Scope {
+struct MacroScope {
     def: DefId,
     /// The parameters of its family, then its own.
     params: SmallVec<[Local; 4]>,
     instances: Map<Instance, Memory>,
 }
 
-impl Scope {
+impl MacroScope {
     fn new(def: DefId, params: SmallVec<[Local; 4]>) -> Self {
         Self { def, params, instances: Map::default() }
     }
@@ -59,7 +59,7 @@ impl Scope {
 
 struct Generator<'a, 'g> {
     program: &'g Resolved<'a>,
-    checked: &'g Checked,
+    findings: &'g Findings,
     dialect: Dialect,
     emitter: &'g mut Emitter,
     report: &'g mut Report,
@@ -77,7 +77,7 @@ struct Generator<'a, 'g> {
 
 pub(super) fn generate(
     program: &Resolved<'_>,
-    checked: &Checked,
+    findings: &Findings,
     dialect: Dialect,
     emitter: &mut Emitter,
     report: &mut Report,
@@ -87,7 +87,7 @@ pub(super) fn generate(
     emitter.reserve(program.defs[FORMULA.0].results.last().map_or(0, |last| last.nodes.end));
     let mut generator = Generator {
         program,
-        checked,
+        findings,
         dialect,
         emitter,
         report,
@@ -100,19 +100,19 @@ pub(super) fn generate(
         has_result: false,
     };
     generator.declare_unknown();
-    generator.results(&mut Scope::new(FORMULA, SmallVec::new()));
+    generator.results(&mut MacroScope::new(FORMULA, SmallVec::new()));
     while let Some((def, clause, function)) = generator.unwritten.pop() {
         generator.emitter.write_to(function);
         let params = (0..generator.emitter.function().numbers.params).map(Local).collect();
         let nodes = program.defs[def.0].results[clause].nodes.clone();
-        generator.nodes(nodes, &mut Scope::new(def, params));
+        generator.nodes(nodes, &mut MacroScope::new(def, params));
     }
     generator.out
 }
 
 impl Generator<'_, '_> {
     /// Emits each result of the scope's definition.
-    fn results(&mut self, scope: &mut Scope) {
+    fn results(&mut self, scope: &mut MacroScope) {
         let def = &self.program.defs[scope.def.0];
         for (index, clause) in def.results.iter().enumerate() {
             let root = clause.root();
@@ -127,7 +127,7 @@ impl Generator<'_, '_> {
                 let mut own =
                     (clause.repeat > 1 || self.dialect == Dialect::RollAD6).then(|| scope.afresh());
                 let scope = own.as_mut().unwrap_or(scope);
-                if self.checked.nodes[root].has_several_results() {
+                if self.findings.nodes[root].has_several_results() {
                     self.nodes(clause.nodes.start..root, scope);
                     self.expand(root, scope, Self::results);
                     continue;
@@ -141,7 +141,7 @@ impl Generator<'_, '_> {
                 let texts = &mut self.emitter.unit.texts;
                 let shown =
                     *shown.get_or_insert_with(|| texts.push(def.text.typed(clause.span).trim()));
-                let kind = match self.checked.nodes[root].ty {
+                let kind = match self.findings.nodes[root].ty {
                     Type::Bool => ValueKind::Bool,
                     Type::Text => ValueKind::Text,
                     _ => ValueKind::Number,
@@ -157,7 +157,12 @@ impl Generator<'_, '_> {
     }
 
     /// Writes out in place the macro that a node names. Its arguments are on the stack.
-    fn expand(&mut self, node: NodeId, caller: &Scope, write: impl FnOnce(&mut Self, &mut Scope)) {
+    fn expand(
+        &mut self,
+        node: NodeId,
+        caller: &MacroScope,
+        write: impl FnOnce(&mut Self, &mut MacroScope),
+    ) {
         let Some((id, _)) = self.program.named(node) else { return };
         if self.expansions >= MOST_EXPANSIONS {
             let (text, span) =
@@ -172,12 +177,12 @@ impl Generator<'_, '_> {
         let params = self.bind_arguments(id, caller);
         self.out.macros.push(id);
         self.expansions += 1;
-        write(self, &mut Scope::new(id, params));
+        write(self, &mut MacroScope::new(id, params));
         self.expansions -= 1;
     }
 
     /// Moves a macro's arguments off the stack, and gives all of its parameters.
-    fn bind_arguments(&mut self, id: DefId, caller: &Scope) -> SmallVec<[Local; 4]> {
+    fn bind_arguments(&mut self, id: DefId, caller: &MacroScope) -> SmallVec<[Local; 4]> {
         let def = &self.program.defs[id.0];
         let own: SmallVec<[Local; 4]> = def.params.iter().map(|_| self.emitter.local()).collect();
         self.emitter.ops(own.iter().rev().map(|&param| Op::Set(param)));
@@ -215,7 +220,7 @@ impl Generator<'_, '_> {
     }
 
     /// Emits a run of whole expressions.
-    fn nodes(&mut self, nodes: Range<NodeId>, scope: &mut Scope) {
+    fn nodes(&mut self, nodes: Range<NodeId>, scope: &mut MacroScope) {
         let ast = &self.program.ast;
         let mut accumulators = SmallVec::<[Local; 4]>::new();
         // A question's numbers are evaluated where its pool is rolled, not where it is asked.
@@ -226,7 +231,7 @@ impl Generator<'_, '_> {
                 node = node.max(numbers.end);
             }
             self.point_at(scope, ast.nodes[node].span);
-            match self.checked.nodes[node].role {
+            match self.findings.nodes[node].role {
                 Role::Plain => {
                     self.node(node, scope, &mut accumulators);
                     self.labels(node, scope.def, Op::Label);
@@ -241,7 +246,12 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn node(&mut self, node: NodeId, scope: &mut Scope, accumulators: &mut SmallVec<[Local; 4]>) {
+    fn node(
+        &mut self,
+        node: NodeId,
+        scope: &mut MacroScope,
+        accumulators: &mut SmallVec<[Local; 4]>,
+    ) {
         let emitter = &mut *self.emitter;
         match self.program.ast.nodes[node].kind {
             Kind::Number(number) => emitter.op(Op::number(number)),
@@ -286,7 +296,7 @@ impl Generator<'_, '_> {
     }
 
     fn labels(&mut self, node: NodeId, def: DefId, op: fn(rollvm::internal::TextId) -> Op) {
-        if self.program.ast.labels.is_empty() || self.checked.nodes[node].ty == Type::Text {
+        if self.program.ast.labels.is_empty() || self.findings.nodes[node].ty == Type::Text {
             return;
         }
         let mut seen = Map::default();
@@ -299,7 +309,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn point_at(&mut self, scope: &Scope, span: Span) {
+    fn point_at(&mut self, scope: &MacroScope, span: Span) {
         let text = self.program.defs[scope.def.0].text;
         self.emitter.at = self.emitter.position(text.file.as_ref(), text.file_range(span));
     }

@@ -2,7 +2,7 @@
 
 use rollvm::internal::{Binary, Global, Local, Op, Unary};
 
-use super::{Generator, Scope};
+use super::{Generator, MacroScope};
 use crate::formula::ast::{Form, NodeId};
 use crate::formula::check::Instance;
 use crate::formula::lex::Write;
@@ -59,7 +59,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    pub(super) fn name(&mut self, node: NodeId, index: usize, scope: &mut Scope) {
+    pub(super) fn name(&mut self, node: NodeId, index: usize, scope: &mut MacroScope) {
         match (self.program.targets[index], self.program.ast.names[index].form) {
             (Target::Param(place), _) => self.emitter.op(Op::Get(scope.params[place])),
             (Target::Def(id), Form::Call(_)) => {
@@ -71,14 +71,14 @@ impl Generator<'_, '_> {
         }
     }
 
-    pub(super) fn implied_arguments(&mut self, node: NodeId, scope: &Scope) {
+    pub(super) fn implied_arguments(&mut self, node: NodeId, scope: &MacroScope) {
         for &input in self.program.implied.get(&node).into_iter().flatten() {
             self.read(input, scope);
         }
     }
 
     /// Evaluates a definition whose own arguments are on the stack.
-    fn read(&mut self, id: DefId, scope: &Scope) {
+    fn read(&mut self, id: DefId, scope: &MacroScope) {
         let def = &self.program.defs[id.0];
         if def.meaning != Meaning::Macro {
             let value = self.variable(id).value;
@@ -102,7 +102,7 @@ impl Generator<'_, '_> {
     }
 
     /// Writes a name with the value on the stack, and leaves its new value.
-    fn write(&mut self, id: DefId, write: Write, scope: &Scope) {
+    fn write(&mut self, id: DefId, write: Write, scope: &MacroScope) {
         if write == Write::Subtract {
             self.emitter.op(Op::Unary(Unary::Negate));
         }
@@ -129,12 +129,12 @@ impl Generator<'_, '_> {
 
     /// Rolls the instance that a node names, unless that is done, and gives the answer to one of its
     /// questions, or else its value.
-    pub(super) fn recall(&mut self, node: NodeId, question: Option<usize>, scope: &mut Scope) {
+    pub(super) fn recall(&mut self, node: NodeId, question: Option<usize>, scope: &mut MacroScope) {
         let named = self.program.named(node);
         let Some(instance) = named.and_then(|(id, form)| Instance::new(id, form, scope.def)) else {
             return;
         };
-        let questions = &self.checked.questions[&instance];
+        let questions = &self.findings.questions[&instance];
         let count =
             questions.groups.len() + usize::from(questions.mentions > questions.groups.len());
         let emitter = &mut *self.emitter;

@@ -6,7 +6,7 @@ use rollvm::Limits;
 
 use super::{Parser, collection_at};
 use crate::formula::ast::{Form, Kind, NameUse};
-use crate::formula::lex::{self, Function, Letters, Token};
+use crate::formula::lex::{self, BuiltIn, Letters, Token};
 use crate::source::Span;
 
 impl<'a> Parser<'a, '_> {
@@ -161,11 +161,11 @@ impl<'a> Parser<'a, '_> {
     }
 
     #[inline(never)]
-    fn built_in(&mut self, function: Function, count: usize, first: usize, spans: (Span, Span)) {
+    fn built_in(&mut self, function: BuiltIn, count: usize, first: usize, spans: (Span, Span)) {
         let (name, whole) = spans;
         let wanted = match (function, count) {
-            (Function::One(op), 1) => return self.node(Kind::Unary(op), first, whole),
-            (Function::Two(op), 2) | (Function::TwoOrMore(op), 2..) => {
+            (BuiltIn::One(op), 1) => return self.node(Kind::Unary(op), first, whole),
+            (BuiltIn::Two(op), 2) | (BuiltIn::TwoOrMore(op), 2..) => {
                 for &operand in self.ast.operands(self.ast.nodes.len(), count).iter().rev().skip(1)
                 {
                     self.node(Kind::Binary(op), self.ast.nodes[operand].first as usize, whole);
@@ -174,9 +174,9 @@ impl<'a> Parser<'a, '_> {
                 self.last().bracketed = true;
                 return;
             }
-            (Function::One(_), _) => "one argument",
-            (Function::Two(_), _) => "two arguments",
-            (Function::TwoOrMore(_), _) => "two or more arguments",
+            (BuiltIn::One(_), _) => "one argument",
+            (BuiltIn::Two(_), _) => "two arguments",
+            (BuiltIn::TwoOrMore(_), _) => "two or more arguments",
         };
         let text = self.text;
         if !self.gave_up {

@@ -54,7 +54,7 @@ impl<'a> Generator<'a, '_> {
         let kind = node.require("type", "this action")?;
         let Some(name) = self.word(kind)? else { return Ok(()) };
         if let Some(params) = self.schema.commands.get(&name) {
-            self.graph.note(self.body, Effect::CallsHost, kind)?;
+            self.graph.note(self.caller, Effect::CallsHost, kind)?;
             return self.command(&name, params, node);
         }
         let Some(&(_, action, keys)) = ACTIONS.iter().find(|action| action.0 == name) else {
@@ -77,7 +77,7 @@ impl<'a> Generator<'a, '_> {
                 return self.for_each_player(node.get("who"), key("function")?);
             }
             Action::Wait => {
-                self.graph.note(self.body, Effect::Waits, kind)?;
+                self.graph.note(self.caller, Effect::Waits, kind)?;
                 self.seconds(key("seconds")?)?;
                 self.statement(Native::Wait, 0, 1);
             }

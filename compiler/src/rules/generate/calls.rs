@@ -17,7 +17,7 @@ pub(super) const INDEX: &str = "index";
 
 /// What a list of actions belongs to, which decides what it may do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Body {
+pub(super) enum Caller {
     Rule,
     /// A place among the rules.
     Function(usize),
@@ -32,7 +32,7 @@ pub(super) enum Effect {
     CallsHost,
 }
 
-impl Body {
+impl Caller {
     /// The error if it may not have an effect, given the name of the action or function that has it.
     fn refusal(self, effect: Effect, culprit: Node<'_>) -> Option<Diagnostic> {
         let (code, rule, help) = match (self, effect) {
@@ -55,7 +55,7 @@ impl Body {
 /// What is learnt across all bodies, however often each is compiled.
 pub(super) struct CallGraph<'a> {
     /// For each rule that is a function: who calls it, and one place where.
-    callers: Vec<BTreeMap<Body, Node<'a>>>,
+    callers: Vec<BTreeMap<Caller, Node<'a>>>,
     /// For each, the names of its parameters.
     params: Vec<Option<BTreeSet<&'a str>>>,
     effects: BTreeSet<(usize, Effect)>,
@@ -80,18 +80,18 @@ impl<'a> CallGraph<'a> {
         self.warned.insert(node.span.start)
     }
 
-    pub fn note(&mut self, body: Body, effect: Effect, node: Node<'_>) -> Checked<()> {
-        if let Body::Function(place) = body {
+    pub fn note(&mut self, caller: Caller, effect: Effect, node: Node<'_>) -> Checked<()> {
+        if let Caller::Function(place) = caller {
             self.effects.insert((place, effect));
         }
-        body.refusal(effect, node).map_or(Ok(()), Err)
+        caller.refusal(effect, node).map_or(Ok(()), Err)
     }
 
     pub fn check(mut self, schema: &Schema<'a>, report: &mut Report) {
         let mut unread: Vec<_> = self.effects.iter().copied().collect();
         while let Some((callee, effect)) = unread.pop() {
             for (&caller, node) in &self.callers[callee] {
-                if let Body::Function(place) = caller {
+                if let Caller::Function(place) = caller {
                     unread.extend(self.effects.insert((place, effect)).then_some((place, effect)));
                 } else if let Some(error) = caller.refusal(effect, *node) {
                     report.push(error);
@@ -154,7 +154,7 @@ impl<'a> Generator<'a, '_> {
     fn resolve(&mut self, name: &str, node: Node<'a>) -> Checked<usize> {
         let functions = &self.schema.functions;
         let place = functions[functions.find(name, || node.location())?];
-        self.graph.callers[place].entry(self.body).or_insert(node);
+        self.graph.callers[place].entry(self.caller).or_insert(node);
         Ok(place)
     }
 

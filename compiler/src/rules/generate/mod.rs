@@ -19,8 +19,8 @@ use rollvm::rules::internal::{
     CallSite, Command, Cue, Declarations, Listener, Native, SignalId, TriggerId, Value, Write,
 };
 
-use self::calls::{Body, CallGraph};
-use self::values::Params;
+use self::calls::{CallGraph, Caller};
+use self::values::Bindings;
 use self::variables::Names;
 use super::checked::Checked;
 use super::document::Node;
@@ -78,9 +78,9 @@ struct Generator<'a, 'g> {
     names: Names,
     work: usize,
     /// What is being written.
-    body: Body,
+    caller: Caller,
     row: Option<&'g Row<'a>>,
-    params: Option<Params<'a, 'g>>,
+    params: Option<Bindings<'a, 'g>>,
     /// How many loops are open.
     loops: u32,
 }
@@ -123,7 +123,7 @@ impl<'a, 'g> Generator<'a, 'g> {
             tables: Tables::default(),
             names: Names::new(schema),
             work: 0,
-            body: Body::Rule,
+            caller: Caller::Rule,
             row: None,
             params: None,
             loops: 0,
@@ -185,11 +185,11 @@ impl<'a, 'g> Generator<'a, 'g> {
     fn define(
         &mut self,
         function: FunctionId,
-        body: Body,
+        caller: Caller,
         write: impl FnOnce(&mut Self) -> Checked<()>,
     ) -> Checked<()> {
         self.emitter.write_to(function);
-        (self.body, self.loops) = (body, 0);
+        (self.caller, self.loops) = (caller, 0);
         write(self)?;
         self.constant(&Value::Empty);
         Ok(())
@@ -205,7 +205,7 @@ impl<'a, 'g> Generator<'a, 'g> {
         self.spend(64 + name.len())?;
         let function = self.declare(name);
         self.tables.listeners.push(Listener { cue, function });
-        self.define(function, Body::Operation, write)
+        self.define(function, Caller::Operation, write)
     }
 
     fn rule(&mut self, place: usize, rule: &Rule<'a>) -> Checked<()> {
@@ -213,7 +213,7 @@ impl<'a, 'g> Generator<'a, 'g> {
         self.point_at(node);
         let cue = match rule.on {
             On::Function(_) => {
-                return self.define(function, Body::Function(place), |it| {
+                return self.define(function, Caller::Function(place), |it| {
                     it.guarded(node, Self::actions_of)
                 });
             }
@@ -221,7 +221,7 @@ impl<'a, 'g> Generator<'a, 'g> {
             On::Signal(name) => Cue::Signal(SignalId(self.tables.signals.intern(name.to_owned()))),
         };
         self.tables.listeners.push(Listener { cue, function });
-        self.define(function, Body::Rule, |it| {
+        self.define(function, Caller::Rule, |it| {
             let (blocks, filter) = it.filters(place, rule)?;
             // A rule whose `when` fails has not used up its turn.
             it.guarded(node, |it, node| {

@@ -5,8 +5,8 @@ use rollvm::rules::internal::{
 };
 
 use super::Generator;
-use super::calls::Body;
-use super::values::{Operand, Params};
+use super::calls::Caller;
+use super::values::{Bindings, Operand};
 use crate::rules::checked::Checked;
 use crate::rules::schema::{Scope, Variant};
 use crate::rules::sheet::{Cells, Row};
@@ -20,17 +20,17 @@ impl<'a, 'g> Generator<'a, 'g> {
     pub(super) fn rehearse_variants(mut self) {
         let scratch = self.declare("");
         let tables = [
-            (&self.schema.conditions, Body::Condition),
-            (&self.schema.operations, Body::Operation),
+            (&self.schema.conditions, Caller::Condition),
+            (&self.schema.operations, Caller::Operation),
         ];
-        for (table, body) in tables {
+        for (table, caller) in tables {
             self.each(&table.entries, |it, (name, variant)| {
-                it.params = Some(Params { variant, cells: None });
-                it.define(scratch, body, |it| {
+                it.params = Some(Bindings { variant, cells: None });
+                it.define(scratch, caller, |it| {
                     variant.node.map_or(Ok(()), |node| {
                         it.guarded(node, |it, _| it.operate(name, variant))
                     })?;
-                    it.body = Body::Operation;
+                    it.caller = Caller::Operation;
                     variant.also.iter().for_each(|(_, actions)| it.actions(actions.items()));
                     Ok(())
                 })
@@ -43,11 +43,11 @@ impl<'a, 'g> Generator<'a, 'g> {
         self.row = Some(row);
         let owner = OwnerId(self.tables.owners.intern(row.owner.clone()));
         let name = format!("{}/{}", row.owner, row.order);
-        let condition = Params {
+        let condition = Bindings {
             variant: &schema.conditions[row.condition.variant],
             cells: Some(&row.condition.cells),
         };
-        let operation = Params {
+        let operation = Bindings {
             variant: &schema.operations[row.operation.variant],
             cells: Some(&row.operation.cells),
         };
@@ -57,7 +57,7 @@ impl<'a, 'g> Generator<'a, 'g> {
             if row.first_only {
                 it.test(Native::Unmatched, 0, 0);
             }
-            (it.params, it.body) = (Some(condition), Body::Condition);
+            (it.params, it.caller) = (Some(condition), Caller::Condition);
             match condition.variant.node {
                 Some(node) => it.guarded(node, |it, _| it.matched(row, condition, operation))?,
                 None => it.matched(row, condition, operation)?,
@@ -88,14 +88,14 @@ impl<'a, 'g> Generator<'a, 'g> {
     fn matched(
         &mut self,
         row: &Row<'a>,
-        condition: Params<'a, 'g>,
-        operation: Params<'a, 'g>,
+        condition: Bindings<'a, 'g>,
+        operation: Bindings<'a, 'g>,
     ) -> Checked<()> {
         if row.first_only {
             self.statement(Native::Matched, 0, 0);
         }
         condition.variant.node.map(|node| self.actions_of(node)).transpose()?;
-        (self.params, self.body) = (None, Body::Operation);
+        (self.params, self.caller) = (None, Caller::Operation);
         self.point_at_row(row);
         if let Some((top, bottom)) = row.chance {
             self.constant(&top.into());

@@ -18,7 +18,7 @@ use crate::rules::template::{Binding, Piece, split};
 
 /// The parameters of the variant that is being compiled.
 #[derive(Clone, Copy)]
-pub(super) struct Params<'a, 'g> {
+pub(super) struct Bindings<'a, 'g> {
     pub variant: &'g Variant<'a>,
     /// Absent while it is checked without a row.
     pub cells: Option<&'g Cells<'a>>,
@@ -53,7 +53,7 @@ const COMPARISONS: [(&str, Comparison); 13] = [
 
 impl<'a> Generator<'a, '_> {
     fn binding(&self, name: &str) -> Binding {
-        let Some(Params { variant, cells }) = self.params else { return Binding::Free };
+        let Some(Bindings { variant, cells }) = self.params else { return Binding::Free };
         let Some(param) = variant.params.get(name).or_else(|| self.schema.shared.get(name)) else {
             return Binding::Free;
         };

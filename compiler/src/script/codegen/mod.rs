@@ -13,9 +13,9 @@ use rollvm::internal::{
 };
 use rollvm::script::internal::{self, Declarations, NameId, Native, is_marker};
 
-use self::names::{FileScope, Scope};
+use self::names::{FileScope, FunctionScope};
 use super::ast::{self, Expr, Kind, Over, Statement};
-use super::load::{File, too_large};
+use super::load::{ParsedFile, too_large};
 use crate::diagnostic::Report;
 use crate::emit::{Emitter, Map};
 use crate::formula::Environment;
@@ -24,7 +24,7 @@ use crate::source::Span;
 const THIS: ValueLocal = ValueLocal(0);
 
 pub(super) fn generate(
-    files: &[File],
+    files: &[ParsedFile],
     environment: &Environment,
     report: &mut Report,
 ) -> Option<Verified> {
@@ -44,7 +44,7 @@ pub(super) fn generate(
         members: members.collect(),
         file: &files[0],
         outer: FileScope::default(),
-        scope: Scope::default(),
+        scope: FunctionScope::default(),
     };
     generator.write_joiner();
     files.iter().for_each(|file| generator.file(file));
@@ -77,9 +77,9 @@ struct Generator<'a> {
     members: Map<&'a str, ()>,
     /// The function that joins text and an object.
     joiner: FunctionId,
-    file: &'a File,
+    file: &'a ParsedFile,
     outer: FileScope<'a>,
-    scope: Scope<'a>,
+    scope: FunctionScope<'a>,
 }
 
 impl<'a> Generator<'a> {
@@ -93,7 +93,7 @@ impl<'a> Generator<'a> {
         self.native(Native::Concat, 0, 2);
     }
 
-    fn file(&mut self, file: &'a File) {
+    fn file(&mut self, file: &'a ParsedFile) {
         self.file = file;
         self.outer = FileScope::default();
         let mut named = Vec::new();

@@ -25,7 +25,7 @@ pub(super) struct FileScope<'a> {
 
 /// The names of the function being written.
 #[derive(Default)]
-pub(super) struct Scope<'a> {
+pub(super) struct FunctionScope<'a> {
     /// Whether it is a file's top level, whose only locals are loop variables.
     pub is_file: bool,
     loops: Vec<(&'a str, ValueLocal)>,
@@ -44,7 +44,7 @@ struct Local {
     is_certain: bool,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> FunctionScope<'a> {
     pub fn is_in_loop(&self) -> bool {
         !self.loops.is_empty()
     }
@@ -103,7 +103,7 @@ impl<'a> Generator<'a> {
 
     /// Starts on a function.
     pub(super) fn enter(&mut self, function: &Function, is_file: bool) {
-        self.scope = Scope { is_file, ..Scope::default() };
+        self.scope = FunctionScope { is_file, ..FunctionScope::default() };
         if is_file {
             return;
         }
