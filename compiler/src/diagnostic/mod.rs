@@ -20,8 +20,9 @@ pub(crate) struct Details {
     pub message: String,
     pub help: Option<String>,
     pub location: Option<Location>,
-    /// The file and line, when its text is not at hand.
-    pub file: Option<(String, Option<usize>)>,
+    /// The file and line, when there is no location because the text is not at hand.
+    pub file: Option<String>,
+    pub line: Option<usize>,
     /// A second place, and what it has to do with the first.
     pub related: Option<(Location, String)>,
 }
@@ -36,6 +37,7 @@ impl Diagnostic {
             help: None,
             location: None,
             file: None,
+            line: None,
             related: None,
         }))
     }
@@ -59,7 +61,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn in_file(mut self, name: &str) -> Self {
-        self.0.file = Some((name.to_owned(), None));
+        self.0.file = Some(name.to_owned());
         self
     }
 
@@ -101,7 +103,7 @@ impl Diagnostic {
     pub fn file(&self) -> Option<&str> {
         match &self.0.location {
             Some(location) => location.source.name.as_deref(),
-            None => self.0.file.as_ref().map(|file| file.0.as_str()),
+            None => self.0.file.as_deref(),
         }
     }
 
@@ -109,7 +111,7 @@ impl Diagnostic {
     pub fn line(&self) -> Option<usize> {
         match &self.0.location {
             Some(location) => Some(location.source.line_of(location.range.start)),
-            None => self.0.file.as_ref()?.1,
+            None => self.0.line,
         }
     }
 
@@ -124,8 +126,8 @@ impl From<rollvm::Error> for Diagnostic {
     fn from(error: rollvm::Error) -> Self {
         let mut diagnostic = Self::error(error.code(), error.message());
         diagnostic.0.help = error.help().map(str::to_owned);
-        let line = error.line().map(|line| line as usize);
-        diagnostic.0.file = error.file().map(|name| (name.to_owned(), line));
+        diagnostic.0.line = error.line().map(|line| line as usize);
+        diagnostic.0.file = error.file().map(str::to_owned);
         diagnostic
     }
 }

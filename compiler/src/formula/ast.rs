@@ -22,12 +22,17 @@ pub(super) struct Ast<'a> {
     pub nodes: Vec<Node>,
     pub names: Vec<NameUse<'a>>,
     pub dice: Vec<Dice>,
-    /// Each label with the node that it names, in order of node.
-    pub labels: Vec<(NodeId, Span)>,
+    /// In order of node.
+    pub labels: Vec<Label>,
     /// The lone letters that were read as dice.
     pub dice_letters: Letters,
     /// The lone letters that were defined, written or marked optional.
     pub named_letters: Letters,
+}
+
+pub(super) struct Label {
+    pub node: NodeId,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -179,7 +184,7 @@ impl Ast<'_> {
 
     /// The labels of a node.
     pub fn labels_of(&self, node: NodeId) -> impl Iterator<Item = Span> {
-        let first = self.labels.partition_point(|label| label.0 < node);
-        self.labels[first..].iter().take_while(move |label| label.0 == node).map(|label| label.1)
+        let first = self.labels.partition_point(|label| label.node < node);
+        self.labels[first..].iter().take_while(move |it| it.node == node).map(|it| it.span)
     }
 }

@@ -159,7 +159,7 @@ pub(super) fn token_after(text: &str, at: usize) -> (Token, Span) {
 pub(super) fn repeats(text: &str, at: usize) -> bool {
     // Lexing further could take the whole rest of a long line for a comment.
     let start = &text[..text.floor_char_boundary(at + 2)];
-    text[at..].starts_with('#') && !matches!(token_at(start, at).0, Token::Fold(_))
+    text[at..].starts_with('#') && !matches!(token_at(start, at), (Token::Fold(_), _))
 }
 
 /// The next token that is not a comment.
@@ -265,7 +265,7 @@ pub(super) const FUNCTIONS: [(&str, BuiltIn); 14] = [
 ];
 
 pub(super) fn function(name: &str) -> Option<BuiltIn> {
-    FUNCTIONS.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
+    FUNCTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, it)| it)
 }
 
 /// A set of the words `d`, `D`, `f` and `F`, which are dice unless they are names.

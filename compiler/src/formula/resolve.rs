@@ -339,7 +339,7 @@ impl<'a, 'r> Binder<'a, 'r> {
         let (head, body) =
             stored.parse(&mut self.out.ast, self.letters, self.settings, &mut self.syntax);
         let head = Head { name: Cow::Borrowed(&stored.name), ..head };
-        let collection = stored.name.split_once('@').map(|parts| parts.1);
+        let collection = stored.name.split_once('@').map(|(_, collection)| collection);
         let id = self.add_family(&stored.text, head, body, collection);
         self.out.loaded.insert(index, id);
         Some(id)

@@ -134,7 +134,7 @@ impl Store {
             // Stored objects hold all sorts, so a formula is judged only when something uses it.
             for text in super::json::definitions(source, report) {
                 let (token, span) = lex::token_after(text.plain(), 0);
-                let span = head_at(text.plain(), token, span).map_or(span, |found| found.0.span);
+                let span = head_at(text.plain(), token, span).map_or(span, |(head, _)| head.span);
                 self.add(Arc::new(text), span, false, collection, report);
             }
             return imports;

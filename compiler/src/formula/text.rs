@@ -15,10 +15,17 @@ use crate::source::{Location, Source, Span};
 #[derive(Debug)]
 pub(crate) struct Text<'a> {
     typed: Cow<'a, str>,
-    /// The plain text and where each of its bytes was typed, unless the two are the same.
-    folded: Option<(String, Vec<u32>)>,
+    /// Absent if it was typed plainly.
+    folded: Option<Folded>,
     pub(super) file: Option<Arc<Source>>,
     placement: Placement,
+}
+
+#[derive(Debug)]
+struct Folded {
+    plain: String,
+    /// Where each of its bytes was typed.
+    origins: Vec<u32>,
 }
 
 /// Where typed text lies in its file.
@@ -41,13 +48,13 @@ impl<'a> Text<'a> {
 
     #[inline]
     pub(super) fn plain(&self) -> &str {
-        self.folded.as_ref().map_or(&self.typed, |folded| &folded.0)
+        self.folded.as_ref().map_or(&self.typed, |folded| &folded.plain)
     }
 
     #[inline]
     fn typed_range(&self, span: Span) -> Range<usize> {
         match &self.folded {
-            Some((_, origins)) => {
+            Some(Folded { origins, .. }) => {
                 origins[span.start as usize] as usize..origins[span.end as usize] as usize
             }
             None => span.range(),
@@ -101,7 +108,7 @@ impl<'a> Text<'a> {
 
 /// The plain form of some text.
 pub(crate) fn fold(typed: &str) -> Cow<'_, str> {
-    if typed.is_ascii() { Cow::Borrowed(typed) } else { Cow::Owned(fold_with_map(typed).0) }
+    if typed.is_ascii() { Cow::Borrowed(typed) } else { Cow::Owned(fold_with_map(typed).plain) }
 }
 
 /// The plain spelling of a character that has one.
@@ -126,7 +133,7 @@ fn plain_form(c: char, buffer: &mut [u8; 4]) -> Option<&str> {
     })
 }
 
-fn fold_with_map(typed: &str) -> (String, Vec<u32>) {
+fn fold_with_map(typed: &str) -> Folded {
     let (mut plain, mut origins) = (String::with_capacity(typed.len()), Vec::new());
     let mut chars = typed.char_indices().peekable();
     while let Some((start, c)) = chars.next() {
@@ -155,5 +162,5 @@ fn fold_with_map(typed: &str) -> (String, Vec<u32>) {
         }
     }
     origins.push(typed.len() as u32);
-    (plain, origins)
+    Folded { plain, origins }
 }

@@ -256,8 +256,8 @@ impl<'a> Node<'a> {
 
     /// What a word stands for, among some spellings.
     pub fn choice<T: Copy>(self, word: &str, what: &str, choices: &[(&str, T)]) -> Checked<T> {
-        let found = choices.iter().find(|choice| choice.0 == word).map(|choice| choice.1);
-        let known = || choices.iter().map(|choice| choice.0);
+        let found = choices.iter().find(|(name, _)| *name == word).map(|&(_, choice)| choice);
+        let known = || choices.iter().map(|&(name, _)| name);
         found.ok_or_else(|| unknown("unknown-name", what, word, known()).at(self.location()))
     }
 

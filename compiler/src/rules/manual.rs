@@ -37,8 +37,8 @@ pub(super) fn check(
         is_fenced ^= is_fence;
         !is_fenced && !is_fence
     };
-    let page =
-        Page { source, lines: source.body().1.split(['\r', '\n']).filter(outside).collect() };
+    let (_, body) = source.body();
+    let page = Page { source, lines: body.split(['\r', '\n']).filter(outside).collect() };
     let named: BTreeSet<&str> = words(&source.text).collect();
     let kinds: [(&str, Vec<&str>); 4] = [
         (schema.triggers.what, schema.triggers.names().collect()),
@@ -66,8 +66,8 @@ pub(super) fn check(
     let rows_of = |name: &str| Some(uses[schema.operations.place(name)?]);
     report.each(&page.lines, |line, _| page.check_total(line, &totals, rows_of));
 
-    let variables = schema.variables.iter().flat_map(|((name, _), _)| words(name));
-    let declared: BTreeSet<&str> = (kinds.iter().flat_map(|kind| kind.1.iter().copied()))
+    let variables = schema.variables.iter().flat_map(|it| words(&it.field.name));
+    let declared: BTreeSet<&str> = (kinds.iter().flat_map(|(_, names)| names.iter().copied()))
         .chain(schema.types.words())
         .chain(variables)
         .chain(

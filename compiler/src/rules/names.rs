@@ -74,7 +74,7 @@ impl<'a, T> Table<'a, T> {
     /// Adds an entry, in place of any that has its name.
     pub fn insert(&mut self, name: &'a str, entry: T) {
         match self.place(name) {
-            Some(place) => self.entries[place].1 = entry,
+            Some(place) => self.entries[place] = (name, entry),
             None => {
                 self.places.insert(name, self.entries.len());
                 self.entries.push((name, entry));
@@ -87,11 +87,11 @@ impl<'a, T> Table<'a, T> {
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        Some(&self.entries[self.place(name)?].1)
+        Some(&self[self.place(name)?])
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> + Clone {
-        self.entries.iter().map(|entry| entry.0)
+        self.entries.iter().map(|&(name, _)| name)
     }
 
     /// The place of a name that must be there.
@@ -104,6 +104,7 @@ impl<T> std::ops::Index<usize> for Table<'_, T> {
     type Output = T;
 
     fn index(&self, place: usize) -> &T {
-        &self.entries[place].1
+        let (_, entry) = &self.entries[place];
+        entry
     }
 }

@@ -64,5 +64,5 @@ pub(super) fn folded(heading: &str) -> String {
 pub(super) fn fixed(heading: &str) -> Option<Fixed> {
     let heading = folded(heading);
     let is_it = |name: &str| name == heading || name.strip_suffix(".$type") == Some(&heading);
-    FIXED.iter().find(|(name, _)| is_it(name)).map(|found| found.1)
+    FIXED.iter().find(|(name, _)| is_it(name)).map(|&(_, column)| column)
 }

@@ -10,7 +10,7 @@ use super::checked::Checked;
 use super::document::Node;
 use super::names::{Table, check_name};
 use super::reserved::{ACTIONS, fixed};
-use super::types::{Flat, Types, spelling};
+use super::types::{Field, Types, spelling};
 use crate::diagnostic::Report;
 
 /// The condition that always holds, and the scope with no target.
@@ -26,11 +26,10 @@ const MOST_PARAMS: usize = 256;
 pub(super) struct Schema<'a> {
     pub root: Node<'a>,
     pub types: Types<'a>,
-    /// Each with whether it is a player's.
-    pub variables: Vec<(Flat, bool)>,
-    pub counters: Table<'a, (Shape, Node<'a>)>,
+    pub variables: Vec<Variable>,
+    pub counters: Table<'a, Counter<'a>>,
     /// The `data.*` and `subject.*` fields of each.
-    pub triggers: Table<'a, Vec<Flat>>,
+    pub triggers: Table<'a, Vec<Field>>,
     pub commands: Table<'a, Params<'a>>,
     pub shared: Params<'a>,
     pub conditions: Table<'a, Variant<'a>>,
@@ -39,6 +38,16 @@ pub(super) struct Schema<'a> {
     pub rules: Vec<Rule<'a>>,
     /// The place of each among the rules.
     pub functions: Table<'a, usize>,
+}
+
+pub(super) struct Variable {
+    pub field: Field,
+    pub is_players: bool,
+}
+
+pub(super) struct Counter<'a> {
+    pub shape: Shape,
+    pub node: Node<'a>,
 }
 
 pub(super) type Params<'a> = Table<'a, Param>;
@@ -163,7 +172,7 @@ impl<'a> Schema<'a> {
             }
             None => false,
         };
-        self.variables.extend(flat.into_iter().map(|flat| (flat, is_players)));
+        self.variables.extend(flat.into_iter().map(|field| Variable { field, is_players }));
         Ok(())
     }
 
@@ -184,7 +193,8 @@ impl<'a> Schema<'a> {
             Some(spelling) => self.types.plain(spelling.str()?, spelling)?,
             None => Type::of(Scalar::Float),
         };
-        self.counters.insert(node.key, (self.types.shape(node.key, kind, init, report)?, node));
+        let shape = self.types.shape(node.key, kind, init, report)?;
+        self.counters.insert(node.key, Counter { shape, node });
         Ok(())
     }
 
@@ -204,8 +214,9 @@ impl<'a> Schema<'a> {
                 flat.extend(self.types.flatten(&prefix, field, &["type", "init"], report)?);
             }
         }
-        if let Some((name, _)) = flat.iter().find(|it| it.1.is_some() && !it.0.contains('.')) {
-            return Err(node.get(name).unwrap_or(node).needs("a table of fields, or a datatype"));
+        if let Some(bare) = flat.iter().find(|it| it.shape.is_some() && !it.name.contains('.')) {
+            let part = node.get(&bare.name).unwrap_or(node);
+            return Err(part.needs("a table of fields, or a datatype"));
         }
         self.triggers.insert(node.key, flat);
         Ok(())

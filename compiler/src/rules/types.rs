@@ -42,8 +42,12 @@ struct Datatype<'a> {
     fields: Vec<(&'a str, Declared)>,
 }
 
-/// A dotted name, with no shape if it is a datatype whose fields follow.
-pub(super) type Flat = (String, Option<Shape>);
+/// A variable or a field of one, under its whole dotted name.
+pub(super) struct Field {
+    pub name: String,
+    /// Absent for a datatype, whose fields follow.
+    pub shape: Option<Shape>,
+}
 
 pub(super) struct Types<'a> {
     named: Table<'a, NamedType>,
@@ -264,7 +268,7 @@ impl<'a> Types<'a> {
         node: Node<'a>,
         keys: &[&str],
         report: &mut Report,
-    ) -> Checked<Vec<Flat>> {
+    ) -> Checked<Vec<Field>> {
         let declared = self.declared(node, keys, report)?;
         let (mut unread, mut flat) =
             (vec![(format!("{prefix}{}", node.key), &declared, 0)], Vec::new());
@@ -288,7 +292,7 @@ impl<'a> Types<'a> {
             let init = shape.iter().flat_map(|shape| &shape.init);
             self.flat_bytes += init.map(|text| size_of::<String>() + text.len()).sum::<usize>();
             self.check_size().map_err(|error| error.at(node.key_location()))?;
-            flat.push((name, shape.cloned()));
+            flat.push(Field { name, shape: shape.cloned() });
         }
         Ok(flat)
     }

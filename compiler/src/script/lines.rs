@@ -23,15 +23,20 @@ pub(super) struct Lines {
     pub source: Arc<Source>,
     pub lines: Vec<Line>,
     pub text: String,
-    /// Where each run of the text starts, in it and in the source.
-    runs: Vec<(u32, u32)>,
+    runs: Vec<Run>,
+}
+
+/// A stretch of the text that was copied whole from the source.
+struct Run {
+    start: u32,
+    origin: u32,
 }
 
 impl Lines {
     pub fn new(source: &Arc<Source>, report: &mut Report) -> Self {
         let (lines, text, runs) = Default::default();
         let out = Self { source: Arc::clone(source), lines, text, runs };
-        let at = source.body().0;
+        let (at, _) = source.body();
         let mut cleaner = Cleaner { text: &source.text, at, out, report, open: Open::default() };
         while cleaner.at < source.text.len() {
             cleaner.line();
@@ -46,8 +51,8 @@ impl Lines {
     /// A span's place in the source.
     pub fn range(&self, span: Span) -> Range<usize> {
         let origin = |at: u32| {
-            let run = self.runs[..self.runs.partition_point(|run| run.0 <= at)].last();
-            run.map_or(0, |&(start, origin)| (origin + (at - start)) as usize)
+            let run = self.runs[..self.runs.partition_point(|run| run.start <= at)].last();
+            run.map_or(0, |run| (run.origin + (at - run.start)) as usize)
         };
         let start = origin(span.start);
         start..if span.end > span.start { (origin(span.end - 1) + 1).max(start) } else { start }
@@ -70,7 +75,7 @@ impl Lines {
 
     fn push(&mut self, text: &str, origin: usize) {
         if !text.is_empty() {
-            self.runs.push((self.text.len() as u32, origin as u32));
+            self.runs.push(Run { start: self.text.len() as u32, origin: origin as u32 });
             self.text.push_str(text);
         }
     }

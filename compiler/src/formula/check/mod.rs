@@ -363,7 +363,7 @@ impl Checker<'_, '_> {
                 let defined =
                     defs.iter().filter(|def| !def.params.is_empty()).map(|def| &*def.name);
                 let known =
-                    FUNCTIONS.iter().map(|entry| entry.0).chain(defined).chain(store.names());
+                    FUNCTIONS.iter().map(|&(name, _)| name).chain(defined).chain(store.names());
                 let help =
                     did_you_mean(&used.name, known).or(Some("to multiply, write `*`".into()));
                 (format!("there is no function named {}", name()), help)

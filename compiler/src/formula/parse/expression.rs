@@ -3,8 +3,8 @@
 use rollvm::internal::{Binary, Unary};
 
 use super::Parser;
-use crate::formula::ast::{Form, Kind, NodeId};
-use crate::formula::lex::Token;
+use crate::formula::ast::{Form, Kind, Label, NodeId};
+use crate::formula::lex::{self, Token};
 use crate::source::Span;
 
 /// How tightly an operator binds, loosest first.
@@ -82,8 +82,7 @@ impl Parser<'_, '_> {
         self.advance();
         let mut after = self.span.end as usize;
         after += super::collection_at(self.plain, after).len();
-        let (Token::Word, Token::Write(write)) =
-            (self.token, crate::formula::lex::peek(self.plain, after).0)
+        let (Token::Word, (Token::Write(write), _)) = (self.token, lex::peek(self.plain, after))
         else {
             self.fail(dollar.to(self.span), "`$` starts a side effect", HELP);
             return None;
@@ -95,7 +94,7 @@ impl Parser<'_, '_> {
 
     fn label(&mut self) {
         if let Some(node) = self.last_operand {
-            self.ast.labels.push((node, self.span));
+            self.ast.labels.push(Label { node, span: self.span });
         }
         self.advance();
     }

@@ -349,20 +349,20 @@ pub(super) fn head_at(plain: &str, token: Token, span: Span) -> Option<(Head<'_>
     let span = Span::new(span.start as usize, end);
     let after = |span: Span| lex::peek(plain, span.end as usize);
     let mut params = Vec::new();
-    let mut next = after(span);
-    if next.0 == Token::OpenParen {
-        while next.0 != Token::CloseParen {
-            next = after(next.1);
-            if next.0 == Token::Word {
-                params.push(&plain[next.1.range()]);
-                next = after(next.1);
+    let (mut next, mut at) = after(span);
+    if next == Token::OpenParen {
+        while next != Token::CloseParen {
+            (next, at) = after(at);
+            if next == Token::Word {
+                params.push(&plain[at.range()]);
+                (next, at) = after(at);
             }
-            if !matches!(next.0, Token::Comma | Token::CloseParen) {
+            if !matches!(next, Token::Comma | Token::CloseParen) {
                 return None;
             }
         }
-        next = after(next.1);
+        (next, at) = after(at);
     }
-    let is_head = next.0 == Token::Equals && !lex::spells_dice(&plain[span.start as usize..]);
-    is_head.then(|| (Head { name: Cow::Borrowed(&plain[span.range()]), span, params }, next.1))
+    let is_head = next == Token::Equals && !lex::spells_dice(&plain[span.start as usize..]);
+    is_head.then(|| (Head { name: Cow::Borrowed(&plain[span.range()]), span, params }, at))
 }

@@ -118,7 +118,7 @@ impl Parser<'_, '_> {
             }
         }
         self.depth -= 1;
-        let weights = numbers.iter().map(|face| face.1).chain(texts.iter().map(|face| face.1));
+        let weights = numbers.iter().map(|&(_, it)| it).chain(texts.iter().map(|&(_, it)| it));
         let total = weights.fold(0, u64::saturating_add);
         let whole = open.to(self.span);
         if total > u64::from(u32::MAX) {
@@ -219,7 +219,7 @@ impl Parser<'_, '_> {
             return Some((modifier, end));
         }
         let found = if matches!(modifier, Modifier::Sort(_)) { None } else { self.point(at) };
-        let point = found.map(|found| found.0);
+        let (point, end) = found.unzip();
         let modifier = match modifier {
             Modifier::Explode(chain, _) => Modifier::Explode(chain, point),
             Modifier::Reroll(retry, _) => Modifier::Reroll(retry, point),
@@ -228,7 +228,7 @@ impl Parser<'_, '_> {
             Modifier::Fumble(_) => Modifier::Fumble(point),
             sort => sort,
         };
-        Some((modifier, found.map_or(at, |found| found.1)))
+        Some((modifier, end.unwrap_or(at)))
     }
 
     #[inline(never)]

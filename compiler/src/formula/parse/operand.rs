@@ -28,7 +28,9 @@ impl<'a> Parser<'a, '_> {
                 self.pool(first, start, start.start as usize);
             }
             Token::Word => self.name(false),
-            Token::Caret if lex::token_at(self.plain, start.end as usize).0 == Token::Word => {
+            Token::Caret
+                if let (Token::Word, _) = lex::token_at(self.plain, start.end as usize) =>
+            {
                 self.advance();
                 self.name(true);
             }
@@ -111,7 +113,7 @@ impl<'a> Parser<'a, '_> {
     fn name(&mut self, optional: bool) {
         let (first, word) = (self.ast.nodes.len(), self.span);
         let instance = instance(&self.plain[word.end as usize..]);
-        let after_instance = word.end as usize + instance.map_or(0, |found| found.1);
+        let after_instance = word.end as usize + instance.map_or(0, |it| it.length);
         let collection = collection_at(self.plain, after_instance);
         let span = Span::new(word.start as usize, after_instance + collection.len());
         let name = match instance {
@@ -123,11 +125,12 @@ impl<'a> Parser<'a, '_> {
         };
         // The instance may also follow the collection, as in `r@Defender[0]`.
         let late = self::instance(&self.plain[span.end as usize..]).filter(|_| instance.is_none());
-        let mut whole = Span::new(span.start as usize, span.end as usize + late.map_or(0, |l| l.1));
+        let mut whole =
+            Span::new(span.start as usize, span.end as usize + late.map_or(0, |it| it.length));
         self.resume(whole.end as usize);
-        let form = match instance.or(late) {
-            Some((Some(form), _)) => form,
-            Some((None, _)) => {
+        let form = match instance.or(late).map(|it| it.form) {
+            Some(Some(form)) => form,
+            Some(None) => {
                 self.fail(whole, "this instance's number is too large", "use a smaller one");
                 Form::Call(None)
             }
@@ -187,8 +190,15 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
-/// The `[0]` or `{0}` at the start of the text, and its length. Its number may be too large.
-fn instance(text: &str) -> Option<(Option<Form>, usize)> {
+/// The `[0]` or `{0}` that picks an instance of a name.
+#[derive(Clone, Copy)]
+struct InstanceMark {
+    /// Absent if its number is too large.
+    form: Option<Form>,
+    length: usize,
+}
+
+fn instance(text: &str) -> Option<InstanceMark> {
     let (close, form): (char, fn(u64) -> Form) = match text.as_bytes().first()? {
         b'[' => (']', Form::Local),
         b'{' => ('}', Form::Global),
@@ -197,5 +207,5 @@ fn instance(text: &str) -> Option<(Option<Form>, usize)> {
     let inner = text[1..].trim_start_matches(' ');
     let (digits, rest) = inner.split_at(inner.bytes().take_while(u8::is_ascii_digit).count());
     let rest = rest.trim_start_matches(' ').strip_prefix(close).filter(|_| !digits.is_empty())?;
-    Some((digits.parse().ok().map(form), text.len() - rest.len()))
+    Some(InstanceMark { form: digits.parse().ok().map(form), length: text.len() - rest.len() })
 }

@@ -57,8 +57,8 @@ impl<'a> Generator<'a, '_> {
             self.graph.note(self.caller, Effect::CallsHost, kind)?;
             return self.command(&name, params, node);
         }
-        let Some(&(_, action, keys)) = ACTIONS.iter().find(|action| action.0 == name) else {
-            let known = ACTIONS.iter().map(|action| action.0).chain(self.schema.commands.names());
+        let Some(&(_, action, keys)) = ACTIONS.iter().find(|(it, ..)| *it == name) else {
+            let known = ACTIONS.iter().map(|&(name, ..)| name).chain(self.schema.commands.names());
             return Err(
                 unknown("unknown-action", "action or command", &name, known).at(kind.location())
             );

@@ -66,7 +66,7 @@ pub(super) struct CallGraph<'a> {
 impl<'a> CallGraph<'a> {
     pub fn new(schema: &Schema<'a>) -> Self {
         let params = |node: Node<'a>| {
-            Some(node.get("params")?.names().ok()?.iter().map(|it| it.0).collect())
+            Some(node.get("params")?.names().ok()?.iter().map(|&(name, _)| name).collect())
         };
         Self {
             callers: vec![BTreeMap::new(); schema.rules.len()],
@@ -99,11 +99,10 @@ impl<'a> CallGraph<'a> {
             }
         }
         // An action with an error may be the very one that calls a function.
-        for &(name, place) in
-            schema.functions.entries.iter().filter(|it| self.callers[it.1].is_empty())
-        {
-            if let Some(node) =
-                schema.rules[place].node.get("name").filter(|_| !report.has_errors())
+        for &(name, place) in &schema.functions.entries {
+            if let Some(node) = schema.rules[place].node.get("name")
+                && self.callers[place].is_empty()
+                && !report.has_errors()
             {
                 report.warn(|| {
                     node.error(

@@ -95,7 +95,7 @@ pub(super) fn generate<'a>(
     Generator::new(schema, environment, &mut graph, report).rehearse_variants();
     let mut generator = Generator::new(schema, environment, &mut graph, report);
     generator.each(schema.rules.iter().enumerate(), |it, (place, rule)| it.rule(place, rule));
-    generator.each(&schema.counters.entries, |it, (name, (_, node))| it.counter(name, *node));
+    generator.each(&schema.counters.entries, |it, (name, counter)| it.counter(name, counter.node));
     for row in rows {
         // A fault in a variant would be found again for each of its rows.
         if !generator.report.has_errors() {
@@ -268,9 +268,8 @@ impl<'a, 'g> Generator<'a, 'g> {
 
     fn finish(mut self, rows: &[Row<'a>]) -> Emitter {
         let (schema, tables) = (self.schema, self.tables);
-        let mut operations: Vec<_> =
-            schema.operations.names().map(|it| (it.to_owned(), 0)).collect();
-        rows.iter().for_each(|row| operations[row.operation.variant].1 += 1);
+        let mut uses = vec![0; schema.operations.entries.len()];
+        rows.iter().for_each(|row| uses[row.operation.variant] += 1);
         let declarations = Declarations {
             enums: schema.types.enums.clone(),
             owners: tables.owners.items,
@@ -280,7 +279,7 @@ impl<'a, 'g> Generator<'a, 'g> {
             calls: tables.calls.items,
             commands: tables.commands.items,
             filters: tables.filters.items,
-            operations,
+            operations: schema.operations.names().map(str::to_owned).zip(uses).collect(),
             ..self.names.declarations(schema)
         };
         self.emitter.unit.language = Language::Rules;

@@ -10,7 +10,7 @@ use super::values::{Bindings, Operand};
 use crate::rules::checked::Checked;
 use crate::rules::schema::{Scope, Variant};
 use crate::rules::sheet::{Cells, Row};
-use crate::rules::types::Flat;
+use crate::rules::types::Field;
 
 /// The variable that multiplies every numerator, unless the file names another.
 const CHANCE_SCALE: &str = "chance_scale";
@@ -106,7 +106,7 @@ impl<'a, 'g> Generator<'a, 'g> {
         let scope = self.schema.scopes[row.scope];
         scope.map(|scope| self.targets(scope, row)).transpose()?;
         self.params = Some(operation);
-        let name = self.schema.operations.entries[row.operation.variant].0;
+        let (name, _) = self.schema.operations.entries[row.operation.variant];
         let aimed = |it: &mut Self| {
             it.statement(Native::Aim, 0, 1);
             it.operate(name, operation.variant)
@@ -170,9 +170,7 @@ impl<'a, 'g> Generator<'a, 'g> {
         }
         let (field, fields) = (format!("data.{from}"), &self.schema.triggers[row.trigger]);
         self.spend(fields.len())?;
-        let is_field = |(name, shape): &Flat| {
-            *name == field && shape.as_ref().is_some_and(|it| it.kind.is_list)
-        };
+        let is_field = |it: &Field| it.name == field && it.shape.iter().any(|it| it.kind.is_list);
         Ok(fields.iter().any(is_field).then_some(field))
     }
 

@@ -9,7 +9,8 @@ use rollvm::rules::internal::{
 use super::calls::{INDEX, arguments};
 use crate::emit::Map;
 use crate::rules::document::Node;
-use crate::rules::schema::Schema;
+use crate::rules::schema::{Counter, Schema};
+use crate::rules::types::Field;
 
 pub(super) struct Names {
     table: Vec<Variable>,
@@ -22,10 +23,11 @@ impl Names {
     pub fn new(schema: &Schema<'_>) -> Self {
         let mut names =
             Self { table: Vec::new(), ids: Map::default(), hidden: locals(schema.root) };
-        for ((name, shape), is_players) in &schema.variables {
+        for variable in &schema.variables {
+            let Field { name, shape } = &variable.field;
             let home = match shape {
                 None => Home::Datatype,
-                Some(_) if *is_players => Home::Player,
+                Some(_) if variable.is_players => Home::Player,
                 Some(_) => Home::Global,
             };
             names.add(name, home, shape.clone().unwrap_or_default());
@@ -56,7 +58,7 @@ impl Names {
     pub fn kind(&self, name: &str, schema: &Schema<'_>) -> Option<Type> {
         match self.home(name, schema) {
             Home::Global | Home::Player => Some(self.table[self.ids.get(name)?.index()].shape.kind),
-            Home::Counter(_, counter) => Some(schema.counters[counter.index()].0.kind),
+            Home::Counter(_, counter) => Some(schema.counters[counter.index()].shape.kind),
             _ => None,
         }
     }
@@ -78,11 +80,11 @@ impl Names {
     pub fn declarations(mut self, schema: &Schema<'_>) -> Declarations {
         let mut triggers = Vec::new();
         for (name, flat) in &schema.triggers.entries {
-            let shaped = flat.iter().filter_map(|(name, shape)| Some((name, shape.clone()?)));
+            let shaped = flat.iter().filter_map(|it| Some((&it.name, it.shape.clone()?)));
             let fields = shaped.map(|(name, shape)| (self.id(name, schema), shape)).collect();
             triggers.push(Trigger { name: (*name).to_owned(), fields });
         }
-        let counter = |(name, (shape, _)): &(&str, (Shape, _))| Variable {
+        let counter = |(name, Counter { shape, .. }): &(&str, Counter<'_>)| Variable {
             name: (*name).to_owned(),
             home: Home::Global,
             shape: shape.clone(),
@@ -94,11 +96,8 @@ impl Names {
 
 /// The instance that a name such as `self.Charge` starts with, and the rest of the name.
 pub(super) fn party(name: &str) -> Option<(Party, &str)> {
-    let (first, rest) = name.split_once('.')?;
-    [("self", Party::Own), ("target", Party::Target)]
-        .iter()
-        .find(|it| it.0 == first)
-        .map(|it| (it.1, rest))
+    let own = name.strip_prefix("self.").map(|rest| (Party::Own, rest));
+    own.or_else(|| Some((Party::Target, name.strip_prefix("target.")?)))
 }
 
 fn undeclared_home(name: &str, schema: &Schema<'_>) -> Home {

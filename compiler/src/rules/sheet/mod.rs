@@ -198,7 +198,7 @@ impl<'a, 's> Sheet<'a, 's> {
         code: &'static str,
         help: &str,
     ) -> Diagnostic {
-        let name = FIXED.iter().find(|it| it.1 == column).map_or("", |it| it.0);
+        let name = FIXED.iter().find(|&&(_, it)| it == column).map_or("", |(name, _)| name);
         let message = format!("the row has no {}", quoted(name.trim_end_matches(".$type")));
         let place = self.places.get(&column).copied().unwrap_or(0);
         at_cell(record, &quoted(name), Diagnostic::error(code, message).with_help(help))
@@ -332,7 +332,7 @@ impl<'a, 's> Sheet<'a, 's> {
                 return Ok(());
             }
             Column::Unknown => {
-                let known = FIXED.iter().map(|it| it.0).chain(schema.shared.names());
+                let known = FIXED.iter().map(|&(name, _)| name).chain(schema.shared.names());
                 let help = match self.header.cells.get(place).filter(|it| !it.text.is_empty()) {
                     Some(heading) => did_you_mean(&heading.text, known).unwrap_or_else(|| {
                         "declare it under `shared`, or start its heading with `#` if it is a note".into()

@@ -124,7 +124,7 @@ impl<'a> Generator<'a> {
     pub(super) fn open_loop(&mut self, span: Span, variable: ValueLocal) {
         let (name, lines) = (self.text(span), &self.file.lines);
         let first = self.scope.declared.get(name);
-        if first.is_some() || self.scope.loops.iter().any(|open| open.0 == name) {
+        if first.is_some() || self.scope.loops.iter().any(|&(open, _)| open == name) {
             self.report.error(|| {
                 let said = format!("{} is already declared, so a loop cannot use it", quoted(name));
                 let error = lines.error("duplicate-name", span, said);
@@ -139,7 +139,7 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn meaning(&mut self, name: &str) -> Meaning {
-        if let Some(&(_, variable)) = self.scope.loops.iter().rfind(|open| open.0 == name) {
+        if let Some(&(_, variable)) = self.scope.loops.iter().rfind(|&&(open, _)| open == name) {
             return Meaning::Local(variable);
         }
         if let Some(&Local { register, is_certain, .. }) = self.scope.locals.get(name) {

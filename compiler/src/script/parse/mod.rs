@@ -430,8 +430,8 @@ impl<'a> Parser<'a> {
     fn loader(&self) -> Option<Native> {
         let word = self.text(self.span());
         let keywords = [("import", Native::Import), ("new", Native::New)];
-        let found = keywords.into_iter().find(|keyword| word.eq_ignore_ascii_case(keyword.0));
-        found.filter(|_| self.peek_at(1) != Token::End).map(|keyword| keyword.1)
+        let found = keywords.into_iter().find(|(keyword, _)| word.eq_ignore_ascii_case(keyword));
+        found.filter(|_| self.peek_at(1) != Token::End).map(|(_, native)| native)
     }
 
     /// Passes a token, unless it is the end.

@@ -10,17 +10,17 @@ use crate::source::Span;
 impl Parser<'_> {
     /// An expression that must reach a certain token. If it is none, all trace of it is undone.
     fn attempt(&mut self, ends: impl Fn(Token) -> bool) -> Parsed<Option<Expr>> {
-        let before =
+        let (at, imports, functions, doubts) =
             (self.at, self.tree.imports.len(), self.tree.functions.len(), self.doubts.len());
         match self.expression() {
             Ok(expr) if ends(self.peek()) => return Ok(Some(expr)),
             Err(fault @ Fault::TooNested(_)) => return Err(fault),
             _ => {}
         }
-        self.at = before.0;
-        self.tree.imports.truncate(before.1);
-        self.tree.functions.truncate(before.2);
-        self.doubts.truncate(before.3);
+        self.at = at;
+        self.tree.imports.truncate(imports);
+        self.tree.functions.truncate(functions);
+        self.doubts.truncate(doubts);
         Ok(None)
     }
 
@@ -90,7 +90,7 @@ pub(super) fn foreign_operator(text: &str) -> Option<String> {
             left.contains(is_word_char) && right.contains(is_word_char)
         })
     };
-    let (typed, meant) = operators.into_iter().find(|operator| is_infix(operator.0))?;
+    let (typed, meant) = operators.into_iter().find(|(typed, _)| is_infix(typed))?;
     Some(format!("write `{meant}` for `{typed}`"))
 }
 
