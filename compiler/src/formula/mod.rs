@@ -83,7 +83,8 @@ fn generate<'a>(
     if report.has_errors() {
         return None;
     }
-    let generated = codegen::generate(&program, &findings, settings.dialect, emitter, report);
+    let dialect = settings.dialect.choices();
+    let generated = codegen::generate(&program, &findings, dialect, emitter, report);
     (!report.has_errors()).then_some((program, generated))
 }
 

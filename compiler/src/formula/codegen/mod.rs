@@ -19,7 +19,7 @@ use super::ast::{Kind, NodeId};
 use super::check::{Findings, Instance, Role, Type};
 use super::resolve::{DefId, FORMULA, Resolved};
 use crate::diagnostic::Report;
-use crate::dialect::Dialect;
+use crate::dialect::Choices;
 use crate::emit::{Emitter, Map};
 use crate::source::Span;
 
@@ -60,7 +60,7 @@ impl MacroScope {
 struct Generator<'a, 'g> {
     program: &'g Resolved<'a>,
     findings: &'g Findings,
-    dialect: Dialect,
+    dialect: &'static Choices,
     emitter: &'g mut Emitter,
     report: &'g mut Report,
     out: Generated,
@@ -78,7 +78,7 @@ struct Generator<'a, 'g> {
 pub(super) fn generate(
     program: &Resolved<'_>,
     findings: &Findings,
-    dialect: Dialect,
+    dialect: &'static Choices,
     emitter: &mut Emitter,
     report: &mut Report,
 ) -> Generated {
@@ -124,8 +124,8 @@ impl Generator<'_, '_> {
                 if std::mem::take(&mut self.has_result) {
                     self.emitter.op(Op::Yield);
                 }
-                let mut own =
-                    (clause.repeat > 1 || self.dialect == Dialect::RollAD6).then(|| scope.afresh());
+                let is_apart = clause.repeat > 1 || !self.dialect.clauses_share_instances;
+                let mut own = is_apart.then(|| scope.afresh());
                 let scope = own.as_mut().unwrap_or(scope);
                 if self.findings.nodes[root].has_several_results() {
                     self.nodes(clause.nodes.start..root, scope);

@@ -103,7 +103,7 @@ impl Parser<'_, '_> {
     fn infix(&mut self) -> bool {
         loop {
             let (level, marker, kind) = match self.token {
-                Token::Operator(op @ (Binary::And | Binary::Or)) if self.is_standard() => {
+                Token::Operator(op @ (Binary::And | Binary::Or)) if self.dialect.short_circuits => {
                     let level = if op == Binary::And { Level::And } else { Level::Or };
                     (level, Some(Kind::Shortcut(op)), Kind::EndShortcut(op))
                 }
@@ -215,7 +215,7 @@ impl Parser<'_, '_> {
                 self.atom(Kind::Number(0.0), nothing);
             }
             self.node(top.kind, top.first, span);
-            if top.kind == Kind::Binary(Binary::Divide) && !self.is_standard() {
+            if top.kind == Kind::Binary(Binary::Divide) && self.dialect.division_rounds_down {
                 self.node(Kind::Unary(Unary::Floor), top.first, span);
             }
         }

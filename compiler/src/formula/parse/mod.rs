@@ -19,7 +19,7 @@ use super::lex::{self, Letters, Token};
 use super::settings::Settings;
 use super::text::Text;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::dialect::Dialect;
+use crate::dialect::Choices;
 use crate::source::Span;
 
 const MOST_REPEATS: f64 = 100.0;
@@ -40,6 +40,7 @@ pub(super) struct Parser<'a, 'p> {
     ast: &'p mut Ast<'a>,
     report: &'p mut Report,
     settings: &'p Settings,
+    dialect: &'static Choices,
     /// The lone letters that are names here.
     letters: Letters,
     /// Whether a line that is not indented ends the formula.
@@ -76,6 +77,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             ast,
             report,
             settings,
+            dialect: settings.dialect.choices(),
             letters,
             in_file: false,
             token: Token::End,
@@ -291,10 +293,6 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     fn source(&self, span: Span) -> &'a str {
         &self.plain[span.range()]
-    }
-
-    fn is_standard(&self) -> bool {
-        self.settings.dialect == Dialect::Standard
     }
 
     fn number(&mut self, span: Span) -> f64 {

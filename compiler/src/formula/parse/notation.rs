@@ -169,7 +169,7 @@ impl Parser<'_, '_> {
 
     /// Parses a count of successes, unless the operator here compares the total.
     fn count(&mut self, dice: &mut Dice, at: usize) -> Option<(Modifier, usize)> {
-        let (compare, operator) = self.compare_at(at).filter(|_| self.is_standard())?;
+        let (compare, operator) = self.compare_at(at).filter(|_| self.dialect.compares_each_die)?;
         let after = operator.end as usize;
         if self.source(operator) == "!=" || self.dice_at(after) {
             return None;
@@ -192,7 +192,8 @@ impl Parser<'_, '_> {
         if let Some((_, operator)) = self.compare_at(start) {
             // This is `!=`. It explodes before a number, and otherwise compares the total.
             let after = operator.end as usize;
-            if !self.is_standard() || self.dice_at(after) || !self.starts_amount(after, true) {
+            let may_explode = self.dialect.compares_each_die && !self.dice_at(after);
+            if !may_explode || !self.starts_amount(after, true) {
                 return None;
             }
             dice.explode_operator = Some(operator);
