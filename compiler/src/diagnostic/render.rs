@@ -1,12 +1,13 @@
-//! Drawing a diagnostic with ariadne.
+//! Drawing a diagnostic, with one short, escaped line of its source.
 //!
-//! Ariadne prints whole lines exactly as they are, so it is given only a short, escaped excerpt.
+//! Crates such as ariadne print lines whole and raw, and number an excerpt from its own start.
 
-use std::fmt::Write;
+use std::fmt::Display;
 use std::ops::Range;
 
-use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
-use rollvm::internal::{is_unprintable, printable};
+use anstyle::{Ansi256Color, AnsiColor, Style};
+use rollvm::internal::printable;
+use unicode_width::UnicodeWidthChar;
 
 use super::Diagnostic;
 use crate::source::Location;
@@ -21,82 +22,73 @@ impl Diagnostic {
     /// are escaped and long lines are cut, so it is safe and small whatever the source holds.
     pub fn render(&self, color: bool) -> String {
         let details = &self.0;
-        let (severity, tint, escape) = match details.is_warning {
-            true => ("warning", Color::Yellow, "\x1b[1;33m"),
-            false => ("error", Color::Red, "\x1b[1;31m"),
+        let (severity, tint) = match details.is_warning {
+            true => ("warning", AnsiColor::Yellow.on_default()),
+            false => ("error", AnsiColor::Red.on_default()),
         };
-        let (on, cyan, off) = if color { (escape, "\x1b[1;36m", "\x1b[0m") } else { ("", "", "") };
-        let mut out =
-            format!("{on}{severity}[{}]{off}: {}\n", details.code, printable(&details.message));
-        match (&details.location, self.file().zip(self.line())) {
-            (Some(location), _) => out += &excerpt(location, "here", color.then_some(tint)),
-            (None, Some((file, line))) => {
-                _ = writeln!(out, "  in {}, line {line}", printable(file))
-            }
-            (None, None) => {}
+        let title = paint(color, tint.bold(), format_args!("{severity}[{}]", details.code));
+        let mut out = format!("{title}: {}\n", printable(&details.message));
+        if let Some(location) = &details.location {
+            out += &excerpt(location, "here", color, tint);
+        } else if let Some((file, line)) = self.file().zip(self.line()) {
+            out += &format!("  in {}, line {line}\n", printable(file));
         }
         if let Some((location, note)) = &details.related {
-            out += &excerpt(location, &printable(note), color.then_some(Color::Blue));
+            out += &excerpt(location, &printable(note), color, AnsiColor::Blue.on_default());
         }
         if let Some(help) = &details.help {
-            _ = writeln!(out, "{cyan}help{off}: {}", printable(help));
+            let title = paint(color, AnsiColor::Cyan.on_default().bold(), "help");
+            out += &format!("{title}: {}\n", printable(help));
         }
         out
     }
 }
 
-/// The framed line of source with the place underlined.
-fn excerpt(location: &Location, note: &str, tint: Option<Color>) -> String {
-    let (source, cause) = (&location.source, &location.range);
-    let number = source.line_of(cause.start);
-    let (line, span) = shorten(&source.text, source.line(number), cause);
-    let name = printable(source.name.as_deref().unwrap_or("formula")).into_owned();
-
-    let config = Config::default().with_color(tint.is_some()).with_index_type(IndexType::Byte);
-    let mut label = Label::new((name.as_str(), span.clone())).with_message(note);
-    if let Some(tint) = tint {
-        label = label.with_color(tint);
-    }
-    let report = Report::build(ReportKind::Error, (name.as_str(), span))
-        .with_config(config)
-        .with_label(label)
-        .finish();
-    let mut drawn = Vec::new();
-    let shown = ariadne::Source::from(line);
-    if report.write((name.as_str(), shown), &mut drawn).is_err() {
-        return String::new();
-    }
-    // Ariadne saw only the excerpt, so its title goes and its line and column are put right.
-    let column = source.text[source.line(number).start..cause.start].chars().count() + 1;
-    let (place, gutter) = (format!("{name}:1:"), " ".repeat(number.ilog10() as usize));
-    let correct = |(index, drawn): (usize, &str)| match (index, drawn.split_once(&place)) {
-        (0, Some((before, after))) => {
-            let after = after.trim_start_matches(|c: char| c.is_ascii_digit());
-            format!("{gutter}{before}{name}:{number}:{column}{after}\n")
-        }
-        (2, _) => drawn.trim_end().replacen("1 │", &format!("{number} │"), 1) + "\n",
-        _ => format!("{gutter}{}\n", drawn.trim_end()),
-    };
-    String::from_utf8_lossy(&drawn).lines().skip(1).enumerate().map(correct).collect()
+/// Text in a style, if there is colour.
+pub(crate) fn paint(color: bool, style: Style, text: impl Display) -> String {
+    if color { format!("{style}{text}{style:#}") } else { text.to_string() }
 }
 
-/// The part of a line around the cause, escaped, with the cause's place in it.
-fn shorten(text: &str, line: Range<usize>, cause: &Range<usize>) -> (String, Range<usize>) {
+/// The framed line of source with the cause underlined.
+fn excerpt(Location { source, range }: &Location, note: &str, color: bool, tint: Style) -> String {
+    let number = source.line_of(range.start);
+    let column = source.text[source.line(number).start..range.start].chars().count() + 1;
+    let name = printable(source.name.as_deref().unwrap_or("formula"));
+    let [before, cause, after] = shorten(&source.text, source.line(number), range);
+
+    let width = |text: &str| text.chars().filter_map(char::width).sum();
+    let middle = cause.char_indices().nth(cause.chars().count() / 2).map_or(0, |(at, _)| at);
+    let (left, right): (usize, usize) = (width(&cause[..middle]), width(&cause[middle..]));
+    let (indent, rest) = (" ".repeat(width(&before)), "─".repeat(right.saturating_sub(1)));
+    let underline = paint(color, tint, format_args!("{}┬{rest}", "─".repeat(left)));
+    let arrow = paint(color, tint, format_args!("{}╰{rest}──", " ".repeat(left)));
+    let line = format!("{before}{}{after}", paint(color, tint, &cause));
+
+    let frame = |text: String| paint(color, Ansi256Color(246).on_default(), text);
+    let gutter = " ".repeat(number.ilog10() as usize + 3);
+    let bar = frame(format!("{gutter}│"));
+    let rows = [
+        frame(format!("{gutter}╭─[ {name}:{number}:{column} ]")),
+        bar.clone(),
+        format!("{} {line}", frame(format!(" {number} │"))),
+        format!("{bar} {indent}{underline}"),
+        format!("{bar} {indent}{arrow} {note}"),
+        frame(format!("{}╯", "─".repeat(gutter.len()))),
+    ];
+    rows.iter().flat_map(|row| [row.trim_end(), "\n"]).collect()
+}
+
+/// What a line holds before, within and after the cause, escaped and cut short.
+fn shorten(text: &str, line: Range<usize>, cause: &Range<usize>) -> [String; 3] {
     let start = cause.start.min(line.end);
     let end = text.floor_char_boundary(cause.end.clamp(start, line.end).min(start + WITHIN));
     let first = text.ceil_char_boundary(start.saturating_sub(BEFORE).max(line.start));
     let last = text.floor_char_boundary((end + AFTER).min(line.end));
-    let escaped = |part: Range<usize>| -> String {
+    let escaped = |part: Range<usize>| {
         let spaced = text[part].replace('\t', " ").replace('\u{feff}', "");
-        if spaced.contains(is_unprintable) { printable(&spaced).into_owned() } else { spaced }
+        printable(&spaced).replace(char::is_whitespace, " ")
     };
-    let mut shown = if first > line.start { "…".to_owned() } else { String::new() };
-    shown += &escaped(first..start);
-    let from = shown.len();
-    shown += &escaped(start..end);
-    shown += &escaped(end..last);
-    shown += if last < line.end { "…" } else { " " };
-    // An empty cause, such as the end of the formula, still needs a character to point at.
-    let to = shown.ceil_char_boundary(from + escaped(start..end).len().max(1));
-    (shown, from..to)
+    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
+    let before = cut(first > line.start).to_owned() + &escaped(first..start);
+    [before, escaped(start..end), escaped(end..last) + cut(last < line.end)]
 }
