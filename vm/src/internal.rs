@@ -19,6 +19,8 @@ pub use crate::dice::{
     Selection, Shape, Target, Traits, check_ends, every_face_matches,
 };
 pub use crate::ir::graph::Facts;
+#[cfg(feature = "serde")]
+pub use crate::json::ErrorJson;
 pub use crate::program::Effort;
 pub use crate::program::library::LibraryBuilder;
 pub use crate::sample::probes::{

@@ -1,5 +1,7 @@
 //! The JSON shapes of traces, distributions and errors. Keys may be added, but never changed.
 
+use std::ops::Range;
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::base::number;
@@ -98,16 +100,37 @@ object!(SweepRange<'_>, |range| {
     "effects": Named(|| range.effects.iter().copied()),
 });
 
-object!(Error, |error| {
-    "code": error.code(),
-    "message": error.message(),
-    ?"file": error.file(),
-    ?"line": error.line(),
-    ?"span": error.span().map(|span| [span.start, span.end]),
-    ?"help": error.help(),
-    ?"probability": error.probability(),
-    ?"sample": error.sample(),
+/// What JSON says about an error, whether the compiler or the VM found it.
+#[allow(missing_docs)] // Not public API.
+pub struct ErrorJson<'a> {
+    pub code: &'static str,
+    pub message: &'a str,
+    pub file: Option<&'a str>,
+    pub line: Option<u32>,
+    pub span: Option<Range<usize>>,
+    pub help: Option<&'a str>,
+    /// The error of a run, which may know how likely it is or which sample met it.
+    pub cause: Option<&'a Error>,
+}
+
+object!(ErrorJson<'_>, |error| {
+    "code": error.code,
+    "message": error.message,
+    ?"file": error.file,
+    ?"line": error.line,
+    ?"span": error.span.as_ref().map(|span| [span.start, span.end]),
+    ?"help": error.help,
+    ?"probability": error.cause.and_then(Error::probability),
+    ?"sample": error.cause.and_then(Error::sample),
 });
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (code, message, help) = (self.code(), self.message(), self.help());
+        let (file, line, span) = (self.file(), self.line(), self.span());
+        ErrorJson { code, message, file, line, span, help, cause: Some(self) }.serialize(serializer)
+    }
+}
 
 object!(Odds, |odds| {
     "results": odds.results(),
