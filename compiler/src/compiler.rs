@@ -1,7 +1,6 @@
 //! The compiler's public face: its settings, its loaded files, and what it can be asked to build.
 
 use std::fmt;
-use std::io;
 use std::sync::Arc;
 
 use rollvm::internal::{self, LibraryBuilder};
@@ -13,7 +12,7 @@ use rollvm::{Library, Limits, Program};
 
 use crate::diagnostic::{CompileError, Compiled, Diagnostic, Report};
 use crate::dialect::Dialect;
-use crate::files::{Files, Resolver};
+use crate::files::{Files, Resolver, only};
 use crate::formula::{self, Environment};
 use crate::source::Source;
 
@@ -86,11 +85,7 @@ impl Compiler {
 
     /// Adds a file that is already in memory. It cannot import.
     pub fn add_text(&mut self, name: &str, text: &str) -> Result<Vec<Diagnostic>, CompileError> {
-        let mut unread = Some(text);
-        self.add(None, name, move |_: &str| match unread.take() {
-            Some(text) => Ok(text.as_bytes().to_vec()),
-            None => Err(io::Error::other("this file may not import others")),
-        })
+        self.add(None, name, only(text, "this file may not import others"))
     }
 
     /// Adds one definition, such as `hit = 1d20 + 5`, in place of any earlier one of its name.
@@ -181,11 +176,7 @@ impl Compiler {
     /// # Ok::<(), rollvm_compiler::CompileError>(())
     /// ```
     pub fn compile_script(&self, name: &str, text: &str) -> Result<Compiled<Script>, CompileError> {
-        let mut unread = Some(text);
-        self.compile_script_file(name, "", move |_: &str| match unread.take() {
-            Some(text) => Ok(text.as_bytes().to_vec()),
-            None => Err(io::Error::other("this script may not import others")),
-        })
+        self.compile_script_file(name, "", only(text, "this script may not import others"))
     }
 
     /// Compiles the script at `path` with all that it imports.
@@ -263,12 +254,7 @@ impl Compiler {
         name: &str,
         text: &str,
     ) -> Result<Compiled<RuleSet>, CompileError> {
-        let mut unread = Some(text);
-        self.rules(name, None, move |_: &str| {
-            let text =
-                unread.take().ok_or_else(|| io::Error::other("these rules may have no sheets"));
-            text.map(|text| text.as_bytes().to_vec())
-        })
+        self.rules(name, None, only(text, "these rules may have no sheets"))
     }
 
     /// As [`compile_rules`](Self::compile_rules), and also requires the Markdown page at `docs` to

@@ -27,6 +27,17 @@ impl<F: FnMut(&str) -> io::Result<Vec<u8>>> Resolver for F {
     }
 }
 
+/// A resolver that answers first with bytes already in hand, and after that asks `rest`.
+pub(crate) fn starting_with(bytes: &[u8], mut rest: impl Resolver) -> impl Resolver {
+    let mut first = Some(bytes);
+    move |path: &str| first.take().map_or_else(|| rest.read(path), |bytes| Ok(bytes.to_vec()))
+}
+
+/// A resolver that gives one text, and refuses any other file for this reason.
+pub(crate) fn only(text: &str, reason: &'static str) -> impl Resolver {
+    starting_with(text.as_bytes(), move |_: &str| Err(io::Error::other(reason)))
+}
+
 /// Reads and decodes one file and those it refers to, within the size limits.
 pub(crate) struct Files<'a> {
     resolver: &'a mut dyn Resolver,
@@ -39,11 +50,6 @@ impl<'a> Files<'a> {
         Self { resolver, limits, bytes: 0 }
     }
 
-    /// The bytes of a file, for a caller that has its own way to treat a missing one.
-    pub fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
-        self.resolver.read(path)
-    }
-
     /// A file's text. `from` is where it is named.
     pub fn open(
         &mut self,
@@ -51,23 +57,13 @@ impl<'a> Files<'a> {
         from: Option<Location>,
         report: &mut Report,
     ) -> Option<Arc<Source>> {
-        match self.read(path) {
-            Ok(bytes) => self.decode(path, &bytes, report),
-            Err(cause) => {
-                let message = format!("cannot read {}: {cause}", quoted(path));
-                let error = Diagnostic::error("unreadable-file", message);
-                report.push(match from {
-                    Some(location) => error.at(location),
-                    None => error.in_file(path),
-                });
-                None
-            }
-        }
-    }
-
-    /// The text of bytes that came from [`read`](Self::read).
-    pub fn decode(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<Source>> {
-        let source = decode(path, bytes, self.limits, report)?;
+        let unreadable = |cause| {
+            let message = format!("cannot read {}: {cause}", quoted(path));
+            let error = Diagnostic::error("unreadable-file", message).in_file(path);
+            report.push(from.into_iter().fold(error, Diagnostic::at));
+        };
+        let bytes = self.resolver.read(path).map_err(unreadable).ok()?;
+        let source = decode(path, &bytes, self.limits, report)?;
         // Even an empty file costs something, or an endless chain of them would never be refused.
         self.bytes += bytes.len().max(256);
         let limit = self.limits.file_bytes.max(256).saturating_mul(4);
