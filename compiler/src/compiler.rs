@@ -12,7 +12,7 @@ use rollvm::{Library, Limits, Program};
 
 use crate::diagnostic::{CompileError, Compiled, Diagnostic, Report};
 use crate::dialect::Dialect;
-use crate::files::{Files, Resolver, only};
+use crate::files::{Encoding, Files, Resolver, only};
 use crate::formula::{self, Environment};
 use crate::source::Source;
 
@@ -29,6 +29,7 @@ use crate::source::Source;
 #[derive(Clone, Default)]
 pub struct Compiler {
     pub(crate) environment: Environment,
+    pub(crate) encoding: Option<Encoding>,
 }
 
 impl Compiler {
@@ -48,6 +49,21 @@ impl Compiler {
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
         self.environment.settings.limits = limits;
+        self
+    }
+
+    /// The compiler with an encoding for the files that have no byte order mark and are not UTF-8.
+    /// Without one, their encoding is guessed.
+    ///
+    /// ```
+    /// let mut compiler = rollvm_compiler::Compiler::new().with_encoding("cp949".parse()?);
+    /// compiler.add_file("stats.roll", |_: &str| Ok(b"\xc8\xfb = 3".to_vec()))?;
+    /// assert!(compiler.names().eq(["힘"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn with_encoding(mut self, encoding: Encoding) -> Self {
+        self.encoding = Some(encoding);
         self
     }
 
@@ -104,12 +120,16 @@ impl Compiler {
         mut resolver: impl Resolver,
     ) -> Result<Vec<Diagnostic>, CompileError> {
         let mut report = Report::default();
-        let mut files = Files::new(&mut resolver, &self.environment.settings.limits);
+        let mut files = self.files(&mut resolver);
         let mut store = self.environment.store.clone();
         store.load(path, collection, &mut files, &self.environment.settings, &mut report);
         let compiled = report.finish(Some(store))?;
         self.environment.store = compiled.output;
         Ok(compiled.warnings)
+    }
+
+    fn files<'a>(&self, resolver: &'a mut dyn Resolver) -> Files<'a> {
+        Files::new(resolver, self.environment.settings.limits.file_bytes, self.encoding)
     }
 
     /// The names that its files define, in the order written.
@@ -203,7 +223,7 @@ impl Compiler {
         mut resolver: impl Resolver,
     ) -> Result<Compiled<Script>, CompileError> {
         let mut report = Report::default();
-        let files = Files::new(&mut resolver, &self.environment.settings.limits);
+        let files = self.files(&mut resolver);
         let script = crate::script::compile(path, root, files, &self.environment, &mut report);
         report.finish(script)
     }
@@ -275,7 +295,7 @@ impl Compiler {
         mut resolver: impl Resolver,
     ) -> Result<Compiled<RuleSet>, CompileError> {
         let mut report = Report::default();
-        let mut files = Files::new(&mut resolver, &self.environment.settings.limits);
+        let mut files = self.files(&mut resolver);
         let rules = crate::rules::compile(&self.environment, path, docs, &mut files, &mut report);
         report.finish(rules)
     }

@@ -14,7 +14,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `encodings` (default) | files in legacy code pages, such as CP949 and Windows-1252 |
+//! | `encodings` (default) | a guess at the legacy code page of a file, such as CP949 or Windows-1252 |
 //! | `json` (default) | roll-a-d6's `.json` macro objects |
 //! | `serde` | `Serialize` for diagnostics |
 //! | `scripts` | player scripts |
@@ -37,7 +37,7 @@ pub use self::cache::Cache;
 pub use self::compiler::Compiler;
 pub use self::diagnostic::{CompileError, Compiled, Diagnostic};
 pub use self::dialect::Dialect;
-pub use self::files::Resolver;
+pub use self::files::{Encoding, Resolver};
 
 /// Compiles one formula with the default limits. For its warnings, use a [`Compiler`].
 pub fn compile(formula: &str) -> Result<rollvm::Program, CompileError> {

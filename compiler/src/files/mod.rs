@@ -5,10 +5,11 @@ mod decode;
 use std::io;
 use std::sync::Arc;
 
-use rollvm::Limits;
+use rollvm::Error;
 use rollvm::internal::quoted;
 
-use self::decode::decode;
+pub use self::decode::Encoding;
+use self::decode::decode_file;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Location, Source};
 
@@ -41,13 +42,14 @@ pub(crate) fn only(text: &str, reason: &'static str) -> impl Resolver {
 /// Reads and decodes one file and those it refers to, within the size limits.
 pub(crate) struct Files<'a> {
     resolver: &'a mut dyn Resolver,
-    limits: &'a Limits,
+    limit: usize,
+    encoding: Option<Encoding>,
     bytes: usize,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(resolver: &'a mut dyn Resolver, limits: &'a Limits) -> Self {
-        Self { resolver, limits, bytes: 0 }
+    pub fn new(resolver: &'a mut dyn Resolver, limit: usize, encoding: Option<Encoding>) -> Self {
+        Self { resolver, limit, encoding, bytes: 0 }
     }
 
     /// A file's text. `from` is where it is named.
@@ -63,16 +65,24 @@ impl<'a> Files<'a> {
             report.push(from.into_iter().fold(error, Diagnostic::at));
         };
         let bytes = self.resolver.read(path).map_err(unreadable).ok()?;
-        let source = decode(path, &bytes, self.limits, report)?;
+        let text = self.text(path, &bytes, report);
+        let text = text.map_err(|error| report.push(Diagnostic::from(error).in_file(path))).ok()?;
+        Some(Source::new(Some(path), text))
+    }
+
+    fn text(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Result<String, Error> {
+        let each = self.limit.min(u32::MAX as usize / 4);
+        let all = self.limit.max(256).saturating_mul(4);
         // Even an empty file costs something, or an endless chain of them would never be refused.
         self.bytes += bytes.len().max(256);
-        let limit = self.limits.file_bytes.max(256).saturating_mul(4);
-        if self.bytes > limit {
-            let message = format!("with {}, the files exceed {limit} bytes in all", quoted(path));
-            report.push(Diagnostic::error("file-too-large", message).in_file(path));
-            return None;
-        }
-        Some(source)
+        let message = if bytes.len() > each {
+            format!("{} is over the file limit of {each} bytes", quoted(path))
+        } else if self.bytes > all {
+            format!("with {}, the files exceed {all} bytes in all", quoted(path))
+        } else {
+            return decode_file(path, bytes, self.encoding, report);
+        };
+        Err(Error::new("file-too-large", message))
     }
 }
 

@@ -34,7 +34,7 @@ fn every_way_of_saving_a_file_reads_the_same() {
         let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
             format!("{mark}{text}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
         };
-        let variants: [(Vec<u8>, bool); 11] = [
+        let variants: [(Vec<u8>, bool); 10] = [
             (text.into(), false),
             (text.replace('\n', "\r\n").into(), false),
             (text.replace('\n', "\r").into(), false),
@@ -44,7 +44,6 @@ fn every_way_of_saving_a_file_reads_the_same() {
             (text.replace('é', "e\u{301}").into(), false),
             (utf16("\u{feff}", u16::to_le_bytes), false),
             (utf16("\u{feff}", u16::to_be_bytes), false),
-            (utf16("", u16::to_le_bytes), true),
             (text.chars().map(|c| c as u8).collect(), true),
         ];
         for (index, (bytes, is_guessed)) in variants.iter().enumerate() {
@@ -58,9 +57,38 @@ fn every_way_of_saving_a_file_reads_the_same() {
     }
 }
 
+/// The names that a file defines when its encoding is named, or the code of its error.
+fn names_in(encoding: &str, bytes: &[u8]) -> Result<String, &'static str> {
+    let mut compiler = Compiler::new().with_encoding(encoding.parse().unwrap());
+    let warnings = compiler.add_file("a.roll", |_: &str| Ok(bytes.to_vec()));
+    assert!(warnings.map_err(|error| error.code())?.is_empty());
+    Ok(compiler.names().collect())
+}
+
 #[test]
-fn one_korean_name_is_enough_to_be_read_as_cp949() {
-    assert_eq!(rolled(&load(&[("a.roll", b"\xc8\xfb = 3")]).unwrap().0, "힘"), "3");
+fn a_named_encoding_takes_the_place_of_the_guess() {
+    assert_eq!(names_in("CP949", b"\xc8\xfb = 3").unwrap(), "힘");
+    assert_eq!(names_in("cp932", b"\x97\xcd = 3").unwrap(), "力");
+    assert_eq!(names_in("cp1252", b"A\xc7\xc3O = 3").unwrap(), "AÇÃO");
+    assert_eq!(names_in("utf-16le", b"x\0=\x003\0").unwrap(), "x");
+    assert_eq!(names_in("utf-16be", b"\0x\0=\x003").unwrap(), "x");
+    assert_eq!(names_in("utf-8", b"\xe9 = 3"), Err("bad-encoding"));
+    assert!("klingon".parse::<rollvm_compiler::Encoding>().is_err());
+}
+
+#[test]
+fn a_mark_and_utf8_come_before_a_named_encoding() {
+    assert_eq!(names_in("cp949", b"\xff\xfex\0=\x003\0").unwrap(), "x");
+    assert_eq!(names_in("cp1252", "é = 3".as_bytes()).unwrap(), "é");
+}
+
+#[test]
+fn every_guess_and_refusal_says_how_to_name_the_encoding() {
+    let add = |bytes: &[u8]| Compiler::new().add_file("a.roll", |_: &str| Ok(bytes.to_vec()));
+    let (guess, refusal) = (add(b"caf\xe9 = 3").unwrap(), add(b"x\0=\x003\0").unwrap_err());
+    for found in [&guess[0], &refusal.errors()[0]] {
+        assert!(found.help().unwrap().contains("with_encoding"), "{found:?}");
+    }
 }
 
 #[test]
