@@ -1,17 +1,29 @@
 //! The `rollvm` command: arguments, files and rendering. No rule of any language lives here.
 
+#[path = "commands/mod.rs"]
 mod args;
+#[path = "io/disk.rs"]
 mod disk;
+#[path = "../../compiler/src/host/reply.rs"]
 mod failure;
+#[path = "commands/fire.rs"]
 mod fire;
+#[path = "../../compiler/src/files/lines.rs"]
 mod lines;
 mod options;
+#[path = "view/output.rs"]
 mod output;
+#[path = "commands/repl.rs"]
 mod repl;
+#[path = "commands/roll.rs"]
 mod roll;
+#[path = "commands/run.rs"]
 mod run;
+#[path = "../../compiler/src/host/session.rs"]
 mod session;
+#[path = "commands/sources.rs"]
 mod sources;
+#[path = "commands/stats.rs"]
 mod stats;
 
 use std::process::ExitCode;

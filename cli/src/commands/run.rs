@@ -1,8 +1,12 @@
 //! `rollvm run`: a stand-in for the game, fed one frame's state at a time.
 
+#[path = "../../../compiler/src/host/game/stage.rs"]
 mod game;
+#[path = "../io/scripts.rs"]
 mod open;
+#[path = "../../../compiler/src/host/game/screen.rs"]
 mod screen;
+#[path = "../../../compiler/src/host/game/state.rs"]
 mod state;
 
 use std::io::{self, IsTerminal};

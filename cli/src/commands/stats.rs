@@ -1,10 +1,16 @@
 //! `rollvm odds` and `rollvm sim`: two ways to a distribution, and four ways to show it.
 
+#[path = "../../../compiler/src/host/analysis/csv.rs"]
 mod csv;
+#[path = "../view/progress.rs"]
 mod progress;
+#[path = "../../../compiler/src/host/analysis/rows.rs"]
 mod rows;
+#[path = "../../../compiler/src/host/analysis/svg.rs"]
 mod svg;
+#[path = "../../../compiler/src/host/analysis/sweep.rs"]
 mod sweep;
+#[path = "../../../compiler/src/host/analysis/text.rs"]
 mod terminal;
 
 use clap::ValueEnum;

@@ -1,5 +1,6 @@
 //! `rollvm roll`: one formula, or a stream of them.
 
+#[path = "../../../compiler/src/host/roll/text.rs"]
 mod show;
 
 use rollvm::{DiceSource, Die, Error, Roll, Scripted, Seeded, SweepRange, Vm};
