@@ -1,14 +1,52 @@
 //! Options that several commands share, and how their values are spelt.
 
-use std::ops::RangeInclusive;
+use std::ffi::OsString;
+use std::path::Path;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, CommandFactory, ValueEnum};
 use rollvm::{Error, Limits};
-use rollvm_compiler::{Compiler, Dialect, plain};
+use rollvm_compiler::host::{Failure, Job, Line, Session, Sweep};
+use rollvm_compiler::{Compiler, Dialect, Encoding, plain};
 
-use crate::args::SHIELD;
+use crate::io::{disk, lines};
 
-#[derive(Args, Default)]
+/// Hides a formula's leading `-` from the option parser. No real argument can hold a NUL.
+const SHIELD: char = '\0';
+
+/// Shields each argument such as `-1d6`, which starts like an option but has no letter to name one.
+pub fn shield_formulas<C: CommandFactory>(mut args: Vec<OsString>) -> Vec<OsString> {
+    let cli = C::command();
+    let command = args.get(1).and_then(|name| cli.find_subcommand(name));
+    let Some(command) =
+        command.filter(|c| c.get_positionals().any(|arg| arg.get_id() == "formula"))
+    else {
+        return args;
+    };
+    let takes_value = |typed: &str| {
+        command.get_opts().any(|option| {
+            option.get_long().is_some_and(|long| typed.strip_prefix("--") == Some(long))
+                || option.get_short().is_some_and(|short| typed == format!("-{short}"))
+        })
+    };
+    let mut is_value = false;
+    for arg in args.iter_mut().skip(2).take_while(|arg| *arg != "--") {
+        let typed = arg.to_string_lossy().into_owned();
+        let after_dashes = typed.trim_start_matches('-');
+        let is_option = after_dashes.starts_with(|c: char| c.is_ascii_alphabetic());
+        if typed.starts_with('-') && !is_option && !is_value {
+            *arg = format!("{SHIELD}{typed}").into();
+        }
+        is_value = !is_value && takes_value(&typed);
+    }
+    args
+}
+
+/// The formula that some arguments spell.
+pub fn joined(words: &[String]) -> String {
+    words.join(" ").replace(SHIELD, "")
+}
+
+#[derive(Args)]
 pub struct Formula {
     /// The formula, which may span several arguments. With an .rbc file, the name of an entry
     #[arg(id = "formula", value_name = "FORMULA", required = true)]
@@ -18,12 +56,6 @@ pub struct Formula {
     pub sweep: Option<Sweep>,
     #[command(flatten)]
     pub setup: Setup,
-}
-
-impl Formula {
-    pub fn text(&self) -> String {
-        self.words.join(" ").replace(SHIELD, "")
-    }
 }
 
 /// What formulas are compiled and rolled against.
@@ -39,11 +71,37 @@ pub struct Setup {
     pub language: Language,
 }
 
+impl Setup {
+    pub fn session(&self, sweep: Option<&Sweep>) -> Result<Session, Failure> {
+        let (mut compiler, limits) = (self.language.compiler(), self.language.limits.get());
+        sweep.inspect(|sweep| compiler.declare_input(sweep.name()));
+        let mut session = Session::new(compiler);
+        self.sets.iter().for_each(|(name, value)| session.set(name, *value));
+        for argument in &self.files {
+            // `Defender=goblin.roll` is a collection and a path, unless a file has that very name.
+            let is_name = |name: &str| !name.is_empty() && !name.contains(['/', '\\']);
+            let split = argument.split_once('=').filter(|(name, _)| is_name(name));
+            let (collection, path) = split.filter(|_| !Path::new(argument).exists()).unzip();
+            let file = disk::open(path.unwrap_or(argument), &limits)?;
+            session.load(&file, collection, disk::resolver(limits))?;
+        }
+        Ok(session)
+    }
+
+    /// The job of a command that takes one formula.
+    pub fn job(&self, words: &[String], sweep: Option<&Sweep>) -> Result<Job, Failure> {
+        self.session(sweep)?.with_unused_warnings().prepare(&joined(words), sweep)
+    }
+}
+
 #[derive(Args, Clone, Default)]
 pub struct Language {
     /// How to read formulas
     #[arg(long, value_enum, default_value_t)]
     dialect: DialectName,
+    /// Read what is not UTF-8 as cp949, windows-1252, utf-16le or the like [default: a guess]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<Encoding>,
     #[command(flatten)]
     pub limits: LimitFlags,
 }
@@ -54,8 +112,21 @@ impl Language {
             DialectName::Standard => Dialect::Standard,
             DialectName::RollAD6 => Dialect::RollAD6,
         };
-        Compiler::new().with_dialect(dialect).with_limits(self.limits.get())
+        let compiler = Compiler::new().with_dialect(dialect).with_limits(self.limits.get());
+        self.encoding.into_iter().fold(compiler, Compiler::with_encoding)
     }
+
+    /// The formulas on standard input.
+    pub fn typed_lines(&self) -> Result<impl Iterator<Item = Result<Line, Error>> + use<>, Error> {
+        lines::open("-", self.limits.get().formula_bytes, self.encoding)
+    }
+}
+
+#[derive(Args)]
+pub struct Root {
+    /// The folder that a script's imports start from and stay inside [default: the script's own]
+    #[arg(long, value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]
+    pub root: Option<String>,
 }
 
 #[derive(ValueEnum, Clone, Copy, Default)]
@@ -121,23 +192,13 @@ impl Seed {
     }
 }
 
-#[derive(Clone)]
-pub struct Sweep {
-    pub name: String,
-    pub range: RangeInclusive<i64>,
-}
-
 pub fn sweep(typed: &str) -> Result<Sweep, String> {
     let typed = plain(typed);
     let shape = || "write NAME=LO..HI with whole numbers, as in ac=10..25".to_owned();
     let (name, range) = typed.split_once('=').ok_or_else(shape)?;
     let (low, high) = range.split_once("..").ok_or_else(shape)?;
     let [low, high] = [low, high].map(|end| end.trim().parse::<i64>().map_err(|_| shape()));
-    let range = low?..=high?;
-    if range.is_empty() {
-        return Err("the low end comes first".to_owned());
-    }
-    Ok(Sweep { name: name.trim().to_owned(), range })
+    Sweep::new(name.trim(), low?..=high?).ok_or("the low end comes first".to_owned())
 }
 
 pub fn setting(typed: &str) -> Result<(String, f64), String> {

@@ -28,8 +28,8 @@ use crate::source::Source;
 /// ```
 #[derive(Clone, Default)]
 pub struct Compiler {
-    pub(crate) environment: Environment,
-    pub(crate) encoding: Option<Encoding>,
+    environment: Environment,
+    encoding: Option<Encoding>,
 }
 
 impl Compiler {
@@ -96,7 +96,7 @@ impl Compiler {
         path: &str,
         resolver: impl Resolver,
     ) -> Result<Vec<Diagnostic>, CompileError> {
-        self.add(Some(&formula::fold(collection)), path, resolver)
+        self.add(Some(collection), path, resolver)
     }
 
     /// Adds a file that is already in memory. It cannot import.
@@ -113,7 +113,7 @@ impl Compiler {
         Ok(report.finish(Some(name))?.output)
     }
 
-    fn add(
+    pub(crate) fn add(
         &mut self,
         collection: Option<&str>,
         path: &str,
@@ -122,14 +122,25 @@ impl Compiler {
         let mut report = Report::default();
         let mut files = self.files(&mut resolver);
         let mut store = self.environment.store.clone();
-        store.load(path, collection, &mut files, &self.environment.settings, &mut report);
+        let collection = collection.map(formula::fold);
+        store.load(
+            path,
+            collection.as_deref(),
+            &mut files,
+            &self.environment.settings,
+            &mut report,
+        );
         let compiled = report.finish(Some(store))?;
         self.environment.store = compiled.output;
         Ok(compiled.warnings)
     }
 
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.environment.settings.limits
+    }
+
     fn files<'a>(&self, resolver: &'a mut dyn Resolver) -> Files<'a> {
-        Files::new(resolver, self.environment.settings.limits.file_bytes, self.encoding)
+        Files::new(resolver, self.limits().file_bytes, self.encoding)
     }
 
     /// The names that its files define, in the order written.
@@ -288,7 +299,7 @@ impl Compiler {
         self.rules(path, Some(docs), resolver)
     }
 
-    fn rules(
+    pub(crate) fn rules(
         &self,
         path: &str,
         docs: Option<&str>,

@@ -17,6 +17,7 @@
 //! | `encodings` (default) | a guess at the legacy code page of a file, such as CP949 or Windows-1252 |
 //! | `json` (default) | roll-a-d6's `.json` macro objects |
 //! | `serde` | `Serialize` for diagnostics |
+//! | `host` | sessions, replies, charts and CSV, for a command line, a bot or a web page |
 //! | `scripts` | player scripts |
 //! | `rules` | world rules and effect sheets |
 
@@ -27,11 +28,14 @@ mod dialect;
 mod emit;
 mod files;
 mod formula;
+#[cfg(feature = "host")]
+pub mod host;
 #[cfg(feature = "rules")]
 mod rules;
 #[cfg(feature = "scripts")]
 mod script;
 mod source;
+mod style;
 
 pub use self::cache::Cache;
 pub use self::compiler::Compiler;

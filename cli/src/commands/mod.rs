@@ -1,14 +1,16 @@
-//! The commands, and the parsing of the command line as a whole.
+//! The commands. Each turns its arguments into calls of the library, and prints what comes back.
 
-use std::ffi::OsString;
-use std::process::ExitCode;
+mod fire;
+mod repl;
+mod roll;
+mod run;
+mod sources;
+mod stats;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use rollvm::internal::{is_unprintable, printable};
-
-use crate::output::Output;
-use crate::{fire, repl, roll, run, sources, stats};
+use crate::options::Formula;
+use crate::view::output::{Outcome, Output};
 
 /// Rolls dice formulas, simulates them, and works out their exact odds.
 #[derive(Parser)]
@@ -74,59 +76,25 @@ impl Command {
             Self::Repl(_) | Self::Disasm(_) | Self::Completions { .. } => false,
         }
     }
-}
 
-/// Hides a formula's leading `-` from the option parser. No real argument can hold a NUL.
-pub const SHIELD: char = '\0';
-
-/// The command line, or the status to exit with once its help or fault has been printed.
-pub fn parse() -> Result<Cli, ExitCode> {
-    let args = shield_formulas(std::env::args_os().collect());
-    let json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
-    let is_hostile = args.iter().any(|arg| arg.to_string_lossy().contains(is_unprintable));
-    Cli::try_parse_from(args).map_err(|error| {
-        if json && error.use_stderr() {
-            let said = error.render().to_string();
-            let message =
-                said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-            Output::new(true).finish(Err(rollvm::Error::new("usage", message).into()));
+    pub fn run(self, out: &mut Output) -> Outcome {
+        let job = |it: Formula| it.setup.job(&it.words, it.sweep.as_ref());
+        match self {
+            Self::Roll(args) => roll::run(&args, out),
+            Self::Odds(args) => stats::odds(&job(args.formula)?, &args.options, out),
+            Self::Sim(args) => stats::sim(&job(args.formula)?, &args.options, out),
+            Self::Repl(args) => repl::run(&args, out),
+            Self::Compile(args) => sources::compile(&args, out),
+            Self::Check(args) => sources::check(&args, out),
+            Self::Disasm(args) => sources::disasm(&args, out),
+            Self::Run(args) => run::run(&args, out),
+            Self::Fire(args) => fire::run(&args, out),
+            Self::Completions { shell } => {
+                // The generator panics if a write fails, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "rollvm", &mut script);
+                write!(out, "{}", String::from_utf8_lossy(&script))
+            }
         }
-        // The message quotes arguments, which may hold anything.
-        let said = error.render().to_string();
-        match is_hostile && error.use_stderr() {
-            true => Output::new(false).note(
-                &said.lines().map(|line| format!("{}\n", printable(line))).collect::<String>(),
-            ),
-            false => _ = error.print(),
-        }
-        ExitCode::from(if error.use_stderr() { 2 } else { 0 })
-    })
-}
-
-/// Shields each argument such as `-1d6`, which starts like an option but has no letter to name one.
-pub fn shield_formulas(mut args: Vec<OsString>) -> Vec<OsString> {
-    let cli = Cli::command();
-    let command = args.get(1).and_then(|name| cli.find_subcommand(name));
-    let Some(command) =
-        command.filter(|c| c.get_positionals().any(|arg| arg.get_id() == "formula"))
-    else {
-        return args;
-    };
-    let takes_value = |typed: &str| {
-        command.get_opts().any(|option| {
-            option.get_long().is_some_and(|long| typed.strip_prefix("--") == Some(long))
-                || option.get_short().is_some_and(|short| typed == format!("-{short}"))
-        })
-    };
-    let mut is_value = false;
-    for arg in args.iter_mut().skip(2).take_while(|arg| *arg != "--") {
-        let typed = arg.to_string_lossy().into_owned();
-        let after_dashes = typed.trim_start_matches('-');
-        let is_option = after_dashes.starts_with(|c: char| c.is_ascii_alphabetic());
-        if typed.starts_with('-') && !is_option && !is_value {
-            *arg = format!("{SHIELD}{typed}").into();
-        }
-        is_value = !is_value && takes_value(&typed);
     }
-    args
 }

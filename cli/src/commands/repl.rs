@@ -1,25 +1,20 @@
 //! `rollvm repl`: formulas one after another, with definitions and effects that last.
 
-use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Parser;
-use rollvm::internal::{inline, quoted};
-use rollvm::{Error, Vm};
+use rollvm::Error;
+use rollvm_compiler::host::{Job, Roller, Session, Sweep, inline, quoted};
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use crate::args::{SHIELD, shield_formulas};
-use crate::failure::Failure;
-use crate::lines::Lines;
-use crate::options::{self, Seed, Setup, Sweep, positive_count};
-use crate::output::{DIM, Output};
-use crate::roll::{self, Dice};
-use crate::session::{Job, Session};
-use crate::stats::{self, OddsOptions, SimOptions};
+use super::roll;
+use super::stats::{self, OddsOptions, SimOptions};
+use crate::options::{self, Seed, Setup, joined, positive_count, shield_formulas};
+use crate::view::output::{DIM, Outcome, Output, Stop};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -84,36 +79,23 @@ struct About {
 
 struct Repl {
     session: Session,
-    /// The files and typed definitions that make up the session, so that it can be built again.
+    /// The files that make up the session, so that they can be read again.
     setup: Setup,
-    definitions: BTreeMap<String, String>,
-    vm: Vm<Dice>,
+    roller: Roller,
     last: String,
     has_quit: bool,
 }
 
-pub fn run(args: &Args, out: &mut Output) -> Result<(), Failure> {
-    let mut session = Session::open(&args.setup, None)?;
-    session.expects_all_used = false;
-    let vm = Vm::new(Dice::seeded(args.seed.get()?)).with_limits(session.limits);
-    let mut repl = Repl {
-        session,
-        setup: args.setup.clone(),
-        definitions: BTreeMap::new(),
-        vm,
-        last: String::new(),
-        has_quit: false,
-    };
+pub fn run(Args { setup, seed }: &Args, out: &mut Output) -> Outcome {
+    let session = setup.session(None)?;
+    let roller = Roller::seeded(seed.get()?, &session);
+    let mut repl = Repl { session, setup: setup.clone(), roller, last: "".into(), has_quit: false };
     if std::io::stdin().is_terminal() {
         return repl.converse(out);
     }
-    let mut lines = Lines::open("-", repl.session.limits.formula_bytes)?;
-    while let Some(line) = lines.next()? {
-        line.text
-            .map_err(Failure::from)
-            .and_then(|line| repl.answer(&line, out))
-            .or_else(|fault| out.report(fault))?;
-        out.flush()?;
+    for line in setup.language.typed_lines()? {
+        let outcome = line?.text.map_err(Stop::from).and_then(|line| repl.answer(&line, out));
+        out.carry_on(outcome)?;
         if repl.has_quit {
             break;
         }
@@ -122,7 +104,7 @@ pub fn run(args: &Args, out: &mut Output) -> Result<(), Failure> {
 }
 
 impl Repl {
-    fn converse(&mut self, out: &mut Output) -> Result<(), Failure> {
+    fn converse(&mut self, out: &mut Output) -> Outcome {
         let broken = |cause: ReadlineError| {
             Error::new("unreadable-file", format!("cannot read the terminal: {cause}"))
         };
@@ -135,10 +117,8 @@ impl Repl {
         writeln!(out, "{}", out.paint(DIM, "Type a formula, or `help`."))?;
         while !self.has_quit {
             out.flush()?;
-            let set = self.session.sets.iter().map(|set| set.0.as_str());
-            editor.set_helper(Some(Names(
-                self.session.names().chain(set).map(str::to_owned).collect(),
-            )));
+            let names = self.session.names().chain(self.session.values().map(|(name, _)| name));
+            editor.set_helper(Some(Names(names.map(str::to_owned).collect())));
             let typed = match editor.readline("roll> ") {
                 Ok(typed) => typed,
                 Err(ReadlineError::Interrupted) => continue,
@@ -148,7 +128,8 @@ impl Repl {
             history.iter().for_each(|path| _ = editor.append_history(path));
             // A paste can hold several lines.
             for line in typed.lines().filter(|line| !line.trim().is_empty()) {
-                self.answer(line, out).or_else(|fault| out.report(fault))?;
+                let outcome = self.answer(line, out);
+                out.carry_on(outcome)?;
             }
         }
         // A slip at the prompt has been seen and dealt with.
@@ -156,7 +137,7 @@ impl Repl {
         Ok(())
     }
 
-    fn answer(&mut self, line: &str, out: &mut Output) -> Result<(), Failure> {
+    fn answer(&mut self, line: &str, out: &mut Output) -> Outcome {
         let line = line.trim();
         let bare = line.trim_start_matches(':');
         let (word, rest) =
@@ -168,11 +149,11 @@ impl Repl {
             "set" => {
                 let (name, value) =
                     options::setting(rest).map_err(|problem| Error::new("usage", problem))?;
-                self.session.set(&name, Some(value));
+                self.session.set(&name, value);
                 Ok(())
             }
             "unset" => {
-                self.session.set(&rollvm_compiler::plain(rest), None);
+                self.session.unset(&rollvm_compiler::plain(rest));
                 Ok(())
             }
             "load" => self.load(rest.trim_matches('"'), out),
@@ -190,52 +171,40 @@ impl Repl {
     }
 
     /// Starts again from the files as they now are, so that loading an edited one replaces it.
-    fn load(&mut self, file: &str, out: &mut Output) -> Result<(), Failure> {
-        let mut setup = Setup { sets: self.session.sets.clone(), ..self.setup.clone() };
+    fn load(&mut self, file: &str, out: &mut Output) -> Outcome {
+        let sets = self.session.values().map(|(name, value)| (name.to_owned(), value)).collect();
+        let mut setup = Setup { sets, ..self.setup.clone() };
         setup.files.retain(|loaded| loaded != file);
         setup.files.push(file.to_owned());
-        let mut session = Session::open(&setup, None)?;
-        self.definitions.values().try_for_each(|typed| session.define(typed).map(drop))?;
-        (session.sets, session.expects_all_used) = (setup.sets.clone(), false);
+        let mut session = setup.session(None)?;
+        session.inherit(&self.session)?;
         (self.session, self.setup) = (session, setup);
         self.list(out)
     }
 
-    fn define(&mut self, typed: &str) -> Result<Option<String>, Failure> {
-        let name = self.session.define(typed)?;
-        self.definitions.extend(name.clone().map(|name| (name, typed.to_owned())));
-        Ok(name)
-    }
-
-    fn formula(&mut self, typed: &str, out: &mut Output) -> Result<(), Failure> {
-        if let Some(name) = self.define(typed)? {
+    fn formula(&mut self, typed: &str, out: &mut Output) -> Outcome {
+        if let Some(name) = self.session.define(typed)? {
             return writeln!(out, "{}", out.paint(DIM, format!("defined {}", inline(&name, 80))));
         }
         let job = self.session.prepare(typed, None)?;
         typed.clone_into(&mut self.last);
-        self.roll(&job, 1, out)
+        self.roll(job, 1, out)
     }
 
-    fn roll(&mut self, job: &Job, times: u64, out: &mut Output) -> Result<(), Failure> {
-        let mut job = job.clone();
+    fn roll(&mut self, mut job: Job, times: u64, out: &mut Output) -> Outcome {
+        let mut warned = 0;
         for _ in 0..times {
-            for (name, value) in roll::repeat(&mut self.vm, &job, 1, &self.session, out)? {
-                match job.inputs.set(&name, value) {
-                    Ok(()) => self.session.set(&name, Some(value)),
-                    // It was a macro, so the number takes its place.
-                    Err(_) => drop(self.define(&format!("{name} = {value}"))),
-                }
-            }
-            job.warnings.clear();
+            let mut reply = job.roll(&mut self.roller)?;
+            roll::show(&mut reply, &mut warned, out)?;
+            self.session.apply(&reply.output.effects(), &mut job);
         }
         Ok(())
     }
 
-    fn question(&mut self, line: &str, out: &mut Output) -> Result<(), Failure> {
+    fn question(&mut self, line: &str, out: &mut Output) -> Outcome {
         let words = ["rollvm"].into_iter().chain(line.split(' ').filter(|word| !word.is_empty()));
-        let question = match Question::try_parse_from(
-            &shield_formulas(words.map(Into::into).collect())[1..],
-        ) {
+        let words = shield_formulas::<Question>(words.map(Into::into).collect());
+        let question = match Question::try_parse_from(&words[1..]) {
             Ok(question) => question,
             Err(usage) => {
                 out.failed |= usage.use_stderr();
@@ -246,34 +215,30 @@ impl Repl {
         | Question::Odds { about, .. }
         | Question::Sim { about, .. }) = &question;
         if !about.formula.is_empty() {
-            self.last = about.formula.join(" ").replace(SHIELD, "");
+            self.last = joined(&about.formula);
         }
         let job = self.session.prepare(&self.last, about.sweep.as_ref())?;
         let outcome = match &question {
-            Question::Roll { times, .. } => self.roll(&job, *times, out),
+            Question::Roll { times, .. } => self.roll(job, *times, out),
             Question::Odds { options, .. } => {
                 out.json = options.view.json;
-                stats::odds(&job, options, &self.session, out)
+                stats::odds(&job, options, out)
             }
             Question::Sim { options, .. } => {
                 out.json = options.view.json;
-                stats::sim(&job, options, &self.session, out)
+                stats::sim(&job, options, out)
             }
         };
         out.json = false;
         outcome
     }
 
-    fn list(&self, out: &mut Output) -> Result<(), Failure> {
-        let values = self.session.sets.iter().map(|(name, value)| format!("{name} is {value}"));
-        let lines = [
-            self.session.names().collect::<Vec<_>>().join(", "),
-            values.collect::<Vec<_>>().join(", "),
-        ];
-        lines
-            .iter()
-            .filter(|line| !line.is_empty())
-            .try_for_each(|line| writeln!(out, "{}", inline(line, 4000)))
+    fn list(&self, out: &mut Output) -> Outcome {
+        let values = self.session.values().map(|(name, value)| format!("{name} is {value}"));
+        let (names, values) = (Vec::from_iter(self.session.names()), Vec::from_iter(values));
+        let mut lines =
+            [names.join(", "), values.join(", ")].into_iter().filter(|it| !it.is_empty());
+        lines.try_for_each(|line| writeln!(out, "{}", inline(&line, 4000)))
     }
 }
 

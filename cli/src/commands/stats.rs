@@ -1,36 +1,13 @@
 //! `rollvm odds` and `rollvm sim`: two ways to a distribution, and four ways to show it.
 
-#[path = "../../../compiler/src/host/analysis/csv.rs"]
-mod csv;
-#[path = "../view/progress.rs"]
-mod progress;
-#[path = "../../../compiler/src/host/analysis/rows.rs"]
-mod rows;
-#[path = "../../../compiler/src/host/analysis/svg.rs"]
-mod svg;
-#[path = "../../../compiler/src/host/analysis/sweep.rs"]
-mod sweep;
-#[path = "../../../compiler/src/host/analysis/text.rs"]
-mod terminal;
-
 use clap::ValueEnum;
-use rollvm::internal::inline;
-use rollvm::{Distribution, Engine, Error, Histogram, Inputs, Odds, Sampler, SamplerOptions};
-use rollvm_compiler::Diagnostic;
-use serde::Serialize;
+use rollvm::Engine;
+use rollvm_compiler::host::{Job, Method, Simulation, TextOptions};
 
-use self::progress::Progress;
-use self::sweep::SweepTable;
-use crate::disk::write_atomically;
-use crate::failure::Failure;
+use crate::io::disk::write_atomically;
 use crate::options::{Formula, Seed, positive_count};
-use crate::output::Output;
-use crate::session::{Job, Session};
-
-/// Each swept value is a whole calculation, and a row to read.
-const MOST_SWEPT: u64 = 10_000;
-/// A long simulation may spend this much on tables, which is about a fifth of a second.
-const TABLE_STEPS: u64 = 300_000_000;
+use crate::view::output::{Outcome, Output};
+use crate::view::progress::Progress;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -111,163 +88,52 @@ pub struct View {
     pub json: bool,
 }
 
-/// The distributions for one set of inputs.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Answer {
-    Odds(Odds),
-    Sim {
-        seed: String,
-        #[serde(flatten)]
-        histogram: Histogram,
-    },
+pub fn odds(job: &Job, options: &OddsOptions, out: &mut Output) -> Outcome {
+    let method = if options.exact { Method::Fractions } else { Method::Odds };
+    present(job, method, None, &options.view, out)
 }
 
-impl Answer {
-    fn results(&self) -> &[Distribution] {
-        match self {
-            Self::Odds(odds) => odds.results(),
-            Self::Sim { histogram, .. } => histogram.results(),
-        }
-    }
-
-    fn is_partial(&self) -> bool {
-        matches!(self, Self::Sim { histogram, .. } if histogram.is_partial())
-    }
-
-    /// How it was found, for the foot of a table or chart.
-    fn method(&self) -> String {
-        let Self::Sim { seed, histogram } = self else {
-            let tail = self.results()[0].tail();
-            return match tail > 0.0 {
-                true => format!(
-                    "exact odds; outcomes with probability {tail:.1e} in all are not listed"
-                ),
-                false => "exact odds".to_owned(),
-            };
-        };
-        let partial = if histogram.is_partial() { "PARTIAL: stopped after " } else { "" };
-        let (rolls, engine) = (rows::grouped(histogram.samples()), histogram.engine().name());
-        format!("{partial}{rolls} rolls, seed {seed}, {engine} engine; ± is a 95% interval")
-    }
-}
-
-pub fn odds(
-    job: &Job,
-    options: &OddsOptions,
-    session: &Session,
-    out: &mut Output,
-) -> Result<(), Failure> {
-    present(job, &options.view, session, out, |inputs, _| {
-        let odds = match options.exact {
-            true => job.program.exact_odds(inputs, &session.limits),
-            false => job.program.odds_within(inputs, &session.limits),
-        };
-        odds.map(Answer::Odds)
-    })
-}
-
-pub fn sim(
-    job: &Job,
-    options: &SimOptions,
-    session: &Session,
-    out: &mut Output,
-) -> Result<(), Failure> {
-    let mut sampling = SamplerOptions::default();
-    (sampling.limits, sampling.table_steps) = (session.limits, TABLE_STEPS);
-    sampling.expected_samples = Some(options.samples);
-    sampling.engine = match options.engine {
+pub fn sim(job: &Job, options: &SimOptions, out: &mut Output) -> Outcome {
+    let mut simulation = Simulation::new(options.samples, options.seed.get()?);
+    simulation.engine = match options.engine {
         EngineName::Auto => None,
         EngineName::Table => Some(Engine::Table),
         EngineName::Lanes => Some(Engine::Lanes),
         EngineName::Scalar => Some(Engine::Scalar),
     };
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let (seed, threads) = (options.seed.get()?, options.threads.map_or_else(cores, usize::from));
-    let mut progress = Progress::new(options.samples.saturating_mul(swept_values(job)));
-    present(job, &options.view, session, out, |inputs, warnings| {
-        let sampler = Sampler::with_options(&job.program, inputs, seed, &sampling)?;
-        if let Some(wanted) = sampling.engine.filter(|&wanted| wanted != sampler.engine()) {
-            let (wanted, used) = (wanted.name(), sampler.engine().name());
-            let message =
-                format!("the {wanted} engine declined this formula, so the {used} engine ran it");
-            warnings.push(Diagnostic::from(Error::new("engine-declined", message)).into_warning());
-        }
-        let histogram =
-            sampler.histogram_with(options.samples, threads, |done| progress.update(done));
-        progress.finish_part(options.samples);
-        Ok(Answer::Sim { seed: seed.to_string(), histogram: histogram? })
-    })
+    simulation.threads = options.threads.map_or_else(cores, usize::from);
+    present(job, Method::Simulation(simulation), Some(&Progress::new()), &options.view, out)
 }
 
-fn swept_values(job: &Job) -> u64 {
-    job.sweep
-        .as_ref()
-        .map_or(1, |sweep| sweep.range.end().abs_diff(*sweep.range.start()).saturating_add(1))
-}
-
-#[derive(Serialize)]
-struct Reply<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    inputs: Option<serde_json::Value>,
-    #[serde(flatten)]
-    answer: &'a Answer,
-    warnings: &'a [Diagnostic],
-}
-
-/// Answers a job, or each value of its sweep, and shows the answers.
 fn present(
     job: &Job,
+    how: Method,
+    bar: Option<&Progress>,
     view: &View,
-    session: &Session,
     out: &mut Output,
-    mut solve: impl FnMut(&Inputs, &mut Vec<Diagnostic>) -> Result<Answer, Error>,
-) -> Result<(), Failure> {
+) -> Outcome {
     let mut warned = 0;
-    let mut answer = |swept: Option<(&str, i64)>, out: &mut Output| {
-        let (mut inputs, mut warnings) = (job.inputs.clone(), job.warnings.clone());
-        swept.map_or(Ok(()), |(name, value)| inputs.set(name, value as f64))?;
-        let answer = solve(&inputs, &mut warnings)
-            .map_err(|error| session.explain(error, job).given(swept))?;
-        out.show(warnings.get(warned..).unwrap_or_default());
-        warned = warned.max(warnings.len());
-        out.interrupted |= answer.is_partial();
-        if out.json {
-            let inputs = swept.map(|(name, value)| serde_json::json!({ name: value }));
-            out.json_line(&Reply { inputs, answer: &answer, warnings: &warnings })?;
-            out.flush()?;
-        }
-        Ok::<_, Failure>(answer)
-    };
+    let progress = |done, total| bar.is_none_or(|bar| bar.update(done, total));
+    let found = job.analyse_with(how, progress, |mut reply| {
+        bar.inspect(|bar| bar.clear());
+        out.interrupted |= reply.output.is_partial();
+        out.reply(&mut reply, &mut warned).and_then(|()| out.flush())
+    });
+    bar.inspect(|bar| bar.clear());
+    let analysis = found?.output;
     // The chart is saved first, so that a closed pipe cannot lose it.
-    let save = |chart: &dyn Fn() -> svg::Chart| {
-        view.svg.iter().try_for_each(|path| write_atomically(path, chart().draw().as_bytes()))
-    };
-    let Some(sweep) = &job.sweep else {
-        let answer = answer(None, out)?;
-        save(&|| svg::Chart::of_distributions(answer.results(), answer.method()))?;
-        return match view {
-            _ if out.json => Ok(()),
-            View { csv: true, .. } => csv::distributions(&answer, out),
-            _ => terminal::distributions(answer.results(), view.all, &answer.method(), out),
-        };
-    };
-    if swept_values(job) > MOST_SWEPT {
-        let message = format!("the sweep is over the limit of {MOST_SWEPT} values");
-        return Err(Error::new("sweep-too-long", message).into());
-    }
-    let mut table = SweepTable::new(inline(&sweep.name, 40));
-    for value in sweep.range.clone() {
-        let answer = answer(Some((&sweep.name, value)), out)?;
-        table.add(value, answer.results(), answer.method());
-        if answer.is_partial() {
-            break;
+    view.svg.iter().try_for_each(|path| write_atomically(path, analysis.svg().as_bytes()))?;
+    if view.csv {
+        write!(out, "{}", analysis.csv()?)?;
+        if analysis.answer().is_partial() {
+            out.note(&(analysis.answer().footnote() + "\n"));
         }
+    } else if !out.json {
+        let mut options = TextOptions::default();
+        options.width = out.width().unwrap_or(options.width);
+        (options.color, options.all, options.json_name) = (out.color, view.all, "--json");
+        write!(out, "{}", analysis.text(&options))?;
     }
-    save(&|| svg::Chart::of_sweep(&table))?;
-    match view {
-        _ if out.json => Ok(()),
-        View { csv: true, .. } => csv::sweep(&table, out),
-        _ => terminal::sweep(&table, out),
-    }
+    Ok(())
 }

@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use rollvm::internal::{MAX_BYTES, is_bytecode, quoted};
 use rollvm::{Error, Limits};
 use rollvm_compiler::Resolver;
+use rollvm_compiler::host::{self, quoted};
 
 /// A file's bytes. One past the limit is read, so that whoever enforces it can tell.
-pub fn read_at_most(path: impl AsRef<Path>, limit: usize) -> io::Result<Vec<u8>> {
+pub fn read_at_most(path: &str, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     Ok(bytes)
@@ -19,50 +19,30 @@ pub fn unreadable(path: &str, cause: &io::Error) -> Error {
     Error::new("unreadable-file", format!("cannot read {}: {cause}", quoted(path)))
 }
 
-/// Puts a file's name in an error about its contents.
-pub fn blame(path: &str, error: &Error) -> Error {
-    let named = Error::new(error.code(), format!("{}: {}", quoted(path), error.message()));
+/// Says which file or line an error is about.
+pub fn blame(place: &str, error: &Error) -> Error {
+    let named = Error::new(error.code(), format!("{place}: {}", error.message()));
     error.help().into_iter().fold(named, Error::with_help)
 }
 
-/// Whether a path ends in this lower-case extension, in any case.
-pub fn has_extension(path: &str, extension: &str) -> bool {
-    Path::new(path).extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+/// Whether a path ends in one of these extensions, in any case.
+pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    let found = Path::new(path).extension().unwrap_or_default();
+    extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
 }
 
 /// A file named on the command line. It is read once, so it may be a pipe.
-pub struct Opened {
-    pub path: String,
-    pub bytes: Vec<u8>,
-    limit: usize,
+pub fn open(path: &str, limits: &Limits) -> Result<host::File, Error> {
+    let bytes = read_at_most(path, host::File::most_bytes(limits));
+    Ok(host::File::new(path, bytes.map_err(|cause| unreadable(path, &cause))?))
 }
 
-impl Opened {
-    pub fn new(path: &str, limits: &Limits) -> Result<Self, Error> {
-        let limit = limits.file_bytes;
-        let bytes =
-            read_at_most(path, limit.max(MAX_BYTES)).map_err(|cause| unreadable(path, &cause))?;
-        Ok(Self { path: path.to_owned(), bytes, limit })
-    }
-
-    pub fn is_bytecode(&self) -> bool {
-        is_bytecode(&self.bytes) || has_extension(&self.path, "rbc")
-    }
-
-    /// Puts the file's name in an error about its bytecode.
-    pub fn blame(&self, error: &Error) -> Error {
-        blame(&self.path, error)
-    }
-
-    /// A resolver that gives this file first, and then any that it refers to.
-    pub fn resolver(&self) -> impl Resolver + '_ {
-        let mut first = Some(&self.bytes);
-        move |path: &str| match first.take() {
-            Some(bytes) => Ok(bytes.clone()),
-            // Opening a pipe or a device could wait for ever.
-            None if !fs::metadata(path)?.is_file() => Err(io::Error::other("it is not a file")),
-            None => read_at_most(path, self.limit),
-        }
+/// Reads the files that another refers to.
+pub fn resolver(limits: Limits) -> impl Resolver {
+    move |path: &str| match fs::metadata(path)?.is_file() {
+        true => read_at_most(path, limits.file_bytes),
+        // Opening a pipe or a device could wait for ever.
+        false => Err(io::Error::other("it is not a file")),
     }
 }
 
@@ -101,7 +81,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.persist(&path).map(drop).map_err(|failed| failed.error)
 }
 
-/// Whether two paths lead to one file.
-pub fn same_file(a: &str, b: &str) -> bool {
-    fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+/// Whether writing here would replace one of the inputs, or any file with one of these extensions.
+pub fn would_destroy(path: &str, inputs: &[&str], extensions: &[&str]) -> bool {
+    let Ok(real) = fs::canonicalize(path) else { return false };
+    has_extension(path, extensions)
+        || inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real))
 }

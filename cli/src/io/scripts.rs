@@ -4,54 +4,27 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rollvm::Error;
-use rollvm::internal::{counted, inline, quoted};
 use rollvm::script::Script;
-use rollvm_compiler::{Diagnostic, Resolver};
+use rollvm::{Error, Limits};
+use rollvm_compiler::host::{Failure, File, Reply, quoted};
+use rollvm_compiler::{Compiler, Resolver};
 
-use crate::disk::Opened;
-use crate::failure::Failure;
-use crate::options::Language;
-use crate::output::Output;
-use crate::sources::{Built, Loaded};
+use super::disk;
 
-/// What `compile`, `check` and `disasm` need to know about a script.
-#[derive(clap::Args, Default)]
-#[group(id = "run")]
-pub struct Options {
-    /// The folder that a script's imports start from and stay inside [default: the script's own]
-    #[arg(long, value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]
-    root: Option<String>,
-}
-
-/// Compiles or loads a script.
-pub fn open(file: &Opened, language: &Language, options: &Options) -> Result<Loaded, Failure> {
-    let (script, warnings) = script(file, language, options)?;
-    Ok((Box::new(script), warnings))
-}
-
-pub fn script(
-    file: &Opened,
-    language: &Language,
-    options: &Options,
-) -> Result<(Script, Vec<Diagnostic>), Failure> {
-    if file.is_bytecode() {
-        let script = Script::from_bytes(&file.bytes).map_err(|error| file.blame(&error))?;
-        return Ok((script, Vec::new()));
-    }
-    let folder = Path::new(&file.path).parent().and_then(Path::to_str).unwrap_or_default();
-    let root = match options.root.as_deref() {
+/// Compiles or loads a script. Its root is its own folder, unless another is given.
+pub fn open(
+    file: &File,
+    root: Option<&str>,
+    compiler: &Compiler,
+    limits: Limits,
+) -> Result<Reply<Script>, Failure> {
+    let root = match root.filter(|_| !file.is_bytecode()) {
         // Spelt as the script's path is, so that an import of the script is known for what it is.
-        Some(root) => spelt_like(root, &file.path)?,
-        None => folder,
+        Some(root) => spelt_like(root, file.path())?,
+        None => Path::new(file.path()).parent().and_then(Path::to_str).unwrap_or_default(),
     };
-    let (mut disk, mut is_first) = (file.resolver(), true);
-    let resolver = |path: &str| match std::mem::take(&mut is_first) {
-        true => disk.read(path),
-        false => disk.read(&find(root, path)?.to_string_lossy()),
-    };
-    let compiled = language.compiler().compile_script_file(&file.path, root, resolver)?;
-    Ok((compiled.output, compiled.warnings))
+    let mut disk = disk::resolver(limits);
+    file.script(compiler, root, |path: &str| disk.read(&find(root, path)?.to_string_lossy()))
 }
 
 fn real(folder: &Path) -> io::Result<PathBuf> {
@@ -87,26 +60,4 @@ fn find(root: &str, path: &str) -> io::Result<PathBuf> {
         }
     }
     Ok(found)
-}
-
-impl Built for Script {
-    fn to_bytes(&self, strip: bool) -> Vec<u8> {
-        if strip { self.to_stripped_bytes() } else { self.to_bytes() }
-    }
-
-    fn summary(&self) -> String {
-        format!("a script of {}", counted(self.files().len(), "file", "files"))
-    }
-
-    fn disassemble(&self, out: &mut Output) -> Result<(), Failure> {
-        write!(out, "{}", self.disassemble())
-    }
-
-    fn facts(&self) -> Result<serde_json::Map<String, serde_json::Value>, Error> {
-        Ok([("imports".to_owned(), self.files().skip(1).collect())].into_iter().collect())
-    }
-
-    fn describe(&self, out: &mut Output) -> Result<(), Failure> {
-        self.files().skip(1).try_for_each(|path| writeln!(out, "  {}", inline(path, 200)))
-    }
 }

@@ -5,19 +5,42 @@ use std::io::{self, BufWriter, Stdout, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
-use anstyle::{AnsiColor, Style};
-use rollvm::internal::is_unprintable;
+use anstyle::Style;
+use rollvm::Error;
 use rollvm_compiler::Diagnostic;
+use rollvm_compiler::host::{Failure, Reply, write_json};
 use serde::Serialize;
 
-use crate::failure::Failure;
+use crate::help::name_flags;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
-pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 
 /// What shells report for a command ended by Ctrl-C.
 pub const INTERRUPTED_STATUS: u8 = 130;
+
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+/// Why a command stopped.
+pub enum Stop {
+    /// A fault in the input, or in writing the output.
+    Fault(Failure),
+    /// Whatever reads our output has gone, which is no fault.
+    Closed,
+}
+
+impl<E: Into<Failure>> From<E> for Stop {
+    fn from(fault: E) -> Self {
+        Self::Fault(fault.into())
+    }
+}
+
+fn unwritable(cause: io::Error) -> Stop {
+    match cause.kind() {
+        io::ErrorKind::BrokenPipe => Stop::Closed,
+        _ => Error::new("unwritable-file", format!("cannot write the output: {cause}")).into(),
+    }
+}
 
 pub struct Output {
     stdout: BufWriter<Stdout>,
@@ -32,22 +55,17 @@ pub struct Output {
 impl Output {
     pub fn new(json: bool) -> Self {
         let color = !json && wants_color(AutoStream::choice(&io::stdout()));
-        Self {
-            stdout: BufWriter::new(io::stdout()),
-            json,
-            color,
-            failed: false,
-            interrupted: false,
-        }
+        let stdout = BufWriter::new(io::stdout());
+        Self { stdout, json, color, failed: false, interrupted: false }
     }
 
     /// Lets `write!` and `writeln!` be used on the output.
-    pub fn write_fmt(&mut self, text: fmt::Arguments<'_>) -> Result<(), Failure> {
-        Ok(self.stdout.write_fmt(text)?)
+    pub fn write_fmt(&mut self, text: fmt::Arguments<'_>) -> Outcome {
+        self.stdout.write_fmt(text).map_err(unwritable)
     }
 
-    pub fn flush(&mut self) -> Result<(), Failure> {
-        Ok(self.stdout.flush()?)
+    pub fn flush(&mut self) -> Outcome {
+        self.stdout.flush().map_err(unwritable)
     }
 
     /// Text in a style, if there is colour.
@@ -55,25 +73,36 @@ impl Output {
         if self.color { format!("{style}{text}{style:#}") } else { text.to_string() }
     }
 
-    /// The columns that output should fit in.
-    pub fn width(&self) -> usize {
+    /// The columns that output should fit in, if that is known.
+    pub fn width(&self) -> Option<usize> {
         let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-        let measured = || terminal_size::terminal_size_of(io::stdout()).map(|size| size.0.0.into());
-        given.or_else(measured).unwrap_or(80).clamp(20, 200)
+        given.or_else(|| terminal_size::terminal_size_of(io::stdout()).map(|(it, _)| it.0.into()))
     }
 
     /// Prints one line of JSON.
-    pub fn json_line(&mut self, value: &impl Serialize) -> Result<(), Failure> {
-        let mut serializer = serde_json::Serializer::with_formatter(&mut self.stdout, Inert);
-        value.serialize(&mut serializer).map_err(io::Error::from)?;
+    pub fn json_line(&mut self, value: &impl Serialize) -> Outcome {
+        write_json(&mut self.stdout, value).map_err(unwritable)?;
         writeln!(self)
     }
 
-    /// Shows errors or warnings on standard error, unless JSON is carrying them.
+    /// Prints a reply as JSON if that is wanted, and otherwise shows the warnings that it has
+    /// beyond the `warned` of earlier replies.
+    pub fn reply(&mut self, reply: &mut Reply<impl Serialize>, warned: &mut usize) -> Outcome {
+        if self.json {
+            reply.warnings.iter_mut().for_each(name_flags);
+            return self.json_line(reply);
+        }
+        self.show(reply.warnings.get(*warned..).unwrap_or_default());
+        *warned = reply.warnings.len().max(*warned);
+        Ok(())
+    }
+
+    /// Shows errors or warnings on standard error.
     pub fn show(&mut self, diagnostics: &[Diagnostic]) {
-        if !self.json && !diagnostics.is_empty() {
-            let color = wants_color(AutoStream::choice(&io::stderr()));
-            self.note(&diagnostics.iter().map(|found| found.render(color)).collect::<String>());
+        for mut diagnostic in diagnostics.iter().cloned() {
+            name_flags(&mut diagnostic);
+            let color = !self.json && wants_color(AutoStream::choice(&io::stderr()));
+            self.note(&diagnostic.render(color));
         }
     }
 
@@ -83,30 +112,29 @@ impl Output {
         _ = io::stderr().write_all(text.as_bytes());
     }
 
-    /// Reports a fault and carries on. The command will end with status 1.
-    pub fn report(&mut self, failure: Failure) -> Result<(), Failure> {
-        let Failure::Fault(fault) = failure else { return Err(failure) };
-        self.failed = true;
-        self.show(&fault.warnings);
-        self.show(&fault.errors);
-        let Some(first) = fault.errors.first().filter(|_| self.json) else { return Ok(()) };
-        let error = FirstError {
-            diagnostic: first,
-            probability: fault.cause.as_ref().and_then(rollvm::Error::probability),
-            sample: fault.cause.as_ref().and_then(rollvm::Error::sample),
+    /// Reports any fault in one part of a command, which will then end with status 1. Whoever feeds
+    /// a pipe may be waiting for the answer, so it is sent at once.
+    pub fn carry_on(&mut self, outcome: Outcome) -> Outcome {
+        let Err(Stop::Fault(mut failure)) = outcome else {
+            return outcome.and_then(|()| self.flush());
         };
-        let printed =
-            self.json_line(&Reply { error, errors: &fault.errors, warnings: &fault.warnings });
-        let printed = printed.and_then(|()| self.flush());
-        if matches!(printed, Err(Failure::Fault(_))) {
-            self.note(&first.render(false));
+        self.failed = true;
+        if !self.json {
+            self.show(failure.warnings());
+            self.show(failure.errors());
+            return self.flush();
+        }
+        failure.diagnostics_mut().for_each(name_flags);
+        let printed = self.json_line(&failure).and_then(|()| self.flush());
+        if matches!(printed, Err(Stop::Fault(_))) {
+            self.note(&failure.errors()[0].render(false));
         }
         printed
     }
 
     /// Reports how a command ended, and gives its exit status.
-    pub fn finish(mut self, outcome: Result<(), Failure>) -> ExitCode {
-        _ = outcome.or_else(|failure| self.report(failure));
+    pub fn finish(mut self, outcome: Outcome) -> ExitCode {
+        _ = self.carry_on(outcome);
         ExitCode::from(if self.interrupted { INTERRUPTED_STATUS } else { self.failed.into() })
     }
 }
@@ -114,45 +142,4 @@ impl Output {
 fn wants_color(choice: ColorChoice) -> bool {
     // Older Windows consoles show escapes as text until they are told otherwise.
     choice != ColorChoice::Never && anstyle_query::windows::enable_ansi_colors() != Some(false)
-}
-
-#[derive(Serialize)]
-struct Reply<'a> {
-    error: FirstError<'a>,
-    errors: &'a [Diagnostic],
-    warnings: &'a [Diagnostic],
-}
-
-#[derive(Serialize)]
-struct FirstError<'a> {
-    #[serde(flatten)]
-    diagnostic: &'a Diagnostic,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    probability: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    sample: Option<u64>,
-}
-
-/// Compact JSON that also escapes the controls that JSON allows but a terminal would obey.
-struct Inert;
-
-impl serde_json::ser::Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        for piece in text.split_inclusive(is_unprintable) {
-            match piece.chars().next_back().filter(|&last| is_unprintable(last)) {
-                Some(last) => write!(
-                    out,
-                    "{}\\u{:04x}",
-                    &piece[..piece.len() - last.len_utf8()],
-                    last as u32
-                )?,
-                None => out.write_all(piece.as_bytes())?,
-            }
-        }
-        Ok(())
-    }
 }

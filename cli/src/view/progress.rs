@@ -2,12 +2,12 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Once, OnceLock};
+use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::output::INTERRUPTED_STATUS;
+use super::output::INTERRUPTED_STATUS;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -15,15 +15,12 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 const PATIENCE: Duration = Duration::from_millis(400);
 
 pub struct Progress {
-    total: u64,
-    /// The samples of the parts already finished.
-    before: u64,
     started: Instant,
-    bar: OnceLock<ProgressBar>,
+    bar: Mutex<Option<ProgressBar>>,
 }
 
 impl Progress {
-    pub fn new(total: u64) -> Self {
+    pub fn new() -> Self {
         static HANDLER: Once = Once::new();
         INTERRUPTED.store(false, Relaxed);
         // Without the handler Ctrl-C simply ends the program, as it does when pressed twice.
@@ -34,29 +31,26 @@ impl Progress {
                 }
             });
         });
-        Self { total, before: 0, started: Instant::now(), bar: OnceLock::new() }
+        Self { started: Instant::now(), bar: Mutex::default() }
     }
 
-    /// Shows how many samples of the current part are done. Returns whether to go on.
-    pub fn update(&self, done: u64) -> bool {
-        if self.bar.get().is_some() || self.started.elapsed() > PATIENCE {
+    /// Shows how many rolls are done. Returns whether to go on.
+    pub fn update(&self, done: u64, total: u64) -> bool {
+        const LOOK: &str = "{wide_bar} {percent:>3}%  {eta} left  (Ctrl-C stops)";
+        // A thread that finds another drawing has nothing to add.
+        if let (true, Ok(mut bar)) = (self.started.elapsed() > PATIENCE, self.bar.try_lock()) {
             // The bar draws nothing unless standard error is a terminal.
-            let bar = self.bar.get_or_init(|| {
-                let style = ProgressStyle::with_template(
-                    "{wide_bar} {percent:>3}%  {eta} left  (Ctrl-C stops)",
-                );
-                let bar =
-                    ProgressBar::new(self.total).with_position(self.before.saturating_add(done));
-                bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-            });
-            bar.set_position(self.before.saturating_add(done));
+            let start = || {
+                let style = ProgressStyle::with_template(LOOK).expect("the template is valid");
+                ProgressBar::new(total).with_position(done).with_style(style)
+            };
+            bar.get_or_insert_with(start).set_position(done);
         }
         !INTERRUPTED.load(Relaxed)
     }
 
     /// Clears the bar, so that a result can be printed.
-    pub fn finish_part(&mut self, samples: u64) {
-        self.before = self.before.saturating_add(samples);
-        self.bar.take().inspect(ProgressBar::finish_and_clear);
+    pub fn clear(&self) {
+        self.bar.lock().ok().and_then(|mut bar| bar.take()).inspect(ProgressBar::finish_and_clear);
     }
 }

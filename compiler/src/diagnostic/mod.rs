@@ -47,10 +47,7 @@ impl Diagnostic {
         Self::error(code, message).into_warning()
     }
 
-    /// The same, as a warning.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn into_warning(mut self) -> Self {
+    pub(crate) fn into_warning(mut self) -> Self {
         self.0.is_warning = true;
         self
     }
@@ -119,6 +116,20 @@ impl Diagnostic {
     pub fn span(&self) -> Option<Range<usize>> {
         self.0.location.as_ref().map(|location| location.range.clone())
     }
+
+    /// Replaces the suggested fix, for a host that can name its own option or button.
+    pub fn set_help(&mut self, help: impl Into<String>) {
+        self.0.help = Some(help.into());
+    }
+
+    /// Its JSON, with anything more that the error of a run knows.
+    #[cfg(feature = "serde")]
+    pub(crate) fn json<'a>(&'a self, cause: Option<&'a rollvm::Error>) -> impl serde::Serialize {
+        let (code, message, help) = (self.code(), self.message(), self.help());
+        let (file, span) = (self.file(), self.span());
+        let line = file.and(self.line()).map(|line| line as u32);
+        rollvm::internal::ErrorJson { code, message, file, line, span, help, cause }
+    }
 }
 
 /// The error without an excerpt. [`Compiler::explain`](crate::Compiler::explain) adds one.
@@ -151,26 +162,15 @@ impl fmt::Debug for Diagnostic {
 #[cfg(feature = "serde")]
 impl serde::Serialize for Diagnostic {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeMap;
-
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("code", self.code())?;
-        map.serialize_entry("message", self.message())?;
-        if let Some(file) = self.file() {
-            map.serialize_entry("file", file)?;
-            self.line().map(|line| map.serialize_entry("line", &line)).transpose()?;
-        }
-        self.span().map(|span| map.serialize_entry("span", &[span.start, span.end])).transpose()?;
-        self.help().map(|help| map.serialize_entry("help", help)).transpose()?;
-        map.end()
+        self.json(None).serialize(serializer)
     }
 }
 
 /// Why a source did not compile: one or more errors, in the order found.
 #[derive(Clone)]
 pub struct CompileError {
-    errors: Vec<Diagnostic>,
-    warnings: Vec<Diagnostic>,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl CompileError {

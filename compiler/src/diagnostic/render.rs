@@ -2,7 +2,6 @@
 //!
 //! Crates such as ariadne print lines whole and raw, and number an excerpt from its own start.
 
-use std::fmt::Display;
 use std::ops::Range;
 
 use anstyle::{Ansi256Color, AnsiColor, Style};
@@ -11,6 +10,7 @@ use unicode_width::UnicodeWidthChar;
 
 use super::Diagnostic;
 use crate::source::Location;
+use crate::style::paint;
 
 /// How many bytes of the line to show before, within and after the cause.
 const BEFORE: usize = 48;
@@ -44,11 +44,6 @@ impl Diagnostic {
     }
 }
 
-/// Text in a style, if there is colour.
-pub(crate) fn paint(color: bool, style: Style, text: impl Display) -> String {
-    if color { format!("{style}{text}{style:#}") } else { text.to_string() }
-}
-
 /// The framed line of source with the cause underlined.
 fn excerpt(Location { source, range }: &Location, note: &str, color: bool, tint: Style) -> String {
     let number = source.line_of(range.start);
@@ -61,7 +56,8 @@ fn excerpt(Location { source, range }: &Location, note: &str, color: bool, tint:
     let (left, right): (usize, usize) = (width(&cause[..middle]), width(&cause[middle..]));
     let (indent, rest) = (" ".repeat(width(&before)), "─".repeat(right.saturating_sub(1)));
     let underline = paint(color, tint, format_args!("{}┬{rest}", "─".repeat(left)));
-    let arrow = paint(color, tint, format_args!("{}╰{rest}──", " ".repeat(left)));
+    let past = "─".repeat(after.chars().chain([' '; 2]).take(2).filter_map(char::width).sum());
+    let arrow = paint(color, tint, format_args!("{}╰{rest}{past}", " ".repeat(left)));
     let line = format!("{before}{}{after}", paint(color, tint, &cause));
 
     let frame = |text: String| paint(color, Ansi256Color(246).on_default(), text);

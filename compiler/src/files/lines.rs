@@ -1,116 +1,99 @@
 //! Reading a stream one line at a time, as Windows and Unix tools write it, in bounded memory.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::collections::VecDeque;
+use std::io::{self, BufRead};
 
+use encoding_rs::Decoder;
 use rollvm::Error;
 
-use crate::disk::unreadable;
+use super::decode::{Encoding, decode};
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf16(fn([u8; 2]) -> u16),
-}
-
-/// One line, or why it cannot be read. Blank lines are passed over, but counted.
+/// One line of a stream.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Line {
-    /// From 1.
+    /// From 1. Blank lines are passed over, but counted.
     pub number: u64,
+    /// Its text, or why that cannot be read.
     pub text: Result<String, Error>,
 }
 
-/// The lines of a file or of standard input. Each is given as soon as it ends.
-pub struct Lines {
-    path: String,
-    reader: Box<dyn BufRead>,
-    encoding: Option<Encoding>,
+/// The lines of a stream, each given as soon as it ends. They are decoded as files are, but one
+/// line is too little to guess an encoding from.
+#[derive(Debug)]
+pub struct LineReader<R> {
+    reader: R,
     limit: usize,
-    number: u64,
+    named: Option<Encoding>,
+    /// UTF-16 is turned into UTF-8 first, since its line endings are not bytes of their own.
+    utf16: Option<Decoder>,
+    unread: VecDeque<u8>,
+    has_begun: bool,
     after_cr: bool,
+    number: u64,
 }
 
-impl Lines {
-    /// Opens a file, or standard input for `-`. A line of more than `limit` bytes is an error.
-    pub fn open(path: &str, limit: usize) -> Result<Self, Error> {
-        let reader: Box<dyn BufRead> = match path {
-            "-" => Box::new(io::stdin().lock()),
-            _ => Box::new(BufReader::new(
-                File::open(path).map_err(|cause| unreadable(path, &cause))?,
-            )),
-        };
-        Ok(Self {
-            path: path.to_owned(),
-            reader,
-            encoding: None,
-            limit,
-            number: 0,
-            after_cr: false,
-        })
+impl<R: BufRead> LineReader<R> {
+    /// A line of more than `limit` bytes is an error. `named` is for lines that are not UTF-8.
+    pub fn new(reader: R, limit: usize, named: Option<Encoding>) -> Self {
+        let (utf16, unread, has_begun, after_cr, number) = Default::default();
+        Self { reader, limit, named, utf16, unread, has_begun, after_cr, number }
     }
 
-    /// The next line that is not blank. An error here ends the stream.
-    pub fn next(&mut self) -> Result<Option<Line>, Error> {
-        loop {
-            let Some(text) = self.read().map_err(|cause| unreadable(&self.path, &cause))? else {
-                return Ok(None);
-            };
-            self.number += 1;
-            let text = text.map(|text| text.trim_start_matches('\u{feff}').to_owned());
-            if !text.as_ref().is_ok_and(|text| text.trim().is_empty()) {
-                return Ok(Some(Line { number: self.number, text }));
-            }
-        }
-    }
-
+    /// The next byte, or `None` at the end.
     fn byte(&mut self) -> io::Result<Option<u8>> {
-        let byte = self.reader.fill_buf()?.first().copied();
-        self.reader.consume(byte.is_some().into());
-        Ok(byte)
+        while self.unread.is_empty() {
+            let chunk = self.reader.fill_buf()?;
+            let length = chunk.len();
+            if !std::mem::replace(&mut self.has_begun, true) {
+                let wide = Encoding::of(chunk, self.named).filter(|it| !it.0.is_ascii_compatible());
+                self.utf16 = wide.map(|it| it.0.new_decoder());
+                self.named = self.named.filter(|it| wide.is_none() && it.0.is_ascii_compatible());
+            }
+            if let Some(decoder) = &mut self.utf16 {
+                let mut text = String::with_capacity(2 * length + 8);
+                let (.., is_damaged) = decoder.decode_to_string(chunk, &mut text, length == 0);
+                // A NUL makes its line an error, as damage should.
+                let text = if is_damaged { text.replace('\u{fffd}', "\0") } else { text };
+                self.unread.extend(text.bytes());
+            } else {
+                self.unread.extend(chunk);
+            }
+            self.reader.consume(length);
+            if length == 0 {
+                self.utf16 = None;
+                break;
+            }
+        }
+        Ok(self.unread.pop_front())
     }
 
-    fn read(&mut self) -> io::Result<Option<Result<String, Error>>> {
-        let encoding = match self.encoding {
-            Some(known) => known,
-            None => *self.encoding.insert(match self.reader.fill_buf()? {
-                [0xff, 0xfe, ..] | [1..=255, 0, ..] => Encoding::Utf16(u16::from_le_bytes),
-                [0xfe, 0xff, ..] | [0, 1..=255, ..] => Encoding::Utf16(u16::from_be_bytes),
-                _ => Encoding::Utf8,
-            }),
-        };
-        let (mut units, mut length) = (Vec::new(), 0);
+    /// The next line that is not blank, or `None` at the end.
+    pub fn next_line(&mut self) -> io::Result<Option<Line>> {
+        let mut bytes = Vec::new();
         loop {
-            let unit = match (self.byte()?, encoding) {
-                (None, _) if length == 0 => return Ok(None),
-                (None, _) => break,
-                (Some(byte), Encoding::Utf8) => u16::from(byte),
-                (Some(byte), Encoding::Utf16(join)) => {
-                    self.byte()?.map_or(0xd800, |next| join([byte, next]))
+            let byte = self.byte()?;
+            match (byte, std::mem::replace(&mut self.after_cr, byte == Some(b'\r'))) {
+                (None, _) if bytes.is_empty() => return Ok(None),
+                (Some(b'\n'), true) => {}
+                (None | Some(b'\n' | b'\r'), _) => {
+                    self.number += 1;
+                    match self.text(&bytes) {
+                        Ok(text) if text.trim().is_empty() => bytes.clear(),
+                        text => return Ok(Some(Line { number: self.number, text })),
+                    }
                 }
-            };
-            match (unit, std::mem::replace(&mut self.after_cr, unit == 0x0d)) {
-                (0x0a, true) => continue,
-                (0x0a | 0x0d, _) => break,
-                _ => length += 1,
-            }
-            if length <= self.limit {
-                units.push(unit);
+                (Some(byte), _) => bytes.extend((bytes.len() <= self.limit).then_some(byte)),
             }
         }
-        if length > self.limit {
+    }
+
+    fn text(&self, bytes: &[u8]) -> Result<String, Error> {
+        if bytes.len() > self.limit {
             let message = format!("the line is over the limit of {} bytes", self.limit);
-            return Ok(Some(Err(Error::new("line-too-long", message))));
+            return Err(Error::new("line-too-long", message));
         }
-        let text = match encoding {
-            Encoding::Utf8 => {
-                String::from_utf8(units.iter().map(|&unit| unit as u8).collect()).ok()
-            }
-            Encoding::Utf16(_) => String::from_utf16(&units).ok(),
-        };
-        let unknown = || {
-            Error::new("bad-encoding", "the line is not UTF-8 or UTF-16")
-                .with_help("save it as UTF-8")
-        };
-        Ok(Some(text.ok_or_else(unknown)))
+        let text = decode(bytes, Encoding::of(bytes, self.named), "the line")?;
+        Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 }

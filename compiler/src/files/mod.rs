@@ -1,6 +1,8 @@
 //! How the compiler reaches other files: only ever through a resolver that the caller supplies.
 
 mod decode;
+#[cfg(feature = "host")]
+pub(crate) mod lines;
 
 use std::io;
 use std::sync::Arc;

@@ -1,98 +1,83 @@
-//! The files and settings of one command, and a formula made ready against them.
+//! The files, definitions and values that formulas are prepared against.
 
-use rollvm::internal::{did_you_mean, quoted};
-use rollvm::{DEFAULT_SWEEP, Error, Inputs, Library, Limits, Program};
-use rollvm_compiler::{Cache, CompileError, Compiler, Diagnostic, plain};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::disk::Opened;
-use crate::failure::Failure;
-use crate::options::{Formula, Setup, Sweep};
+use rollvm::internal::{did_you_mean, listed, quoted};
+use rollvm::{DEFAULT_SWEEP, Error, Library, Program};
+
+use super::file::File;
+use super::job::{Job, Sweep};
+use super::reply::{Failure, Reply};
+use crate::cache::Cache;
+use crate::compiler::Compiler;
+use crate::diagnostic::{CompileError, Diagnostic};
+use crate::files::{Resolver, starting_with};
+use crate::formula::fold;
 
 /// How many formulas a stream of them may keep compiled.
 const CACHED: usize = 4096;
 
+/// Files, definitions and values, which turn each formula into a [`Job`].
+#[derive(Clone, Debug)]
 pub struct Session {
-    cache: Cache,
-    /// If there are any, a formula is the name of an entry.
+    pub(super) cache: Arc<Cache>,
+    /// If there are any, a formula is the name of an entry. Each is with its path.
     libraries: Vec<(String, Library)>,
-    pub sets: Vec<(String, f64)>,
-    pub limits: Limits,
-    /// From loading the files, until the first formula takes them.
+    /// Each definition as it was typed, by its name.
+    definitions: BTreeMap<String, String>,
+    values: Vec<(String, f64)>,
+    /// From loading the files, until the next formula takes them.
     warnings: Vec<Diagnostic>,
-    /// Whether to warn of a setting that a formula does not use. Of many formulas, few use them all.
-    pub expects_all_used: bool,
-}
-
-/// A formula that is ready to run.
-#[derive(Clone)]
-pub struct Job {
-    pub formula: String,
-    pub program: Program,
-    pub inputs: Inputs,
-    pub sweep: Option<Sweep>,
-    pub warnings: Vec<Diagnostic>,
+    warns_of_unused: bool,
 }
 
 impl Session {
-    pub fn open(setup: &Setup, sweep: Option<&Sweep>) -> Result<Self, Failure> {
-        let (mut compiler, limits) = (setup.language.compiler(), setup.language.limits.get());
-        let names = setup.sets.iter().map(|set| &set.0).chain(sweep.map(|sweep| &sweep.name));
-        names.for_each(|name| compiler.declare_input(name));
-        let (cache, sets) = (Cache::with_compiler(CACHED, compiler), setup.sets.clone());
-        let (libraries, warnings) = Default::default();
-        let mut session = Self { cache, libraries, sets, limits, warnings, expects_all_used: true };
-        for argument in &setup.files {
-            let warnings = session.load(argument)?;
-            session.warnings.extend(warnings);
-        }
-        Ok(session)
+    /// A session with this compiler's dialect, limits and files.
+    pub fn new(compiler: Compiler) -> Self {
+        let cache = Arc::new(Cache::with_compiler(CACHED, compiler));
+        let (libraries, definitions, values, warnings) = Default::default();
+        Self { cache, libraries, definitions, values, warnings, warns_of_unused: false }
     }
 
-    /// The session of a command that takes one formula, and that formula's job.
-    pub fn with_job(formula: &Formula) -> Result<(Self, Job), Failure> {
-        let mut session = Self::open(&formula.setup, formula.sweep.as_ref())?;
-        let job = session.prepare(&formula.text(), formula.sweep.as_ref())?;
-        Ok((session, job))
+    /// The session, warning of each value that a formula does not use. That suits one formula, but
+    /// not many.
+    #[must_use]
+    pub fn with_unused_warnings(self) -> Self {
+        Self { warns_of_unused: true, ..self }
     }
 
-    /// Adds a file, written as for `-f`.
-    fn load(&mut self, argument: &str) -> Result<Vec<Diagnostic>, Failure> {
-        let (collection, path) = split_collection(argument);
-        let file = Opened::new(path, &self.limits)?;
+    /// Adds a `.roll`, `.json` or `.rbc` file, perhaps as a collection. Its warnings come with the
+    /// next job. Bytecode does not mix with source, and makes a formula the name of an entry.
+    pub fn load(
+        &mut self,
+        file: &File,
+        collection: Option<&str>,
+        imports: impl Resolver,
+    ) -> Result<(), Failure> {
         if !file.is_bytecode() {
-            return self.edit(|compiler| match collection {
-                Some(name) => compiler.add_collection(name, path, file.resolver()),
-                None => compiler.add_file(path, file.resolver()),
-            });
+            let files = starting_with(&file.bytes, imports);
+            let warnings = self.edit(|compiler| compiler.add(collection, &file.path, files))?;
+            self.warnings.extend(warnings);
+        } else if collection.is_some() || self.cache.compiler().names().next().is_some() {
+            return Err(mixed_files());
+        } else {
+            self.libraries.push((file.path.clone(), file.load(Library::from_bytes)?.output));
         }
-        if collection.is_some() || self.compiler().names().next().is_some() {
-            return Err(mixed_files().into());
-        }
-        let library = Library::from_bytes(&file.bytes).map_err(|error| file.blame(&error))?;
-        self.libraries.push((path.to_owned(), library));
-        Ok(Vec::new())
+        Ok(())
     }
 
     /// Adds or replaces a definition and returns its name, if the text is one.
     pub fn define(&mut self, typed: &str) -> Result<Option<String>, Failure> {
-        if !typed.contains(['=', '＝']) {
+        if !fold(typed).contains('=') {
             return Ok(None);
         }
         let name = self.edit(|compiler| compiler.define(typed))?;
-        self.sets.retain(|set| Some(&set.0) != name.as_ref());
-        Ok(name)
-    }
-
-    /// Gives an input a value for every later formula, or takes it away.
-    pub fn set(&mut self, name: &str, value: Option<f64>) {
-        let is_new = self.sets.iter().all(|set| set.0 != name);
-        self.sets.retain(|set| set.0 != name);
-        self.sets.extend(value.map(|value| (name.to_owned(), value)));
-        if is_new && value.is_some() {
-            let mut compiler = self.compiler().clone();
-            compiler.declare_input(name);
-            self.cache = Cache::with_compiler(CACHED, compiler);
+        if let Some(name) = &name {
+            self.unset(name);
+            self.definitions.insert(name.clone(), typed.to_owned());
         }
+        Ok(name)
     }
 
     /// Changes the definitions, after which nothing cached can be trusted.
@@ -101,31 +86,69 @@ impl Session {
         change: impl FnOnce(&mut Compiler) -> Result<T, CompileError>,
     ) -> Result<T, Failure> {
         if !self.libraries.is_empty() {
-            return Err(mixed_files().into());
+            return Err(mixed_files());
         }
-        let mut compiler = self.compiler().clone();
+        let mut compiler = self.cache.compiler().clone();
         let changed = change(&mut compiler)?;
-        self.cache = Cache::with_compiler(CACHED, compiler);
+        self.cache = Arc::new(Cache::with_compiler(CACHED, compiler));
         Ok(changed)
     }
 
-    pub fn compiler(&self) -> &Compiler {
-        self.cache.compiler()
+    /// Gives an input a value for every later formula.
+    pub fn set(&mut self, name: &str, value: f64) {
+        if self.values().all(|(known, _)| known != name) {
+            let mut compiler = self.cache.compiler().clone();
+            compiler.declare_input(name);
+            self.cache = Arc::new(Cache::with_compiler(CACHED, compiler));
+        }
+        self.unset(name);
+        self.values.push((name.to_owned(), value));
     }
 
+    /// Takes an input's value away.
+    pub fn unset(&mut self, name: &str) {
+        self.values.retain(|(known, _)| known != name);
+    }
+
+    /// Makes a roll's effects last, for later formulas and for this job's next roll.
+    pub fn apply(&mut self, effects: &[(String, f64)], job: &mut Job) {
+        for (name, value) in effects {
+            match job.inputs.set(name, *value) {
+                Ok(()) => self.set(name, *value),
+                // It was a macro, so the number takes its place.
+                Err(_) => drop(self.define(&format!("{name} = {value}"))),
+            }
+        }
+    }
+
+    /// Takes over the definitions and values of a session whose files have been loaded afresh here.
+    pub fn inherit(&mut self, earlier: &Self) -> Result<(), Failure> {
+        earlier.definitions.values().try_for_each(|typed| self.define(typed).map(drop))?;
+        earlier.values().for_each(|(name, value)| self.set(name, value));
+        Ok(())
+    }
+
+    /// Every name that is defined.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let entries = self.libraries.iter().flat_map(|(_, library)| library.names());
+        entries.chain(self.cache.compiler().names())
+    }
+
+    /// The inputs that have been given values.
+    pub fn values(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), *value))
+    }
+
+    /// Compiles a formula and fills in its inputs. With no sweep, any unknown that it has is swept.
     pub fn prepare(&mut self, formula: &str, sweep: Option<&Sweep>) -> Result<Job, Failure> {
-        let mut warnings = std::mem::take(&mut self.warnings);
-        let program = self
-            .program(formula, &mut warnings)
-            .map_err(|failure| failure.with_warnings(&warnings))?;
+        let loaded = std::mem::take(&mut self.warnings);
+        let found = self.program(formula).map_err(|failure| failure.after(&loaded))?;
+        let (program, mut warnings) = (found.output, [loaded, found.warnings].concat());
         let mut inputs = program.inputs();
-        for (name, value) in &self.sets {
-            match inputs.set(name, *value) {
-                Err(unused) if unused.code() == "unknown-input" => {
-                    warnings.extend(
-                        self.expects_all_used.then(|| Diagnostic::from(unused).into_warning()),
-                    );
-                }
+        for (name, value) in self.values() {
+            match inputs.set(name, value) {
+                Err(unused) if unused.code() == "unknown-input" => warnings
+                    .extend(self.warns_of_unused.then(|| Diagnostic::from(unused).into_warning())),
                 Err(error) if error.code() != "not-an-input" => {
                     let message = format!("cannot set {}: {}", quoted(name), error.message());
                     return Err(Error::new(error.code(), message).into());
@@ -133,78 +156,46 @@ impl Session {
                 outcome => outcome?,
             }
         }
-        let unknown = program.unknown().filter(|name| inputs.get(name).is_none());
-        let sweep = match (sweep, unknown) {
+        let sweep = match (sweep, program.unknown().filter(|name| inputs.get(name).is_none())) {
             (Some(sweep), Some(unknown)) if sweep.name != unknown => {
-                let (swept, unknown) = (quoted(&sweep.name), quoted(unknown));
-                let message =
-                    format!("a roll can have only one unknown, not {swept} and {unknown}");
-                return Err(Error::new("several-unknowns", message)
-                    .with_help("--set one of them")
-                    .into());
+                let both = format!("{} and {}", quoted(&sweep.name), quoted(unknown));
+                let message = format!("a roll can have only one unknown, not {both}");
+                let error = Error::new("several-unknowns", message);
+                return Err(error.with_help("set one of them").into());
             }
             (Some(sweep), _) => inputs.slot(&sweep.name).map(|_| Some(sweep.clone()))?,
-            (None, unknown) => {
-                unknown.map(|name| Sweep { name: name.to_owned(), range: DEFAULT_SWEEP })
-            }
+            (None, unknown) => unknown.and_then(|name| Sweep::new(name, DEFAULT_SWEEP)),
         };
-        Ok(Job { formula: formula.to_owned(), program, inputs, sweep, warnings })
+        let (cache, formula) = (Arc::clone(&self.cache), formula.to_owned());
+        Ok(Job { cache, formula, program, inputs, sweep, warnings })
     }
 
-    fn program(&self, formula: &str, warnings: &mut Vec<Diagnostic>) -> Result<Program, Failure> {
+    fn program(&self, formula: &str) -> Result<Reply<Program>, Failure> {
         if self.libraries.is_empty() {
-            let compiled = self.cache.get_with_warnings(formula)?;
-            warnings.extend(compiled.warnings);
-            return Ok(compiled.output);
+            return Ok(self.cache.get_with_warnings(formula)?.into());
         }
-        let name = plain(formula);
-        let name = name.trim();
-        let mut found = self
-            .libraries
-            .iter()
-            .filter_map(|(path, library)| Some((path, library.get(name).ok()?)));
+        let name = fold(formula);
+        let (name, shown) = (name.trim(), quoted(name.trim()));
+        let mut found =
+            self.libraries.iter().filter_map(|(path, it)| Some((quoted(path), it.get(name).ok()?)));
         let error = match (found.next(), found.next()) {
-            (Some((_, program)), None) => return Ok(program),
+            (Some((_, program)), None) => return Ok(Reply::new(program, Vec::new())),
             (Some((a, _)), Some((b, _))) => {
-                Error::new("duplicate-name", format!("{} is in both {} and {}", quoted(name), quoted(a), quoted(b)))
+                Error::new("duplicate-name", format!("{shown} is in both {a} and {b}"))
             }
-            (None, _) => Error::new("unknown-entry", format!("there is no entry named {}", quoted(name))).with_help(
-                did_you_mean(name, self.names()).unwrap_or_else(|| {
-                    let entries = rollvm::internal::listed(self.names());
-                    format!("with an .rbc file, name an entry and --set its inputs. The entries are {entries}")
-                }),
-            ),
+            (None, _) => {
+                const HOW: &str = "with an .rbc file, name an entry and set its inputs";
+                let help = did_you_mean(name, self.names())
+                    .unwrap_or_else(|| format!("{HOW}. The entries are {}", listed(self.names())));
+                Error::new("unknown-entry", format!("there is no entry named {shown}"))
+                    .with_help(help)
+            }
         };
         Err(error.into())
     }
-
-    /// Every name that the files define.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.libraries
-            .iter()
-            .flat_map(|(_, library)| library.names())
-            .chain(self.compiler().names())
-    }
-
-    /// A fault met while running a job, pointing at its source.
-    pub fn explain(&self, error: Error, job: &Job) -> Failure {
-        let explained = self.compiler().explain(&error, &job.formula);
-        Failure::running(error, explained).with_warnings(&job.warnings)
-    }
 }
 
-fn mixed_files() -> Error {
-    Error::new("mixed-files", "an .rbc file cannot be a collection, or be mixed with source")
-        .with_help("load its source instead")
-}
-
-/// Reads `Defender=goblin.roll` as a collection and a path, unless a file has that very name.
-fn split_collection(argument: &str) -> (Option<&str>, &str) {
-    let is_name = |name: &str| !name.is_empty() && !name.contains(['/', '\\']);
-    match argument.split_once('=') {
-        Some((name, path)) if is_name(name) && !std::path::Path::new(argument).exists() => {
-            (Some(name), path)
-        }
-        _ => (None, argument),
-    }
+fn mixed_files() -> Failure {
+    let message = "an .rbc file cannot be a collection, or be mixed with source";
+    Error::new("mixed-files", message).with_help("load its source instead").into()
 }

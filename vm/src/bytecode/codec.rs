@@ -108,7 +108,7 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
     }
     if !is_bytecode(bytes) && (bytes.is_empty() || !MAGIC.starts_with(bytes)) {
         return Err(Error::new("not-bytecode", "this is not rollvm bytecode")
-            .with_help("make an .rbc file with `rollvm compile`"));
+            .with_help("make an .rbc file by compiling its source"));
     }
     let header = MAGIC.len() + 2;
     let whole = bytes.split_last_chunk().filter(|(content, _)| content.len() >= header);

@@ -77,12 +77,12 @@ impl Meter {
 #[cold]
 fn too_costly(limit: String) -> Error {
     Error::new(TOO_COSTLY, format!("exact odds need more than {limit}"))
-        .with_help("estimate them by rolling many times, with `sim`")
+        .with_help("estimate them by rolling many times, in a simulation")
 }
 
 pub(super) fn unbounded() -> Error {
     Error::new(UNBOUNDED, "this roll has no last outcome, so its odds are not a list of fractions")
-        .with_help("leave out `--exact`, or explode only once")
+        .with_help("ask for decimals, or explode only once")
 }
 
 /// Probability that goes to no listed outcome.

@@ -7,9 +7,40 @@ use rollvm::{Distribution, Value};
 
 pub const PERCENTILES: [u8; 5] = [5, 25, 50, 75, 95];
 /// How many standard errors make a 95% interval.
-pub const Z95: f64 = 1.96;
+const Z95: f64 = 1.96;
 /// When there are too many outcomes, ends this unlikely are gathered into one row each.
 const THIN_END: f64 = 5e-5;
+
+/// A mean or a chance, as a bar or on a line.
+#[derive(Clone, Debug, Default)]
+pub struct Point {
+    pub height: f64,
+    /// Half the width of a 95% interval, for a simulation.
+    pub margin: Option<f64>,
+    /// For a mean: the standard deviation, the least outcome, each percentile, and the greatest.
+    pub spread: Vec<f64>,
+    pub samples: Option<u64>,
+}
+
+impl Point {
+    pub fn chance(height: f64, result: &Distribution) -> Self {
+        let (samples, variance) = (result.samples(), height * (1.0 - height).max(0.0));
+        let margin = samples.map(|samples| Z95 * (variance / samples as f64).sqrt());
+        Self { height, margin, spread: Vec::new(), samples }
+    }
+
+    pub fn mean(result: &Distribution) -> Option<Self> {
+        let (height, margin) = (result.mean()?, result.stderr().map(|error| Z95 * error));
+        let shares = PERCENTILES.map(|percent| result.quantile(f64::from(percent) / 100.0));
+        let spread =
+            [result.stddev(), result.min()].into_iter().chain(shares).chain([result.max()]);
+        Some(Self { height, margin, spread: spread.flatten().collect(), samples: result.samples() })
+    }
+
+    pub fn margin(&self) -> f64 {
+        self.margin.unwrap_or(0.0)
+    }
+}
 
 /// Outcomes, or runs of them, that one or more results share.
 pub struct Rows {
@@ -36,8 +67,7 @@ pub fn label(value: Value<'_>) -> String {
 impl Rows {
     /// At most about `most` rows for results that are all numbers. Text is always listed.
     pub fn new(results: &[&Distribution], most: usize) -> Self {
-        let all_numbers =
-            || results.iter().flat_map(|result| numbers(result)).map(|outcome| outcome.0);
+        let all_numbers = || results.iter().flat_map(|result| numbers(result)).map(|(x, _)| x);
         if results.iter().any(|result| is_text(result)) {
             return Self::by_name(results, most);
         }
@@ -50,16 +80,11 @@ impl Rows {
             return Self::by_value(results, &values, |row| label(Value::Number(values[row])), 0.0);
         }
         let ends = |share: f64| results.iter().filter_map(move |result| result.quantile(share));
-        let (low, high) = (
-            ends(THIN_END).fold(f64::MAX, f64::min),
-            ends(1.0 - THIN_END).fold(f64::MIN, f64::max),
-        );
+        let low = ends(THIN_END).fold(f64::MAX, f64::min);
+        let high = ends(1.0 - THIN_END).fold(f64::MIN, f64::max);
         let is_whole = all_numbers().all(|value| value.fract() == 0.0);
-        let needed = ((high - low) / (most - 2) as f64).max(finest).max(if is_whole {
-            1.0
-        } else {
-            high.abs() * 1e-9 + 1e-300
-        });
+        let least = if is_whole { 1.0 } else { high.abs() * 1e-9 + 1e-300 };
+        let needed = ((high - low) / (most - 2) as f64).max(finest).max(least);
         // Rows over bins must hold whole bins, or they would alternate in height.
         let step =
             if finest > 0.0 { (needed / finest).ceil() * finest } else { round_step(needed) };
@@ -67,10 +92,8 @@ impl Rows {
         let starts: Vec<f64> = (0..=((high / step).floor() - first) as u32)
             .map(|row| (first + f64::from(row)) * step)
             .collect();
-        let (below, above) = (
-            all_numbers().any(|x| x < starts[0]),
-            all_numbers().any(|x| x >= starts[starts.len() - 1] + step),
-        );
+        let below = all_numbers().any(|x| x < starts[0]);
+        let above = all_numbers().any(|x| x >= starts[starts.len() - 1] + step);
         let spell = |x: f64| decimal(x, (1.0 - step.log10().floor()).max(0.0) as usize);
         let end = |start: f64| {
             if is_whole { spell(start + step - 1.0) } else { format!("<{}", spell(start + step)) }
@@ -102,6 +125,17 @@ impl Rows {
         Self::by_value(results, &starts, |row| starts[row].to_string(), 0.0)
     }
 
+    /// One result's chance in each row.
+    pub fn points(&self, index: usize, result: &Distribution) -> Vec<Point> {
+        self.chances[index].iter().map(|&chance| Point::chance(chance, result)).collect()
+    }
+
+    /// The greatest chance in any row, with the margin that it would have in this result.
+    pub fn top(&self, result: &Distribution) -> f64 {
+        let chances = self.chances.iter().flatten();
+        chances.map(|&it| it + Point::chance(it, result).margin()).fold(0.0, f64::max)
+    }
+
     fn by_value(
         results: &[&Distribution],
         starts: &[f64],
@@ -116,11 +150,8 @@ impl Rows {
             }
             chances
         };
-        Self {
-            labels: (0..starts.len()).map(name).collect(),
-            chances: results.iter().map(gather).collect(),
-            step,
-        }
+        let labels = (0..starts.len()).map(name).collect();
+        Self { labels, chances: results.iter().map(gather).collect(), step }
     }
 
     fn by_name(results: &[&Distribution], most: usize) -> Self {
@@ -133,44 +164,38 @@ impl Rows {
         }
         let mut rows: Vec<(String, Vec<f64>)> = named.into_iter().collect();
         if rows.len() > most {
-            rows.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));
+            rows.sort_by(|(_, a), (_, b)| b.iter().sum::<f64>().total_cmp(&a.iter().sum()));
             let rest = rows.split_off(most - 1);
-            let sums = (0..results.len()).map(|index| rest.iter().map(|row| row.1[index]).sum());
+            let sums = (0..results.len()).map(|index| rest.iter().map(|(_, it)| it[index]).sum());
             rows.push((format!("({} others)", rest.len()), sums.collect()));
         }
-        let chances =
-            (0..results.len()).map(|index| rows.iter().map(|row| row.1[index]).collect()).collect();
-        Self {
-            labels: rows.iter().map(|row| label(Value::Text(&row.0))).collect(),
-            chances,
-            step: 0.0,
-        }
+        let column = |index: usize| rows.iter().map(|(_, chances)| chances[index]).collect();
+        let labels = rows.iter().map(|(name, _)| label(Value::Text(name))).collect();
+        Self { labels, chances: (0..results.len()).map(column).collect(), step: 0.0 }
     }
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is at least this.
 pub fn round_step(least: f64) -> f64 {
     let power = 10f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0]
-        .into_iter()
-        .map(|digit| digit * power)
-        .find(|&step| step >= least)
-        .unwrap_or(10.0 * power)
+    let mut steps = [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power);
+    steps.find(|&step| step >= least).unwrap_or(10.0 * power)
 }
 
-/// Half the width of a 95% interval for a share of a sample.
-pub fn margin(chance: f64, result: &Distribution) -> Option<f64> {
-    result.samples().map(|samples| Z95 * (chance * (1.0 - chance).max(0.0) / samples as f64).sqrt())
+/// The running totals of some chances.
+pub fn running(chances: impl Iterator<Item = f64>) -> Vec<f64> {
+    let add = |sum: &mut f64, chance| {
+        *sum += chance;
+        Some(sum.min(1.0))
+    };
+    chances.scan(0.0, add).collect()
 }
 
 /// A number to at most this many places, or in full if that would hide it.
 pub fn decimal(number: f64, places: usize) -> String {
     let fixed = format!("{number:.places$}");
-    let trimmed = if fixed.contains('.') {
-        fixed.trim_end_matches('0').trim_end_matches('.')
-    } else {
-        &fixed
-    };
+    let trimmed =
+        if places > 0 { fixed.trim_end_matches('0').trim_end_matches('.') } else { &fixed };
     match trimmed {
         "0" | "-0" if number != 0.0 => format!("{number:.1e}"),
         "-0" => "0".to_owned(),

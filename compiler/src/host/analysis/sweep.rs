@@ -3,110 +3,74 @@
 use rollvm::Distribution;
 use rollvm::internal::inline;
 
-use super::rows::{PERCENTILES, Z95, is_text, label, margin};
+use super::rows::{Point, is_text, label};
 
 /// More lines than this could not be told apart, in a table or a chart. JSON has them all.
 const MOST_SERIES: usize = 100;
 
+#[derive(Clone, Debug, Default)]
 pub struct SweepTable {
     pub name: String,
     pub values: Vec<i64>,
     pub series: Vec<Series>,
-    /// How the last row was found.
-    pub method: String,
     pub is_truncated: bool,
 }
 
+/// One line of a chart.
+#[derive(Clone, Debug, Default)]
 pub struct Series {
     pub title: String,
     /// The index of its result, and the text whose chance it follows, if it is not a mean.
-    key: (usize, Option<String>),
-    /// One for each swept value.
+    pub result: usize,
+    pub text: Option<String>,
+    /// One for each position along the x axis.
     pub points: Vec<Point>,
-}
-
-#[derive(Clone, Default)]
-pub struct Point {
-    /// The mean, or the chance.
-    pub height: f64,
-    /// Half the width of a 95% interval, for a simulation.
-    pub margin: Option<f64>,
-    /// For a mean: the standard deviation, the least outcome, each percentile, and the greatest.
-    pub spread: Vec<f64>,
-    pub samples: Option<u64>,
 }
 
 impl Series {
     pub fn is_chance(&self) -> bool {
-        self.key.1.is_some()
+        self.text.is_some()
     }
 }
 
 impl SweepTable {
-    pub fn new(name: String) -> Self {
-        Self {
-            name,
-            values: Vec::new(),
-            series: Vec::new(),
-            method: String::new(),
-            is_truncated: false,
-        }
+    pub fn new(name: &str) -> Self {
+        Self { name: inline(name, 40), ..Self::default() }
     }
 
-    pub fn add(&mut self, value: i64, results: &[Distribution], method: String) {
-        self.method = method;
-        self.values.push(value);
+    pub fn add(&mut self, value: i64, results: &[Distribution]) {
         for (index, result) in results.iter().enumerate() {
-            let (clause, samples) = (inline(result.clause(), 60), result.samples());
+            let clause = inline(result.clause(), 60);
             if is_text(result) {
-                for (text, height) in result.outcomes() {
-                    let title = if results.len() == 1 {
-                        label(text)
-                    } else {
-                        format!("{clause}: {}", label(text))
-                    };
-                    let point = Point {
-                        height,
-                        margin: margin(height, result),
-                        spread: Vec::new(),
-                        samples,
-                    };
-                    self.record((index, Some(text.to_string())), title, point);
+                let prefix = if results.len() == 1 { String::new() } else { clause + ": " };
+                for (text, chance) in result.outcomes() {
+                    let title = format!("{prefix}{}", label(text));
+                    self.record(
+                        index,
+                        Some(text.to_string()),
+                        title,
+                        Point::chance(chance, result),
+                    );
                 }
-            } else if let Some(height) = result.mean() {
-                let percentiles =
-                    PERCENTILES.map(|percent| result.quantile(f64::from(percent) / 100.0));
-                let spread = [result.stddev(), result.min()]
-                    .into_iter()
-                    .chain(percentiles)
-                    .chain([result.max()]);
-                let margin = result.stderr().map(|error| Z95 * error);
-                self.record(
-                    (index, None),
-                    clause,
-                    Point { height, margin, spread: spread.flatten().collect(), samples },
-                );
+            } else if let Some(mean) = Point::mean(result) {
+                self.record(index, None, clause, mean);
             }
         }
-        self.series
-            .iter_mut()
-            .for_each(|series| series.points.resize(self.values.len(), Point::default()));
+        self.values.push(value);
+        for series in &mut self.series {
+            series.points.resize(self.values.len(), Point::default());
+        }
     }
 
-    fn record(&mut self, key: (usize, Option<String>), title: String, point: Point) {
-        let found = self.series.iter().position(|series| series.key == key);
-        if found.is_none() && self.series.len() == MOST_SERIES {
-            self.is_truncated = true;
-            return;
+    fn record(&mut self, result: usize, text: Option<String>, title: String, point: Point) {
+        let is_full = self.series.len() == MOST_SERIES;
+        match self.series.iter_mut().find(|it| it.result == result && it.text == text) {
+            Some(series) => series.points.push(point),
+            None if is_full => self.is_truncated = true,
+            None => {
+                let points = [vec![Point::default(); self.values.len()], vec![point]].concat();
+                self.series.push(Series { title, result, text, points });
+            }
         }
-        let index = found.unwrap_or_else(|| {
-            self.series.push(Series {
-                title,
-                key,
-                points: vec![Point::default(); self.values.len() - 1],
-            });
-            self.series.len() - 1
-        });
-        self.series[index].points.push(point);
     }
 }

@@ -1,14 +1,13 @@
-//! Distributions and sweeps as tables with bars, fitted to the terminal.
+//! Distributions and sweeps as tables with bars, fitted to a width.
 
 use anstyle::{AnsiColor, Style};
 use rollvm::Distribution;
 use rollvm::internal::inline;
 use unicode_width::UnicodeWidthStr;
 
-use super::rows::{PERCENTILES, Rows, Z95, decimal, is_text, margin, percent};
-use super::sweep::{Point, Series, SweepTable};
-use crate::failure::Failure;
-use crate::output::{BOLD, DIM, Output};
+use super::rows::{PERCENTILES, Point, Rows, decimal, is_text, label, percent, running};
+use super::sweep::{Series, SweepTable};
+use crate::style::{BOLD, DIM, paint};
 
 const MOST_ROWS: usize = 42;
 /// A bar narrower than this shows nothing.
@@ -17,36 +16,38 @@ const MOST_BAR: usize = 60;
 const TINTS: [AnsiColor; 4] =
     [AnsiColor::Cyan, AnsiColor::Yellow, AnsiColor::Green, AnsiColor::Magenta];
 
+/// How to lay out a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TextOptions {
+    /// The columns to fit in, taken as from 20 to 200. The default is 80.
+    pub width: usize,
+    /// Whether to use a terminal's colours.
+    pub color: bool,
+    /// Whether to list every outcome, and gather none into runs.
+    pub all: bool,
+    /// What users know the host's JSON as, for a table that must refer them to it.
+    pub json_name: &'static str,
+}
+
+impl Default for TextOptions {
+    fn default() -> Self {
+        Self { width: 80, color: false, all: false, json_name: "the JSON" }
+    }
+}
+
 enum Column {
-    Text {
-        heading: String,
-        cells: Vec<String>,
-    },
-    /// Each bar's length and margin of error, as shares of the longest in the table.
-    Bars {
-        heading: String,
-        bars: Vec<(f64, f64)>,
-        style: Style,
-    },
+    Text { heading: String, cells: Vec<String> },
+    Bars { heading: String, points: Vec<Point>, longest: f64, style: Style },
 }
 
 fn text(heading: &str, cells: impl IntoIterator<Item = String>) -> Column {
     Column::Text { heading: heading.to_owned(), cells: cells.into_iter().collect() }
 }
 
-fn bars(
-    index: usize,
-    heading: &str,
-    bars: impl Iterator<Item = (f64, Option<f64>)>,
-    longest: f64,
-) -> Column {
-    let bars =
-        bars.map(|(length, margin)| (length / longest, margin.unwrap_or(0.0) / longest)).collect();
-    Column::Bars {
-        heading: heading.to_owned(),
-        bars,
-        style: TINTS[index % TINTS.len()].on_default(),
-    }
+fn bars(index: usize, heading: &str, points: Vec<Point>, longest: f64) -> Column {
+    let style = TINTS[index % TINTS.len()].on_default();
+    Column::Bars { heading: heading.to_owned(), points, longest, style }
 }
 
 impl Column {
@@ -57,56 +58,16 @@ impl Column {
     }
 }
 
-/// The width that each column of bars can have.
-fn bar_width(columns: &[Column], out: &Output) -> usize {
-    let used: usize = columns.iter().map(|column| column.width().unwrap_or(0) + 2).sum();
-    let bars = columns.iter().filter(|column| column.width().is_none()).count();
-    ((out.width() + 1).saturating_sub(used) / bars.max(1)).min(MOST_BAR)
-}
-
 /// A bar in eighths of a cell. Where the margin of error is wide enough to see, it is shaded.
-fn bar((length, margin): (f64, f64), width: usize) -> String {
+fn bar(point: &Point, longest: f64, width: usize) -> String {
+    let (length, margin) = (point.height / longest, point.margin() / longest);
     let cells = |share: f64| share.clamp(0.0, 1.0) * width as f64;
-    let (low, high) =
-        (cells(length - margin).round() as usize, cells(length + margin).round() as usize);
+    let [low, high] = [length - margin, length + margin].map(|end| cells(end).round() as usize);
     if cells(2.0 * margin) >= 1.0 {
         return "█".repeat(low) + &"░".repeat(high - low);
     }
     let eighths = ((cells(length) * 8.0).round() as usize).max(usize::from(length > 0.0));
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
-}
-
-fn print(columns: &[Column], out: &mut Output) -> Result<(), Failure> {
-    let bar_width = bar_width(columns, out);
-    let widths: Vec<usize> =
-        columns.iter().map(|column| column.width().unwrap_or(bar_width)).collect();
-    let rows = if let Some(Column::Text { cells, .. }) = columns.first() { cells.len() } else { 0 };
-    for row in std::iter::once(None).chain((0..rows).map(Some)) {
-        let mut line = String::new();
-        for (column, &width) in columns.iter().zip(&widths) {
-            let (cell, style) = match (column, row) {
-                (Column::Bars { .. }, _) if bar_width < LEAST_BAR => continue,
-                (Column::Text { heading, .. }, None) => (heading.clone(), Some(DIM)),
-                (Column::Bars { heading, style, .. }, None) => {
-                    (fitted(heading, width), Some(*style))
-                }
-                (Column::Text { cells, .. }, Some(row)) => (cells[row].clone(), None),
-                (Column::Bars { bars, style, .. }, Some(row)) => {
-                    (bar(bars[row], width), Some(*style))
-                }
-            };
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
-            let cell = style
-                .filter(|_| !cell.is_empty())
-                .map_or_else(|| cell.clone(), |style| out.paint(style, &cell));
-            line += &match column {
-                Column::Text { .. } => format!("{padding}{cell}  "),
-                Column::Bars { .. } => format!("{cell}{padding}  "),
-            };
-        }
-        writeln!(out, "{}", line.trim_end())?;
-    }
-    Ok(())
 }
 
 /// Text cut to a width in columns.
@@ -115,154 +76,147 @@ fn fitted(text: &str, width: usize) -> String {
     cuts.find(|cut| cut.width() <= width).unwrap_or_default()
 }
 
-/// Prints phrases with as many to a line as fit.
-fn flow(
-    phrases: impl IntoIterator<Item = String>,
-    separator: &str,
-    style: Style,
-    out: &mut Output,
-) -> Result<(), Failure> {
-    let mut lines: Vec<String> = Vec::new();
-    for phrase in phrases {
-        match lines
-            .last_mut()
-            .filter(|line| line.width() + separator.len() + phrase.width() <= out.width())
-        {
-            Some(line) => *line += &format!("{separator}{phrase}"),
-            None => lines.push(phrase),
+/// The text so far.
+struct Page {
+    text: String,
+    width: usize,
+    color: bool,
+}
+
+impl Page {
+    fn new(options: &TextOptions) -> Self {
+        Self { text: String::new(), width: options.width.clamp(20, 200), color: options.color }
+    }
+
+    fn line(&mut self, style: Style, line: &str) {
+        self.text += &(paint(self.color && !line.is_empty(), style, line) + "\n");
+    }
+
+    /// The width that each column of bars can have.
+    fn bar_width(&self, columns: &[Column]) -> usize {
+        let used: usize = columns.iter().map(|column| column.width().unwrap_or(0) + 2).sum();
+        let bars = columns.iter().filter(|column| column.width().is_none()).count();
+        ((self.width + 1).saturating_sub(used) / bars.max(1)).min(MOST_BAR)
+    }
+
+    fn table(&mut self, columns: &[Column]) {
+        let bar_width = self.bar_width(columns);
+        let widths: Vec<usize> = columns.iter().map(|it| it.width().unwrap_or(bar_width)).collect();
+        let rows = if let [Column::Text { cells, .. }, ..] = columns { cells.len() } else { 0 };
+        for row in std::iter::once(None).chain((0..rows).map(Some)) {
+            let mut line = String::new();
+            for (column, &width) in columns.iter().zip(&widths) {
+                let (cell, style) = match (column, row) {
+                    (Column::Bars { .. }, _) if bar_width < LEAST_BAR => continue,
+                    (Column::Text { heading, .. }, None) => (heading.clone(), DIM),
+                    (Column::Bars { heading, style, .. }, None) => (fitted(heading, width), *style),
+                    (Column::Text { cells, .. }, Some(row)) => (cells[row].clone(), Style::new()),
+                    (Column::Bars { points, longest, style, .. }, Some(row)) => {
+                        (bar(&points[row], *longest, width), *style)
+                    }
+                };
+                let padding = " ".repeat(width.saturating_sub(cell.width()));
+                let cell = paint(self.color && !cell.is_empty(), style, &cell);
+                line += &match column {
+                    Column::Text { .. } => format!("{padding}{cell}  "),
+                    Column::Bars { .. } => format!("{cell}{padding}  "),
+                };
+            }
+            self.line(Style::new(), line.trim_end());
         }
     }
-    lines.iter().try_for_each(|line| writeln!(out, "{}", out.paint(style, line)))
+
+    /// Adds phrases with as many to a line as fit.
+    fn flow(&mut self, phrases: impl IntoIterator<Item = String>, gap: &str, style: Style) {
+        let mut lines: Vec<String> = Vec::new();
+        for phrase in phrases {
+            let fits = |line: &&mut String| line.width() + gap.len() + phrase.width() <= self.width;
+            match lines.last_mut().filter(fits) {
+                Some(line) => *line += &format!("{gap}{phrase}"),
+                None => lines.push(phrase),
+            }
+        }
+        lines.iter().for_each(|line| self.line(style, line));
+    }
+
+    fn finish(mut self, footnote: &str) -> String {
+        self.flow(footnote.split(' ').map(str::to_owned), " ", DIM);
+        self.text
+    }
+
+    fn summary(&mut self, result: &Distribution) {
+        self.line(BOLD, &fitted(result.clause(), self.width));
+        let Some(mean) = Point::mean(result) else { return };
+        let [sd, min, quantiles @ .., max] = &mean.spread[..] else { return };
+        let places = (1.0 - mean.margin().log10().floor()).clamp(0.0, 9.0) as usize;
+        let mean = match mean.margin() {
+            0.0 => format!("mean {}", decimal(mean.height, 4)),
+            margin => format!("mean {:.places$} ± {margin:.places$}", mean.height),
+        };
+        let listed = if result.tail() > 0.0 { "listed " } else { "" };
+        let range = format!("{listed}range {} to {}", decimal(*min, 4), decimal(*max, 4));
+        self.flow([mean, format!("sd {}", decimal(*sd, 4)), range], "   ", Style::new());
+        let shares = PERCENTILES.iter().zip(quantiles);
+        let shares = shares.map(|(percent, &x)| format!("{percent}%: {}", decimal(x, 4)));
+        self.flow(["percentiles".to_owned()].into_iter().chain(shares), "   ", Style::new());
+    }
 }
 
-fn footer(method: &str, out: &mut Output) -> Result<(), Failure> {
-    flow(method.split(' ').map(str::to_owned), " ", DIM, out)
-}
-
-pub fn distributions(
-    results: &[Distribution],
-    all: bool,
-    method: &str,
-    out: &mut Output,
-) -> Result<(), Failure> {
+pub fn distributions(results: &[Distribution], mut note: String, options: &TextOptions) -> String {
     // Fractions belong to single outcomes, so they are never gathered into runs.
-    let most = if all || results[0].fractions().is_some() { usize::MAX } else { MOST_ROWS };
-    if let Some(columns) = side_by_side(results, most, out) {
-        results.iter().try_for_each(|result| summary(result, out))?;
-        writeln!(out)?;
-        print(&columns, out)?;
+    let most = if options.all || results[0].fractions().is_some() { usize::MAX } else { MOST_ROWS };
+    let mut page = Page::new(options);
+    if let Some(columns) = side_by_side(results, most, &page) {
+        results.iter().for_each(|result| page.summary(result));
+        page.text += "\n";
+        page.table(&columns);
     } else {
         for (index, result) in results.iter().enumerate() {
-            write!(out, "{}", if index == 0 { "" } else { "\n" })?;
-            summary(result, out)?;
-            writeln!(out)?;
-            print(&alone(index, result, most, out), out)?;
+            page.text += if index == 0 { "" } else { "\n" };
+            page.summary(result);
+            page.text += "\n";
+            page.table(&alone(index, result, most, &page));
         }
     }
-    let binned = results.iter().find_map(Distribution::bin_width);
-    let binned = binned.map_or(String::new(), |width| {
-        format!("; too many outcomes to list, so binned by {width}")
-    });
-    footer(&format!("{method}{binned}"), out)
+    if let Some(width) = results.iter().find_map(Distribution::bin_width) {
+        note += &format!("; too many outcomes to list, so binned by {width}");
+    }
+    page.finish(&note)
 }
 
-fn summary(result: &Distribution, out: &mut Output) -> Result<(), Failure> {
-    writeln!(out, "{}", out.paint(BOLD, fitted(result.clause(), out.width())))?;
-    let (Some(mean), Some(spread), Some(min), Some(max)) =
-        (result.mean(), result.stddev(), result.min(), result.max())
-    else {
-        return Ok(());
-    };
-    let margin = result.stderr().map(|error| Z95 * error).filter(|&margin| margin > 0.0);
-    let mean = match margin {
-        Some(margin) => {
-            let places = (1.0 - margin.log10().floor()).clamp(0.0, 9.0) as usize;
-            format!("{mean:.places$} ± {margin:.places$}")
-        }
-        None => decimal(mean, 4),
-    };
-    let listed = if result.tail() > 0.0 { "listed " } else { "" };
-    let range = format!("{listed}range {} to {}", decimal(min, 4), decimal(max, 4));
-    flow(
-        [format!("mean {mean}"), format!("sd {}", decimal(spread, 4)), range],
-        "   ",
-        Style::new(),
-        out,
-    )?;
-    let percentile = |percent: u8| {
-        Some(format!("{percent}%: {}", decimal(result.quantile(f64::from(percent) / 100.0)?, 4)))
-    };
-    flow(
-        ["percentiles".to_owned()]
-            .into_iter()
-            .chain(PERCENTILES.into_iter().filter_map(percentile)),
-        "   ",
-        Style::new(),
-        out,
-    )
-}
-
-/// The columns that give one result's chance in each row.
-fn chance_columns(result: &Distribution, chances: &[f64]) -> Vec<Column> {
-    let mut columns = vec![text("chance", chances.iter().copied().map(percent))];
-    if result.samples().is_some() {
-        let margins = chances.iter().filter_map(|&chance| margin(chance, result));
-        columns.push(text("±", margins.map(percent)));
+/// A column of heights, and one of margins if they come from a simulation.
+fn figures(heading: &str, points: &[Point], spell: fn(f64) -> String) -> Vec<Column> {
+    let mut columns = vec![text(heading, points.iter().map(|point| spell(point.height)))];
+    if points.iter().any(|point| point.margin.is_some()) {
+        columns.push(text("±", points.iter().map(|point| spell(point.margin()))));
     }
     columns
 }
 
-fn chance_bars(
-    index: usize,
-    heading: &str,
-    result: &Distribution,
-    rows: &Rows,
-    chances: &[f64],
-) -> Column {
-    let tops =
-        rows.chances.iter().flatten().map(|&chance| chance + margin(chance, result).unwrap_or(0.0));
-    bars(
-        index,
-        heading,
-        chances.iter().map(|&chance| (chance, margin(chance, result))),
-        tops.fold(0.0, f64::max),
-    )
-}
-
-fn alone(index: usize, result: &Distribution, most: usize, out: &Output) -> Vec<Column> {
+fn alone(index: usize, result: &Distribution, most: usize, page: &Page) -> Vec<Column> {
     let rows = Rows::new(&[result], most);
-    let chances = &rows.chances[0];
+    let (chances, points) = (rows.chances[0].iter().copied(), rows.points(0, result));
     let mut columns = vec![text("outcome", rows.labels.clone())];
-    columns.extend(chance_columns(result, chances));
-    let bars = chance_bars(index, "", result, &rows, chances);
+    columns.extend(figures("chance", &points, percent));
     let fractions = result.fractions().map(|fractions| text("exactly", fractions));
-    let has_room = |columns: &[Column]| {
-        bar_width(columns, out)
-            >= 16 + fractions.as_ref().and_then(Column::width).unwrap_or(0).min(24)
-    };
+    let least_bar = 16 + fractions.as_ref().and_then(Column::width).unwrap_or(0).min(24);
     if !is_text(result) {
-        let running = |sum: &mut f64, chance: &f64| {
-            *sum += chance;
-            Some(percent(sum.min(1.0)))
-        };
-        let at_least: Vec<String> = chances.iter().rev().scan(0.0, running).collect();
-        for extra in [
-            text("at least", at_least.into_iter().rev()),
-            text("at most", chances.iter().scan(0.0, running)),
-        ] {
+        let at_least = running(chances.clone().rev()).into_iter().rev().map(percent);
+        let at_most = running(chances).into_iter().map(percent);
+        for extra in [text("at least", at_least), text("at most", at_most)] {
             columns.push(extra);
-            if !has_room(&columns) {
+            if page.bar_width(&columns) < least_bar {
                 columns.pop();
             }
         }
     }
     columns.extend(fractions);
-    columns.push(bars);
+    columns.push(bars(index, "", points, rows.top(result)));
     columns
 }
 
 /// Several results on shared rows, if they are alike enough and there is room.
-fn side_by_side(results: &[Distribution], most: usize, out: &Output) -> Option<Vec<Column>> {
+fn side_by_side(results: &[Distribution], most: usize, page: &Page) -> Option<Vec<Column>> {
     let is_alike = results.iter().all(|result| is_text(result) == is_text(&results[0]));
     if !(2..=6).contains(&results.len()) || !is_alike {
         return None;
@@ -272,95 +226,74 @@ fn side_by_side(results: &[Distribution], most: usize, out: &Output) -> Option<V
         return None;
     }
     let mut columns = vec![text("outcome", rows.labels.clone())];
-    for (index, (result, chances)) in results.iter().zip(&rows.chances).enumerate() {
-        columns.extend(chance_columns(result, chances));
+    for (index, result) in results.iter().enumerate() {
+        let points = rows.points(index, result);
+        columns.extend(figures("chance", &points, percent));
         if let Some(fractions) = result.fractions() {
             let mut listed = result.outcomes().zip(fractions).peekable();
             let cell = |row: &String| {
-                listed
-                    .next_if(|((value, _), _)| super::rows::label(*value) == *row)
-                    .map_or("0".to_owned(), |found| found.1)
+                let found = listed.next_if(|((value, _), _)| label(*value) == *row);
+                found.map_or("0".to_owned(), |(_, fraction)| fraction)
             };
-            columns.push(text("exactly", rows.labels.iter().map(cell).collect::<Vec<_>>()));
+            columns.push(text("exactly", rows.labels.iter().map(cell)));
         }
-        columns.push(chance_bars(index, result.clause(), result, &rows, chances));
+        columns.push(bars(index, result.clause(), points, rows.top(result)));
     }
-    (bar_width(&columns, out) >= LEAST_BAR).then_some(columns)
+    (page.bar_width(&columns) >= LEAST_BAR).then_some(columns)
 }
 
-pub fn sweep(table: &SweepTable, out: &mut Output) -> Result<(), Failure> {
-    let values = || text(&table.name, table.values.iter().map(i64::to_string));
+pub fn sweep(table: &SweepTable, mut note: String, options: &TextOptions) -> String {
+    let values = || vec![text(&table.name, table.values.iter().map(i64::to_string))];
+    let (mut page, mut columns) = (Page::new(options), values());
     if let [only] = &table.series[..] {
-        writeln!(out, "{}\n", out.paint(BOLD, fitted(&only.title, out.width())))?;
-        let mut columns = vec![values()];
-        columns.extend(series_columns(0, only, "", table));
-        let details = [("sd", 0), ("min", 1), ("median", 4), ("max", 7)]
-            .into_iter()
-            .filter(|_| !only.is_chance());
-        for (heading, index) in details {
-            let cell =
-                |point: &Point| point.spread.get(index).map_or(String::new(), |&x| decimal(x, 2));
-            columns.insert(columns.len() - 1, text(heading, only.points.iter().map(cell)));
+        page.line(BOLD, &fitted(&only.title, page.width));
+        page.text += "\n";
+        columns.extend(series_figures(only, None));
+        let details = [("sd", 0), ("min", 1), ("median", 4), ("max", 7)];
+        for (heading, index) in details.into_iter().filter(|_| !only.is_chance()) {
+            let cell = |it: &Point| it.spread.get(index).map_or(String::new(), |&x| decimal(x, 2));
+            columns.push(text(heading, only.points.iter().map(cell)));
         }
-        print(&columns, out)?;
+        columns.push(series_bars(0, "", table));
     } else {
-        let mut columns = vec![values()];
         for (index, series) in table.series.iter().enumerate() {
-            columns.extend(series_columns(index, series, &series.title, table));
+            columns.extend(series_figures(series, None));
+            columns.push(series_bars(index, &series.title, table));
         }
-        if bar_width(&columns, out) < 14 {
+        if page.bar_width(&columns) < 14 {
             // Without room for bars the titles head the numbers, in as many tables as that takes.
-            columns = vec![values()];
+            columns = values();
             for series in &table.series {
-                let mut added = series_columns(0, series, "", table);
-                added.pop();
-                if let Column::Text { heading, .. } = &mut added[0] {
-                    *heading = fitted(&series.title, 24);
-                }
-                let used: usize = columns
-                    .iter()
-                    .chain(&added)
-                    .filter_map(Column::width)
-                    .map(|width| width + 2)
-                    .sum();
-                if columns.len() > 1 && used > out.width() + 2 {
-                    print(&std::mem::replace(&mut columns, vec![values()]), out)?;
-                    writeln!(out)?;
+                let added = series_figures(series, Some(&fitted(&series.title, 24)));
+                let widths = columns.iter().chain(&added).filter_map(Column::width);
+                if columns.len() > 1 && widths.map(|it| it + 2).sum::<usize>() > page.width + 2 {
+                    page.table(&std::mem::replace(&mut columns, values()));
+                    page.text += "\n";
                 }
                 columns.extend(added);
             }
         }
-        print(&columns, out)?;
     }
-    let more = if table.is_truncated { "; --json has the results that are left out" } else { "" };
-    footer(&format!("{}{more}", table.method), out)
+    page.table(&columns);
+    if table.is_truncated {
+        note += &format!("; {} has the results that are left out", options.json_name);
+    }
+    page.finish(&note)
 }
 
-fn series_columns(index: usize, series: &Series, heading: &str, table: &SweepTable) -> Vec<Column> {
-    let spell = |x: f64| if series.is_chance() { percent(x) } else { format!("{x:.3}") };
-    let mut columns = vec![text(
-        if series.is_chance() { "chance" } else { "mean" },
-        series.points.iter().map(|point| spell(point.height)),
-    )];
-    if series.points.iter().any(|point| point.margin.is_some()) {
-        columns
-            .push(text("±", series.points.iter().map(|point| spell(point.margin.unwrap_or(0.0)))));
+fn series_figures(series: &Series, heading: Option<&str>) -> Vec<Column> {
+    match series.is_chance() {
+        true => figures(heading.unwrap_or("chance"), &series.points, percent),
+        false => figures(heading.unwrap_or("mean"), &series.points, |x| format!("{x:.3}")),
     }
-    let alike = || {
-        table
-            .series
-            .iter()
-            .filter(|other| other.is_chance() == series.is_chance())
-            .flat_map(|other| &other.points)
-    };
-    let (floor, top) = alike().fold((0.0f64, f64::MIN_POSITIVE), |(low, high), point| {
-        (low.min(point.height), high.max(point.height))
-    });
-    columns.push(bars(
-        index,
-        heading,
-        series.points.iter().map(|point| (point.height - floor, point.margin)),
-        top - floor,
-    ));
-    columns
+}
+
+/// Bars on one scale with those of every series of the same kind.
+fn series_bars(index: usize, heading: &str, table: &SweepTable) -> Column {
+    let series = &table.series[index];
+    let alike = table.series.iter().filter(|other| other.is_chance() == series.is_chance());
+    let heights = alike.flat_map(|other| &other.points).map(|point| point.height);
+    let floor = heights.clone().fold(0.0, f64::min);
+    let raised = series.points.iter().map(|it| Point { height: it.height - floor, ..it.clone() });
+    bars(index, heading, raised.collect(), heights.fold(f64::MIN_POSITIVE, f64::max) - floor)
 }

@@ -1,4 +1,4 @@
-//! The character grid of `--screen`. Whatever falls outside it is not drawn.
+//! The character grid that a script draws on. Whatever falls outside it is not drawn.
 
 use std::ops::Range;
 
@@ -7,6 +7,8 @@ use rollvm::Error;
 use rollvm::internal::{is_unprintable, quoted};
 use rollvm::script::{Call, Color, Origin, Print, Value};
 use unicode_width::UnicodeWidthChar;
+
+use crate::style::paint;
 
 /// The width and height when the frames give none, and the most that they may give.
 const USUAL_SIZE: [i32; 2] = [60, 20];
@@ -24,7 +26,7 @@ const BORDERS: [[char; 6]; 3] = [
 
 const PLAYER: &str = "#O\n/|\\\n/#\\";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 struct Cell {
     symbol: char,
     ink: Option<anstyle::Color>,
@@ -33,7 +35,7 @@ struct Cell {
 
 const BLANK: Cell = Cell { symbol: ' ', ink: None, paper: None };
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Screen {
     width: i64,
     height: i64,
@@ -46,11 +48,8 @@ impl Screen {
     /// Starts a frame, at the width and height that its state gives.
     pub fn reset(&mut self, size: [Option<i32>; 2]) {
         [self.width, self.height] = [0, 1].map(|axis| {
-            size[axis]
-                .filter(|&given| given > 0)
-                .unwrap_or(USUAL_SIZE[axis])
-                .min(LARGEST_SIZE[axis])
-                .into()
+            let given = size[axis].filter(|&given| given > 0);
+            given.unwrap_or(USUAL_SIZE[axis]).min(LARGEST_SIZE[axis]).into()
         });
         self.clear();
     }
@@ -172,9 +171,7 @@ impl Screen {
             }
             "getsymbol" => {
                 let cell = self.cell(number(0)?, number(1)?).filter(|cell| cell.symbol != SPILL);
-                return Ok(Some(
-                    cell.map(|cell| cell.symbol.to_string()).unwrap_or_default().into(),
-                ));
+                return Ok(Some(String::from_iter(cell.map(|cell| cell.symbol)).into()));
             }
             _ => return Ok(None),
         }
@@ -207,7 +204,7 @@ impl Screen {
                 let text: String =
                     run.iter().map(|cell| cell.symbol).filter(|&c| c != SPILL).collect();
                 let style = Style::new().fg_color(run[0].ink).bg_color(run[0].paper);
-                if has_color { format!("{style}{text}{style:#}") } else { text }
+                paint(has_color, style, text)
             };
             cells.chunk_by(|a, b| (a.ink, a.paper) == (b.ink, b.paper)).map(run).collect()
         };

@@ -1,18 +1,18 @@
-//! The host of `rollvm run`. It plays no game: it answers from the frames and records what is asked.
+//! What a script sees of the game: its state, its storage, its screen and its commands.
 
 use std::fmt;
 
 use rollvm::Error;
 use rollvm::internal::quoted;
 use rollvm::script::{Call, Host, Print, Value};
-use rollvm_compiler::Diagnostic;
 use serde::Serialize;
 
 use super::screen::Screen;
-use super::state::{self, Table};
+use super::state::Values;
+use crate::diagnostic::Diagnostic;
 
 /// Something that a frame did.
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Event {
     Print {
@@ -27,7 +27,7 @@ pub enum Event {
     Error(Diagnostic),
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Place {
     origin: String,
     x: i32,
@@ -41,23 +41,19 @@ impl fmt::Display for Place {
     }
 }
 
-pub struct Game {
-    state: Table,
-    storage: Table,
+#[derive(Debug)]
+pub struct Stage {
+    pub state: Values,
+    storage: Values,
     pub screen: Option<Screen>,
     /// What this frame has done, other than draw on the screen.
     pub events: Vec<Event>,
 }
 
-impl Game {
-    pub fn new(screen: Option<Screen>, memory_bytes: usize) -> Self {
-        let [state, storage] = [memory_bytes; 2].map(Table::new);
-        Self { state, storage, screen, events: Vec::new() }
-    }
-
-    /// Takes in a line of frames.
-    pub fn update(&mut self, line: &str) -> Result<(), Error> {
-        state::parse(line)?.into_iter().try_for_each(|(name, value)| self.state.set(name, value))
+impl Stage {
+    pub fn new(memory_bytes: usize) -> Self {
+        let [state, storage] = [memory_bytes; 2].map(Values::new);
+        Self { state, storage, screen: None, events: Vec::new() }
     }
 
     pub fn begin_frame(&mut self) {
@@ -85,13 +81,12 @@ impl Game {
                 Value::Null
             }
             ("incr", Some(key), amount) => {
-                let sum = match (storage.get(&key).unwrap_or(0.into()), amount.unwrap_or(&1.into()))
-                {
-                    (Value::Int(old), Value::Int(amount)) => old.wrapping_add(*amount),
-                    _ => {
-                        return Err(Error::new("wrong-type", "`storage.Incr` needs whole numbers"));
-                    }
+                let old = storage.get(&key).unwrap_or(0.into());
+                let (Value::Int(old), &Value::Int(amount)) = (old, amount.unwrap_or(&1.into()))
+                else {
+                    return Err(Error::new("wrong-type", "`storage.Incr` needs whole numbers"));
                 };
+                let sum = old.wrapping_add(amount);
                 storage.set(key, sum.into())?;
                 sum.into()
             }
@@ -105,7 +100,7 @@ impl Game {
     }
 }
 
-impl Host for Game {
+impl Host for Stage {
     fn state(&mut self, name: &str) -> Option<Value<'_>> {
         self.state.get(name).or_else(|| self.screen.as_ref()?.state(name))
     }

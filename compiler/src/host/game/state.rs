@@ -9,13 +9,14 @@ use rollvm::script::internal::is_numeric_state;
 use serde_json::Value as Json;
 
 /// Values by name.
-pub struct Table {
+#[derive(Debug)]
+pub struct Values {
     values: BTreeMap<String, Value<'static>>,
     bytes: usize,
     limit: usize,
 }
 
-impl Table {
+impl Values {
     pub fn new(limit: usize) -> Self {
         Self { values: BTreeMap::new(), bytes: 0, limit }
     }

@@ -1,50 +1,52 @@
-//! A roll for people to read. Colour repeats what the marks already say, so nothing depends on it.
+//! A roll for people to read.
 
 use anstyle::{AnsiColor, Style};
 use rollvm::internal::inline;
 use rollvm::{Fate, Roll, RollResult, RolledDie, RolledPool, SweepRange, Value};
 use unicode_width::UnicodeWidthStr;
 
-use crate::failure::Failure;
-use crate::output::{ACCENT, BOLD, DIM, Output};
+use crate::style::{BOLD, DIM, paint};
 
+const ACCENT: Style = AnsiColor::Cyan.on_default();
 const MOST_DICE: usize = 50;
 const MOST_ROWS: usize = 40;
 
-pub fn roll(roll: &Roll<'_>, out: &mut Output) -> Result<(), Failure> {
+pub fn roll(roll: &Roll<'_>, color: bool) -> String {
+    let mut text = String::new();
     let width = roll.results().map(|result| value(result.value()).width()).max().unwrap_or(0);
     for result in roll.results() {
         let shown = value(result.value());
         let padding = " ".repeat(width - shown.width());
-        let (shown, arrow) = (out.paint(BOLD, shown), out.paint(DIM, "←"));
-        writeln!(out, "{padding}{shown} {arrow} {}", inline(result.clause(), 120))?;
-        details(&result, &" ".repeat(width.min(12) + 3), out)?;
+        let (shown, arrow) = (paint(color, BOLD, shown), paint(color, DIM, "←"));
+        text += &format!("{padding}{shown} {arrow} {}\n", inline(result.clause(), 120));
+        text += &details(&result, &" ".repeat(width.min(12) + 3), color);
     }
     match named(roll.effects(), " is now ") {
-        effects if effects.is_empty() => Ok(()),
-        effects => writeln!(out, "{}", out.paint(ACCENT, effects)),
+        effects if effects.is_empty() => text,
+        effects => text + &paint(color, ACCENT, effects) + "\n",
     }
 }
 
-fn details(result: &RollResult<'_>, indent: &str, out: &mut Output) -> Result<(), Failure> {
+fn details(result: &RollResult<'_>, indent: &str, color: bool) -> String {
+    let mut text = String::new();
     for pool in result.pools().take(MOST_ROWS) {
         let within =
             pool.in_macro().map_or(String::new(), |name| format!(" in {}", inline(name, 40)));
-        let title = out.paint(DIM, format!("{}{within}:", inline(pool.notation(), 40)));
-        writeln!(out, "{indent}{title} {}", dice(&pool, out))?;
+        let title = paint(color, DIM, format!("{}{within}:", inline(pool.notation(), 40)));
+        text += &format!("{indent}{title} {}\n", dice(&pool, color));
     }
     if let more @ 1.. = result.pools().len().saturating_sub(MOST_ROWS) {
-        writeln!(out, "{indent}… {more} more pools")?;
+        text += &format!("{indent}… {more} more pools\n");
     }
     match named(result.labels(), " ") {
-        labels if labels.is_empty() => Ok(()),
-        labels => writeln!(out, "{indent}{}", out.paint(ACCENT, labels)),
+        labels if labels.is_empty() => text,
+        labels => text + indent + &paint(color, ACCENT, labels) + "\n",
     }
 }
 
-fn dice(pool: &RolledPool<'_>, out: &Output) -> String {
+fn dice(pool: &RolledPool<'_>, color: bool) -> String {
     let mut shown: Vec<String> =
-        pool.dice().take(MOST_DICE).map(|die| out.paint(style(&die), die)).collect();
+        pool.dice().take(MOST_DICE).map(|die| paint(color, style(&die), die)).collect();
     match pool.dice().len() {
         0 => shown.push("no dice".to_owned()),
         count if count > MOST_DICE => shown.push(format!("… {} more", count - MOST_DICE)),
@@ -63,10 +65,11 @@ fn style(die: &RolledDie<'_>) -> Style {
         (Fate::Exploded, AnsiColor::Yellow.on_default()),
         (Fate::Rerolled, AnsiColor::Magenta.on_default()),
     ];
-    styles.iter().find(|style| die.is(style.0)).map_or(Style::new(), |style| style.1)
+    styles.iter().find(|(fate, _)| die.is(*fate)).map_or(Style::new(), |&(_, style)| style)
 }
 
-pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], out: &mut Output) -> Result<(), Failure> {
+pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], color: bool) -> String {
+    let mut text = String::new();
     let span = |range: &SweepRange<'_>| match range.min == range.max {
         true => range.min.to_string(),
         false => format!("{}..{}", range.min, range.max),
@@ -75,12 +78,15 @@ pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], out: &mut Output) -> Res
     for range in ranges {
         let values: Vec<String> = range.values.iter().map(|&shown| value(shown)).collect();
         let effects = named(range.effects.iter().copied(), " is now ");
-        let effects =
-            if effects.is_empty() { effects } else { format!("  {}", out.paint(ACCENT, effects)) };
-        let values = out.paint(BOLD, values.join(", "));
-        writeln!(out, "{} {:<width$}  {values}{effects}", inline(unknown, 40), span(range))?;
+        let effects = if effects.is_empty() {
+            effects
+        } else {
+            format!("  {}", paint(color, ACCENT, effects))
+        };
+        let values = paint(color, BOLD, values.join(", "));
+        text += &format!("{} {:<width$}  {values}{effects}\n", inline(unknown, 40), span(range));
     }
-    Ok(())
+    text
 }
 
 fn value(value: Value<'_>) -> String {

@@ -1,0 +1,129 @@
+//! The two ways to a distribution, exact odds and simulation, for one set of inputs.
+
+use std::ops::Range;
+
+use rollvm::{Distribution, Engine, Error, Histogram, Inputs, Odds, Sampler, SamplerOptions};
+use serde::Serialize;
+
+use super::rows::grouped;
+use crate::diagnostic::Diagnostic;
+use crate::host::job::Job;
+use crate::host::reply::Reply;
+
+/// A long simulation may spend this much on tables, which is about a fifth of a second.
+const TABLE_STEPS: u64 = 300_000_000;
+
+/// How to find a distribution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// Exact odds, in floating point.
+    Odds,
+    /// Exact odds, with each probability as a fraction too.
+    Fractions,
+    /// Rolling many times. Each value of a sweep uses the same seed.
+    Simulation(Simulation),
+}
+
+/// The settings of a simulation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Simulation {
+    samples: u64,
+    seed: u64,
+    /// How many threads to use, if the VM has its `threads` feature. It starts at 1.
+    pub threads: usize,
+    /// The first engine to try. One that declines falls back to the next, with a warning.
+    pub engine: Option<Engine>,
+}
+
+impl Simulation {
+    /// This many rolls, and at least one.
+    pub fn new(samples: u64, seed: u64) -> Self {
+        Self { samples: samples.max(1), seed, threads: 1, engine: None }
+    }
+}
+
+/// The distributions for one set of inputs.
+#[derive(Clone, Debug, Serialize)]
+pub struct Answer {
+    /// The value of the swept input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) inputs: Option<serde_json::Value>,
+    #[serde(flatten)]
+    found: Found,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+enum Found {
+    Odds(Odds),
+    Sampled {
+        seed: String,
+        #[serde(flatten)]
+        histogram: Histogram,
+    },
+}
+
+impl Answer {
+    /// `parts` runs from the number of answers already found to the number that are wanted.
+    pub(super) fn find(
+        job: &Job,
+        inputs: &Inputs,
+        method: Method,
+        parts: Range<u64>,
+        progress: &(impl Fn(u64, u64) -> bool + Sync),
+    ) -> Result<Reply<Self>, Error> {
+        let (limits, mut warnings) = (job.cache.compiler().limits(), job.warnings.clone());
+        let found = match method {
+            Method::Odds => Found::Odds(job.program.odds_within(inputs, limits)?),
+            Method::Fractions => Found::Odds(job.program.exact_odds(inputs, limits)?),
+            Method::Simulation(Simulation { samples, seed, threads, engine }) => {
+                let mut options = SamplerOptions::default();
+                (options.limits, options.table_steps) = (*limits, TABLE_STEPS);
+                (options.expected_samples, options.engine) = (Some(samples), engine);
+                let sampler = Sampler::with_options(&job.program, inputs, seed, &options)?;
+                let used = sampler.engine().name();
+                if let Some(wanted) = engine.map(Engine::name).filter(|&wanted| wanted != used) {
+                    let said = format!(
+                        "the {wanted} engine declined this formula, so the {used} engine ran it"
+                    );
+                    warnings.push(Diagnostic::warning("engine-declined", said));
+                }
+                let [before, all] = [parts.start, parts.end].map(|it| it.saturating_mul(samples));
+                let progress = |done| progress(before.saturating_add(done), all);
+                let histogram = sampler.histogram_with(samples, threads, progress)?;
+                Found::Sampled { seed: seed.to_string(), histogram }
+            }
+        };
+        Ok(Reply::new(Self { inputs: None, found }, warnings))
+    }
+
+    /// The distribution of each result.
+    pub fn results(&self) -> &[Distribution] {
+        match &self.found {
+            Found::Odds(odds) => odds.results(),
+            Found::Sampled { histogram, .. } => histogram.results(),
+        }
+    }
+
+    /// Whether it is a simulation that was stopped early.
+    pub fn is_partial(&self) -> bool {
+        matches!(&self.found, Found::Sampled { histogram, .. } if histogram.is_partial())
+    }
+
+    /// How it was found, as the foot of a table or chart says.
+    pub fn footnote(&self) -> String {
+        match (&self.found, self.results()[0].tail()) {
+            (Found::Odds(_), 0.0) => "exact odds".to_owned(),
+            (Found::Odds(_), tail) => {
+                format!("exact odds; outcomes with probability {tail:.1e} in all are not listed")
+            }
+            (Found::Sampled { seed, histogram }, _) => {
+                let partial = if histogram.is_partial() { "PARTIAL: stopped after " } else { "" };
+                let (rolls, engine) = (grouped(histogram.samples()), histogram.engine().name());
+                format!("{partial}{rolls} rolls, seed {seed}, {engine} engine; ± is a 95% interval")
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A job's distributions, for each value of any sweep, as a table, a chart or CSV.
+
+mod answer;
+mod csv;
+mod rows;
+mod svg;
+mod sweep;
+mod text;
+
+use std::fmt::{self, Display};
+
+use rollvm::Error;
+use serde_json::json;
+
+pub use self::answer::{Answer, Method, Simulation};
+use self::svg::Chart;
+use self::sweep::SweepTable;
+pub use self::text::TextOptions;
+use super::job::Job;
+use super::reply::{Failure, Reply};
+use crate::diagnostic::Diagnostic;
+
+/// Each swept value is a whole calculation, and a row to read.
+const MOST_SWEPT: u64 = 10_000;
+
+/// A job's distributions, or for a sweep a summary of them at each value.
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    last: Answer,
+    sweep: Option<SweepTable>,
+}
+
+impl Job {
+    /// Finds its distributions.
+    pub fn analyse(&self, method: Method) -> Result<Reply<Analysis>, Failure> {
+        self.analyse_with(method, |_, _| true, |_| Ok(()))
+    }
+
+    /// As [`analyse`](Self::analyse), giving `each` the answer for each swept value as it is found.
+    /// A simulation often tells `progress` how many rolls are done and how many there are in all,
+    /// and stops early if that returns false.
+    pub fn analyse_with<E: From<Failure>>(
+        &self,
+        method: Method,
+        progress: impl Fn(u64, u64) -> bool + Sync,
+        mut each: impl FnMut(Reply<&Answer>) -> Result<(), E>,
+    ) -> Result<Reply<Analysis>, E> {
+        let Some(sweep) = &self.sweep else {
+            let found = Answer::find(self, &self.inputs, method, 0..1, &progress);
+            let reply = found.map_err(|error| self.explain(error))?;
+            each(Reply::new(&reply.output, reply.warnings.clone()))?;
+            return Ok(reply.map(|last| Analysis { last, sweep: None }));
+        };
+        let (name, mut value, end) = (&sweep.name, *sweep.range.start(), *sweep.range.end());
+        if end.abs_diff(value) >= MOST_SWEPT {
+            let message = format!("the sweep is over the limit of {MOST_SWEPT} values");
+            return Err(Failure::from(Error::new("sweep-too-long", message)).into());
+        }
+        let (mut inputs, mut table) = (self.inputs.clone(), SweepTable::new(name));
+        let mut parts = 0..end.abs_diff(value) + 1;
+        loop {
+            inputs.set(name, value as f64).map_err(Failure::from)?;
+            let found = Answer::find(self, &inputs, method, parts.clone(), &progress);
+            let mut reply = found.map_err(|error| {
+                let said = format!("the sweep stopped at {name} = {value}");
+                self.explain(error).after(&[Diagnostic::warning("while-sweeping", said)])
+            })?;
+            reply.output.inputs = Some(json!({ name: value }));
+            each(Reply::new(&reply.output, reply.warnings.clone()))?;
+            table.add(value, reply.output.results());
+            if value == end || reply.output.is_partial() {
+                return Ok(reply.map(|last| Analysis { last, sweep: Some(table) }));
+            }
+            (value, parts.start) = (value + 1, parts.start + 1);
+        }
+    }
+}
+
+impl Analysis {
+    /// The answer, or for a sweep the last one.
+    pub fn answer(&self) -> &Answer {
+        &self.last
+    }
+
+    /// Tables with bars, for a terminal or a code block.
+    pub fn text(&self, options: &TextOptions) -> String {
+        match &self.sweep {
+            Some(table) => text::sweep(table, self.last.footnote(), options),
+            None => text::distributions(self.last.results(), self.last.footnote(), options),
+        }
+    }
+
+    /// A chart: bars for one result, and lines for several or for a sweep.
+    pub fn svg(&self) -> String {
+        match &self.sweep {
+            Some(table) => Chart::of_sweep(table, self.last.footnote()).to_string(),
+            None => Chart::of_distributions(self.last.results(), self.last.footnote()).to_string(),
+        }
+    }
+
+    /// A table for a spreadsheet, unless a sweep has too many results for one.
+    pub fn csv(&self) -> Result<impl Display, Error> {
+        if self.sweep.as_ref().is_some_and(|table| table.is_truncated) {
+            let message = "the sweep has too many results for one table";
+            return Err(Error::new("sweep-too-long", message).with_help("use the JSON"));
+        }
+        Ok(fmt::from_fn(|f| match &self.sweep {
+            Some(table) => csv::sweep(table, f),
+            None => csv::distributions(self.last.results(), f),
+        }))
+    }
+}

@@ -1,0 +1,107 @@
+//! A stand-in for the game that a script was written for, fed one frame's state at a time.
+
+mod screen;
+mod stage;
+mod state;
+
+use rollvm::internal::printable;
+use rollvm::script::{Runtime, Script};
+use rollvm::{Error, Limits};
+use serde::Serialize;
+
+use self::screen::Screen;
+use self::stage::{Event, Stage};
+use crate::diagnostic::Diagnostic;
+use crate::style::{DIM, paint};
+
+/// Runs a script with no game behind it: it answers from the state given, and records what is asked.
+///
+/// ```
+/// use rollvm_compiler::{Compiler, host::Game};
+///
+/// let script = Compiler::new().compile_script("main.txt", "?hp < 8\n  activate potion")?.output;
+/// let mut game = Game::new(&script, 42, rollvm::Limits::default());
+/// game.update(r#"{"hp": 7}"#)?;
+/// assert_eq!(game.play().log(false).next().unwrap().unwrap(), "   0  activate potion\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Game {
+    runtime: Runtime,
+    stage: Stage,
+    played: u64,
+}
+
+impl Game {
+    /// A game before its first frame, with no state.
+    pub fn new(script: &Script, seed: u64, limits: Limits) -> Self {
+        let runtime = Runtime::seeded(script, seed).with_limits(limits);
+        Self { runtime, stage: Stage::new(limits.memory_bytes), played: 0 }
+    }
+
+    /// The game with a grid of characters, on which prints and `draw.*` calls are drawn.
+    #[must_use]
+    pub fn with_screen(mut self) -> Self {
+        self.stage.screen = Some(Screen::default());
+        self
+    }
+
+    /// Takes in a flat JSON object of state, such as `{"hp":7}`. A value lasts until it is changed.
+    pub fn update(&mut self, json: &str) -> Result<(), Error> {
+        let state = &mut self.stage.state;
+        state::parse(json)?.into_iter().try_for_each(|(name, value)| state.set(name, value))
+    }
+
+    /// Runs one frame.
+    pub fn play(&mut self) -> Frame<'_> {
+        self.stage.begin_frame();
+        if let Err(error) = self.runtime.frame(&mut self.stage) {
+            self.stage.events.push(Event::Error(error.into()));
+        }
+        self.played += 1;
+        let Stage { events, screen, .. } = &self.stage;
+        Frame { frame: self.played - 1, out: events, screen: screen.as_ref() }
+    }
+}
+
+/// What one frame did.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Frame<'a> {
+    frame: u64,
+    out: &'a [Event],
+    #[serde(skip)]
+    screen: Option<&'a Screen>,
+}
+
+impl Frame<'_> {
+    /// Its number, from 0.
+    pub fn number(&self) -> u64 {
+        self.frame
+    }
+
+    /// Whether the script met an error.
+    pub fn has_failed(&self) -> bool {
+        self.out.iter().any(|event| matches!(event, Event::Error(_)))
+    }
+
+    /// The rows of the screen, if there is one, without its blank right and bottom edges.
+    pub fn picture(&self, color: bool) -> Option<Vec<String>> {
+        self.screen.map(|screen| screen.rows(color))
+    }
+
+    /// The lines for each print and command, and each error, in the order that they happened.
+    pub fn log(&self, color: bool) -> impl ExactSizeIterator<Item = Result<String, &Diagnostic>> {
+        let frame = paint(color, DIM, format_args!("{:>4}", self.frame));
+        self.out.iter().map(move |event| match event {
+            Event::Print { text, place } => {
+                let place = place.as_ref().map(|it| paint(color, DIM, format_args!("[{it}] ")));
+                let start = format!("{frame}  > {}", place.unwrap_or_default());
+                Ok(text.split('\n').map(|row| format!("{start}{}\n", printable(row))).collect())
+            }
+            Event::Command { name, args } => {
+                Ok(format!("{frame}  {}\n", printable(format!("{name} {args}").trim_end())))
+            }
+            Event::Error(error) => Err(error),
+        })
+    }
+}

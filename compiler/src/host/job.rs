@@ -1,0 +1,59 @@
+//! A formula that is ready to roll or analyse, with all that it needs from its session.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rollvm::{Error, Inputs, Program};
+
+use super::reply::Failure;
+use crate::cache::Cache;
+use crate::diagnostic::Diagnostic;
+
+/// An input that goes through each whole value of a range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sweep {
+    pub(super) name: String,
+    pub(super) range: RangeInclusive<i64>,
+}
+
+impl Sweep {
+    /// A sweep of the input with this name, or `None` if the range is empty.
+    pub fn new(name: &str, range: RangeInclusive<i64>) -> Option<Self> {
+        (!range.is_empty()).then(|| Self { name: name.to_owned(), range })
+    }
+
+    /// The input's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// A formula that is ready to run, from [`Session::prepare`](super::Session::prepare).
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// The compiler as it was then, which has the limits and the source of any error.
+    pub(super) cache: Arc<Cache>,
+    pub(super) formula: String,
+    pub(super) program: Program,
+    pub(super) inputs: Inputs,
+    pub(super) sweep: Option<Sweep>,
+    pub(super) warnings: Vec<Diagnostic>,
+}
+
+impl Job {
+    /// Its program.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The warnings that each of its replies carries.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Points the error of a run at its source.
+    pub(super) fn explain(&self, error: Error) -> Failure {
+        let explained = self.cache.compiler().explain(&error, &self.formula);
+        Failure::running(error, explained).after(&self.warnings)
+    }
+}
