@@ -8,7 +8,7 @@ use rollvm::{Error, Limits};
 use rollvm_compiler::host::{Failure, Job, Line, Session, Sweep};
 use rollvm_compiler::{Compiler, Dialect, Encoding, plain};
 
-use crate::io::{disk, lines};
+use crate::io::disk;
 
 /// Hides a formula's leading `-` from the option parser. No real argument can hold a NUL.
 const SHIELD: char = '\0';
@@ -118,7 +118,7 @@ impl Language {
 
     /// The formulas on standard input.
     pub fn typed_lines(&self) -> Result<impl Iterator<Item = Result<Line, Error>> + use<>, Error> {
-        lines::open("-", self.limits.get().formula_bytes, self.encoding)
+        disk::lines("-", self.limits.get().formula_bytes, self.encoding)
     }
 }
 

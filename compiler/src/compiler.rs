@@ -123,13 +123,8 @@ impl Compiler {
         let mut files = self.files(&mut resolver);
         let mut store = self.environment.store.clone();
         let collection = collection.map(formula::fold);
-        store.load(
-            path,
-            collection.as_deref(),
-            &mut files,
-            &self.environment.settings,
-            &mut report,
-        );
+        let settings = &self.environment.settings;
+        store.load(path, collection.as_deref(), &mut files, settings, &mut report);
         let compiled = report.finish(Some(store))?;
         self.environment.store = compiled.output;
         Ok(compiled.warnings)

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use crate::help::with_flags;
 use crate::io::disk::{self, blame, read_at_most, unreadable, would_destroy, write_atomically};
-use crate::io::lines;
 use crate::options::{Language, Seed};
 use crate::view::output::{Outcome, Output};
 
@@ -58,7 +57,7 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
         None => World::new(&rules.output, args.seed.get()?),
     };
     let mut world = world.with_limits(limits);
-    let mut lines = lines::open(&args.events, limits.file_bytes, args.language.encoding)?;
+    let mut lines = disk::lines(&args.events, limits.file_bytes, args.language.encoding)?;
     // Every line of JSON answers an event, so what the compiler says goes beside them.
     out.show(&rules.warnings);
     let played = lines.try_for_each(|line| fire(&mut world, line?, out));

@@ -146,12 +146,9 @@ impl Repl {
         match word {
             _ if bare == line && is_name => self.formula(line, out),
             "odds" | "sim" | "roll" => self.question(bare, out),
-            "set" => {
-                let (name, value) =
-                    options::setting(rest).map_err(|problem| Error::new("usage", problem))?;
-                self.session.set(&name, value);
-                Ok(())
-            }
+            "set" => options::setting(rest)
+                .map(|(name, value)| self.session.set(&name, value))
+                .map_err(|problem| Error::new("usage", problem).into()),
             "unset" => {
                 self.session.unset(&rollvm_compiler::plain(rest));
                 Ok(())

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rollvm_compiler::Diagnostic;
 use rollvm_compiler::host::{Game, Reply, quoted};
 
-use crate::io::{disk, lines, scripts};
+use crate::io::{disk, scripts};
 use crate::options::{Language, Root, Seed, count};
 use crate::view::output::{DIM, Outcome, Output};
 
@@ -64,7 +64,7 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
         return (0..args.times).try_for_each(|_| player.play(out));
     };
     let name = if path == "-" { "the frames".to_owned() } else { quoted(path) };
-    for line in lines::open(path, limits.file_bytes, args.language.encoding)? {
+    for line in disk::lines(path, limits.file_bytes, args.language.encoding)? {
         let line = line?;
         let updated = line.text.and_then(|text| player.game.update(&text));
         let blame = |error| disk::blame(&format!("line {} of {name}", line.number), &error).into();

@@ -1,12 +1,12 @@
-//! Reading files within a limit, and writing them so that a failure leaves the old one whole.
+//! Reading files and streams within a limit, and writing files so that a failure leaves the old one whole.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use rollvm::{Error, Limits};
-use rollvm_compiler::Resolver;
-use rollvm_compiler::host::{self, quoted};
+use rollvm_compiler::host::{self, Line, LineReader, quoted};
+use rollvm_compiler::{Encoding, Resolver};
 
 /// A file's bytes. One past the limit is read, so that whoever enforces it can tell.
 pub fn read_at_most(path: &str, limit: usize) -> io::Result<Vec<u8>> {
@@ -44,6 +44,21 @@ pub fn resolver(limits: Limits) -> impl Resolver {
         // Opening a pipe or a device could wait for ever.
         false => Err(io::Error::other("it is not a file")),
     }
+}
+
+/// Opens a file, or standard input for `-`. A line of more than `limit` bytes has no text.
+pub fn lines(
+    path: &str,
+    limit: usize,
+    encoding: Option<Encoding>,
+) -> Result<impl Iterator<Item = Result<Line, Error>>, Error> {
+    let blame = move |cause| unreadable(path, &cause);
+    let reader: Box<dyn BufRead> = match path {
+        "-" => Box::new(io::stdin().lock()),
+        _ => Box::new(BufReader::new(File::open(path).map_err(blame)?)),
+    };
+    let mut lines = LineReader::new(reader, limit, encoding);
+    Ok(std::iter::from_fn(move || lines.next_line().map_err(blame).transpose()))
 }
 
 /// Replaces a file in one step, once all of the new bytes are safely on the disk.

@@ -13,7 +13,7 @@ use crate::source::Location;
 #[derive(Clone)]
 pub struct Diagnostic(pub(crate) Box<Details>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Details {
     pub is_warning: bool,
     pub code: &'static str,
@@ -30,16 +30,7 @@ pub(crate) struct Details {
 impl Diagnostic {
     #[cold]
     pub(crate) fn error(code: &'static str, message: impl Into<String>) -> Self {
-        Self(Box::new(Details {
-            is_warning: false,
-            code,
-            message: message.into(),
-            help: None,
-            location: None,
-            file: None,
-            line: None,
-            related: None,
-        }))
+        Self(Box::new(Details { code, message: message.into(), ..Details::default() }))
     }
 
     #[cold]

@@ -62,6 +62,7 @@ pub(super) enum Target {
 }
 
 /// A formula with everything that it reaches.
+#[derive(Default)]
 pub(super) struct Resolved<'a> {
     pub ast: Ast<'a>,
     pub defs: SmallVec<[Def<'a>; 1]>,
@@ -114,18 +115,7 @@ pub(super) fn resolve<'a>(
 
 impl<'a, 'r> Binder<'a, 'r> {
     fn new(text: &'a Text<'a>, store: &'a Store, settings: &'r Settings, letters: Letters) -> Self {
-        let out = Resolved {
-            ast: Ast::default(),
-            defs: SmallVec::new(),
-            reached: SmallVec::new(),
-            targets: Vec::new(),
-            implied: Map::default(),
-            helpers: Map::default(),
-            exposed: Map::default(),
-            loaded: Map::default(),
-            undefined: Map::default(),
-        };
-        let (syntax, naming) = Default::default();
+        let (out, syntax, naming) = Default::default();
         let mut binder = Self { out, store, settings, letters, syntax, naming };
         let ast = &mut binder.out.ast;
         let body = Parser::new(text, ast, letters, settings, &mut binder.syntax).formula();

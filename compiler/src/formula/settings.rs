@@ -20,7 +20,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(super) fn formula_too_long(&self) -> Diagnostic {
+    pub fn formula_too_long(&self) -> Diagnostic {
         let message =
             format!("the formula is over the limit of {} bytes", self.limits.formula_bytes);
         Diagnostic::error("formula-too-long", message)

@@ -58,10 +58,8 @@ fn measure(text: &str, source: &Arc<Source>, limits: &Limits) -> Checked<()> {
             return refuse("too-deep", format!("this nests deeper than the limit of {deepest}"));
         }
         if marks > most {
-            return refuse(
-                "program-too-large",
-                format!("the file has more than {most} lines, keys and items"),
-            );
+            let message = format!("the file has more than {most} lines, keys and items");
+            return refuse("program-too-large", message);
         }
         at = length.map_or(text.len(), |length| at + length);
     }
@@ -159,6 +157,16 @@ impl<'a> Node<'a> {
         Diagnostic::error(code, message).at(self.key_location())
     }
 
+    /// Fails at the value, with help.
+    pub fn refuse<T>(self, code: &'static str, message: String, help: &str) -> Checked<T> {
+        Err(self.error(code, message).with_help(help))
+    }
+
+    /// Fails at the key, with help.
+    pub fn refuse_key<T>(self, code: &'static str, message: String, help: &str) -> Checked<T> {
+        Err(self.key_error(code, message).with_help(help))
+    }
+
     /// The value as it was typed, for a message.
     pub fn quote(self) -> String {
         quoted(self.as_str().unwrap_or(&self.source.text[self.location().range]))
@@ -166,10 +174,8 @@ impl<'a> Node<'a> {
 
     /// An error for a value that is not what its key needs.
     pub fn needs(self, wanted: &str) -> Diagnostic {
-        self.error(
-            "wrong-type",
-            format!("{} needs {wanted}, not {}", quoted(self.key), self.quote()),
-        )
+        let message = format!("{} needs {wanted}, not {}", quoted(self.key), self.quote());
+        self.error("wrong-type", message)
     }
 
     pub fn as_str(self) -> Option<&'a str> {
@@ -243,15 +249,10 @@ impl<'a> Node<'a> {
 
     /// Refuses a table with any other key, which is most likely a slip for one of these.
     pub fn allow(self, keys: &[&str], whose: &str) -> Checked<()> {
-        match self.entries()?.iter().find(|it| it.key != REMARK && !keys.contains(&it.key)) {
-            Some(stray) => {
-                let message = format!("{whose} has no key {}", quoted(stray.key));
-                Err(stray
-                    .key_error("unknown-key", message)
-                    .with_help(suggestion(stray.key, keys.iter().copied())))
-            }
-            None => Ok(()),
-        }
+        let is_stray = |it: &Self| it.key != REMARK && !keys.contains(&it.key);
+        let Some(stray) = self.entries()?.into_iter().find(is_stray) else { return Ok(()) };
+        let message = format!("{whose} has no key {}", quoted(stray.key));
+        stray.refuse_key("unknown-key", message, &suggestion(stray.key, keys.iter().copied()))
     }
 
     /// What a word stands for, among some spellings.

@@ -51,15 +51,13 @@ pub(super) fn check(
         // What is built in need not be described, and counts only if it is.
         let is_owed = |name: &&&str| named.contains(**name) || ![ALWAYS, RUN].contains(*name);
         totals.push((*what, names.iter().filter(is_owed).count()));
-        report.each(
-            names.iter().filter(is_owed).filter(|name| !named.contains(**name)),
-            |name, _| {
-                let message = format!("the page does not name the {what} {}", quoted(name));
-                let error =
-                    Diagnostic::error("undocumented-name", message).with_help("add it to the page");
-                Err(error.in_file(source.name.as_deref().unwrap_or_default()))
-            },
-        );
+        let unnamed = names.iter().filter(is_owed).filter(|name| !named.contains(**name));
+        report.each(unnamed, |name, _| {
+            let message = format!("the page does not name the {what} {}", quoted(name));
+            let error =
+                Diagnostic::error("undocumented-name", message).with_help("add it to the page");
+            Err(error.in_file(source.name.as_deref().unwrap_or_default()))
+        });
     }
     let mut uses = vec![0; schema.operations.entries.len()];
     rows.iter().for_each(|row| uses[row.operation.variant] += 1);
@@ -83,12 +81,9 @@ pub(super) fn check(
             return Ok(());
         }
         let help = did_you_mean(name, declared.iter().copied());
-        Err(Diagnostic::error(
-            "stale-name",
-            format!("the page names {}, which is not declared", quoted(name)),
-        )
-        .at(page.locate(name))
-        .with_help(help.unwrap_or_else(|| "remove it from the page, or declare it".to_owned())))
+        let message = format!("the page names {}, which is not declared", quoted(name));
+        let error = Diagnostic::error("stale-name", message).at(page.locate(name));
+        Err(error.with_help("remove it from the page, or declare it").maybe_help(help))
     });
 }
 

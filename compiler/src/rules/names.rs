@@ -56,6 +56,10 @@ pub(super) fn unknown<'a>(
         .with_help(suggestion(typed, known))
 }
 
+pub(super) fn missing_parameter(whose: &str, name: &str) -> Diagnostic {
+    Diagnostic::error("missing-parameter", format!("{} needs its {}", quoted(whose), quoted(name)))
+}
+
 /// Declarations of one kind, in the order written.
 pub(super) struct Table<'a, T> {
     /// What one of them is called in a message.

@@ -101,7 +101,7 @@ fn unless_reserved(node: Node<'_>, is_reserved: bool, what: &str) -> Checked<()>
         return named(node);
     }
     let message = format!("{} is built in, so {what} cannot have that name", quoted(node.key));
-    Err(node.key_error("duplicate-name", message).with_help("give it another name"))
+    node.refuse_key("duplicate-name", message, "give it another name")
 }
 
 impl<'a> Schema<'a> {
@@ -126,13 +126,8 @@ impl<'a> Schema<'a> {
             rules: Vec::new(),
             functions: Table::new("function", "unknown-function"),
         };
-        let always = Variant {
-            node: None,
-            params: no_params(),
-            is_host: false,
-            each_target: false,
-            also: Vec::new(),
-        };
+        let (node, is_host, each_target, also) = Default::default();
+        let always = Variant { node, params: no_params(), is_host, each_target, also };
         schema.conditions.insert(ALWAYS, always);
         schema.scopes.insert(RUN, None);
 
@@ -166,12 +161,9 @@ impl<'a> Schema<'a> {
 
     fn add_variable(&mut self, node: Node<'a>, report: &mut Report) -> Checked<()> {
         let flat = self.types.flatten("", node, &["type", "init", "scope"], report)?;
-        let is_players = match node.get("scope") {
-            Some(scope) => {
-                scope.choice(scope.str()?, "scope", &[("global", false), ("player", true)])?
-            }
-            None => false,
-        };
+        let choose =
+            |it: Node<'a>| it.choice(it.str()?, "scope", &[("global", false), ("player", true)]);
+        let is_players = node.get("scope").map_or(Ok(false), choose)?;
         self.variables.extend(flat.into_iter().map(|field| Variable { field, is_players }));
         Ok(())
     }
@@ -262,15 +254,9 @@ impl<'a> Schema<'a> {
                 self.shared.insert(name, Param { kind, is_optional: true, default: None });
             }
         }
-        match self.shared.names().find(|name| fixed(name).is_some()) {
-            Some(name) => Err(node
-                .error(
-                    "duplicate-name",
-                    format!("every sheet already has a column {}", quoted(name)),
-                )
-                .with_help("give it another name")),
-            None => Ok(()),
-        }
+        let Some(name) = self.shared.names().find(|it| fixed(it).is_some()) else { return Ok(()) };
+        let message = format!("every sheet already has a column {}", quoted(name));
+        node.refuse("duplicate-name", message, "give it another name")
     }
 
     fn variant(&self, node: Node<'a>, keys: &[&str]) -> Checked<Variant<'a>> {
@@ -281,9 +267,8 @@ impl<'a> Schema<'a> {
         if let Some(stray) = node.get(if is_host { "do" } else { "args" }) {
             let message =
                 format!("{whose} cannot have both {} and `host = {is_host}`", quoted(stray.key));
-            return Err(stray
-                .key_error("unknown-key", message)
-                .with_help("an operation either has `do`, or goes to the host with any `args`"));
+            let help = "an operation either has `do`, or goes to the host with any `args`";
+            return stray.refuse_key("unknown-key", message, help);
         }
         let mut also = Vec::new();
         for actions in node.entries_of("also")? {
@@ -328,9 +313,8 @@ impl<'a> Schema<'a> {
             trigger => On::Trigger(self.triggers.find(trigger, || on.location())?),
         };
         if let Some(params) = node.get("params").filter(|_| !matches!(on, On::Function(_))) {
-            return Err(params
-                .key_error("unknown-key", "only a function has `params`")
-                .with_help("an event's values are `data.NAME`"));
+            let message = "only a function has `params`".to_owned();
+            return params.refuse_key("unknown-key", message, "an event's values are `data.NAME`");
         }
         self.rules.push(Rule { node, on, name });
         Ok(())

@@ -92,13 +92,10 @@ impl<'a> Types<'a> {
             self.named.insert(node.key, meaning);
             return Ok(());
         };
-        let taken = if let NamedType::Scalar(Scalar::Enum(_)) = taken {
-            "an enum"
-        } else {
-            "a built-in type"
-        };
+        let is_enum = matches!(taken, NamedType::Scalar(Scalar::Enum(_)));
+        let taken = if is_enum { "an enum" } else { "a built-in type" };
         let message = format!("{} is already the name of {taken}", quoted(node.key));
-        Err(node.key_error("duplicate-name", message).with_help("give it another name"))
+        node.refuse_key("duplicate-name", message, "give it another name")
     }
 
     fn add_enum(&mut self, node: Node<'a>) -> Checked<()> {
@@ -115,9 +112,7 @@ impl<'a> Types<'a> {
         self.enums.push(Enum { name: node.key.to_owned(), values });
         if is_empty {
             let message = format!("the enum {} has no values", quoted(node.key));
-            return Err(node
-                .key_error("empty-enum", message)
-                .with_help(r#"list some, as in ["a", "b"]"#));
+            return node.refuse_key("empty-enum", message, r#"list some, as in ["a", "b"]"#);
         }
         Ok(())
     }
@@ -127,9 +122,7 @@ impl<'a> Types<'a> {
         let fields = node.entries()?;
         if fields.is_empty() {
             let message = format!("the datatype {} has no fields", quoted(node.key));
-            return Err(node
-                .key_error("empty-datatype", message)
-                .with_help(r#"add some, as in {hp="int"}"#));
+            return node.refuse_key("empty-datatype", message, r#"add some, as in {hp="int"}"#);
         }
         report.each(fields, |field, report| {
             let declared = self.declared(field, &["type", "init"], report)?;
@@ -165,11 +158,9 @@ impl<'a> Types<'a> {
         let (node, through) = (self.datatypes[inner].node, self.datatypes[outer].node.key);
         let through =
             if inner == outer { String::new() } else { format!(", through {}", quoted(through)) };
-        node.key_error(
-            "datatype-cycle",
-            format!("the datatype {} contains itself{through}", quoted(node.key)),
-        )
-        .with_help("make one of these fields a name or an id instead")
+        let message = format!("the datatype {} contains itself{through}", quoted(node.key));
+        let help = "make one of these fields a name or an id instead";
+        node.key_error("datatype-cycle", message).with_help(help)
     }
 
     /// What a spelling such as `int`, `Job[]` or `Hero` means.
@@ -181,15 +172,12 @@ impl<'a> Types<'a> {
 
     /// A type that is no datatype, as parameters and the items of lists must be.
     pub fn plain(&self, spelling: &str, node: Node<'a>) -> Checked<Type> {
-        match self.meaning(spelling, node)? {
-            (NamedType::Scalar(scalar), is_list) => Ok(Type { scalar, is_list }),
-            _ => Err(node
-                .error(
-                    "whole-datatype",
-                    format!("a list or parameter cannot hold the datatype in {}", quoted(spelling)),
-                )
-                .with_help("use one for each of its fields")),
+        if let (NamedType::Scalar(scalar), is_list) = self.meaning(spelling, node)? {
+            return Ok(Type { scalar, is_list });
         }
+        let message =
+            format!("a list or parameter cannot hold the datatype in {}", quoted(spelling));
+        node.refuse("whole-datatype", message, "use one for each of its fields")
     }
 
     /// Reads `"int"` or `{type="int", init=20}`.
@@ -208,10 +196,8 @@ impl<'a> Types<'a> {
         };
         if let Some(init) = init {
             let message = format!("{} is a datatype, so its `init` is not used", quoted(node.key));
-            let warning = init.key_error("unused-init", message).into_warning();
-            report.push(
-                warning.with_help(format!("give each field of {} an `init`", spelling.quote())),
-            );
+            let help = format!("give each field of {} an `init`", spelling.quote());
+            report.push(init.key_error("unused-init", message).with_help(help).into_warning());
         }
         Ok(Declared::Datatype(place))
     }

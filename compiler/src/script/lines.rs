@@ -10,7 +10,7 @@ use rollvm::script::internal::command;
 
 use super::lex::{QUOTES, closing_quote, is_invisible, is_word_char};
 use crate::diagnostic::{Diagnostic, Report};
-use crate::source::{Source, Span};
+use crate::source::{Location, Source, Span};
 
 /// One statement, trimmed.
 #[derive(Clone, Copy)]
@@ -58,8 +58,12 @@ impl Lines {
         start..if span.end > span.start { (origin(span.end - 1) + 1).max(start) } else { start }
     }
 
+    pub fn locate(&self, span: Span) -> Location {
+        self.source.at(self.range(span))
+    }
+
     pub fn error(&self, code: &'static str, span: Span, said: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(code, said).at(self.source.at(self.range(span)))
+        Diagnostic::error(code, said).at(self.locate(span))
     }
 
     pub fn warning(&self, code: &'static str, span: Span, said: impl Into<String>) -> Diagnostic {
@@ -103,7 +107,7 @@ impl<'a> Cleaner<'a> {
     /// Reads one line, with any further ones that a comment or an ASCII block draws in.
     fn line(&mut self) {
         let Some(indent) = self.indentation() else { return };
-        let rest = self.row(self.at);
+        let rest = row(&self.text[self.at..]);
         if rest.starts_with('^') && !self.out.lines.is_empty() {
             self.at += 1;
         } else if self.open.brackets.is_empty() {
@@ -141,7 +145,7 @@ impl<'a> Cleaner<'a> {
 
     /// Copies up to the end of the row. Returns whether the line goes on in a later one.
     fn rest_of_row(&mut self) -> bool {
-        let end = self.at + self.row(self.at).len();
+        let end = self.at + row(&self.text[self.at..]).len();
         let block = ascii_marker(&self.text[self.at..end]).map(|marker| self.at + marker);
         let stop = block.unwrap_or(end);
         let mut scanned = self.at;
@@ -167,11 +171,8 @@ impl<'a> Cleaner<'a> {
             scanned += c.len_utf8();
             match c {
                 '\\' => {
-                    scanned += rest[1..]
-                        .chars()
-                        .next()
-                        .filter(|c| QUOTES.contains(c))
-                        .map_or(0, char::len_utf8)
+                    let escaped = rest[1..].chars().next().filter(|c| QUOTES.contains(c));
+                    scanned += escaped.map_or(0, char::len_utf8)
                 }
                 '"' | '＂' => scanned = self.pass_quoted(c, scanned, stop),
                 '[' | '［' if !self.open.is_raw => self.open.brackets.push(scanned - c.len_utf8()),
@@ -182,7 +183,7 @@ impl<'a> Cleaner<'a> {
         self.copy_to(stop);
         match block {
             Some(marker) => self.ascii_block(marker),
-            None => self.at = self.next_row(end),
+            None => self.at = next_row(self.text, end),
         }
         block.is_some()
     }
@@ -207,33 +208,30 @@ impl<'a> Cleaner<'a> {
 
     /// Drops the rest of a row, with the ASCII block that it may open.
     fn skip_row(&mut self) {
-        let (row, next) = (self.row(self.at), self.next_row(self.at));
+        let (row, next) = (row(&self.text[self.at..]), next_row(self.text, self.at));
         // A comment may end in the word by chance, so it takes a block only if that is plainly its own.
         let is_marker =
             |&(_, row): &(usize, &str)| ascii_end(row).is_some() || ascii_marker(row).is_some();
         let marker = ascii_marker(row).and_then(|_| self.rows(next).find(is_marker));
         self.at = match marker {
-            Some((start, row)) if ascii_end(row).is_some() => self.next_row(start),
+            Some((start, row)) if ascii_end(row).is_some() => next_row(self.text, start),
             _ => next,
         };
     }
 
     fn block_comment(&mut self) {
-        let start = self.at;
-        self.at = self.text[start + 2..].find("*/").map_or_else(
-            || {
-                let said = "this comment has no `*/`, so it runs to the end of the file";
-                let place = self.out.source.at(start..start + 2);
-                self.report.push(Diagnostic::warning("unclosed-comment", said).at(place));
-                self.text.len()
-            },
-            |length| start + 2 + length + 2,
-        );
+        let (start, length) = (self.at, self.text[self.at + 2..].find("*/"));
+        self.at = length.map_or(self.text.len(), |length| start + 2 + length + 2);
+        if length.is_none() {
+            let said = "this comment has no `*/`, so it runs to the end of the file";
+            let place = self.out.source.at(start..start + 2);
+            self.report.push(Diagnostic::warning("unclosed-comment", said).at(place));
+        }
     }
 
     fn ascii_block(&mut self, marker: usize) {
         self.out.push("\0", marker);
-        for (index, (start, row)) in self.rows(self.next_row(marker)).enumerate() {
+        for (index, (start, row)) in self.rows(next_row(self.text, marker)).enumerate() {
             if let Some(length) = ascii_end(row) {
                 self.at = start + length;
                 return self.out.push("\0", self.at - 1);
@@ -243,11 +241,8 @@ impl<'a> Cleaner<'a> {
         }
         self.out.push("\0", marker);
         self.at = self.text.len();
-        self.unclosed(
-            marker..marker + "ascii".len(),
-            "this block has no `asciiend`",
-            "end it with a line that starts with `asciiend`",
-        );
+        let help = "end it with a line that starts with `asciiend`";
+        self.unclosed(marker..marker + "ascii".len(), "this block has no `asciiend`", help);
     }
 
     fn unclosed(&mut self, range: Range<usize>, said: &str, help: &str) {
@@ -258,25 +253,13 @@ impl<'a> Cleaner<'a> {
     fn finish(mut self) -> Lines {
         if let Some(&bracket) = self.open.brackets.first() {
             self.out.lines.pop();
-            self.unclosed(
-                bracket..bracket + 1,
-                "this `[` is never closed",
-                "add `]`, or put the text in quotes",
-            );
+            let help = "add `]`, or put the text in quotes";
+            self.unclosed(bracket..bracket + 1, "this `[` is never closed", help);
         }
         for index in 0..self.out.lines.len() {
             self.out.lines[index].span = self.out.trim(self.out.lines[index].span);
         }
         self.out
-    }
-
-    /// The text from here to the end of its row.
-    fn row(&self, from: usize) -> &'a str {
-        row(&self.text[from..])
-    }
-
-    fn next_row(&self, from: usize) -> usize {
-        next_row(self.text, from)
     }
 
     /// Each row from here on, with its offset.

@@ -31,11 +31,8 @@ pub(super) fn load(
     limits: &Limits,
     report: &mut Report,
 ) -> Option<Vec<ParsedFile>> {
-    let folder = if root.is_empty() {
-        String::new()
-    } else {
-        format!("{}/", root.trim_end_matches(['/', '\\']))
-    };
+    let separator = if root.is_empty() { "" } else { "/" };
+    let folder = root.trim_end_matches(['/', '\\']).to_owned() + separator;
     let mut loader =
         Loader { files, limits, report, loaded: Vec::new(), known: Map::default(), tokens: 0 };
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
@@ -50,13 +47,11 @@ pub(super) fn load(
             let Some(name) = inside_root(lines.get(span)) else {
                 let said =
                     format!("{} is outside the script's root folder", quoted(lines.get(span)));
-                let error = lines.error("import-outside-root", span, said);
-                loader
-                    .report
-                    .push(error.with_help("write the path from the root, as in `Pets/Frog`"));
+                let help = "write the path from the root, as in `Pets/Frog`";
+                loader.report.push(lines.error("import-outside-root", span, said).with_help(help));
                 continue;
             };
-            let from = lines.source.at(lines.range(span));
+            let from = lines.locate(span);
             let file = loader.open(&format!("{folder}{name}.txt"), &name, Some(from));
             loader.loaded[next].imports.extend(file.map(|file| (span.start, file)));
         }

@@ -64,7 +64,7 @@ impl<'c> Checker<'_, 'c> {
                 if group.items == 1 && !group.modifiers.is_empty() {
                     self.open_up(node, group, operands);
                 } else {
-                    self.group_traps(node, group, &[]);
+                    self.lint_group(node, group, &[]);
                 }
             }
             _ => {}
@@ -111,17 +111,14 @@ impl<'c> Checker<'_, 'c> {
             };
             return self.refuse(term, item, problem);
         }
-        self.group_traps(node, group, &pools);
+        self.lint_group(node, group, &pools);
         let Some(&asked) = members.iter().find(|&&member| self.instance(member).is_some()) else {
             self.out.thrown.insert(node, members.len() as u32);
             return members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown);
         };
         if members.len() > 1 || ast.labels_of(asked).next().is_some() {
-            return self.refuse(
-                asked,
-                item,
-                "an instance in such a group takes no label or other dice",
-            );
+            let problem = "an instance in such a group takes no label or other dice";
+            return self.refuse(asked, item, problem);
         }
         self.ask(node, asked, &operands[1..]);
     }
@@ -130,10 +127,10 @@ impl<'c> Checker<'_, 'c> {
         let Some(instance) = self.instance(asked) else { return };
         let late = VARIES | if instance.owner.is_none() { SHARED_PARAM | OWN_PARAM } else { 0 };
         if let Some(&number) = numbers.iter().find(|&&number| self.out.nodes[number].has(late)) {
-            self.fail("late-question", self.span(number), || {
-                let help = "use constants, inputs that are never written, or, for a local instance, parameters";
-                ("this number must be known when the pool is rolled".into(), Some(help.into()))
-            });
+            let span = self.span(number);
+            let message = "this number must be known when the pool is rolled";
+            let help = "use constants, inputs that are never written, or, for a local instance, parameters";
+            self.fail(|text| text.error("late-question", span, message).with_help(help));
         }
         self.out.nodes[asked].role = Role::Asked;
         let groups = &mut self.out.questions.entry(instance).or_default().groups;
@@ -144,14 +141,14 @@ impl<'c> Checker<'_, 'c> {
     /// The pool that a term is, or that it names.
     fn single_pool(&self, mut node: NodeId) -> Option<(NodeId, &'c Dice)> {
         let program = self.program;
-        for modifier in 0..MOST_ALIASES {
+        for hop in 0..MOST_ALIASES {
             if let Kind::Pool(dice) = program.ast.nodes[node].kind {
                 let pool = &program.ast.dice[dice as usize];
                 return (!matches!(pool.sides, Sides::Named(_))).then_some((node, pool));
             }
             let (id, form) = program.named(node)?;
             let def = &program.defs[id.0];
-            let is_fresh = modifier == 0 || matches!(form, Form::Call(_));
+            let is_fresh = hop == 0 || matches!(form, Form::Call(_));
             match &def.results[..] {
                 [only] if def.meaning == Meaning::Macro && !def.uses.written && is_fresh => {
                     node = only.root()
@@ -163,11 +160,11 @@ impl<'c> Checker<'_, 'c> {
     }
 
     fn refuse(&mut self, term: NodeId, item: NodeId, problem: &str) {
-        let (text, item) = (self.text, self.span(item));
-        self.fail("bad-group", self.span(term), || {
+        let (term, item) = (self.span(term), self.span(item));
+        self.fail(|text| {
             let total = quoted(&format!("({})", text.typed(item)));
             let help = format!("to use the total, write parentheses instead: {total}");
-            (problem.to_owned(), Some(help))
+            text.error("bad-group", term, problem).with_help(help)
         });
     }
 }

@@ -28,16 +28,16 @@ impl Known<'_> {
 }
 
 impl<'c> Checker<'_, 'c> {
-    pub(super) fn look_for_traps(&mut self, node: NodeId, operands: &[NodeId]) {
+    pub(super) fn lint(&mut self, node: NodeId, operands: &[NodeId]) {
         match self.program.ast.nodes[node].kind {
-            Kind::Pool(_) => self.pool_traps(node),
-            Kind::EndIf => self.condition_traps(operands[0]),
-            Kind::EndShortcut(_) => operands.iter().for_each(|&side| self.condition_traps(side)),
+            Kind::Pool(_) => self.lint_pool(node),
+            Kind::EndIf => self.lint_condition(operands[0]),
+            Kind::EndShortcut(_) => operands.iter().for_each(|&side| self.lint_condition(side)),
             Kind::Binary(op)
                 if !matches!(op, Binary::Min | Binary::Max | Binary::And | Binary::Or) =>
             {
-                self.arithmetic_traps(node, op, operands[0], operands[1]);
-                self.arithmetic_traps(node, op, operands[1], operands[0]);
+                self.lint_arithmetic(node, op, operands[0], operands[1]);
+                self.lint_arithmetic(node, op, operands[1], operands[0]);
             }
             _ => {}
         }
@@ -65,34 +65,31 @@ impl<'c> Checker<'_, 'c> {
         Known { count, shape, modifiers: modifiers.collect() }
     }
 
-    fn pool_traps(&mut self, node: NodeId) {
+    fn lint_pool(&mut self, node: NodeId) {
         let Some(dice) = self.pool_or_group(node).filter(|dice| !dice.modifiers.is_empty()) else {
             return;
         };
         let known = self.known(node, dice);
-        self.drop_traps(dice, known.count, &known.modifiers);
+        self.lint_drop(dice, known.count, &known.modifiers);
         let Some(shape) = known.shape else { return };
         let constant = known.modifiers.iter().take_while(|modifier| !has_unknown(modifier)).count();
         if let Err(error) =
             check_ends(known.count.unwrap_or(0), shape, &known.modifiers[..constant])
         {
-            if let Some(report) = &mut self.report {
-                report.push(Diagnostic::from(error).at(self.text.locate(dice.span)));
-            }
-            return;
+            return self.fail(|text| Diagnostic::from(error).at(text.locate(dice.span)));
         }
         let first_change = known.modifiers.iter().position(Modifier::leaves_the_faces);
         for (index, modifier) in known.modifiers.iter().enumerate() {
             let on_faces =
                 first_change.is_none_or(|change| change >= index && !modifier.comes_last());
             if on_faces {
-                self.point_traps(dice, modifier, &[shape]);
+                self.lint_point(dice, modifier, &[shape]);
             }
         }
     }
 
     /// The same for a group. `pools` are those whose single dice it reaches, if it has one item.
-    pub(super) fn group_traps(&mut self, node: NodeId, group: &Dice, pools: &[(NodeId, &'c Dice)]) {
+    pub(super) fn lint_group(&mut self, node: NodeId, group: &Dice, pools: &[(NodeId, &'c Dice)]) {
         let numbers = self.program.ast.operands(node, group.numbers);
         let mut numbers = numbers.iter().map(|&at| self.out.nodes[at].constant.unwrap_or(f64::NAN));
         let modifiers: Vec<_> = group
@@ -111,7 +108,7 @@ impl<'c> Checker<'_, 'c> {
                 "a parameter or input is one number; to reach its dice, name them as a macro";
             self.warn("group-without-dice", group.span, "no dice here to modify", help.into());
         }
-        self.drop_traps(group, members, &modifiers);
+        self.lint_drop(group, members, &modifiers);
         self.members_left.insert(node, modifiers.iter().fold(members, dice_after));
         let shape = |pool: &Known<'c>| {
             pool.shape.filter(|_| !pool.modifiers.iter().any(Modifier::leaves_the_faces))
@@ -124,11 +121,11 @@ impl<'c> Checker<'_, 'c> {
                 .iter()
                 .filter(|modifier| modifier.counts())
                 .take(2)
-                .for_each(|modifier| self.point_traps(group, modifier, shapes));
+                .for_each(|modifier| self.lint_point(group, modifier, shapes));
         }
     }
 
-    fn drop_traps(&mut self, dice: &Dice, mut left: Option<u64>, modifiers: &[Modifier<f64>]) {
+    fn lint_drop(&mut self, dice: &Dice, mut left: Option<u64>, modifiers: &[Modifier<f64>]) {
         for modifier in modifiers {
             let before = left;
             left = dice_after(left, modifier);
@@ -140,7 +137,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     /// Looks for a compare point that has the same answer for every face of these dice.
-    fn point_traps(&mut self, dice: &Dice, modifier: &Modifier<f64>, shapes: &[Shape<'_>]) {
+    fn lint_point(&mut self, dice: &Dice, modifier: &Modifier<f64>, shapes: &[Shape<'_>]) {
         let Some(point) = point_of(modifier).filter(|point| !point.number.is_nan()) else { return };
         let always = |compare| {
             shapes.iter().all(|&shape| every_face_matches(Point { compare, ..point }, shape))
@@ -154,12 +151,8 @@ impl<'c> Checker<'_, 'c> {
             return;
         };
         let help = count.map(|operator| self.compare_instead(dice.span, operator));
-        self.warn(
-            code,
-            dice.span,
-            message,
-            help.unwrap_or("check the number against the die's faces".into()),
-        );
+        let help = help.unwrap_or("check the number against the die's faces".into());
+        self.warn(code, dice.span, message, help);
     }
 
     fn is_one_die(&self, node: NodeId, dice: &'c Dice) -> bool {
@@ -167,7 +160,7 @@ impl<'c> Checker<'_, 'c> {
         members.unwrap_or_else(|| self.known(node, dice).most_left()) == Some(1)
     }
 
-    fn arithmetic_traps(&mut self, node: NodeId, op: Binary, operand: NodeId, other: NodeId) {
+    fn lint_arithmetic(&mut self, node: NodeId, op: Binary, operand: NodeId, other: NodeId) {
         let Some((dice, operator)) =
             self.pool_or_group(operand).and_then(|dice| Some((dice, dice.count_operator?)))
         else {
@@ -185,15 +178,11 @@ impl<'c> Checker<'_, 'c> {
             return;
         };
         let instead = self.compare_instead(self.span(node), operator);
-        self.warn(
-            code,
-            dice.span,
-            message,
-            format!("{instead}; to keep the count, put it in parentheses"),
-        );
+        let help = format!("{instead}; to keep the count, put it in parentheses");
+        self.warn(code, dice.span, message, help);
     }
 
-    fn condition_traps(&mut self, node: NodeId) {
+    fn lint_condition(&mut self, node: NodeId) {
         let Some(dice) = self.pool_or_group(node) else { return };
         if let Some(operator) = dice.count_operator {
             // A question, or a list of totals, is written in order to count.
@@ -202,21 +191,13 @@ impl<'c> Checker<'_, 'c> {
                 let instead = self.compare_instead(dice.span, operator);
                 let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));
                 let message = "this counts dice, so the condition holds if any one matches";
-                self.warn(
-                    "count-as-condition",
-                    dice.span,
-                    message,
-                    format!("{instead}; to keep the count, {any}"),
-                );
+                let help = format!("{instead}; to keep the count, {any}");
+                self.warn("count-as-condition", dice.span, message, help);
             }
         } else if let Some(operator) = dice.explode_operator {
             let help = self.compare_instead(dice.span, operator);
-            self.warn(
-                "explosion-as-condition",
-                dice.span,
-                "`!=` touching dice explodes them",
-                help,
-            );
+            let message = "`!=` touching dice explodes them";
+            self.warn("explosion-as-condition", dice.span, message, help);
         }
     }
 
@@ -231,9 +212,8 @@ impl<'c> Checker<'_, 'c> {
     }
 
     fn warn(&mut self, code: &'static str, span: Span, message: &str, help: String) {
-        let text = self.text;
         if let Some(report) = &mut self.report {
-            report.warn(|| text.warning(code, span, message.to_owned()).with_help(help));
+            report.warn(|| self.text.warning(code, span, message.to_owned()).with_help(help));
         }
     }
 }

@@ -157,11 +157,9 @@ impl Checker<'_, '_> {
                 (FORMULA, Some(helper)) => (helper.span, &helper.name),
                 _ => (def.span, &def.name),
             };
-            self.fail("no-result", span, || {
-                let help =
-                    format!("add a clause that is no definition, such as {}", quoted(example));
-                ("there are definitions here, but nothing to roll".into(), Some(help))
-            });
+            let help = format!("add a clause that is no definition, such as {}", quoted(example));
+            let message = "there are definitions here, but nothing to roll";
+            self.fail(|text| text.error("no-result", span, message).with_help(help));
             return Facts { ty: Type::Invalid, ..Facts::default() };
         }
         let mut facts = Facts::default();
@@ -222,9 +220,8 @@ impl Checker<'_, '_> {
             Kind::Number(_) => Type::Number,
             Kind::Text(_) => Type::Text,
             Kind::Unknown => {
-                self.fail("syntax", self.span(node), || {
-                    ("`?` can only be a whole definition".into(), Some("write `ac = ?`".into()))
-                });
+                let (span, message) = (self.span(node), "`?` can only be a whole definition");
+                self.fail(|text| text.error("syntax", span, message).with_help("write `ac = ?`"));
                 Type::Invalid
             }
             Kind::Name(name) => {
@@ -268,7 +265,7 @@ impl Checker<'_, '_> {
             _ => self.strict(operands, Type::Number),
         };
         if self.report.is_some() {
-            self.look_for_traps(node, operands);
+            self.lint(node, operands);
             self.plan_groups(node, operands);
         }
         Facts { ty, constant, traits, role: Role::Plain }
@@ -277,6 +274,10 @@ impl Checker<'_, '_> {
     /// The type of an operation that always evaluates these operands, and takes them as numbers.
     fn strict(&mut self, operands: &[NodeId], ty: Type) -> Type {
         operands.iter().for_each(|&operand| self.expect_number(operand));
+        self.unless_hanging(operands, ty)
+    }
+
+    fn unless_hanging(&self, operands: &[NodeId], ty: Type) -> Type {
         let hangs = operands.iter().any(|&operand| self.out.nodes[operand].ty == Type::Never);
         if hangs { Type::Never } else { ty }
     }
@@ -289,20 +290,23 @@ impl Checker<'_, '_> {
 
     fn expect_number(&mut self, node: NodeId) {
         if self.out.nodes[node].ty == Type::Text {
-            let (text, span) = (self.text, self.span(node));
-            self.fail("type-mismatch", span, || {
+            let span = self.span(node);
+            self.fail(|text| {
+                let message = format!("{} is text, but a number is needed", text.quote(span));
                 let help = "text can only be a result, a branch, or compared with `==` and `<>`";
-                (format!("{} is text, but a number is needed", text.quote(span)), Some(help.into()))
+                text.error("type-mismatch", span, message).with_help(help)
             });
         }
     }
 
     fn mixes_text(&self, a: NodeId, b: NodeId) -> bool {
-        let types = (self.out.nodes[a].ty, self.out.nodes[b].ty);
-        matches!(
-            types,
-            (Type::Text, Type::Bool | Type::Number) | (Type::Bool | Type::Number, Type::Text)
-        )
+        let types = [a, b].map(|node| self.out.nodes[node].ty);
+        types.contains(&Type::Text)
+            && types.iter().any(|ty| matches!(ty, Type::Bool | Type::Number))
+    }
+
+    fn mismatch(&mut self, span: Span, message: &str, help: &str) {
+        self.fail(|text| text.error("type-mismatch", span, message).with_help(help));
     }
 
     fn comparison(&mut self, node: NodeId, op: Compare, operands: &[NodeId]) -> Type {
@@ -310,28 +314,25 @@ impl Checker<'_, '_> {
             return self.strict(operands, Type::Bool);
         }
         if self.mixes_text(operands[0], operands[1]) {
-            self.fail("type-mismatch", self.span(node), || {
-                ("this compares text with a number".into(), Some("text equals only text".into()))
-            });
+            self.mismatch(
+                self.span(node),
+                "this compares text with a number",
+                "text equals only text",
+            );
         }
-        let hangs = operands.iter().any(|&operand| self.out.nodes[operand].ty == Type::Never);
-        if hangs { Type::Never } else { Type::Bool }
+        self.unless_hanging(operands, Type::Bool)
     }
 
     fn arms(&mut self, first: NodeId, second: NodeId) -> Type {
         let (a, b) = (self.out.nodes[first].ty, self.out.nodes[second].ty);
         if self.mixes_text(first, second) {
-            let has_else = !self.span(second).range().is_empty();
-            self.fail("type-mismatch", self.span(first).to(self.span(second)), || match has_else {
-                true => (
-                    "one branch is text and the other a number".into(),
-                    Some("make both text, or both numbers".into()),
-                ),
-                false => (
-                    "a branch that is text needs an else".into(),
-                    Some("add one, such as `; \"miss\"`".into()),
-                ),
-            });
+            let (message, help) = match self.span(second).range().is_empty() {
+                true => ("a branch that is text needs an else", "add one, such as `; \"miss\"`"),
+                false => {
+                    ("one branch is text and the other a number", "make both text, or both numbers")
+                }
+            };
+            self.mismatch(self.span(first).to(self.span(second)), message, help);
         }
         // While a macro's type is rising, the larger stands, so that iteration only climbs.
         if a > b { a } else { b }
@@ -345,9 +346,10 @@ impl Checker<'_, '_> {
             Target::Def(id) => id,
             Target::Param(place) => {
                 if !matches!(used.form, Form::Call(None) | Form::Local(_)) {
-                    self.fail("bad-parameter", span, || {
+                    self.fail(|text| {
                         let message = format!("{} is a parameter, so it can only be read", name());
-                        (message, Some("it keeps the value that it had at the call".into()))
+                        let help = "it keeps the value that it had at the call";
+                        text.error("bad-parameter", span, message).with_help(help)
                     });
                 }
                 let shared = program.defs[program.defs[self.def.0].family.0].params.len();
@@ -358,53 +360,53 @@ impl Checker<'_, '_> {
         let (def, mut facts) = (&program.defs[id.0], self.out.defs[id.0]);
         let given = if let Form::Call(Some(args)) = used.form { args as usize } else { 0 };
         if def.meaning == Meaning::Undefined && matches!(used.form, Form::Call(Some(_))) {
-            let (store, defs) = (self.store, &program.defs);
-            self.fail("unknown-function", used.span, || {
-                let defined =
-                    defs.iter().filter(|def| !def.params.is_empty()).map(|def| &*def.name);
-                let known =
-                    FUNCTIONS.iter().map(|&(name, _)| name).chain(defined).chain(store.names());
-                let help =
-                    did_you_mean(&used.name, known).or(Some("to multiply, write `*`".into()));
-                (format!("there is no function named {}", name()), help)
+            let store = self.store;
+            self.fail(|text| {
+                let defined = program.defs.iter().filter(|def| !def.params.is_empty());
+                let known = FUNCTIONS.iter().map(|&(name, _)| name).chain(store.names());
+                let help = did_you_mean(&used.name, known.chain(defined.map(|def| &*def.name)));
+                text.error(
+                    "unknown-function",
+                    used.span,
+                    format!("there is no function named {}", name()),
+                )
+                .with_help("to multiply, write `*`")
+                .maybe_help(help)
             });
             facts.ty = Type::Invalid;
         } else if given != def.params.len() && !program.implied.contains_key(&node) {
-            self.fail("wrong-arguments", span, || {
+            self.fail(|text| {
                 let wanted = counted(def.params.len(), "argument", "arguments");
+                let message = format!("{} takes {wanted}, not {given}", name());
                 let help = format!("its parameters are {}", listed(def.params.iter().copied()));
-                (
-                    format!("{} takes {wanted}, not {given}", name()),
-                    Some(help).filter(|_| !def.params.is_empty()),
-                )
+                let help = (!def.params.is_empty()).then_some(help);
+                text.error("wrong-arguments", span, message).maybe_help(help)
             });
         }
         if facts.has(SEVERAL)
             && !(is_root && matches!(used.form, Form::Call(_)) && !def.uses.written)
         {
-            self.fail("several-results", span, || {
+            self.fail(|text| {
+                let message = format!("{} has several results, so it is not one value", name());
                 let help = "roll it as a clause of its own, or add its repeats up with `#+`";
-                (
-                    format!("{} has several results, so it is not one value", name()),
-                    Some(help.into()),
-                )
+                text.error("several-results", span, message).with_help(help)
             });
             facts.traits &= !SEVERAL;
         }
         if facts.has(SHARED_PARAM) && def.family != program.defs[self.def.0].family {
-            self.fail("bad-parameter", span, || {
+            self.fail(|text| {
                 let parent = quoted(&program.defs[def.family.0].name);
                 let message =
                     format!("{} uses a parameter of {parent}, so only {parent} can use it", name());
-                (message, Some("make it a macro with parameters of its own".into()))
+                let help = "make it a macro with parameters of its own";
+                text.error("bad-parameter", span, message).with_help(help)
             });
             facts.traits &= !SHARED_PARAM;
         }
         if def.uses.written {
             if facts.ty == Type::Text && matches!(used.form, Form::Write(_)) {
-                self.fail("type-mismatch", span, || {
-                    (format!("{} is text, so it cannot be changed", name()), None)
-                });
+                let message = || format!("{} is text, so it cannot be changed", name());
+                self.fail(|text| text.error("type-mismatch", span, message()));
             }
             facts.ty = if facts.ty > Type::Number { facts.ty } else { Type::Number };
             facts.traits |= VARIES;
@@ -424,50 +426,38 @@ impl Checker<'_, '_> {
             id = nodes.filter_map(|node| Some(program.named(node)?.0)).find(hangs).unwrap_or(id);
         }
         let def = &program.defs[id.0];
-        let others = path.iter().skip_while(|modifier| **modifier != id).skip(1);
-        let others = listed(others.map(|modifier| &*program.defs[modifier.0].name));
+        let others = path.iter().skip_while(|&&other| other != id).skip(1);
+        let others = listed(others.map(|other| &*program.defs[other.0].name));
         self.text = def.text;
-        self.fail("endless-macro", def.span, || {
+        self.fail(|text| {
             let through = if others.is_empty() { others } else { format!(", through {others}") };
             let help = "give it a way out, as in `n <= 0 -> 0 ; …`";
-            (format!("{} always uses itself{through}", quoted(&def.name)), Some(help.into()))
+            let message = format!("{} always uses itself{through}", quoted(&def.name));
+            text.error("endless-macro", def.span, message).with_help(help)
         });
     }
 
     fn refuse_second_unknown(&mut self) {
         let defs = self.program.reached.iter().map(|id| &self.program.defs[id.0]);
         let mut unknowns = defs.filter(|def| def.meaning == Meaning::Unknown);
-        if let (Some(first), Some(second), Some(report)) =
-            (unknowns.next(), unknowns.next(), &mut self.report)
-        {
-            let error = second.text.error(
-                "several-unknowns",
-                second.span,
-                "a roll can have only one unknown",
-            );
+        let Some((first, second)) = unknowns.next().zip(unknowns.next()) else { return };
+        self.fail(|_| {
+            let message = "a roll can have only one unknown";
+            let error = second.text.error("several-unknowns", second.span, message);
             let error = error.related(first.text.locate(first.span), "this is the first");
-            report.push(error.with_help("give the others values"));
-        }
+            error.with_help("give the others values")
+        });
     }
 
     fn span(&self, node: NodeId) -> Span {
         self.program.ast.nodes[node].span
     }
 
-    /// Reports an error, with the message and help that `say` gives.
+    /// Reports an error in the definition being checked, once the facts have settled.
     #[cold]
-    fn fail(
-        &mut self,
-        code: &'static str,
-        span: Span,
-        say: impl FnOnce() -> (String, Option<String>),
-    ) {
-        let text = self.text;
+    fn fail(&mut self, build: impl FnOnce(&Text<'_>) -> Diagnostic) {
         if let Some(report) = &mut self.report {
-            report.error(|| {
-                let (message, help) = say();
-                text.error(code, span, message).maybe_help(help)
-            });
+            report.error(|| build(self.text));
         }
     }
 }

@@ -68,11 +68,8 @@ impl<'g> Generator<'_, 'g> {
                 1 => Members::Pools(self.findings.thrown[&node]),
                 items => Members::Totals(items as u32),
             };
-            self.tally(
-                Group { members, questions: vec![written.modifiers.to_vec()] },
-                written,
-                scope.def,
-            );
+            let questions = vec![written.modifiers.to_vec()];
+            self.tally(Group { members, questions }, written, scope.def);
         }
         if written.items == 1 {
             // Under the answer lies the sum of the item's terms without dice.

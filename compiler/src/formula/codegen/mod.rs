@@ -26,6 +26,8 @@ use crate::source::Span;
 /// Writing a macro out in place recurses on the Rust stack, so it stops at this depth.
 const MOST_EXPANSIONS: usize = 48;
 
+type Locals = SmallVec<[Local; 4]>;
+
 /// What a formula became.
 #[derive(Default)]
 pub(super) struct Generated {
@@ -42,12 +44,12 @@ pub(super) struct Generated {
 struct MacroScope {
     def: DefId,
     /// The parameters of its family, then its own.
-    params: SmallVec<[Local; 4]>,
+    params: Locals,
     instances: Map<Instance, Memory>,
 }
 
 impl MacroScope {
-    fn new(def: DefId, params: SmallVec<[Local; 4]>) -> Self {
+    fn new(def: DefId, params: Locals) -> Self {
         Self { def, params, instances: Map::default() }
     }
 
@@ -182,9 +184,9 @@ impl Generator<'_, '_> {
     }
 
     /// Moves a macro's arguments off the stack, and gives all of its parameters.
-    fn bind_arguments(&mut self, id: DefId, caller: &MacroScope) -> SmallVec<[Local; 4]> {
+    fn bind_arguments(&mut self, id: DefId, caller: &MacroScope) -> Locals {
         let def = &self.program.defs[id.0];
-        let own: SmallVec<[Local; 4]> = def.params.iter().map(|_| self.emitter.local()).collect();
+        let own: Locals = def.params.iter().map(|_| self.emitter.local()).collect();
         self.emitter.ops(own.iter().rev().map(|&param| Op::Set(param)));
         let inherited = self.program.inherited(id);
         let mut params = match self.program.defs[caller.def.0].family == def.family {
@@ -201,28 +203,24 @@ impl Generator<'_, '_> {
 
     /// Calls one clause of a definition, whose parameters are all on the stack.
     fn call(&mut self, id: DefId, clause: usize) {
-        let function = match self.functions.get(&(id, clause)) {
-            Some(&function) => function,
-            None => {
-                let def = &self.program.defs[id.0];
-                let params = (self.program.inherited(id) + def.params.len()) as u32;
-                let name = (id != FORMULA).then(|| self.emitter.intern(&def.name));
-                let numbers = Variables { params, count: params };
-                let function =
-                    self.emitter.declare(Function { name, numbers, ..Function::default() });
-                self.functions.insert((id, clause), function);
-                self.unwritten.push((id, clause, function));
-                self.out.macros.extend(name.map(|_| id));
-                function
-            }
-        };
+        let function = self.functions.get(&(id, clause)).copied().unwrap_or_else(|| {
+            let def = &self.program.defs[id.0];
+            let params = (self.program.inherited(id) + def.params.len()) as u32;
+            let name = (id != FORMULA).then(|| self.emitter.intern(&def.name));
+            let numbers = Variables { params, count: params };
+            let function = self.emitter.declare(Function { name, numbers, ..Function::default() });
+            self.functions.insert((id, clause), function);
+            self.unwritten.push((id, clause, function));
+            self.out.macros.extend(name.map(|_| id));
+            function
+        });
         self.emitter.op(Op::Call(function));
     }
 
     /// Emits a run of whole expressions.
     fn nodes(&mut self, nodes: Range<NodeId>, scope: &mut MacroScope) {
         let ast = &self.program.ast;
-        let mut accumulators = SmallVec::<[Local; 4]>::new();
+        let mut accumulators = Locals::new();
         // A question's numbers are evaluated where its pool is rolled, not where it is asked.
         let mut skipped = self.question_numbers(nodes.clone()).into_iter().peekable();
         let mut node = nodes.start;
@@ -246,12 +244,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn node(
-        &mut self,
-        node: NodeId,
-        scope: &mut MacroScope,
-        accumulators: &mut SmallVec<[Local; 4]>,
-    ) {
+    fn node(&mut self, node: NodeId, scope: &mut MacroScope, accumulators: &mut Locals) {
         let emitter = &mut *self.emitter;
         match self.program.ast.nodes[node].kind {
             Kind::Number(number) => emitter.op(Op::number(number)),

@@ -84,10 +84,8 @@ impl Generator<'_, '_> {
             let value = self.variable(id).value;
             self.emitter.op(Op::GetGlobal(value));
             // A label on a default names the input, whatever its value.
-            return def
-                .results
-                .iter()
-                .for_each(|clause| self.labels(clause.nodes.start, id, Op::Label));
+            let starts = def.results.iter().map(|clause| clause.nodes.start);
+            return starts.for_each(|node| self.labels(node, id, Op::Label));
         }
         let variable = def.uses.written.then(|| self.variable(id));
         if let Some(Variable { value, written: Some(written), .. }) = variable {

@@ -148,14 +148,10 @@ impl Parser<'_, '_> {
                 if let Some(write) = self.top().filter(|top| top.level == Level::Write) {
                     let (text, span) = (self.text, write.start.to(self.last().span));
                     self.report.error(|| {
-                        text.error(
-                            "effect-as-condition",
-                            span,
-                            "a side effect is used as a condition",
-                        )
-                        .with_help(
-                            "put parentheses around the effect, or around the value it is given",
-                        )
+                        let message = "a side effect is used as a condition";
+                        let help =
+                            "put parentheses around the effect, or around the value it is given";
+                        text.error("effect-as-condition", span, message).with_help(help)
                     });
                 }
                 self.reduce(Level::Sequence);
@@ -175,12 +171,9 @@ impl Parser<'_, '_> {
         // Signs and powers can pile up without end, and so many are no chain that anyone wrote.
         let looser = open.iter().rev().take(64).find(|pending| pending.level <= Level::Compare);
         if looser.is_some_and(|pending| pending.level == Level::Compare) {
-            let text = self.text;
-            self.report.error(|| {
-                text.error("chained-comparison", operator, "comparisons cannot be chained").with_help(
-                    "join them with `&&`, as in `r = 1d20, 10 <= r[0] && r[0] <= 15`, or add parentheses",
-                )
-            });
+            let help = "join them with `&&`, as in `r = 1d20, 10 <= r[0] && r[0] <= 15`, or add parentheses";
+            let (text, said) = (self.text, "comparisons cannot be chained");
+            self.report.error(|| text.error("chained-comparison", operator, said).with_help(help));
         }
     }
 

@@ -172,23 +172,20 @@ impl<'a, 'p> Parser<'a, 'p> {
         let mut params = head.params.clone();
         params.sort_unstable();
         let twice = params.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
+        let name = || quoted(&head.name);
         let problem = if params.len() > MOST_PARAMS {
-            Some(format!(
-                "{} has more than the limit of {MOST_PARAMS} parameters",
-                quoted(&head.name)
-            ))
+            Some(format!("{} has more than the limit of {MOST_PARAMS} parameters", name()))
         } else if let Some(param) = twice {
-            Some(format!("{} has two parameters named {}", quoted(&head.name), quoted(param)))
+            Some(format!("{} has two parameters named {}", name(), quoted(param)))
         } else if let Some(dice) = params.iter().find(|param| lex::spells_dice(param)) {
             Some(format!("{} is dice, so it cannot be a parameter", quoted(dice)))
         } else if !params.is_empty() && lex::function(&head.name).is_some() {
-            Some(format!("{} is a built-in function", quoted(&head.name)))
+            Some(format!("{} is a built-in function", name()))
         } else {
             None
         };
         if let Some(problem) = problem {
-            let text = self.text;
-            self.report.error(|| text.error("bad-name", head.span, problem));
+            self.report.error(|| self.text.error("bad-name", head.span, problem));
         }
         head.params.truncate(MOST_PARAMS);
         self.resume(equals.end as usize);
@@ -302,8 +299,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             Err(_) => rollvm::internal::checked(digits.parse().unwrap_or(f64::INFINITY)),
         };
         number.unwrap_or_else(|error| {
-            let text = self.text;
-            self.report.error(|| Diagnostic::from(error).at(text.locate(span)));
+            self.report.error(|| Diagnostic::from(error).at(self.text.locate(span)));
             1.0
         })
     }

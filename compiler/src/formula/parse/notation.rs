@@ -122,11 +122,9 @@ impl Parser<'_, '_> {
         let total = weights.fold(0, u64::saturating_add);
         let whole = open.to(self.span);
         if total > u64::from(u32::MAX) {
-            let (text, message) = (
-                self.text,
-                format!("the weights add up to more than the limit of {} sides", u32::MAX),
-            );
-            self.report.error(|| text.error("too-many-sides", whole, message));
+            let message =
+                format!("the weights add up to more than the limit of {} sides", u32::MAX);
+            self.report.error(|| self.text.error("too-many-sides", whole, message));
         } else if problem.is_none() && numbers.is_empty() == texts.is_empty() {
             self.fail(whole, "a die needs faces that are all numbers or all text", HELP);
         }

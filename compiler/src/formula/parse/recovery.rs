@@ -152,14 +152,13 @@ impl Parser<'_, '_> {
     /// Reports brackets that hold no value or several, and leaves one expression in their place.
     #[cold]
     pub(super) fn not_one_value(&mut self, count: usize, span: Span) {
-        match count {
-            0 => self.fail(span, "these brackets are empty", "put a value in them"),
-            _ => self.fail(
-                span,
-                "parentheses hold one value",
-                "for a group, use `{a, b}`; for a decimal, a point",
-            ),
-        }
+        let (message, help) = match count {
+            0 => ("these brackets are empty", "put a value in them"),
+            _ => {
+                ("parentheses hold one value", "for a group, use `{a, b}`; for a decimal, a point")
+            }
+        };
+        self.fail(span, message, help);
         let first = self.ast.operands(self.ast.nodes.len(), count).first().copied();
         let first = first.map_or(self.ast.nodes.len(), |root| self.ast.nodes[root].first as usize);
         self.node(Kind::Invalid(count as u32), first, span);
@@ -195,11 +194,8 @@ impl Parser<'_, '_> {
             let help = "to repeat a roll, start the clause with a plain number, as in `3#1d6`; to add \
                         repeats up, write `n #+ 1d6`; for a comment, put a space after the `#`";
             self.fail(span, "this `#` would turn a roll into a comment", help);
-        } else if lex::token_after(body, 0)
-            == (
-                Token::Number,
-                Span::new(body.len() - body.trim_start().len(), body.trim_end().len()),
-            )
+        } else if let (Token::Number, number) = lex::token_after(body, 0)
+            && &body[number.range()] == body.trim()
         {
             self.report.warn(|| {
                 let help = match comment.starts_with('#') {

@@ -126,12 +126,9 @@ impl Chart {
             let middle = self.x(position) + if self.as_bars { shift } else { 0.0 };
             let at = y(point.height);
             if self.as_bars {
-                let size = format!(r#"width="{width:.1}" height="{:.1}""#, y(0.0) - at);
-                writeln!(
-                    f,
-                    r#"<rect x="{:.1}" y="{at:.1}" {size} {fill}/>"#,
-                    middle - width / 2.0
-                )?;
+                let (left, tall) = (middle - width / 2.0, y(0.0) - at);
+                let size = format!(r#"width="{width:.1}" height="{tall:.1}""#);
+                writeln!(f, r#"<rect x="{left:.1}" y="{at:.1}" {size} {fill}/>"#)?;
             } else if self.pitch() >= 10.0 {
                 writeln!(f, r#"<circle cx="{middle:.1}" cy="{at:.1}" r="3" {fill}/>"#)?;
             }

@@ -45,12 +45,8 @@ impl SweepTable {
                 let prefix = if results.len() == 1 { String::new() } else { clause + ": " };
                 for (text, chance) in result.outcomes() {
                     let title = format!("{prefix}{}", label(text));
-                    self.record(
-                        index,
-                        Some(text.to_string()),
-                        title,
-                        Point::chance(chance, result),
-                    );
+                    let point = Point::chance(chance, result);
+                    self.record(index, Some(text.to_string()), title, point);
                 }
             } else if let Some(mean) = Point::mean(result) {
                 self.record(index, None, clause, mean);

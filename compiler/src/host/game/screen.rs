@@ -155,9 +155,7 @@ impl Screen {
             "bg" => {
                 let (x, y, color) = (number(0)?, number(1)?, color(2)?);
                 for (x, y) in self.within(&(x..x + optional(3, 1)?), &(y..y + optional(4, 1)?)) {
-                    self.cell(x, y)
-                        .into_iter()
-                        .for_each(|cell| cell.paper = Some(shade(color, x + y)));
+                    self.cells[(y * self.width + x) as usize].paper = Some(shade(color, x + y));
                 }
             }
             "box" => {

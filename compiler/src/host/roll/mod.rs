@@ -34,13 +34,13 @@ impl DiceSource for Draws {
 }
 
 impl Roller {
+    fn new(draws: Draws, seed: Option<String>, session: &Session) -> Self {
+        Self { vm: Vm::new(draws).with_limits(*session.cache.compiler().limits()), seed }
+    }
+
     /// Rolls the dice that [`Vm::seeded`] does.
     pub fn seeded(seed: u64, session: &Session) -> Self {
-        let vm = Vm::new(Draws::Seeded(Seeded::new(seed)));
-        Self {
-            vm: vm.with_limits(*session.cache.compiler().limits()),
-            seed: Some(seed.to_string()),
-        }
+        Self::new(Draws::Seeded(Seeded::new(seed)), Some(seed.to_string()), session)
     }
 
     /// Uses these faces, as people type them, in the order drawn.
@@ -51,8 +51,7 @@ impl Roller {
             (!typed.is_empty()).then(|| face.to_owned())
         };
         let faces = Scripted::new(faces.into_iter().filter_map(|it| face(it.as_ref().trim())));
-        let vm = Vm::new(Draws::Given(faces));
-        Self { vm: vm.with_limits(*session.cache.compiler().limits()), seed: None }
+        Self::new(Draws::Given(faces), None, session)
     }
 
     /// Fails if it was given faces that no roll has used.

@@ -78,11 +78,8 @@ pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], color: bool) -> String {
     for range in ranges {
         let values: Vec<String> = range.values.iter().map(|&shown| value(shown)).collect();
         let effects = named(range.effects.iter().copied(), " is now ");
-        let effects = if effects.is_empty() {
-            effects
-        } else {
-            format!("  {}", paint(color, ACCENT, effects))
-        };
+        let gap = if effects.is_empty() { "" } else { "  " };
+        let effects = gap.to_owned() + &paint(color && !effects.is_empty(), ACCENT, effects);
         let values = paint(color, BOLD, values.join(", "));
         text += &format!("{} {:<width$}  {values}{effects}\n", inline(unknown, 40), span(range));
     }

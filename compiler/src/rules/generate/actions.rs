@@ -7,10 +7,9 @@ use super::Generator;
 use super::calls::Effect;
 use super::values::Operand;
 use super::variables::party;
-use crate::diagnostic::Diagnostic;
 use crate::rules::checked::Checked;
 use crate::rules::document::Node;
-use crate::rules::names::{check_dotted, suggestion, unknown};
+use crate::rules::names::{check_dotted, missing_parameter, suggestion, unknown};
 use crate::rules::reserved::{ACTIONS, Action};
 use crate::rules::schema::Params;
 
@@ -59,9 +58,8 @@ impl<'a> Generator<'a, '_> {
         }
         let Some(&(_, action, keys)) = ACTIONS.iter().find(|(it, ..)| *it == name) else {
             let known = ACTIONS.iter().map(|&(name, ..)| name).chain(self.schema.commands.names());
-            return Err(
-                unknown("unknown-action", "action or command", &name, known).at(kind.location())
-            );
+            let error = unknown("unknown-action", "action or command", &name, known);
+            return Err(error.at(kind.location()));
         };
         let whose = quoted(&name);
         node.allow(&with_common_keys(keys.iter().copied()), &whose)?;
@@ -155,9 +153,7 @@ impl<'a> Generator<'a, '_> {
             }
             (Home::Data | Home::Subject, _) => {
                 let message = format!("{} comes with the event, so it cannot be set", quoted(name));
-                return Err(node
-                    .error("read-only", message)
-                    .with_help("copy it into a local, and change that"));
+                return node.refuse("read-only", message, "copy it into a local, and change that");
             }
             (Home::Undeclared | Home::Id(_), Some((_, counter))) => {
                 schema.counters.find(counter, || node.location())?;
@@ -216,7 +212,10 @@ impl<'a> Generator<'a, '_> {
                 (Some(value), _) => self.operand_for(value, Some(param.kind))?,
                 (None, Some(default)) => Operand::Known(default.clone()),
                 (None, None) if param.is_optional => continue,
-                (None, None) => return Err(missing_parameter(&whose, key).at(node.location())),
+                (None, None) => {
+                    let help = "give it a value, or declare its type with a `?`";
+                    return Err(missing_parameter(name, key).at(node.location()).with_help(help));
+                }
             };
             // An optional parameter of a variant may be passed on to an optional one of a command.
             if !(param.is_optional && matches!(operand, Operand::Known(Value::Empty))) {
@@ -242,9 +241,4 @@ impl<'a> Generator<'a, '_> {
         self.statement(Native::Command, command, args.len());
         Ok(())
     }
-}
-
-fn missing_parameter(whose: &str, key: &str) -> Diagnostic {
-    Diagnostic::error("missing-parameter", format!("{whose} needs its {}", quoted(key)))
-        .with_help("give it a value, or declare its type with a `?`")
 }

@@ -105,12 +105,9 @@ impl<'a> CallGraph<'a> {
                 && !report.has_errors()
             {
                 report.warn(|| {
-                    node.error(
-                        "unused-function",
-                        format!("the function {} is never called", quoted(name)),
-                    )
-                    .with_help("call it from an action, or remove it")
-                    .into_warning()
+                    let message = format!("the function {} is never called", quoted(name));
+                    let warning = node.error("unused-function", message).into_warning();
+                    warning.with_help("call it from an action, or remove it")
                 });
             }
         }
@@ -165,9 +162,7 @@ impl<'a> Generator<'a, '_> {
             _ => {
                 let message =
                     format!("{} takes one function, not {}", quoted(slot.key), slot.quote());
-                Err(slot
-                    .error("several-functions", message)
-                    .with_help("call them in turn with `sequence`"))
+                slot.refuse("several-functions", message, "call them in turn with `sequence`")
             }
         }
     }
@@ -243,9 +238,7 @@ impl<'a> Generator<'a, '_> {
         if literal.is_some_and(|count| !(1..=MOST_REPEATS).contains(&count)) {
             let message =
                 format!("`repeat` counts from 1 to {MOST_REPEATS}, not {}", count.quote());
-            return Err(count
-                .error("bad-count", message)
-                .with_help("for more, repeat a function that repeats"));
+            return count.refuse("bad-count", message, "for more, repeat a function that repeats");
         }
         self.native(Native::Indices, 0, 1);
         self.for_each(|it| {

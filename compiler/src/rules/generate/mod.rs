@@ -163,22 +163,15 @@ impl<'a, 'g> Generator<'a, 'g> {
         if self.work <= MOST_WORK {
             return Ok(());
         }
-        Err(Diagnostic::error(
-            "program-too-large",
-            "the rules and their rows are too large to compile",
-        )
-        .with_help(
-            "move the actions of a long variant into a function, which all its rows can share",
-        ))
+        let message = "the rules and their rows are too large to compile";
+        let help =
+            "move the actions of a long variant into a function, which all its rows can share";
+        Err(Diagnostic::error("program-too-large", message).with_help(help))
     }
 
     fn declare(&mut self, name: &str) -> FunctionId {
-        let name = Some(self.emitter.intern(name));
-        self.emitter.declare(Function {
-            name,
-            values: Some(Variables::default()),
-            ..Function::default()
-        })
+        let (name, values) = (Some(self.emitter.intern(name)), Some(Variables::default()));
+        self.emitter.declare(Function { name, values, ..Function::default() })
     }
 
     /// Writes a function that has been declared.

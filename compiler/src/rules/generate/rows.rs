@@ -43,14 +43,9 @@ impl<'a, 'g> Generator<'a, 'g> {
         self.row = Some(row);
         let owner = OwnerId(self.tables.owners.intern(row.owner.clone()));
         let name = format!("{}/{}", row.owner, row.order);
-        let condition = Bindings {
-            variant: &schema.conditions[row.condition.variant],
-            cells: Some(&row.condition.cells),
-        };
-        let operation = Bindings {
-            variant: &schema.operations[row.operation.variant],
-            cells: Some(&row.operation.cells),
-        };
+        let bind = |variant, cells| Bindings { variant, cells: Some(cells) };
+        let condition = bind(&schema.conditions[row.condition.variant], &row.condition.cells);
+        let operation = bind(&schema.operations[row.operation.variant], &row.operation.cells);
 
         self.listener(&name, Cue::Row(owner, TriggerId::new(row.trigger)), |it| {
             it.point_at_row(row);

@@ -34,9 +34,15 @@ pub(super) enum Operand<'a> {
     Native(Native, Vec<Self>),
 }
 
+struct Compared<'a> {
+    left: Operand<'a>,
+    how: Comparison,
+    right: Operand<'a>,
+}
+
 /// One test of a `when`.
 enum Test<'a> {
-    Compare(Operand<'a>, Comparison, Operand<'a>),
+    Compare(Compared<'a>),
     /// It is a parameter's doing, so the row needs no code for it.
     Decided(bool),
 }
@@ -115,11 +121,8 @@ impl<'a> Generator<'a, '_> {
     ) -> Checked<Operand<'a>> {
         self.spend(16)?;
         if let Some(template) = node.as_str() {
-            return self.template(
-                template,
-                kind.is_none_or(|it| it.scalar != Scalar::Position),
-                node,
-            );
+            let calculates = kind.is_none_or(|it| it.scalar != Scalar::Position);
+            return self.template(template, calculates, node);
         }
         if node.is_list() {
             let items = node.items().into_iter().map(|item| self.operand_for(item, kind));
@@ -217,11 +220,8 @@ impl<'a> Generator<'a, '_> {
     fn push_template(&mut self, pieces: &[Piece], calculates: bool) {
         let Some(terms) = self.sum(pieces).filter(|_| calculates) else {
             pieces.iter().for_each(|piece| self.push_piece(piece));
-            return self.native(
-                if calculates { Native::Calculate } else { Native::Join },
-                0,
-                pieces.len(),
-            );
+            let native = if calculates { Native::Calculate } else { Native::Join };
+            return self.native(native, 0, pieces.len());
         };
         let mut holes = pieces.iter().filter(|piece| !matches!(piece, Piece::Text(_)));
         for term in &terms {
@@ -252,12 +252,10 @@ impl<'a> Generator<'a, '_> {
             self.constant(&Value::Empty);
             return Ok(());
         };
-        if formula.len() > self.environment.settings.limits.formula_bytes {
-            let limit = self.environment.settings.limits.formula_bytes;
-            return Err(node.error(
-                "formula-too-long",
-                format!("the roll is over the limit of {limit} bytes"),
-            ));
+        let limit = self.environment.settings.limits.formula_bytes;
+        if formula.len() > limit {
+            let message = format!("the roll is over the limit of {limit} bytes");
+            return Err(node.error("formula-too-long", message));
         }
         if !self.tables.rolls.contains_key(&formula) {
             self.spend(64 * (16 + formula.len()))?;
@@ -309,8 +307,8 @@ impl<'a> Generator<'a, '_> {
         }
         let mut blocks = 0;
         for test in &tests {
-            if let Test::Compare(left, comparison, right) = test {
-                self.open_if(left, *comparison, right)?;
+            if let Test::Compare(compared) = test {
+                self.open_if(compared)?;
                 blocks += 1;
             }
         }
@@ -319,22 +317,22 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    fn open_if(&mut self, left: &Operand<'a>, how: Comparison, right: &Operand<'a>) -> Checked<()> {
+    fn open_if(&mut self, Compared { left, how, right }: &Compared<'a>) -> Checked<()> {
         self.push(left)?;
         self.push(right)?;
-        self.test(Native::Compare, how as u32, 2);
+        self.test(Native::Compare, *how as u32, 2);
         Ok(())
     }
 
     /// Opens the block of a `branch`.
     pub(super) fn open_branch(&mut self, action: Node<'a>) -> Checked<()> {
-        let (left, comparison, right) = self.comparison(sides(action, "`branch`")?)?;
-        self.open_if(&left, comparison, &right)
+        let compared = self.comparison(sides(action, "`branch`")?)?;
+        self.open_if(&compared)
     }
 
     fn read_test(&mut self, node: Node<'a>) -> Checked<Test<'a>> {
         let is_flag = |word: Node<'_>| word.as_str() == Some("flag");
-        let (left, comparison, right) = match node.items()[..] {
+        let compared = match node.items()[..] {
             _ if node.get("type").is_some_and(is_flag) || node.get("flag").is_some() => {
                 node.allow(&["type", "flag", "name", "value"], "a flag")?;
                 let name =
@@ -358,23 +356,19 @@ impl<'a> Generator<'a, '_> {
             _ => return Err(node.needs(r#"tests such as ["{hp}", ">", "0"] or ["flag", "NAME"]"#)),
         };
         let has_row = self.params.is_some_and(|params| params.cells.is_some());
-        Ok(match (&left, &right) {
+        Ok(match (&compared.left, &compared.right) {
             (Operand::Known(left), Operand::Known(right)) if has_row => {
-                Test::Decided(comparison.holds(left, right).map_err(|error| node.blame(error))?)
+                Test::Decided(compared.how.holds(left, right).map_err(|error| node.blame(error))?)
             }
-            _ => Test::Compare(left, comparison, right),
+            _ => Test::Compare(compared),
         })
     }
 
-    fn flag(
-        &mut self,
-        name: Node<'a>,
-        wanted: bool,
-    ) -> Checked<(Operand<'a>, Comparison, Operand<'a>)> {
+    fn flag(&mut self, name: Node<'a>, wanted: bool) -> Checked<Compared<'a>> {
         let piece = match self.word(name)? {
             Some(word) if word.contains('{') => {
                 let message = format!("a flag is named without braces, unlike {}", quoted(&word));
-                return Err(name.error("bad-name", message).with_help("write its name alone"));
+                return name.refuse("bad-name", message, "write its name alone");
             }
             Some(word) => match self.binding(&word) {
                 Binding::Given(value) => Piece::Given(value),
@@ -382,30 +376,26 @@ impl<'a> Generator<'a, '_> {
             },
             None => Piece::Pending,
         };
-        let comparison = if wanted { Comparison::Equal } else { Comparison::NotEqual };
-        Ok((Operand::Template(vec![piece], false), comparison, Operand::Known(Value::Bool(true))))
+        let how = if wanted { Comparison::Equal } else { Comparison::NotEqual };
+        let left = Operand::Template(vec![piece], false);
+        Ok(Compared { left, how, right: Operand::Known(Value::Bool(true)) })
     }
 
-    fn comparison(
-        &mut self,
-        [left, how, right]: [Node<'a>; 3],
-    ) -> Checked<(Operand<'a>, Comparison, Operand<'a>)> {
+    fn comparison(&mut self, [left, how, right]: [Node<'a>; 3]) -> Checked<Compared<'a>> {
         let how = self.choose(how, "comparison", &COMPARISONS)?.unwrap_or(Comparison::Equal);
         let kind = |node: Node<'_>| match node.as_str()?.strip_prefix('{')?.strip_suffix('}')? {
             "player_pos" => Some(Type::of(Scalar::Position)),
             name => self.names.kind(name, self.schema),
         };
         let (left_kind, right_kind) = (kind(left), kind(right));
-        Ok((self.operand_for(left, right_kind)?, how, self.operand_for(right, left_kind)?))
+        let left = self.operand_for(left, right_kind)?;
+        Ok(Compared { left, how, right: self.operand_for(right, left_kind)? })
     }
 }
 
 fn sides<'a>(table: Node<'a>, whose: &str) -> Checked<[Node<'a>; 3]> {
-    Ok([
-        table.require("left", whose)?,
-        table.require("cmp", whose)?,
-        table.require("right", whose)?,
-    ])
+    let key = |key| table.require(key, whose);
+    Ok([key("left")?, key("cmp")?, key("right")?])
 }
 
 fn known(piece: &Piece) -> Option<Value> {

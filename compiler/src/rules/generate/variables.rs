@@ -49,9 +49,8 @@ impl Names {
     }
 
     pub fn home(&self, name: &str, schema: &Schema<'_>) -> Home {
-        self.ids
-            .get(name)
-            .map_or_else(|| undeclared_home(name, schema), |id| self.table[id.index()].home)
+        let known = self.ids.get(name).map(|id| self.table[id.index()].home);
+        known.unwrap_or_else(|| undeclared_home(name, schema))
     }
 
     /// The type of a declared variable or a counter.

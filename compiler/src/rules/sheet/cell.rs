@@ -38,10 +38,8 @@ fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<
     match fitted {
         Ok((fitted, None)) if wanted != Scalar::Int || !is_inexact() => return Ok(fitted),
         Err(error) => {
-            return Err(Diagnostic::error(
-                error.code(),
-                format!("{}: {}", quoted(text), error.message()),
-            ));
+            let message = format!("{}: {}", quoted(text), error.message());
+            return Err(Diagnostic::error(error.code(), message));
         }
         Ok(_) => {}
     }

@@ -63,13 +63,8 @@ impl<'a> Records<'a> {
         let (base, body) = source.body();
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(separator);
-        Self {
-            source,
-            base,
-            separator,
-            reader: builder.from_reader(body.as_bytes()),
-            lines_within_cells: 0,
-        }
+        let reader = builder.from_reader(body.as_bytes());
+        Self { source, base, separator, reader, lines_within_cells: 0 }
     }
 
     /// Where the cell that starts here ends, which the reader does not say. `None` if its quote
@@ -101,9 +96,8 @@ impl Iterator for Records<'_> {
         let number = source.line_of(start).saturating_sub(self.lines_within_cells);
         if read.len() > MOST_COLUMNS {
             let message = format!("row {number} has more than {MOST_COLUMNS} columns");
-            return Some(Err(
-                Diagnostic::error("program-too-large", message).at(source.at(start..start))
-            ));
+            let error = Diagnostic::error("program-too-large", message);
+            return Some(Err(error.at(source.at(start..start))));
         }
         let mut cells = Vec::new();
         for field in &read {
@@ -111,9 +105,8 @@ impl Iterator for Records<'_> {
                 let message =
                     format!("row {number}, column {}: a quote is not closed", cells.len() + 1);
                 let error = Diagnostic::error("syntax", message).at(source.at(start..start + 1));
-                return Some(
-                    Err(error.with_help("close it, and double any quote inside the cell")),
-                );
+                let help = "close it, and double any quote inside the cell";
+                return Some(Err(error.with_help(help)));
             };
             self.lines_within_cells += source.line_of(end) - source.line_of(start);
             let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');

@@ -10,7 +10,7 @@ use rollvm::rules::internal::{Number, Scalar, Type, Value, likeness};
 
 use self::grid::{Cell, Record};
 use super::checked::Checked;
-use super::names::{Table, suggestion};
+use super::names::{Table, missing_parameter, suggestion};
 use super::reserved::{FIXED, Fixed, fixed, folded};
 use super::schema::{ALWAYS, Schema, Variant};
 use crate::diagnostic::{Diagnostic, Report};
@@ -221,11 +221,8 @@ impl<'a, 's> Sheet<'a, 's> {
             return Ok(Some(number));
         }
         let error = Diagnostic::error("out-of-range", format!("{} is out of range", quoted(text)));
-        Err(self.blame(
-            record,
-            place,
-            error.with_help(format!("write a number from {least} to {most}")),
-        ))
+        let help = format!("write a number from {least} to {most}");
+        Err(self.blame(record, place, error.with_help(help)))
     }
 
     /// The declaration that a fixed column names.
@@ -306,15 +303,13 @@ impl<'a, 's> Sheet<'a, 's> {
 
     fn chance(&self, record: &Record) -> Checked<Option<(Number, Number)>> {
         let help = "fill in both `chance_num` and `chance_den`, or neither";
-        match (self.whole(record, Fixed::ChanceNum, 0)?, self.whole(record, Fixed::ChanceDen, 1)?) {
-            (Some(_), None) => {
-                Err(self.missing(record, Fixed::ChanceDen, "incomplete-chance", help))
-            }
-            (None, Some(_)) => {
-                Err(self.missing(record, Fixed::ChanceNum, "incomplete-chance", help))
-            }
-            (top, bottom) => Ok(top.zip(bottom)),
-        }
+        let top = self.whole(record, Fixed::ChanceNum, 0)?;
+        let lacking = match (top, self.whole(record, Fixed::ChanceDen, 1)?) {
+            (Some(_), None) => Fixed::ChanceDen,
+            (None, Some(_)) => Fixed::ChanceNum,
+            (top, bottom) => return Ok(top.zip(bottom)),
+        };
+        Err(self.missing(record, lacking, "incomplete-chance", help))
     }
 
     /// Gives a cell that is in no fixed column to the variants that read it.
@@ -361,11 +356,8 @@ impl<'a, 's> Sheet<'a, 's> {
                 true => "leave the cell blank".to_owned(),
                 false => suggestion(heading, params.names()),
             };
-            return Err(self.blame(
-                record,
-                place,
-                Diagnostic::error("stray-parameter", message).with_help(help),
-            ));
+            let error = Diagnostic::error("stray-parameter", message).with_help(help);
+            return Err(self.blame(record, place, error));
         };
         used.cells.insert(name, self.typed(record, place, param.kind)?);
         Ok(())
@@ -390,16 +382,9 @@ impl<'a, 's> Sheet<'a, 's> {
         };
         let wanted = [Column::Shared(name), Column::Param(side, (*name).to_owned())];
         let place = self.columns.iter().position(|column| wanted.contains(column));
-        let error = Diagnostic::error(
-            "missing-parameter",
-            format!("{} needs its {}", quoted(variant), quoted(name)),
-        );
-        Err(at_cell(
-            record,
-            &column,
-            error.with_help(format!("give it a value in the column {column}")),
-        )
-        .at(self.location(record, place.unwrap_or(self.places[&side]))))
+        let help = format!("give it a value in the column {column}");
+        let error = at_cell(record, &column, missing_parameter(variant, name).with_help(help));
+        Err(error.at(self.location(record, place.unwrap_or(self.places[&side]))))
     }
 }
 

@@ -32,11 +32,8 @@ enum Held {
 impl Path {
     /// The path with one more member.
     pub fn with(&self, member: &str) -> String {
-        if self.written.is_empty() {
-            member.to_owned()
-        } else {
-            format!("{}.{member}", self.written)
-        }
+        let dot = if self.written.is_empty() { "" } else { "." };
+        format!("{}{dot}{member}", self.written)
     }
 }
 
@@ -246,13 +243,9 @@ impl<'a> Generator<'a> {
             // A variable does not hide it, so that `var roll = roll("1d6")` means what it says.
             (_, [Expr { kind: Kind::Text(formula), span }]) if is_roll => self.roll(formula, *span),
             (Meaning::Outside, _) if is_roll => self.report.error(|| {
-                let error = self.file.lines.error(
-                    "roll-needs-literal",
-                    span,
-                    "`roll` takes one formula, written in quotes",
-                );
-                error
-                    .with_help("name the script's variables inside it, as in roll(\"2d6 + bonus\")")
+                let said = "`roll` takes one formula, written in quotes";
+                let help = "name the script's variables inside it, as in roll(\"2d6 + bonus\")";
+                self.file.lines.error("roll-needs-literal", span, said).with_help(help)
             }),
             (Meaning::Outside, _) => self.call_outside(name, args, span),
             _ => {
@@ -294,9 +287,7 @@ impl<'a> Generator<'a> {
     fn roll(&mut self, formula: &str, span: Span) {
         let (lines, settings) = (&self.file.lines, &self.environment.settings);
         if formula.len() > settings.limits.formula_bytes {
-            let said =
-                format!("the formula is over the limit of {} bytes", settings.limits.formula_bytes);
-            return self.report.push(lines.error("formula-too-long", span, said));
+            return self.report.push(settings.formula_too_long().at(lines.locate(span)));
         }
         if self.emitter.is_full() || self.report.is_full() {
             return;

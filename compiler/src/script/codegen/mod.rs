@@ -113,11 +113,9 @@ impl<'a> Generator<'a> {
             }
         }
         self.outer.variables = self.origins(&file.tree.functions[0]);
-        file.tree
-            .functions
-            .iter()
-            .enumerate()
-            .for_each(|(index, function)| self.function(index, function));
+        for (index, function) in file.tree.functions.iter().enumerate() {
+            self.function(index, function);
+        }
         self.declarations.files.push(internal::File {
             path: file.path.clone(),
             body: self.outer.ids[0],

@@ -131,7 +131,7 @@ impl<'a> Generator<'a> {
                 let error =
                     error.with_help("a loop declares its own variable, so give it a new name");
                 first.into_iter().fold(error, |error, &first| {
-                    error.related(lines.source.at(lines.range(first)), "declared here")
+                    error.related(lines.locate(first), "declared here")
                 })
             });
         }
@@ -147,11 +147,8 @@ impl<'a> Generator<'a> {
             if let Some(local) = self.scope.locals.get_mut(name) {
                 local.register = Some(register);
             }
-            return if is_certain {
-                Meaning::Local(register)
-            } else {
-                Meaning::MaybeLocal(register)
-            };
+            let meaning = if is_certain { Meaning::Local } else { Meaning::MaybeLocal };
+            return meaning(register);
         }
         if let Some(&function) = self.outer.functions.get(name) {
             return Meaning::Function(function);

@@ -211,19 +211,10 @@ impl Parser<'_> {
     /// clings to it.
     #[inline(never)] // As for `atom`.
     fn bare_text(&mut self) -> Option<Expr> {
-        let is_wordy =
-            |token| matches!(token, Token::Word | Token::Int | Token::Float | Token::Symbol);
-        let clings = |token| {
-            matches!(
-                token,
-                Token::Minus
-                    | Token::Star
-                    | Token::Slash
-                    | Token::Percent
-                    | Token::Dot
-                    | Token::Range
-            )
-        };
+        use Token::{Dot, Float, Int, Minus, Percent, Range, Slash, Star, Symbol, Word};
+
+        let is_wordy = |token| matches!(token, Word | Int | Float | Symbol);
+        let clings = |token| matches!(token, Minus | Star | Slash | Percent | Dot | Range);
         let (start, first, second) = (self.span(), self.peek(), self.peek_at(1));
         if let Some(native) = self.loader()
             && (is_wordy(second)
@@ -237,12 +228,10 @@ impl Parser<'_> {
             }
             return Some(self.load(native, start, self.since(path)));
         }
-        if first != Token::Symbol && !(is_wordy(first) && is_wordy(second)) {
+        if first != Symbol && !(is_wordy(first) && is_wordy(second)) {
             return None;
         }
-        while is_wordy(self.peek())
-            || first == Token::Symbol && self.is_tight() && clings(self.peek())
-        {
+        while is_wordy(self.peek()) || first == Symbol && self.is_tight() && clings(self.peek()) {
             self.bump();
         }
         Some(spelling(self.since(start)))

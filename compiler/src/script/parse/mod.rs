@@ -68,13 +68,11 @@ enum Doubt {
 impl Doubt {
     fn warning(self, lines: &Lines) -> Diagnostic {
         match self {
-            Self::Wraps(span) => lines
-                .warning(
-                    "number-wraps",
-                    span,
-                    "this number needs more than 32 bits, so it wraps round",
-                )
-                .with_help("put it in quotes to keep its digits"),
+            Self::Wraps(span) => {
+                let said = "this number needs more than 32 bits, so it wraps round";
+                let help = "put it in quotes to keep its digits";
+                lines.warning("number-wraps", span, said).with_help(help)
+            }
             Self::ReadAsText(span) => lines
                 .warning("read-as-text", span, "this is not a valid expression, so it is text")
                 .with_help("check its brackets and operators, or put it in quotes"),
@@ -446,11 +444,8 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, token: Token, wanted: &'static str) -> Parsed<Span> {
-        if self.peek() == token {
-            Ok(self.bump())
-        } else {
-            Err(Fault::Expected(wanted, self.span()))
-        }
+        let fault = Fault::Expected(wanted, self.span());
+        if self.peek() == token { Ok(self.bump()) } else { Err(fault) }
     }
 
     fn name(&mut self) -> Parsed<Span> {
