@@ -42,6 +42,17 @@ fn a_stream_answers_each_line_at_once_and_survives_bad_ones() {
 }
 
 #[test]
+fn an_encoding_can_be_named_for_files_and_streams() {
+    let desk = Desk::new();
+    desk.write("a.roll", b"\xc8\xfb = 3");
+    let args = ["roll", "-", "-f", "a.roll", "--json", "--encoding", "cp949"];
+    let reply = &desk.feed(&args, b"\xc8\xfb + 1\n").json()[0];
+    assert_eq!(reply["results"][0]["value"], 4);
+    assert_eq!(reply["warnings"], serde_json::json!([]));
+    assert_eq!(desk.run(&["roll", "1", "--encoding", "klingon"]).status, 2);
+}
+
+#[test]
 fn users_text_stays_text() {
     let desk = Desk::new();
     let nasty = "\x1b[2J\u{9b}\u{202e}</text><script>&";

@@ -107,6 +107,37 @@ fn json_shapes() {
     );
 }
 
+#[test]
+fn help_names_our_flags_in_text_and_in_json() {
+    let desk = desk();
+    desk.write("old.roll", b"caf\xe9 = 1").write("wide.txt", b"x\0").write("text.rbc", "text");
+    desk.write("a.toml", "").write("empty.txt", "").run(&[
+        "compile",
+        "game.roll",
+        "-o",
+        "game.rbc",
+    ]);
+    for (line, flag) in [
+        ("roll 1 -f old.roll", "with --encoding"),
+        ("check old.roll", "with --encoding"),
+        ("check wide.txt", "with --encoding"),
+        ("run empty.txt --frames wide.txt", "with --encoding"),
+        ("fire a.toml --events wide.txt", "with --encoding"),
+        ("check text.rbc", "with `rollvm compile`"),
+        ("odds 1d4000000000", "many times, with `sim`"),
+        ("odds 1d6! --exact", "leave out `--exact`"),
+        ("roll 'a = ?, a + b' --sweep b=1..2", "--set one of them"),
+        ("roll nothing -f game.rbc", "and --set its inputs"),
+    ] {
+        for json in ["", "--json"] {
+            let Ran { stdout, stderr, .. } = desk.run(&words(&format!("{line} {json}")));
+            assert!(stdout.contains(flag) || stderr.contains(flag), "{line}: {stdout}{stderr}");
+        }
+    }
+    assert!(desk.run(&words("odds 100#x,x --sweep x=1..1 --csv")).stderr.contains("use --json"));
+    assert!(desk.run(&words("odds 100#x,x --sweep x=1..1")).stdout.contains("--json has"));
+}
+
 /// Every string in the sources that is spelt as a code is: lower-case words joined by hyphens.
 fn codes_in(folder: &Path, codes: &mut BTreeSet<String>) {
     let is_word =
