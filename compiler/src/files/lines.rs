@@ -51,7 +51,8 @@ impl<R: BufRead> LineReader<R> {
                 self.named = self.named.filter(|it| wide.is_none() && it.0.is_ascii_compatible());
             }
             if let Some(decoder) = &mut self.utf16 {
-                let mut text = String::with_capacity(2 * length + 8);
+                let room = decoder.max_utf8_buffer_length(length).unwrap_or(length);
+                let mut text = String::with_capacity(room);
                 let (.., is_damaged) = decoder.decode_to_string(chunk, &mut text, length == 0);
                 // A NUL makes its line an error, as damage should.
                 let text = if is_damaged { text.replace('\u{fffd}', "\0") } else { text };

@@ -69,7 +69,7 @@ impl Session {
 
     /// Adds or replaces a definition and returns its name, if the text is one.
     pub fn define(&mut self, typed: &str) -> Result<Option<String>, Failure> {
-        if !fold(typed).contains('=') {
+        if !typed.contains(['=', '＝']) {
             return Ok(None);
         }
         let name = self.edit(|compiler| compiler.define(typed))?;
