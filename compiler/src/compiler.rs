@@ -1,9 +1,8 @@
 //! The compiler's public face: its settings, its loaded files, and what it can be asked to build.
 
 use std::fmt;
-use std::sync::Arc;
 
-use rollvm::internal::{self, LibraryBuilder};
+use rollvm::internal;
 #[cfg(feature = "rules")]
 use rollvm::rules::RuleSet;
 #[cfg(feature = "scripts")]
@@ -153,9 +152,9 @@ impl Compiler {
 
     /// Compiles every definition as an entry of a library, ready to be saved as an `.rbc` file.
     pub fn library(&self) -> Result<Compiled<Library>, CompileError> {
-        let (mut report, mut library) = (Report::default(), LibraryBuilder::default());
-        formula::compile_entries(&self.environment, &mut report, &mut library);
-        report.finish(Some(library.finish()))
+        let mut report = Report::default();
+        let library = formula::compile_entries(&self.environment, &mut report);
+        report.finish(library)
     }
 
     /// Points a run-time error at its cause, in the formula or in one of this compiler's files.
@@ -168,15 +167,12 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn explain(&self, error: &rollvm::Error, formula: &str) -> Diagnostic {
-        let diagnostic = Diagnostic::from(error.clone());
         let source = match error.file() {
-            Some(name) => self.environment.store.source(name).map(Arc::clone),
+            Some(name) => self.environment.store.source(name).cloned(),
             None => Some(Source::new(None, formula.to_owned())),
         };
-        match source.zip(error.span()) {
-            Some((source, span)) => diagnostic.at(source.at(span)),
-            None => diagnostic,
-        }
+        let location = source.zip(error.span()).map(|(source, span)| source.at(span));
+        location.into_iter().fold(error.clone().into(), Diagnostic::at)
     }
 
     /// The compiler with less of the optimiser, for tests that compare.

@@ -89,18 +89,12 @@ impl Diagnostic {
 
     /// The file that holds the cause, unless that is the formula itself.
     pub fn file(&self) -> Option<&str> {
-        match &self.0.location {
-            Some(location) => location.source.name.as_deref(),
-            None => self.0.file.as_deref(),
-        }
+        self.0.location.as_ref().map_or(&self.0.file, |it| &it.source.name).as_deref()
     }
 
     /// The line that holds the cause, from 1.
     pub fn line(&self) -> Option<usize> {
-        match &self.0.location {
-            Some(location) => Some(location.source.line_of(location.range.start)),
-            None => self.0.line,
-        }
+        self.0.location.as_ref().map(|it| it.source.line_of(it.range.start)).or(self.0.line)
     }
 
     /// The byte offsets of the cause. For a file in another encoding, they count its text as UTF-8.

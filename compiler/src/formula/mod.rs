@@ -13,6 +13,7 @@ mod text;
 
 use std::borrow::Cow;
 
+use rollvm::Library;
 use rollvm::internal::{Effect, Input, LibraryBuilder, Verified, nearest};
 
 use self::codegen::Generated;
@@ -48,12 +49,8 @@ pub(crate) fn compile(
 }
 
 /// Compiles each stored definition as the formula that is its name.
-pub(crate) fn compile_entries(
-    environment: &Environment,
-    report: &mut Report,
-    library: &mut LibraryBuilder,
-) {
-    let mut comparisons = MOST_COMPARISONS;
+pub(crate) fn compile_entries(environment: &Environment, report: &mut Report) -> Option<Library> {
+    let (mut library, mut comparisons) = (LibraryBuilder::default(), MOST_COMPARISONS);
     // Failed entries add nothing to the library, whose size is what bounds the work for good ones.
     let mut failures = 0;
     for stored in &environment.store.definitions {
@@ -63,12 +60,12 @@ pub(crate) fn compile_entries(
         let unit = unit(&text, environment, &mut found, &mut comparisons);
         report.absorb(found);
         match unit.map(|unit| library.add(&stored.name, &unit)) {
-            Some(Ok(())) => {}
-            Some(Err(too_large)) => return report.push(too_large.into()),
-            None if failures == 100 => return,
+            Some(added) => added.map_err(|too_large| report.push(too_large.into())).ok()?,
+            None if failures == 100 => return None,
             None => failures += 1,
         }
     }
+    Some(library.finish())
 }
 
 /// Runs the passes, adding a formula's functions to an emitter.

@@ -102,10 +102,9 @@ pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) 
     let members_left = Map::default();
     let mut checker =
         Checker { program, store, out, def: FORMULA, text, members_left, report: None };
-    let settled = program.reached.len() == 1 || checker.settle();
-    if !settled {
-        report
-            .push(Diagnostic::error("program-too-large", "the macros are too entangled to check"));
+    if program.reached.len() > 1 && !checker.settle() {
+        let message = "the macros are too entangled to check";
+        report.push(Diagnostic::error("program-too-large", message));
         return checker.out;
     }
     checker.report = Some(report);
@@ -423,7 +422,8 @@ impl Checker<'_, '_> {
         while places.insert(id, path.len()).is_none() {
             path.push(id);
             let nodes = program.defs[id.0].results.iter().flat_map(|clause| clause.nodes.clone());
-            id = nodes.filter_map(|node| Some(program.named(node)?.0)).find(hangs).unwrap_or(id);
+            let mut used = nodes.filter_map(|node| program.named(node)).map(|(id, _)| id);
+            id = used.find(hangs).unwrap_or(id);
         }
         let def = &program.defs[id.0];
         let others = path.iter().skip_while(|&&other| other != id).skip(1);

@@ -80,14 +80,14 @@ pub fn parse(line: &str) -> Result<Vec<(String, Value<'static>)>, Error> {
     let Json::Object(fields) = json else {
         return Err(bad_frame("it is not a JSON object".to_owned()));
     };
+    let refuse = |key: &str, problem| Err(bad_frame(format!("{} {problem}", quoted(key))));
     let field = |(key, json): (String, Json)| match value(json) {
         // Compared with a number, such text would quietly be neither more nor less.
-        Ok(Value::Text(_)) if is_numeric_state(&key) => Err(bad_frame(format!(
-            "{} is a number or a boolean, so it takes no quotes",
-            quoted(&key)
-        ))),
+        Ok(Value::Text(_)) if is_numeric_state(&key) => {
+            refuse(&key, "is a number or a boolean, so it takes no quotes")
+        }
         Ok(value) => Ok((key.to_lowercase(), value)),
-        Err(problem) => Err(bad_frame(format!("{} {problem}", quoted(&key)))),
+        Err(problem) => refuse(&key, problem),
     };
     fields.into_iter().map(field).collect()
 }

@@ -262,21 +262,18 @@ impl<'a, 's> Sheet<'a, 's> {
             return Ok(None);
         }
         let schema = self.schema;
-        let required = |column, code, help| self.missing(record, column, code, help);
-        let (place, owner) = self.cell(record, Fixed::Owner).ok_or_else(|| {
-            required(Fixed::Owner, "missing-cell", "name the owner on each of its rows")
-        })?;
+        let lacks = |column, help| self.missing(record, column, "missing-cell", help);
+        let no_owner = || lacks(Fixed::Owner, "name the owner on each of its rows");
+        let (place, owner) = self.cell(record, Fixed::Owner).ok_or_else(no_owner)?;
         let trigger = self.named(record, Fixed::Trigger, &schema.triggers)?;
-        let trigger =
-            trigger.ok_or_else(|| required(Fixed::Trigger, "missing-cell", "name one"))?;
+        let trigger = trigger.ok_or_else(|| lacks(Fixed::Trigger, "name one"))?;
         let condition =
             self.named(record, Fixed::Condition, &schema.conditions)?.ok_or_else(|| {
                 let help = format!("write `{ALWAYS}` for a row that needs none");
                 self.missing(record, Fixed::Condition, "missing-condition", &help)
             })?;
         let operation = self.named(record, Fixed::Operation, &schema.operations)?;
-        let operation =
-            operation.ok_or_else(|| required(Fixed::Operation, "missing-cell", "name one"))?;
+        let operation = operation.ok_or_else(|| lacks(Fixed::Operation, "name one"))?;
 
         let mut row = Row {
             owner: owner.to_owned(),
