@@ -1,12 +1,12 @@
-//! Drawing a diagnostic, with one short, escaped line of its source.
+//! Drawing a diagnostic with ariadne.
 //!
-//! Crates such as ariadne print lines whole and raw, and number an excerpt from its own start.
+//! Ariadne prints whole lines exactly as they are, so it is given only a short, escaped excerpt.
 
 use std::ops::Range;
 
-use anstyle::{Ansi256Color, AnsiColor, Style};
+use anstyle::AnsiColor;
+use ariadne::{Color, Config, Label, Report, ReportKind};
 use rollvm::internal::printable;
-use unicode_width::UnicodeWidthChar;
 
 use super::Diagnostic;
 use crate::source::Location;
@@ -16,26 +16,32 @@ use crate::style::paint;
 const BEFORE: usize = 48;
 const WITHIN: usize = 72;
 const AFTER: usize = 32;
+/// Drawing costs ariadne a little for each line above, so a later line than this is only named.
+const LAST_DRAWN: usize = 1 << 17;
 
 impl Diagnostic {
     /// A report for a terminal or a code block, with an excerpt of the source. Control characters
     /// are escaped and long lines are cut, so it is safe and small whatever the source holds.
     pub fn render(&self, color: bool) -> String {
         let details = &self.0;
-        let (severity, tint) = match details.is_warning {
-            true => ("warning", AnsiColor::Yellow.on_default()),
-            false => ("error", AnsiColor::Red.on_default()),
+        let (severity, style, tint) = match details.is_warning {
+            true => ("warning", AnsiColor::Yellow.on_default(), Color::Yellow),
+            false => ("error", AnsiColor::Red.on_default(), Color::Red),
         };
-        let title = paint(color, tint.bold(), format_args!("{severity}[{}]", details.code));
+        let title = paint(color, style.bold(), format_args!("{severity}[{}]", details.code));
         let mut out = format!("{title}: {}\n", printable(&details.message));
-        if let Some(location) = &details.location {
-            out += &excerpt(location, "here", color, tint);
-        } else if let Some((file, line)) = self.file().zip(self.line()) {
-            out += &format!("  in {}, line {line}\n", printable(file));
+        let drawn = |at, note: &str, tint| excerpt(at, note, color.then_some(tint));
+        if let Some(frame) = details.location.as_ref().and_then(|at| drawn(at, "here", tint)) {
+            out += &frame;
+        } else if let Some(line) = self.line() {
+            out += &format!("  in {}, line {line}\n", printable(self.file().unwrap_or("formula")));
         }
-        if let Some((location, note)) = &details.related {
-            out += &excerpt(location, &printable(note), color, AnsiColor::Blue.on_default());
-        }
+        out.extend(
+            details
+                .related
+                .iter()
+                .filter_map(|(at, note)| drawn(at, &printable(note), Color::Blue)),
+        );
         if let Some(help) = &details.help {
             let title = paint(color, AnsiColor::Cyan.on_default().bold(), "help");
             out += &format!("{title}: {}\n", printable(help));
@@ -45,33 +51,31 @@ impl Diagnostic {
 }
 
 /// The framed line of source with the cause underlined.
-fn excerpt(Location { source, range }: &Location, note: &str, color: bool, tint: Style) -> String {
-    let number = source.line_of(range.start);
-    let column = source.text[source.line(number).start..range.start].chars().count() + 1;
-    let name = printable(source.name.as_deref().unwrap_or("formula"));
-    let [before, cause, after] = shorten(&source.text, source.line(number), range);
-
-    let width = |text: &str| text.chars().filter_map(char::width).sum();
-    let middle = cause.char_indices().nth(cause.chars().count() / 2).map_or(0, |(at, _)| at);
-    let (left, right): (usize, usize) = (width(&cause[..middle]), width(&cause[middle..]));
-    let (indent, rest) = (" ".repeat(width(&before)), "─".repeat(right.saturating_sub(1)));
-    let underline = paint(color, tint, format_args!("{}┬{rest}", "─".repeat(left)));
-    let past = "─".repeat(after.chars().chain([' '; 2]).take(2).filter_map(char::width).sum());
-    let arrow = paint(color, tint, format_args!("{}╰{rest}{past}", " ".repeat(left)));
-    let line = format!("{before}{}{after}", paint(color, tint, &cause));
-
-    let frame = |text: String| paint(color, Ansi256Color(246).on_default(), text);
-    let gutter = " ".repeat(number.ilog10() as usize + 3);
-    let bar = frame(format!("{gutter}│"));
-    let rows = [
-        frame(format!("{gutter}╭─[ {name}:{number}:{column} ]")),
-        bar.clone(),
-        format!("{} {line}", frame(format!(" {number} │"))),
-        format!("{bar} {indent}{underline}"),
-        format!("{bar} {indent}{arrow} {note}"),
-        frame(format!("{}╯", "─".repeat(gutter.len()))),
-    ];
-    rows.iter().flat_map(|row| [row.trim_end(), "\n"]).collect()
+fn excerpt(
+    Location { source, range }: &Location,
+    note: &str,
+    tint: Option<Color>,
+) -> Option<String> {
+    let above = Some(source.line_of(range.start) - 1).filter(|&above| above < LAST_DRAWN)?;
+    let line = source.line(above + 1);
+    let column =
+        source.text[line.start..range.start].trim_start_matches('\u{feff}').chars().count();
+    let name = &*printable(source.name.as_deref().unwrap_or("formula"));
+    let [before, cause, after] = shorten(&source.text, line, range);
+    // Ariadne's own offset for lines does not reach its gutter. Blank lines above the excerpt give it
+    // the true number, and spaces after it let the heading name the true column.
+    let text = format!("{}{before}{cause}{after} {}", "\n".repeat(above), " ".repeat(column));
+    let start = above + before.chars().count();
+    // An empty cause, such as the end of the formula, still needs a character to point at.
+    let label = Label::new((name, start..start + cause.chars().count().max(1))).with_message(note);
+    let report = Report::build(ReportKind::Error, (name, above + column..above + column))
+        .with_config(Config::default().with_color(tint.is_some()))
+        .with_label(tint.into_iter().fold(label, Label::with_color));
+    let mut drawn = Vec::new();
+    report.finish().write((name, ariadne::Source::from(text)), &mut drawn).ok()?;
+    // Its first line is a title, and the diagnostic has its own.
+    let drawn = String::from_utf8(drawn).ok()?;
+    Some(drawn.lines().skip(1).flat_map(|row| [row.trim_end(), "\n"]).collect())
 }
 
 /// What a line holds before, within and after the cause, escaped and cut short.

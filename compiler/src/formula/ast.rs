@@ -115,7 +115,7 @@ pub(super) struct Dice {
     /// How many items a group has.
     pub items: usize,
     pub modifiers: SmallVec<[Modifier; 4]>,
-    /// How many numbers the steps take.
+    /// How many numbers the modifiers take.
     pub numbers: usize,
     /// Without any brackets around it.
     pub span: Span,

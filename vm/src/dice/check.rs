@@ -13,7 +13,7 @@ pub(crate) fn passes(modifiers: &[Modifier<f64>]) -> impl Iterator<Item = &[Modi
         let action = a.traits().action;
         matches!(action, Action::Reroll(_)) && action == b.traits().action
     };
-    modifiers.chunk_by(joined).filter(|pass| !pass[0].comes_last())
+    modifiers.chunk_by(joined).filter(|pass| !pass[0].traits().comes_last)
 }
 
 /// The values that set off a pass.

@@ -282,16 +282,6 @@ impl<N: Copy> Modifier<N> {
     pub fn suits_groups(&self) -> bool {
         self.counts() || self.selects() || matches!(self.traits().action, Action::Sort(_))
     }
-
-    /// Whether it waits for all the others, wherever it is written.
-    pub fn comes_last(&self) -> bool {
-        self.traits().comes_last
-    }
-
-    /// Whether it can give a die a value that is not one of its faces.
-    pub fn leaves_the_faces(&self) -> bool {
-        self.traits().leaves_the_faces
-    }
 }
 
 impl Keep<f64> {

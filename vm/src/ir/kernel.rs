@@ -229,7 +229,7 @@ impl KernelReader<'_, '_> {
     /// The modifiers with their numbers, leaving out those that only change how dice are shown.
     fn fill(&mut self, modifiers: &[Modifier]) -> Result<Vec<Modifier<Arg>>, NoKernel> {
         let mut filled: Vec<_> = modifiers.iter().map(|it| it.fill(&mut || self.next())).collect();
-        filled.retain(|modifier| modifier.counts() || !modifier.comes_last());
+        filled.retain(|modifier| modifier.counts() || !modifier.traits().comes_last);
         let shows_all = filled.len() == modifiers.len() || self.site.goal != Goal::Trace;
         shows_all.then_some(filled).ok_or(NoKernel::Modifiers)
     }

@@ -152,9 +152,12 @@ impl<'a, W: Weight> Flow<'a, W> {
     }
 
     fn liveness(&mut self, function: FunctionId) -> Result<Rc<Liveness<'a>>> {
+        let Problem { lowered, meter, .. } = self.problem;
         Ok(Rc::clone(match &mut self.liveness_of[function.index()] {
             Some(known) => known,
-            unknown => unknown.insert(Rc::new(Liveness::new(function, self.problem, self.shared)?)),
+            unknown => {
+                unknown.insert(Rc::new(Liveness::new(function, lowered, self.shared, meter)?))
+            }
         }))
     }
 

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::dice::Problem;
 use super::meter::{Lease, Meter};
 use crate::Result;
 use crate::bytecode::{FunctionId, Global};
@@ -63,10 +62,10 @@ impl Live<'_> {
 impl<'a> Liveness<'a> {
     pub fn new(
         function: FunctionId,
-        problem: Problem<'a>,
+        lowered: &'a RegisterCode,
         shared: &'a SharedGlobals,
+        meter: &Meter,
     ) -> Result<Self> {
-        let Problem { lowered, meter, .. } = problem;
         let routine = lowered.routines[function.index()];
         let (code, is_main) = (routine.code.range(), function.0 == 0);
         let globals = shared.all.last().filter(|_| !is_main).map_or(0, |last| last.index() + 1);

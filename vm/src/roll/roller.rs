@@ -187,7 +187,7 @@ impl Roller {
             }
         }
         let dice = &mut self.dice[start..];
-        for pass in modifiers.chunks(1).filter(|pass| pass[0].comes_last()) {
+        for pass in modifiers.chunks(1).filter(|pass| pass[0].traits().comes_last) {
             rolling.budget.spend_steps(cost::of_pass(pass) * dice.len() as u64)?;
             if let (Action::Mark(fate), true) = (pass[0].traits().action, TRACE) {
                 for die in dice.iter_mut().filter(|die| die.is_kept()) {

@@ -4,7 +4,7 @@
 
 use rollvm::Limits;
 use rollvm::internal::{
-    Binary, ExplodeMode, Modifier, Point, Shape, check_ends, count, every_face_matches, quoted,
+    Binary, Modifier, Point, Shape, Target, check_ends, count, every_face_matches, quoted,
     shortened,
 };
 use smallvec::SmallVec;
@@ -78,10 +78,10 @@ impl<'c> Checker<'_, 'c> {
         {
             return self.fail(|text| Diagnostic::from(error).at(text.locate(dice.span)));
         }
-        let first_change = known.modifiers.iter().position(Modifier::leaves_the_faces);
+        let first_change = known.modifiers.iter().position(|it| it.traits().leaves_the_faces);
         for (index, modifier) in known.modifiers.iter().enumerate() {
             let on_faces =
-                first_change.is_none_or(|change| change >= index && !modifier.comes_last());
+                first_change.is_none_or(|change| change >= index && !modifier.traits().comes_last);
             if on_faces {
                 self.lint_point(dice, modifier, &[shape]);
             }
@@ -111,7 +111,7 @@ impl<'c> Checker<'_, 'c> {
         self.lint_drop(group, members, &modifiers);
         self.members_left.insert(node, modifiers.iter().fold(members, dice_after));
         let shape = |pool: &Known<'c>| {
-            pool.shape.filter(|_| !pool.modifiers.iter().any(Modifier::leaves_the_faces))
+            pool.shape.filter(|_| !pool.modifiers.iter().any(|it| it.traits().leaves_the_faces))
         };
         if let Some(shapes @ [_, ..]) =
             pools.iter().map(shape).collect::<Option<Vec<_>>>().as_deref()
@@ -218,36 +218,21 @@ impl<'c> Checker<'_, 'c> {
     }
 }
 
-/// The most dice that can be left after a step, where that is known.
+/// The most dice that can be left after a modifier, where that is known.
 fn dice_after(before: Option<u64>, modifier: &Modifier<f64>) -> Option<u64> {
-    match *modifier {
-        Modifier::Explode(
-            ExplodeMode::Separate | ExplodeMode::Penetrate | ExplodeMode::Once,
-            _,
-        ) => None,
-        Modifier::Keep(_, kept) => count(kept).ok().map(|kept| before.unwrap_or(kept).min(kept)),
-        Modifier::Drop(_, dropped) => Some(before?.saturating_sub(count(dropped).ok()?)),
-        _ => before,
-    }
+    let Some(keep) = modifier.keep() else {
+        return before.filter(|_| !modifier.traits().adds_dice);
+    };
+    let named = count(keep.number).ok()?;
+    Some(keep.kept(before.or((!keep.drops).then_some(named))?))
 }
 
 fn point_of(modifier: &Modifier<f64>) -> Option<Point<f64>> {
-    match *modifier {
-        Modifier::Explode(_, point) | Modifier::Reroll(_, point) | Modifier::Unique(_, point) => {
-            point
-        }
-        Modifier::Critical(point) | Modifier::Fumble(point) => point,
-        Modifier::Success(point) | Modifier::Failure(point) => Some(point),
-        _ => None,
-    }
+    if let Target::Point(point) = modifier.traits().target { Some(point) } else { None }
 }
 
-/// Whether a step that acts in order has a number that is not a constant.
+/// Whether a modifier that acts in order has a number that is not a constant.
 fn has_unknown(modifier: &Modifier<f64>) -> bool {
-    match *modifier {
-        Modifier::Keep(_, x) | Modifier::Drop(_, x) => x.is_nan(),
-        _ => {
-            !modifier.comes_last() && point_of(modifier).is_some_and(|point| point.number.is_nan())
-        }
-    }
+    let number = modifier.keep().map(|keep| keep.number).or(point_of(modifier).map(|at| at.number));
+    !modifier.traits().comes_last && number.is_some_and(f64::is_nan)
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use rollvm::internal::{Binary, Compare, ExplodeMode, Faces, Modifier, Point, quoted};
+use rollvm::internal::{Action, Binary, Compare, ExplodeMode, Faces, Modifier, Point, quoted};
 
 use super::Parser;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
@@ -204,9 +204,7 @@ impl Parser<'_, '_> {
             let point = end.map(|_| Point { compare: Compare::AtLeast, number: () });
             return Some((Modifier::Explode(ExplodeMode::Separate, point), end.unwrap_or(at)));
         };
-        if let Modifier::Keep(..) | Modifier::Drop(..) | Modifier::Min(()) | Modifier::Max(()) =
-            modifier
-        {
+        if let Action::Select(_) | Action::Clamp(..) = modifier.traits().action {
             let end = self.amount_at(at, !modifier.selects()).unwrap_or_else(|| {
                 if !modifier.selects() {
                     let help = format!("write, say, `{}2`", self.source(name));
@@ -220,7 +218,7 @@ impl Parser<'_, '_> {
         let found = if matches!(modifier, Modifier::Sort(_)) { None } else { self.point(at) };
         let (point, end) = found.unzip();
         let modifier = match modifier {
-            Modifier::Explode(chain, _) => Modifier::Explode(chain, point),
+            Modifier::Explode(mode, _) => Modifier::Explode(mode, point),
             Modifier::Reroll(retry, _) => Modifier::Reroll(retry, point),
             Modifier::Unique(retry, _) => Modifier::Unique(retry, point),
             Modifier::Critical(_) => Modifier::Critical(point),
