@@ -11,12 +11,12 @@ pub use crate::base::wire;
 pub use crate::bytecode::codec::{MAX_BYTES, is_bytecode, language_of, seal};
 pub use crate::bytecode::{
     Bytes, Constant, ConstantId, Effect, Function, FunctionId, Global, GroupId, Input, Language,
-    Local, MAX_OPS, Op, Output, PoolId, Position, Positions, Site, TextId, Texts, Unit, ValueLocal,
-    Variables, Verified, verify,
+    Local, MAX_OPS, Op, Output, PoolId, Position, Site, TextId, Unit, ValueLocal, Variables,
+    Verified, verify,
 };
 pub use crate::dice::{
-    Action, End, ExplodeMode, Faces, Group, Keep, Members, Modifier, Point, Pool, Redraws, Retry,
-    Selection, Shape, Target, Traits, check_ends, every_face_matches,
+    Action, End, ExplodeMode, Faces, Group, Keep, Members, Modifier, Point, Pool, Retry, Shape,
+    Target, check_ends, every_face_matches,
 };
 pub use crate::ir::graph::Facts;
 #[cfg(feature = "serde")]
