@@ -23,7 +23,7 @@ pub(crate) struct Problem<'a> {
     pub unit: &'a Unit,
     pub lowered: &'a RegisterCode,
     pub limits: &'a Limits,
-    pub meter: &'a Meter,
+    pub meter: &'a Meter<'a>,
     /// How much of an endless chain may be left out.
     pub cutoff: f64,
 }
@@ -41,7 +41,7 @@ impl<'a> Problem<'a> {
         unit: &'a Unit,
         lowered: &'a RegisterCode,
         limits: &'a Limits,
-        meter: &'a Meter,
+        meter: &'a Meter<'a>,
     ) -> Self {
         // Most programs have few enough endless chains to need no retry with less than this.
         Self { unit, lowered, limits, meter, cutoff: 1e-16 }

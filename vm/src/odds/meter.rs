@@ -11,8 +11,16 @@ const MOST_BYTES: u64 = 400 << 20;
 pub(crate) const TOO_COSTLY: &str = "odds-too-costly";
 pub(super) const UNBOUNDED: &str = "unbounded-odds";
 
-pub(crate) struct Meter {
+/// How many steps go by between reports of progress: about a millisecond's worth.
+const REPORT_EVERY: u64 = 1 << 20;
+
+pub(crate) struct Meter<'p> {
     steps: Cell<u64>,
+    /// Is told the steps done, and says whether to go on.
+    progress: &'p dyn Fn(u64) -> bool,
+    /// It is next told when fewer steps than this are left.
+    report_at: Cell<u64>,
+    is_cancelled: Cell<bool>,
     limit: u64,
     bytes: u64,
     held: Rc<Cell<u64>>,
@@ -30,9 +38,21 @@ impl Drop for Lease {
     }
 }
 
-impl Meter {
+impl<'p> Meter<'p> {
     pub fn new(steps: u64) -> Self {
-        Self { steps: Cell::new(steps), limit: steps, bytes: MOST_BYTES, held: Rc::default() }
+        Self {
+            steps: Cell::new(steps),
+            progress: &|_| true,
+            report_at: Cell::new(steps.saturating_sub(REPORT_EVERY)),
+            is_cancelled: Cell::new(false),
+            limit: steps,
+            bytes: MOST_BYTES,
+            held: Rc::default(),
+        }
+    }
+
+    pub fn with_progress(self, progress: &'p dyn Fn(u64) -> bool) -> Self {
+        Self { progress, ..self }
     }
 
     pub fn with_bytes(self, bytes: u64) -> Self {
@@ -43,14 +63,34 @@ impl Meter {
     #[inline]
     pub fn spend(&self, count: usize, each: u64) -> Result<()> {
         self.steps.set(self.left_after(count, each)?);
-        Ok(())
+        if self.steps.get() < self.report_at.get() { self.report() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn report(&self) -> Result<()> {
+        self.report_at.set(self.steps.get().saturating_sub(REPORT_EVERY));
+        if (self.progress)(self.limit - self.steps.get()) {
+            return Ok(());
+        }
+        // Some callers pass over a refusal, so all later work must be refused too.
+        self.steps.set(0);
+        self.is_cancelled.set(true);
+        Err(self.spent())
+    }
+
+    #[cold]
+    fn spent(&self) -> Error {
+        match self.is_cancelled.get() {
+            true => Error::new("cancelled", "the odds were cancelled before they were finished"),
+            false => too_costly(format!("the limit of {} steps", self.limit)),
+        }
     }
 
     /// Refuses work that cannot be finished, without yet paying for it.
     #[inline]
     pub(super) fn left_after(&self, count: usize, each: u64) -> Result<u64> {
         let left = self.steps.get().checked_sub((count as u64).saturating_mul(each));
-        left.ok_or_else(|| too_costly(format!("the limit of {} steps", self.limit)))
+        left.ok_or_else(|| self.spent())
     }
 
     /// Checks that there is room for `count` more things of `each` bytes.
@@ -81,8 +121,11 @@ fn too_costly(limit: String) -> Error {
 }
 
 pub(super) fn unbounded() -> Error {
-    Error::new(UNBOUNDED, "this roll has no last outcome, so its odds are not a list of fractions")
-        .with_help("ask for decimals, or explode only once")
+    Error::new(
+        UNBOUNDED,
+        "this roll can draw dice without end, so its odds cannot be found as fractions",
+    )
+    .with_help("ask for decimals, or explode only once")
 }
 
 /// Probability that goes to no listed outcome.

@@ -80,20 +80,49 @@ impl Program {
 
     /// As [`odds`](Self::odds), with other limits.
     pub fn odds_within(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds> {
-        self.solve(inputs, limits, |_: Table<f64>, _| Ok(None))
+        self.odds_with(inputs, limits, |_| true)
+    }
+
+    /// As [`odds_within`](Self::odds_within). `progress` is often told how many steps are done, and
+    /// stops the work by returning false, with the error `cancelled`.
+    ///
+    /// ```
+    /// let (program, limits) = (rollvm_compiler::compile("2000d20")?, rollvm::Limits::default());
+    /// let odds = program.odds_with(&program.inputs(), &limits, |steps| steps < 5_000_000);
+    /// assert_eq!(odds.unwrap_err().code(), "cancelled");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn odds_with(
+        &self,
+        inputs: &Inputs,
+        limits: &Limits,
+        progress: impl Fn(u64) -> bool,
+    ) -> Result<Odds> {
+        self.solve(inputs, limits, &progress, |_: Table<f64>, _| Ok(None))
     }
 
     /// As [`odds_within`](Self::odds_within), with [`Distribution::fractions`] too.
     ///
     /// # Errors
-    /// Also `unbounded-odds`, if the roll has no last outcome.
+    /// Also `unbounded-odds`, if the roll can draw dice without end.
     #[cfg(feature = "exact")]
     pub fn exact_odds(&self, inputs: &Inputs, limits: &Limits) -> Result<Odds> {
+        self.exact_odds_with(inputs, limits, |_| true)
+    }
+
+    /// As [`exact_odds`](Self::exact_odds), with the `progress` of [`odds_with`](Self::odds_with).
+    #[cfg(feature = "exact")]
+    pub fn exact_odds_with(
+        &self,
+        inputs: &Inputs,
+        limits: &Limits,
+        progress: impl Fn(u64) -> bool,
+    ) -> Result<Odds> {
         use dashu_int::UBig;
 
         use crate::cost::odds as price;
 
-        let exact = self.solve(inputs, limits, |table: Table<UBig>, meter| {
+        let exact = self.solve(inputs, limits, &progress, |table: Table<UBig>, meter| {
             meter.spend(
                 table.len(),
                 price::FRACTION
@@ -104,7 +133,7 @@ impl Program {
         });
         // Recursion that is cut off may be endless, or may simply fail at the depth limit.
         exact.or_else(|error| match error.code() {
-            meter::UNBOUNDED => self.odds_within(inputs, limits).and(Err(error)),
+            meter::UNBOUNDED => self.odds_with(inputs, limits, progress).and(Err(error)),
             _ => Err(error),
         })
     }
@@ -113,9 +142,11 @@ impl Program {
         &self,
         inputs: &Inputs,
         limits: &Limits,
+        progress: &dyn Fn(u64) -> bool,
         fractions: impl Fn(Table<W>, &Meter) -> Result<Option<Fractions>>,
     ) -> Result<Odds> {
-        let (bound, meter) = (inputs.bind(self, &[])?, Meter::new(limits.odds_steps));
+        let (bound, meter) =
+            (inputs.bind(self, &[])?, Meter::new(limits.odds_steps).with_progress(progress));
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
         let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
         let problem = Problem::new(self.unit(), lowered, limits, &meter);

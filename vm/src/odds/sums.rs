@@ -119,15 +119,16 @@ pub(super) fn convolve<W: Weight>(a: &Table<W>, b: &Table<W>, meter: &Meter) -> 
         return Ok(sums.finish());
     }
     let length = (a_span + b_span) as usize - 1;
-    meter.spend(
-        work as usize + price::WEIGHT as usize * length,
-        W::product_cost(&a.total, &b.total),
-    )?;
+    let (setup, cost) = (price::WEIGHT as usize * length, W::product_cost(&a.total, &b.total));
+    // The passes are paid for one at a time, so that the work can be stopped between them.
+    meter.left_after(work as usize + setup, cost)?;
+    meter.spend(setup, cost)?;
     meter.fit(length, 2 * (a.row_bytes() + b.row_bytes()))?;
     let inner = Dense::of(inner);
     let (outer_low, _) = range(outer);
     let mut sums = Dense { low: inner.low + outer_low as i64, weights: vec![W::zero(); length] };
     for (&value, weight) in outer.cells.iter().zip(&outer.weights) {
+        meter.spend(inner.len() + price::SETUP_TURNS, cost)?;
         sums.add_shifted(&inner, value as i64, weight);
     }
     Ok(sums.into_table(total))
@@ -182,11 +183,13 @@ pub(super) fn fair_dice<W: Weight>(
         mirror(&mut sums, length);
         return Ok(Dense { low, weights: sums }.into_table(W::rest(count, &W::whole(sides as u64))));
     }
-    meter.spend(count.saturating_mul(length / 4 + price::SETUP_TURNS / 2), price::SLIDE)?;
+    let slides = length / 4 + price::SETUP_TURNS / 2;
+    meter.left_after(count.saturating_mul(slides), price::SLIDE)?;
     let (mut sums, mut next) = (Vec::with_capacity(length), Vec::with_capacity(length));
     sums.push(W::one());
     let mut total = W::one();
     for _ in 0..count {
+        meter.spend(slides, price::SLIDE)?;
         let grown = sums.len() + sides - 1;
         let mut window = W::zero();
         next.clear();

@@ -114,13 +114,13 @@ impl<W: Weight> Table<W> {
 pub(super) struct TableBuilder<'m, W> {
     table: Table<W>,
     index: HashTable<u32>,
-    meter: &'m Meter,
+    meter: &'m Meter<'m>,
     /// What the arithmetic on one weight costs.
     weight_cost: u64,
 }
 
 impl<'m, W: Weight> TableBuilder<'m, W> {
-    pub fn new(width: usize, total: W, meter: &'m Meter) -> Self {
+    pub fn new(width: usize, total: W, meter: &'m Meter<'m>) -> Self {
         let weight_cost = W::product_cost(&total, &total) / 2;
         Self {
             table: Table { total, ..Table::empty(width) },

@@ -23,7 +23,7 @@ pub(super) struct Transfer<'a, W> {
     pub losses: &'a mut Losses,
     /// Whether a register is read after this instruction.
     pub is_live: &'a dyn Fn(Reg) -> bool,
-    pub meter: &'a Meter,
+    pub meter: &'a Meter<'a>,
 }
 
 /// The distinct values that some arguments take.

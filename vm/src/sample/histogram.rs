@@ -72,8 +72,8 @@ impl Sampler {
         self.histogram_with(samples, 1, |_| true)
     }
 
-    /// As [`histogram`](Self::histogram), on up to this many threads if the `threads` feature is on.
-    /// The result is the same on any number.
+    /// As [`histogram`](Self::histogram), on up to this many threads if the `threads` feature is on,
+    /// but no more than there are cores. The result is the same on any number.
     ///
     /// `progress` is often told how many samples are done, and stops the run by returning false.
     pub fn histogram_with(
@@ -136,6 +136,9 @@ impl Sampler {
 
 #[cfg(feature = "threads")]
 fn on_threads(threads: usize, work: &(impl Fn() + Sync)) {
+    // Each thread holds memory of its own, and one beyond the cores would gain nothing by it.
+    let cores = || std::thread::available_parallelism().map_or(threads, usize::from);
+    let threads = if threads > 1 { threads.min(cores()) } else { 1 };
     std::thread::scope(|scope| {
         // A thread that cannot be started only makes the run slower.
         (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));

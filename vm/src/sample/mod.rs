@@ -26,6 +26,9 @@ const BLOCK: usize = 256;
 /// How many samples follow from one seeding. Threads take whole chunks.
 const CHUNK: u64 = 1 << 16;
 
+/// Slow samples come back after about this many dice and steps, so that a caller can stop.
+const WORK_BETWEEN_STOPS: u64 = 1 << 22;
+
 /// A way of sampling. Each may decline a program, which then goes to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

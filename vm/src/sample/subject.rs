@@ -80,7 +80,7 @@ impl fmt::Display for Refusal {
 /// Makes one engine's tables, from a budget that they share.
 pub(super) struct TableMaker<'a> {
     subject: &'a Subject,
-    meter: Meter,
+    meter: Meter<'static>,
 }
 
 impl<'a> TableMaker<'a> {

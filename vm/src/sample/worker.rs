@@ -11,7 +11,7 @@ use super::lanes::{LaneCode, LaneEngine, Mask};
 use super::strategy::{EngineCode, Strategy};
 use super::streams::{Seeder, StreamKey};
 use super::table::{CellCounts, TableEngine};
-use super::{BLOCK, CHUNK};
+use super::{BLOCK, CHUNK, WORK_BETWEEN_STOPS};
 use crate::base::number;
 use crate::interp::roads::Roads;
 use crate::{Error, Result, Seeded};
@@ -137,6 +137,7 @@ impl Worker {
                 Made { samples: BLOCK, error: None }
             }
             (EngineState::Lanes(engine, roller), EngineCode::Lanes(code)) => {
+                let lanes = lanes.start..lanes.end.min(lanes.start + code.batch);
                 let key = StreamKey::new(self.seed).then(self.position / BLOCK as u64);
                 LaneBatch { strategy, code, lanes, columns, key }.make(self.level, engine, roller)
             }
@@ -237,10 +238,9 @@ impl RowRoller {
 
 impl ScalarEngine {
     fn make(&mut self, strategy: &Strategy, rows: usize, columns: InputColumns<'_>) -> Made {
-        // Slow rolls come back a few at a time, so that a caller can stop between them.
         let mut work = 0u64;
         for row in 0..rows.min(self.rows) {
-            if work > 1 << 22 {
+            if work > WORK_BETWEEN_STOPS {
                 return Made { samples: row, error: None };
             }
             let write = |result: usize, number| self.results[result * self.rows + row] = number;

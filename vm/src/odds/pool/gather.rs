@@ -43,11 +43,11 @@ pub(super) struct Sums<'m, W> {
     face: usize,
     kept: Range<usize>,
     cost: u64,
-    meter: &'m Meter,
+    meter: &'m Meter<'m>,
 }
 
 impl<'m, W: Weight> Sums<'m, W> {
-    pub fn new(scores: Vec<Table<W>>, kept: Range<usize>, cost: u64, meter: &'m Meter) -> Self {
+    pub fn new(scores: Vec<Table<W>>, kept: Range<usize>, cost: u64, meter: &'m Meter<'m>) -> Self {
         Self { scores, powers: Vec::new(), face: 0, kept, cost, meter }
     }
 
@@ -148,11 +148,11 @@ pub(super) struct Answers<'m, 'q, F> {
     questions: Vec<(&'q F, Range<usize>)>,
     start: Memory,
     cost: u64,
-    meter: &'m Meter,
+    meter: &'m Meter<'m>,
 }
 
 impl<'m, 'q, F: Fold> Answers<'m, 'q, F> {
-    pub fn new(values: Vec<f64>, asked: &'q [F], cost: u64, meter: &'m Meter) -> Self {
+    pub fn new(values: Vec<f64>, asked: &'q [F], cost: u64, meter: &'m Meter<'m>) -> Self {
         let (mut start, mut questions) = (Memory::new(), Vec::new());
         for question in asked {
             let first = start.len();
@@ -222,7 +222,7 @@ impl<'m, W: Weight, F: Fold> Gather<W> for Answers<'m, '_, F> {
 pub(super) struct Revealed<'m> {
     pub kinds: Vec<KindId>,
     pub kept: Range<usize>,
-    pub meter: &'m Meter,
+    pub meter: &'m Meter<'m>,
 }
 
 impl<W: Weight> Gather<W> for Revealed<'_> {

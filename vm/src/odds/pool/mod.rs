@@ -47,7 +47,7 @@ type Pass<'a> = &'a [Modifier<f64>];
 
 /// The work on one pool or group.
 pub(super) struct Solver<'m, W> {
-    meter: &'m Meter,
+    meter: &'m Meter<'m>,
     /// How much of an endless chain may be left out.
     cutoff: f64,
     kinds: Vec<hands::DieKind<W>>,
@@ -57,7 +57,7 @@ pub(super) struct Solver<'m, W> {
 }
 
 impl<'m, W: Weight> Solver<'m, W> {
-    pub fn new(meter: &'m Meter, cutoff: f64) -> Self {
+    pub fn new(meter: &'m Meter<'m>, cutoff: f64) -> Self {
         Self {
             meter,
             cutoff,

@@ -4,6 +4,7 @@
 //! on a column, only the rows whose inputs are small enough. The rest go to the scalar engine. That
 //! choice never looks at a die, so it cannot bias a sample.
 
+use super::shorts::FAR;
 use super::vector::VectorKernel;
 use crate::Limits;
 use crate::base::number;
@@ -18,6 +19,7 @@ use crate::ir::operand::Operand;
 use crate::ir::{self, Arg, Declined, Reg};
 use crate::sample::subject::{Refusal, Subject, TableMaker};
 use crate::sample::table::DrawTable;
+use crate::sample::{BLOCK, WORK_BETWEEN_STOPS};
 
 /// The most columns and results that lanes will hold, at 2 KiB each.
 const MOST_COLUMNS: usize = 1024;
@@ -42,6 +44,8 @@ pub(in crate::sample) struct LaneCode {
     pub(super) ways: Vec<Vec<Way>>,
     /// For each block, its index in the graph's order.
     pub(super) positions: Vec<usize>,
+    /// The most lanes to run at once, so that a caller can stop soon.
+    pub batch: usize,
 }
 
 /// The means of rolling a pool. The first that it has is used, and the general roller has the rest.
@@ -96,7 +100,21 @@ impl LaneCode {
                 ways[id.index()].push(way);
             }
         }
-        Ok(Self { graph, columns, width, constants, ways, positions })
+        let mut code = Self { graph, columns, width, constants, ways, positions, batch: BLOCK };
+        // Vectors take no less time for fewer lanes, so only dice that may not fit them count.
+        let is_long = |node: &Node| {
+            matches!(node.op, NodeOp::Roll(_) | NodeOp::Throw(_))
+                && code.graph.bounds(node.args[0]).high >= FAR.into()
+        };
+        if code.slow_pools() > 0
+            || code
+                .nodes()
+                .any(|(node, way)| is_long(node) && way.table.is_none() && way.wide_sides.is_none())
+        {
+            let work = code.cost().dice.saturating_add(code.cost().steps);
+            code.batch = (WORK_BETWEEN_STOPS / work.max(1)).clamp(1, BLOCK as u64) as usize;
+        }
+        Ok(code)
     }
 
     #[inline(always)]
@@ -125,18 +143,17 @@ impl LaneCode {
 
     /// How many of its pools are rolled one lane at a time.
     pub fn slow_pools(&self) -> usize {
-        let nodes = self
-            .graph
+        let rolls = self
+            .nodes()
+            .filter(|(node, _)| matches!(node.op, NodeOp::Roll(_) | NodeOp::Tally { .. }));
+        rolls.filter(|(_, way)| way.table.is_none() && !way.has_vectors()).count()
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = (&Node, &Way)> {
+        self.graph
             .order
             .iter()
-            .flat_map(|&id| self.graph.block(id).nodes.iter().zip(&self.ways[id.index()]));
-        nodes
-            .filter(|(node, way)| {
-                matches!(node.op, NodeOp::Roll(_) | NodeOp::Tally { .. })
-                    && way.table.is_none()
-                    && !way.has_vectors()
-            })
-            .count()
+            .flat_map(|&id| self.graph.block(id).nodes.iter().zip(&self.ways[id.index()]))
     }
 }
 
