@@ -2,10 +2,10 @@
 //!
 //! Functions are declared first and may be written in any order, even one in the middle of another.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use rollvm::internal::Map;
 use rollvm::internal::{
     Function, FunctionId, Global, Local, MAX_OPS, Op, Position, TextId, Unit, Verified, verify,
 };
@@ -13,9 +13,6 @@ use smallvec::SmallVec;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::Source;
-
-/// A map that needs no system randomness. No output depends on its order.
-pub(crate) type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
 
 /// The most bytes of text in one unit. Nested pools repeat their notation, so this can outgrow the
 /// source.

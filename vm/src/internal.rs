@@ -2,6 +2,7 @@
 //!
 //! This is not public API: anything here may change in any release.
 
+pub use crate::base::map::Map;
 pub use crate::base::message::{
     composed, counted, did_you_mean, is_unprintable, listed, nearest, printable, quoted, shortened,
 };

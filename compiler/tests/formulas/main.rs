@@ -3,6 +3,7 @@
 mod agreement;
 mod api;
 mod by_value;
+mod decimals;
 mod diagnostics;
 mod examples;
 mod fairness;

@@ -183,3 +183,54 @@ fn work_past_the_budget_suggests_sim() {
         );
     }
 }
+
+#[test]
+fn odds_meet_a_limit_only_where_some_roll_does() {
+    let meets = |formula: &str, dice: u64, steps: u64| {
+        let (program, mut limits) =
+            (rollvm_compiler::compile(formula).unwrap(), rollvm::Limits::default());
+        (limits.dice, limits.steps) = (dice, steps);
+        let odds = program.odds_within(&program.inputs(), &limits).err().map(|error| error.code());
+        let roll = |seed| {
+            rollvm::Vm::seeded(seed).with_limits(limits).eval(&program, &program.inputs()).err()
+        };
+        assert_eq!(
+            odds,
+            (0..300).find_map(roll).map(|error| error.code()),
+            "{formula} {dice} {steps}"
+        );
+        odds.is_some()
+    };
+    for (formula, most) in [
+        ("x = 1d2, (x[0] == 1 -> 60d1 ; 0) + (x[0] == 2 -> 60d1 ; 0)", 61),
+        ("x = 1d2, (60 * (x[0] - 1))d1 + (70 * (2 - x[0]))d1", 71),
+        ("x = 1d3, (x[0] #+ 10d2) + ((4 - x[0]) #+ 10d2)", 41),
+        ("x = 1d2, (x[0] == 1 -> 60d1 ; 0), (x[0] == 2 -> {50d2}k1 ; 0)", 61),
+        ("(1d2 == 1 -> 60d1 ; 0) + (1d2 == 2 -> 60d1 ; 0)", 122),
+    ] {
+        assert!(meets(formula, most - 1, 10_000) && !meets(formula, most, 10_000), "{formula}");
+    }
+    for formula in [
+        "100d6kh3",
+        "3d2ro1",
+        "2d2!odl1",
+        "x = 1d2, (x[0] == 1 -> 40d6kh3 ; 0) + (x[0] == 2 -> 40d6kl3 ; 0)",
+    ] {
+        let refused = (1..120).filter(|&steps| meets(formula, 1000, steps)).count();
+        assert!((5..110).contains(&refused), "{formula}");
+    }
+}
+
+#[test]
+fn any_long_work_on_odds_reports_often_and_can_be_cancelled() {
+    for formula in ["3000d20", "1d9000 + 1d9000 * 1", "1d700 * 1d700", "100d20kh50", "(1d6!)d6!"] {
+        let (program, last) = (rollvm_compiler::compile(formula).unwrap(), std::cell::Cell::new(0));
+        let progress = |done: u64| {
+            last.set(done);
+            done < 3_000_000
+        };
+        let odds = program.odds_with(&program.inputs(), &rollvm::Limits::default(), progress);
+        assert_eq!(odds.unwrap_err().code(), "cancelled", "{formula}");
+        assert!(last.get() < 20_000_000, "{formula}");
+    }
+}

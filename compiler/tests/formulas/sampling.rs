@@ -261,3 +261,17 @@ fn a_bad_row_is_named_and_the_rows_before_it_stand() {
     let mut sampler = ColumnSampler::new(&program, &program.inputs(), &["n"], 1).unwrap();
     assert_eq!(sampler.fill(&[&[1.0]], &mut [0.0; 2]).unwrap_err().code(), "wrong-columns");
 }
+
+#[test]
+fn a_slow_run_can_be_stopped_after_a_few_samples() {
+    for formula in ["1000000d6kh5", "(500000 + 1d6)d6kh5", "400000d6uo"] {
+        let program = rollvm_compiler::compile(formula).unwrap();
+        let sampler = rollvm::Sampler::new(&program, &program.inputs(), 1).unwrap();
+        let histogram = sampler.histogram_with(1_000_000, 1, |_| false).unwrap();
+        assert!(
+            histogram.is_partial() && histogram.samples() <= 8,
+            "{formula}: {}",
+            histogram.samples()
+        );
+    }
+}

@@ -1,7 +1,9 @@
 //! What every layer shares: errors, limits, arithmetic, values and the wording of messages.
 
+pub(crate) mod decimal;
 pub(crate) mod error;
 pub(crate) mod limits;
+pub(crate) mod map;
 pub(crate) mod message;
 pub(crate) mod number;
 pub(crate) mod texts;

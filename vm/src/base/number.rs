@@ -1,9 +1,11 @@
 //! The arithmetic of formulas, for constant folding and every engine.
 //!
 //! A valid number is a double of magnitude below 2^53 that is not negative zero. Each operation has
-//! a `raw` form, free of branches so that lanes can vectorise it, whose result is out of range
-//! exactly when the operation is an error.
+//! a `raw` form, whose result is out of range exactly when the operation is an error. Its `unmended`
+//! form is free of branches, so that lanes can vectorise it, and is the same on whole numbers.
 
+pub(crate) use super::decimal::ROUNDER;
+use super::decimal::{is_blurred, is_exact, mend};
 use crate::base::wire::{Reader, Wire, wire_enum};
 use crate::{Error, Result};
 
@@ -12,10 +14,6 @@ pub const TOO_LARGE: f64 = (1u64 << 53) as f64;
 
 /// The largest valid number.
 pub(crate) const LARGEST: f64 = TOO_LARGE - 1.0;
-
-/// Adding this to a number under 2^51 either way rounds it, and leaves it in the low bits of the sum.
-/// That is faster than a cast, which must saturate, and vectors before AVX-512 have no other way.
-pub(crate) const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Whether a raw result is a valid number. NaN is not.
 #[inline(always)]
@@ -91,7 +89,8 @@ impl Unary {
             Self::Round => x.round(),
             Self::Abs => x.abs(),
             Self::Sign => f64::from(x > 0.0) - f64::from(x < 0.0),
-            Self::Sqrt => x.sqrt(),
+            Self::Sqrt if is_exact(x) => x.sqrt(),
+            Self::Sqrt => mend(x.sqrt(), x.sqrt()),
             Self::Exp => libm::exp(x),
             Self::Log => libm::log(x),
             Self::Sin => libm::sin(x),
@@ -123,6 +122,11 @@ impl Compare {
     /// Whether `a` compares with `b` this way.
     #[inline(always)]
     pub fn holds(self, a: f64, b: f64) -> bool {
+        self.unmended(a, if a != b && is_blurred(a, b) { a } else { b })
+    }
+
+    #[inline(always)]
+    pub(crate) fn unmended(self, a: f64, b: f64) -> bool {
         match self {
             Self::Equal => a == b,
             Self::NotEqual => a != b,
@@ -167,6 +171,45 @@ wire_enum! {
 impl Binary {
     #[inline(always)]
     pub(crate) fn raw(self, a: f64, b: f64) -> f64 {
+        let result = self.unmended(a, b);
+        let is_right = match self {
+            Self::Add | Self::Subtract | Self::Multiply | Self::Power => is_exact(result),
+            // Whether a quotient comes out even cannot be predicted, but its operands can.
+            Self::Divide | Self::Remainder => is_exact(a) & is_exact(b),
+            Self::Min | Self::Max | Self::And | Self::Or => true,
+        };
+        if is_right { result } else { self.mended(a, b, result) }
+    }
+
+    /// Whether its result can have an error to mend.
+    pub(crate) fn rounds(self) -> bool {
+        !matches!(self, Self::Min | Self::Max | Self::And | Self::Or)
+    }
+
+    #[inline(never)]
+    fn mended(self, a: f64, b: f64, result: f64) -> f64 {
+        let larger = a.abs().max(b.abs());
+        match self {
+            // The optimiser drops an operation that leaves a number as it is, so this must too.
+            Self::Add | Self::Subtract if a == 0.0 || b == 0.0 => result,
+            Self::Multiply | Self::Divide if result == a || result == b => result,
+            _ if result.is_nan() => result,
+            Self::Power => mend(result, result.abs()),
+            _ if is_exact(a) && is_exact(b) => result,
+            // Just short of the divisor is just short of going evenly.
+            Self::Remainder if mend(result - b, larger) == 0.0 => 0.0,
+            Self::Remainder => {
+                Some(mend(result, larger)).filter(|rest| rest.abs() < b.abs()).unwrap_or(0.0)
+            }
+            Self::Add | Self::Subtract => mend(result, larger.max(result.abs())),
+            Self::Multiply | Self::Divide | Self::Min | Self::Max | Self::And | Self::Or => {
+                mend(result, result.abs())
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn unmended(self, a: f64, b: f64) -> f64 {
         let pick = |first: bool| if first { a } else { b };
         match self {
             Self::Add => a + b,

@@ -1,4 +1,4 @@
-//! The prices of scripts and rules, in steps.
+//! The prices of scripts and rules, in steps, and the memory that their values are taken to hold.
 
 /// How many values a step clears in a new frame, or looks through in a short list.
 pub(crate) const VALUES_PER_STEP: usize = 8;
@@ -23,3 +23,16 @@ pub(crate) const OUTPUT: usize = 32;
 pub(crate) const FRACTION: u64 = 8;
 /// Starting a rule.
 pub(crate) const RUN: u64 = 4;
+
+/// A cell of a script's heap before its contents: itself, and the allocator's share.
+pub(crate) const CELL_BYTES: usize = 80;
+/// A value in a script's register or array.
+pub(crate) const VAL_BYTES: usize = 8;
+/// A member that was added to a script's object.
+pub(crate) const EXTRA_BYTES: usize = 12;
+/// A value on its way to a script's host, in a list that may double.
+pub(crate) const EXPORT_BYTES: usize = 64;
+/// A value of a rule set, apart from its text.
+pub(crate) const RULE_VALUE_BYTES: usize = 24;
+/// An entry of a rule set's log, apart from its text.
+pub(crate) const LOG_BYTES: usize = 128;

@@ -1,7 +1,8 @@
 //! What work costs: every price, by name. Work is paid for before it is done.
 //!
 //! An instruction of the general interpreter is one step, and so is each turn of a loop that does as
-//! little. Work is counted and never timed, so a limit falls in the same place on every machine.
+//! little. Work is counted and never timed, and memory is counted at fixed sizes, those of a
+//! 64-bit machine. So a limit falls in the same place on every machine.
 
 #[cfg(any(feature = "scripts", feature = "rules"))]
 #[cfg_attr(not(all(feature = "scripts", feature = "rules")), expect(dead_code))]

@@ -49,6 +49,8 @@ pub(crate) const FACE_BYTES: u64 = 128;
 pub(crate) const TABLE_BYTES: u64 = 256;
 /// An entry of a search tree, apart from its words.
 pub(crate) const ALTERNATIVE_BYTES: u64 = 400;
+/// A call that waits to be worked out, in a list that may double.
+pub(crate) const CALL_BYTES: u64 = 512;
 /// What a row adds to a table's index.
 pub(crate) const INDEX_BYTES: u64 = 12;
 

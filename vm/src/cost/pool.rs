@@ -35,10 +35,17 @@ pub(crate) fn of_setup<N: Copy>(modifiers: &[Modifier<N>]) -> u64 {
     modifiers.len() as u64 + if joined > 1 { joined * (2 * joined + 2) } else { 0 }
 }
 
-/// The most that a pool spends if it draws at most this many dice.
-pub(crate) fn of_pool<N: Copy>(modifiers: &[Modifier<N>], draws: u64) -> Spending {
-    let drawn = Spending { dice: 1, steps: of_each_die(modifiers) }.times(draws);
-    drawn.then(Spending::steps(of_setup(modifiers)))
+/// The most that a pool spends if it starts with at most `count` dice, and draws at most `draws`.
+pub(crate) fn of_pool<N: Copy>(modifiers: &[Modifier<N>], count: u64, draws: u64) -> Spending {
+    let (mut dice, mut steps) = (count, of_setup(modifiers));
+    let waiting =
+        |last: bool| modifiers.chunks(1).filter(move |it| it[0].traits().comes_last == last);
+    for modifier in waiting(false).chain(waiting(true)) {
+        steps = steps.saturating_add(of_pass(modifier).saturating_mul(dice));
+        dice = if modifier[0].traits().adds_dice { draws } else { dice };
+    }
+    let again = rerolls(modifiers).saturating_mul(draws.saturating_sub(count));
+    Spending { dice: draws, steps: steps.saturating_add(again) }
 }
 
 /// The steps that a group's questions cost for each die or total.

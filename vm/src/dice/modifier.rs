@@ -62,7 +62,7 @@ impl Point<f64> {
     /// Whether a die with this value matches.
     #[inline]
     pub fn matches(self, value: f64) -> bool {
-        self.compare.holds(value, self.number)
+        self.compare.unmended(value, self.number)
     }
 
     pub(crate) fn equal_to(number: f64) -> Self {

@@ -123,6 +123,8 @@ struct Values<V> {
     args: Vec<V>,
     /// What the outermost frame returned, once it has.
     returned: Option<V>,
+    /// What a register counts for against the memory limit.
+    value_bytes: usize,
 }
 
 /// What one run works with.
@@ -135,8 +137,11 @@ pub(crate) struct RunContext<'r, N, S> {
 
 impl<V: Clone + Default> Runner<V> {
     /// A runner for a module, given a value for each of its unit's constants.
-    pub fn new(constants: Vec<V>) -> Self {
-        Self { machine: Machine::default(), values: Values { constants, ..Values::default() } }
+    pub fn new(constants: Vec<V>, value_bytes: usize) -> Self {
+        Self {
+            machine: Machine::default(),
+            values: Values { constants, value_bytes, ..Values::default() },
+        }
     }
 
     /// Runs a function of values.
@@ -297,7 +302,7 @@ impl<V: Clone + Default> Values<V> {
         let variables = unit.functions.get(id.index()).and_then(|function| function.values);
         let variables = variables.ok_or_else(|| Error::bad_bytecode("a call to no function"))?;
         let (base, size) = (self.registers.len(), lowered.routines[id.index()].value_registers);
-        if (base + size as usize).saturating_mul(size_of::<V>()) > budget.limits.memory_bytes {
+        if (base + size as usize).saturating_mul(self.value_bytes) > budget.limits.memory_bytes {
             return Err(budget.limits.too_deep());
         }
         budget.spend_steps((size as usize / price::VALUES_PER_STEP) as u64)?;

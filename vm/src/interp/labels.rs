@@ -1,5 +1,6 @@
 //! The sums of a roll's labels.
 
+use crate::base::number::Binary;
 use crate::bytecode::TextId;
 
 /// Which pools and labels belong to which result.
@@ -43,7 +44,7 @@ impl LabelSums {
         let first = self.ends.last().map_or(0, |end| end.labels);
         let place = &mut self.places[label.index()];
         match self.sums.get_mut(*place).filter(|sum| *place >= first && sum.label == label) {
-            Some(sum) => sum.total += term,
+            Some(sum) => sum.total = Binary::Add.raw(sum.total, term),
             None => {
                 *place = self.sums.len();
                 self.sums.push(LabelSum { label, total: term });

@@ -127,9 +127,14 @@ impl Core {
             TunedOp::Real { op, dst, floor, a, b } => {
                 (dst, 0, held(op.raw(a.get(frame), b.get(frame)), floor)?)
             }
-            TunedOp::Product { dst, floor, a, b, over } => {
-                (dst, 0, held(a.get(frame) * b.get(frame) / over + 0.0, floor)?)
-            }
+            TunedOp::Product { dst, floor, a, b, over } => (
+                dst,
+                0,
+                held(
+                    Binary::Divide.raw(Binary::Multiply.raw(a.get(frame), b.get(frame)), over),
+                    floor,
+                )?,
+            ),
             TunedOp::Function { op, dst, a } => {
                 (dst.held.reg, 0, dst.hold(function(op, a.get(frame))?))
             }

@@ -1,10 +1,11 @@
 //! What a number can be, and what arithmetic makes of that.
 //!
 //! Rounding never reverses the order of two results, so an operation applied to the ends of its
-//! operands' bounds gives true ends for its own.
+//! operands' bounds gives true ends for its own. Mending a decimal may, but never past a whole number.
 
 use std::fmt;
 
+use crate::base::decimal::is_exact;
 use crate::base::number::{self, Binary, Compare, Unary};
 
 /// The largest valid number.
@@ -36,6 +37,11 @@ impl Estimate {
         let valid = |end: f64| end.clamp(-MOST, MOST) + 0.0;
         let can_fail = !(number::in_range(low) && number::in_range(high));
         Self { bounds: Bounds { low: valid(low), high: valid(high), whole }, can_fail }
+    }
+
+    /// The same for a result that may then be mended.
+    fn mended(low: f64, high: f64) -> Self {
+        Self::between(low.floor(), high.ceil(), false)
     }
 
     fn unsure(bounds: Bounds) -> Self {
@@ -104,7 +110,10 @@ impl Bounds {
 
     /// What `a` and `b` can be if the comparison holds, or `None` if it cannot.
     pub(super) fn assuming(op: Compare, a: Self, b: Self) -> Option<[Self; 2]> {
+        // Two numbers with errors may be equal though they differ.
+        let is_sharp = |it: Self| it.whole || it.constant().is_some_and(is_exact);
         Some(match op {
+            Compare::Equal | Compare::AtMost if !is_sharp(a) && !is_sharp(b) => [a, b],
             Compare::Equal => [a.within(b.low, b.high)?, b.within(a.low, a.high)?],
             Compare::NotEqual => [a.without(b)?, b.without(a)?],
             Compare::Less => {
@@ -128,12 +137,13 @@ impl Bounds {
         if let Some(Ok(result)) = a.constant().map(|a| op.apply(a)) {
             return Estimate::sure(Self::only(result));
         }
-        let rising = |whole| Estimate::between(op.raw(a.low), op.raw(a.high), whole);
         match op {
             Unary::Negate => Estimate::between(-a.high, -a.low, a.whole),
-            Unary::Floor | Unary::Ceil | Unary::Round | Unary::Sign => rising(true),
+            Unary::Floor | Unary::Ceil | Unary::Round | Unary::Sign => {
+                Estimate::between(op.raw(a.low), op.raw(a.high), true)
+            }
             Unary::Abs => Estimate::between(a.low.max(-a.high).max(0.0), a.magnitude(), a.whole),
-            Unary::Sqrt if a.low >= 0.0 => rising(false),
+            Unary::Sqrt if a.low >= 0.0 => Estimate::mended(a.low.sqrt(), a.high.sqrt()),
             Unary::Sin | Unary::Cos => Estimate::between(-1.0, 1.0, false),
             Unary::Sqrt | Unary::Exp => Estimate::unsure(Self { low: 0.0, ..Self::ANY }),
             Unary::Log | Unary::Tan => Estimate::unsure(Self::ANY),
@@ -147,8 +157,12 @@ impl Bounds {
         let whole = a.whole && b.whole;
         let corners = |whole| {
             let ends = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
-            let [w, x, y, z] = ends.map(|(a, b)| op.raw(a, b));
-            Estimate::between(w.min(x).min(y).min(z), w.max(x).max(y).max(z), whole)
+            let [w, x, y, z] = ends.map(|(a, b)| op.unmended(a, b));
+            let (low, high) = (w.min(x).min(y).min(z), w.max(x).max(y).max(z));
+            match op.rounds() && !(a.whole && b.whole) {
+                true => Estimate::mended(low, high),
+                false => Estimate::between(low, high, whole),
+            }
         };
         let by_zero = b.contains(0.0);
         match op {
@@ -157,7 +171,7 @@ impl Bounds {
             }
             Binary::Divide if !by_zero => corners(false),
             Binary::Divide if b.whole => {
-                Estimate::unsure(Estimate::between(-a.magnitude(), a.magnitude(), false).bounds)
+                Estimate::unsure(Estimate::mended(-a.magnitude(), a.magnitude()).bounds)
             }
             Binary::Divide | Binary::Power => Estimate::unsure(Self::ANY),
             // A fractional remainder can round up to its divisor.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::bounds::{Bounds, Estimate};
+use super::bounds::Bounds;
 use crate::base::number::Binary;
 use crate::cost::{self, Spending};
 use crate::dice::{
@@ -92,7 +92,7 @@ impl Forecast {
             dice.cost.is_endless |= redraws == Redraws::Endless;
             dice.modify(modifier, face, most_dice);
         }
-        dice.cost.most = cost::of_pool(&pool.modifiers, draws as u64);
+        dice.cost.most = cost::of_pool(&pool.modifiers, count.high as u64, draws as u64);
         (dice, dice.total(&modifiers))
     }
 
@@ -167,9 +167,9 @@ fn sum(count: Bounds, each: Bounds) -> Bounds {
     if each.whole || count.high <= 1.0 {
         return product;
     }
-    // Each addition of a fraction may round, where the product rounds once.
-    let slack = count.high * count.high * each.magnitude() * f64::EPSILON;
-    Estimate::between(product.low - slack, product.high + slack, false).bounds
+    // No sum of fractions, rounded or mended, can pass a sum of the whole numbers around them.
+    let each = Bounds::wholes(each.low.floor(), each.high.ceil());
+    Bounds { whole: false, ..Bounds::binary(Binary::Multiply, count, each).bounds }
 }
 
 fn reader(numbers: &[Bounds]) -> impl FnMut() -> Bounds {

@@ -26,6 +26,9 @@ pub(crate) struct Problem<'a> {
     pub meter: &'a Meter<'a>,
     /// How much of an endless chain may be left out.
     pub cutoff: f64,
+    /// A path's spending is the most of all that have merged into it, which may be more than any roll
+    /// spends. So when that passes a limit, an audit keeps paths apart by what they spend of it.
+    pub audit: Option<fn(Spending) -> u64>,
 }
 
 impl<W: Weight> Outcomes<W> {
@@ -44,7 +47,7 @@ impl<'a> Problem<'a> {
         meter: &'a Meter<'a>,
     ) -> Self {
         // Most programs have few enough endless chains to need no retry with less than this.
-        Self { unit, lowered, limits, meter, cutoff: 1e-16 }
+        Self { unit, lowered, limits, meter, cutoff: 1e-16, audit: None }
     }
 
     /// A pool with these numbers, or the error that a roll of it would start with.

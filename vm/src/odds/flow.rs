@@ -4,10 +4,9 @@
 //! merge wherever the code joins. A call is answered from a summary of its function for those
 //! arguments. Summaries are worked out on an explicit stack, and cut off at a depth.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
 use super::dice::Problem;
@@ -19,6 +18,7 @@ use super::table::Table;
 use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::base::limits::Budget;
+use crate::base::map::Map;
 use crate::base::number::{self, Binary, Compare};
 use crate::bytecode::FunctionId;
 use crate::cost::odds as price;
@@ -59,6 +59,14 @@ struct CallOdds<W> {
     _lease: Lease,
 }
 
+/// Where a state waits. Those that wait at the same place merge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Waiting {
+    pc: usize,
+    /// In an audit, what it has spent.
+    spent: u64,
+}
+
 /// One evaluation of a routine.
 struct Evaluation<W> {
     key: CallKey,
@@ -66,7 +74,7 @@ struct Evaluation<W> {
     allowed: usize,
     depth: Option<usize>,
     /// `None` until it starts.
-    waiting: Option<BTreeMap<usize, State<W>>>,
+    waiting: Option<BTreeMap<Waiting, State<W>>>,
     losses: Losses,
     spending: Spending,
     results: Vec<Table<W>>,
@@ -85,7 +93,7 @@ pub(super) struct Flow<'a, W> {
     shared: &'a SharedGlobals,
     liveness_of: Vec<Option<Rc<Liveness<'a>>>>,
     /// A summary that was cut off holds only for the depth that it was allowed.
-    summaries: HashMap<(CallKey, Option<usize>), CallOdds<W>, FixedState>,
+    summaries: Map<(CallKey, Option<usize>), CallOdds<W>>,
     /// Calls that the evaluation in progress is waiting for.
     wanted: Vec<Evaluation<W>>,
 }
@@ -98,7 +106,7 @@ impl<'a, W: Weight> Flow<'a, W> {
         globals: &[f64],
         depth: usize,
     ) -> Result<Solution<W>> {
-        let (lowered, summaries) = (problem.lowered, HashMap::default());
+        let (lowered, summaries) = (problem.lowered, Map::default());
         let liveness_of = vec![None; lowered.routines.len()];
         let mut flow = Self { problem, shared, liveness_of, summaries, wanted: Vec::new() };
         let mut main = Evaluation::new(CallKey::new(FunctionId(0), globals), depth);
@@ -115,7 +123,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 } else {
                     stack.push(evaluation);
                     stack.append(&mut flow.wanted);
-                    problem.meter.fit(stack.len(), 2 * size_of::<Evaluation<W>>() as u64)?;
+                    problem.meter.fit(stack.len(), price::CALL_BYTES)?;
                 }
             }
         }
@@ -192,24 +200,36 @@ impl<'a, W: Weight> Flow<'a, W> {
             Some(waiting) => waiting,
             None => {
                 let start = lowered.routines[evaluation.key.function.index()].code.start as usize;
-                BTreeMap::from([(start, self.enter(&evaluation.key, &liveness, start)?)])
+                BTreeMap::from([(
+                    Waiting { pc: start, spent: 0 },
+                    self.enter(&evaluation.key, &liveness, start)?,
+                )])
             }
         };
         while self.wanted.is_empty() {
-            let Some((pc, state)) = waiting.pop_first() else { return Ok(true) };
+            let Some((Waiting { pc, .. }, state)) = waiting.pop_first() else { return Ok(true) };
             let locate = |error: Error| error.at(unit.place(lowered.op_of(pc)));
             meter.spend(
                 state.size() + price::INSTRUCTION_REGISTERS,
                 price::REGISTER + W::product_cost(&W::one(), &W::one()),
             )?;
             let had_failed = evaluation.losses.error.is_some();
-            let next = self.transfer(pc, state, &liveness, evaluation).map_err(locate)?;
+            let mut next = Onward::new();
+            for state in self.split(pc, state, &liveness)? {
+                next.extend(self.transfer(pc, state, &liveness, evaluation).map_err(locate)?);
+            }
             if !had_failed {
                 evaluation.losses.error = evaluation.losses.error.take().map(locate);
             }
             for (to, mut state) in next.into_iter().filter(|(_, state)| !state.is_impossible()) {
                 let live = liveness.before(to);
                 state.retain(|reg| live.has(reg), meter)?;
+                // A function's odds are one table, so its paths must merge to return.
+                let audit = self
+                    .problem
+                    .audit
+                    .filter(|_| !matches!(lowered.code[to], Instr::Return { .. }));
+                let to = Waiting { pc: to, spent: audit.map_or(0, |audit| audit(state.spending)) };
                 let state = match waiting.remove(&to) {
                     Some(other) => other.join(state, meter)?,
                     None => state,
@@ -219,6 +239,36 @@ impl<'a, W: Weight> Flow<'a, W> {
         }
         evaluation.waiting = Some(waiting);
         Ok(false)
+    }
+
+    /// In an audit, a state for each value of the numbers that set what an instruction spends.
+    fn split(
+        &self,
+        pc: usize,
+        state: State<W>,
+        liveness: &Liveness<'_>,
+    ) -> Result<SmallVec<[State<W>; 1]>> {
+        let Problem { lowered, meter, audit, .. } = self.problem;
+        let (mut states, live, instr) =
+            (SmallVec::from_buf([state]), liveness.before(pc), &lowered.code[pc]);
+        let numbers = match instr {
+            _ if audit.is_none() => return Ok(states),
+            Instr::Roll { dice, .. } => lowered.args[dice.args.range()].into(),
+            Instr::Tally { .. } | Instr::Call { .. } => liveness.reads(instr),
+            _ => return Ok(states),
+        };
+        for number in numbers.into_iter().filter(|number| number.reg().is_some()) {
+            for mut state in std::mem::take(&mut states) {
+                for value in state.marginal(number, meter)?.cells {
+                    let (state, losses) = (state.clone(), &mut Losses::default());
+                    let transfer = Transfer { state, losses, is_live: &|reg| live.has(reg), meter };
+                    let [equal, _] =
+                        transfer.branch([number, Arg::Const(value)], |a, b| a == b, [live; 2])?;
+                    states.push(equal);
+                }
+            }
+        }
+        Ok(states)
     }
 
     /// Applies one instruction. Returns where its state goes next.
@@ -311,10 +361,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                 let mut outcomes = Vec::new();
                 for key in cases.keys().map(|key| CallKey::new(function, key)) {
                     meter.spend(1, price::LOOK_UP)?;
-                    meter.fit(
-                        self.wanted.len(),
-                        2 * size_of::<Evaluation<W>>() as u64 + 8 * reads.len() as u64,
-                    )?;
+                    meter.fit(self.wanted.len(), price::CALL_BYTES + 8 * reads.len() as u64)?;
                     match self.summary(&key, allowed) {
                         Some(summary) => {
                             evaluation.depth = evaluation

@@ -34,6 +34,7 @@ pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::PoolId;
+use crate::cost::Spending;
 use crate::stats::{Fractions, Weighted};
 use crate::{Distribution, Inputs, Limits, Program, Result};
 
@@ -150,10 +151,11 @@ impl Program {
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
         let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
         let problem = Problem::new(self.unit(), lowered, limits, &meter);
-        let solution = problem.solve::<W>(&self.starting_globals(&bound))?;
+        let globals = &self.starting_globals(&bound);
+        let solution = problem.solve::<W>(globals)?;
         // The worst case of endless recursion says nothing about how likely it is.
         if !solution.is_cut {
-            solution.spending.check(limits)?;
+            problem.check_limits(solution.spending, globals)?;
         }
         let tail = solution.losses.tail + solution.losses.cut;
         let distribution = |(index, table): (usize, Table<W>)| {
@@ -207,6 +209,22 @@ impl Problem<'_> {
                 return Ok(solution);
             }
             self.cutoff *= MOST_TAIL / losses.tail / 100.0;
+        }
+    }
+
+    /// Gives the error of a limit if some roll reaches it, given that none spends more than `most`.
+    fn check_limits(self, most: Spending, globals: &[f64]) -> Result<()> {
+        let audit = |spent: fn(Spending) -> u64, limit: u64| {
+            let audited = || Self { audit: Some(spent), ..self }.solve::<f64>(globals);
+            Ok::<_, crate::Error>(spent(most) > limit && spent(audited()?.spending) > limit)
+        };
+        if audit(|spent| spent.dice, self.limits.dice)? {
+            return Err(self.limits.too_many_dice());
+        }
+        if audit(|spent| spent.steps, self.limits.steps)? {
+            Err(self.limits.too_many_steps())
+        } else {
+            Ok(())
         }
     }
 

@@ -1,8 +1,6 @@
 //! Distributions over rows of numbers. Rows keep the order in which they first arose, so no result
 //! depends on a hash.
 
-use std::hash::{BuildHasher, Hasher};
-
 use hashbrown::HashTable;
 
 use super::meter::Meter;
@@ -59,7 +57,7 @@ impl<W: Weight> Table<W> {
     }
 
     pub(super) fn row_bytes(&self) -> u64 {
-        8 * (self.width as u64 + self.total.words()) + size_of::<W>() as u64
+        8 * (self.width as u64 + self.total.words()) + W::BYTES
     }
 
     /// The table given that one of its rows happens. It must have one.
@@ -146,7 +144,16 @@ impl<'m, W: Weight> TableBuilder<'m, W> {
         let (known, new) = table.cells.split_at(count * width);
         let row_at = |index: &u32| &known[*index as usize * width..][..width];
         let hashed = hash(new);
-        if let Some(&index) = self.index.find(hashed, |index| row_at(index).iter().eq(new)) {
+        let mut compared = 0;
+        let found = self.index.find(hashed, |index| {
+            compared += 1;
+            row_at(index).iter().eq(new)
+        });
+        // Chance alone gives a few, and how many depends on the CPU.
+        if compared > price::SETUP_TURNS {
+            self.meter.spend(compared, price::TEST)?;
+        }
+        if let Some(&index) = found {
             table.weights[index as usize].add(&weight);
             table.cells.truncate(count * width);
             return Ok(index as usize);
@@ -200,9 +207,33 @@ pub(super) fn align<'w, W: Weight + 'w>(
     Ok(factor)
 }
 
+/// Each round can be undone, so no one number can make the others in its row count for nothing. Rows
+/// can still be chosen to collide, so looking through them is paid for.
 #[inline]
 fn hash(row: &[f64]) -> u64 {
-    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-    row.iter().for_each(|cell| hasher.write_u64(cell.to_bits()));
-    hasher.finish()
+    let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mixed = mix(row.iter().fold(0, |hash, cell| mix(hash ^ cell.to_bits())));
+    mixed ^ mixed >> 32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fill(rows: impl Iterator<Item = [f64; 2]>) -> Result<usize> {
+        let meter = Meter::new(1_000_000);
+        let mut table = TableBuilder::new(2, 1.0, &meter);
+        rows.map(|row| table.add(row, 1.0)).try_fold(0, |_, index| index)
+    }
+
+    #[test]
+    fn rows_that_collide_run_out_of_budget_where_others_do_not() {
+        let first = |n: u32| {
+            (f64::from(n).to_bits() ^ f64::from(n).to_bits() >> 32)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        let colliding = (0..10_000).map(|n| [f64::from(n), f64::from_bits(first(n))]);
+        assert_eq!(fill(colliding).unwrap_err().code(), "odds-too-costly");
+        assert_eq!(fill((0..10_000).map(|n| [f64::from(n), -3604.8589590882025])), Ok(9999));
+    }
 }

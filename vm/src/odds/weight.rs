@@ -9,6 +9,8 @@ use crate::cost::odds as price;
 
 pub(crate) trait Weight: Clone + PartialEq {
     const EXACT: bool;
+    /// What one is taken to hold, apart from its [`words`](Self::words).
+    const BYTES: u64 = if Self::EXACT { 24 } else { 8 };
 
     fn whole(n: u64) -> Self;
     /// A probability that only floating point can hold, from an endless chain.

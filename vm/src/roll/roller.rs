@@ -4,12 +4,10 @@
 //! With `TRACE`, dice stay in the roller until the next roll, and are the trace. Without it they are
 //! swept away once tallied. Both spend the same budget and make the same draws.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use foldhash::fast::FixedState;
-
 use crate::base::limits::Budget;
+use crate::base::map::Set;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::cost;
@@ -58,7 +56,7 @@ pub(crate) struct Roller {
     spare: Vec<Rolled>,
     values: Vec<f64>,
     sorting: Vec<(u32, Rolled)>,
-    seen: HashSet<u64, FixedState>,
+    seen: Set<u64>,
 }
 
 /// What rolling needs from the roll in progress.
@@ -217,7 +215,7 @@ impl Roller {
             let mut explodes = parent.is_kept() && matches(parent.value);
             while explodes {
                 let face = extra()?;
-                let value = number::checked(face - mode.penalty())?;
+                let value = Binary::Subtract.apply(face, mode.penalty())?;
                 last.mark_if(Fate::Exploded, true);
                 if mode.compounds() {
                     last.value = Binary::Add.apply(last.value, value)?;
@@ -278,7 +276,7 @@ impl Roller {
         let dice = &mut self.dice[start..];
         // Clearing costs as much as the set's capacity, so a huge pool must not burden small ones.
         if self.seen.capacity() > 1024 + 16 * dice.len() {
-            self.seen = HashSet::default();
+            self.seen = Set::default();
         }
         self.seen.clear();
         for rolled in dice.iter_mut().filter(|die| die.is_kept()) {
@@ -384,12 +382,13 @@ mod tests {
     /// The total of a formula's one pool, with the dice and steps that it spent.
     fn roll(formula: &str, numbers: &[f64], source: &mut impl DiceSource) -> (f64, cost::Spending) {
         let (program, limits) = (program(&format!("it = {formula}")), Limits::default());
+        let count = numbers[0] as u64;
         let (budget, mut numbers) = (&mut Budget::new(&limits), numbers.iter().copied());
         let rolling = &mut RollContext { unit: program.unit(), source, budget };
         let total = Roller::default().roll::<true>(PoolId(0), || numbers.next().unwrap(), rolling);
         let spent =
             cost::Spending { dice: limits.dice - budget.dice, steps: limits.steps - budget.steps };
-        let most = cost::of_pool(&program.unit().pools[0].dice.modifiers, spent.dice);
+        let most = cost::of_pool(&program.unit().pools[0].dice.modifiers, count, spent.dice);
         assert!(spent.steps <= most.steps, "{formula} spent {spent:?}, and was priced at {most:?}");
         (total.unwrap(), spent)
     }

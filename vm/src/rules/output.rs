@@ -99,7 +99,7 @@ impl Output {
                     + length(by)
             }
         };
-        size_of::<Self>() + held
+        crate::cost::dynamic::LOG_BYTES + held
     }
 }
 

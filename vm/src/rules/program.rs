@@ -1,8 +1,6 @@
 //! A rule set once it is loaded: its declarations checked, and indexed so that an event finds its
 //! listeners without looking at any others.
 
-use std::collections::HashMap;
-
 use unicode_normalization::UnicodeNormalization;
 
 use super::declarations::{
@@ -12,14 +10,13 @@ use super::native::Native;
 use super::number::Number;
 use super::types::{Misfit, Scalar, Type};
 use super::value::Value;
+use crate::base::map::Map;
 use crate::base::wire::{Reader, Wire};
 use crate::bytecode::{Constant, FunctionId, Op};
 use crate::dynamic::Module;
 use crate::{Error, Result};
 
 /// Only ever searched, so no output depends on its order.
-type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
-
 pub(super) struct CompiledRules {
     pub module: Module,
     pub declared: Declarations,

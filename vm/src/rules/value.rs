@@ -55,7 +55,8 @@ impl Value {
         let flat =
             |item: Self| if let Self::List(_) = item { Self::new(&item.text()) } else { item };
         let items: Vec<Self> = items.into_iter().map(flat).collect();
-        let bytes = items.iter().map(|item| size_of::<Self>() + item.bytes()).sum();
+        let bytes =
+            items.iter().map(|item| crate::cost::dynamic::RULE_VALUE_BYTES + item.bytes()).sum();
         Self::List(Arc::new(List { items, bytes }))
     }
 

@@ -123,7 +123,7 @@ impl World {
     }
 
     fn resumed(rules: &RuleSet, state: State, dice: Seeded) -> Self {
-        let runner = Runner::new(rules.0.constants.clone());
+        let runner = Runner::new(rules.0.constants.clone(), crate::cost::dynamic::RULE_VALUE_BYTES);
         Self { rules: rules.clone(), state, dice, limits: Limits::default(), runner }
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::layout::{FileId, MemberKey};
 use crate::bytecode::FunctionId;
+pub(super) use crate::cost::dynamic::{CELL_BYTES, EXTRA_BYTES, VAL_BYTES};
 
 /// The index of a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -138,11 +139,6 @@ enum Cell {
     Object(Object),
     Function(Bound),
 }
-
-/// What a cell costs before its contents: itself, and the allocator's share.
-pub(super) const CELL_BYTES: usize = size_of::<Cell>() + 32;
-pub(super) const VAL_BYTES: usize = size_of::<Val>();
-pub(super) const EXTRA_BYTES: usize = size_of::<(MemberKey, Val)>();
 
 /// A heap smaller than this is not worth sweeping.
 const LEAST_SWEPT: usize = 64 << 10;

@@ -3,18 +3,15 @@
 //! Loading proves that every native is known, with a fitting operand and count of arguments, so the
 //! natives index their arguments and tables freely. Only a slot has to wait for its instance.
 
-use std::collections::HashMap;
-
 use super::methods::Method;
 use super::names::{self, Absent};
 use super::native::{Native, Operand};
 use super::print::Origin;
+pub(super) use crate::base::map::Map;
 use crate::base::wire::{Reader, ids, wire_fields};
 use crate::bytecode::{FunctionId, Op, Unit};
 use crate::dynamic::Module;
 use crate::{Error, Result};
-
-pub(super) type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
 
 ids! {
     /// A name of a script, perhaps with dots.

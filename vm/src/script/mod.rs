@@ -159,7 +159,7 @@ impl<S: DiceSource> Runtime<S> {
     pub fn new(script: &Script, source: S) -> Self {
         let mut heap = Heap::default();
         let (lasting, constants) = Lasting::new(&script.0, &mut heap);
-        let (limits, runner) = (Limits::default(), Runner::new(constants));
+        let (limits, runner) = (Limits::default(), Runner::new(constants, heap::VAL_BYTES));
         Self { script: script.clone(), source, limits, runner, heap, lasting }
     }
 

@@ -198,7 +198,7 @@ impl Work<'_> {
     }
 
     fn export(&mut self, value: Val, depth: usize, bytes: &mut usize) -> Result<Value<'static>> {
-        *bytes += 2 * size_of::<Value<'_>>();
+        *bytes += price::EXPORT_BYTES;
         self.fits(*bytes)?;
         self.pay(price::VALUE)?;
         Ok(match value {

@@ -1,9 +1,9 @@
 //! Rolling once for every value of an unknown, with the same dice each time.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use crate::base::limits::Budget;
+use crate::base::map::Map;
 use crate::bytecode::TextId;
 use crate::cost;
 use crate::dice::Shape;
@@ -84,9 +84,9 @@ struct Replay<'a, S> {
     source: &'a mut S,
     round: u64,
     queues: Vec<Queue>,
-    by_faces: HashMap<DieKey, usize, foldhash::fast::FixedState>,
+    by_faces: Map<DieKey, usize>,
     /// Listed dice by address, which spares comparing their faces at each draw.
-    by_address: HashMap<usize, usize, foldhash::fast::FixedState>,
+    by_address: Map<usize, usize>,
 }
 
 #[derive(Default)]

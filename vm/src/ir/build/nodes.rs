@@ -4,7 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::GraphBuilder;
 use super::paths::{Computed, Known, Path};
-use crate::base::number::{Binary, Compare, Unary};
+use crate::base::decimal::EXACT_PARTS;
+use crate::base::number::{self, Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
 use crate::cost;
 use crate::dice::{End, Faces, Keep, Shape};
@@ -38,8 +39,9 @@ impl Calculation {
             _ => return None,
         };
         let [a, b] = pair.map(|arg| path.read(arg));
-        // The inverse of a power of two is exact, and multiplying is faster.
-        let is_power = |x: &f64| (1..32).any(|bits| *x == f64::from(1u32 << bits));
+        // The inverse of a small power of two is exact, and multiplying is faster.
+        let is_power =
+            |x: &f64| *x > 1.0 && number::is_whole(*x) && number::is_whole(EXACT_PARTS / x);
         let sum = match (
             op,
             b.arg.constant().filter(|_| op == NodeOp::Binary(Binary::Divide)).filter(is_power),

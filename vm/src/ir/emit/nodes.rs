@@ -1,6 +1,7 @@
 //! Choosing the instruction for each node, or folding the node into a neighbour.
 
 use super::Emitter;
+use crate::base::decimal::EXACT_PARTS;
 use crate::base::number::{self, Binary, Unary};
 use crate::ir::graph::{Block, Condition, Node, NodeOp};
 use crate::ir::kernel::{KernelSite, NoKernel, Rounding};
@@ -272,6 +273,8 @@ impl<'a> Emitter<'a> {
 /// A fraction as `times / 2^shift`, if both are small.
 fn as_fraction(number: f64) -> Option<(i32, u8)> {
     let scaled = |shift: u8| (number * f64::from(1 << shift), shift);
-    let (times, shift) = (1..16).map(scaled).find(|(times, _)| number::is_whole(*times))?;
+    let (times, shift) = (1..=(EXACT_PARTS as u32).ilog2() as u8)
+        .map(scaled)
+        .find(|(times, _)| number::is_whole(*times))?;
     (times.abs() < f64::from(1 << 16)).then_some((times as i32, shift))
 }

@@ -86,7 +86,7 @@ impl<W: Weight> Gather<W> for Sums<'_, W> {
     }
 
     fn bytes(&self, known: &Self::Known) -> u64 {
-        known.len() as u64 * (size_of::<W>() as u64 + self.cost / 4)
+        known.len() as u64 * (W::BYTES + self.cost / 4)
     }
 
     fn place(

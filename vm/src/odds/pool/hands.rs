@@ -285,7 +285,8 @@ impl<W: Weight> Solver<'_, W> {
             let mut still_open = TableBuilder::new(1, total, self.meter);
             for (&face, face_weight) in die.cells.iter().zip(&die.weights) {
                 for (&sum, weight) in open.cells.iter().zip(&open.weights) {
-                    let sum = Binary::Add.apply(sum, number::checked(face - mode.penalty())?)?;
+                    let sum =
+                        Binary::Add.apply(sum, Binary::Subtract.apply(face, mode.penalty())?)?;
                     match trigger.matches(face) {
                         true => still_open.add([sum], weight.times(face_weight))?,
                         false => ended.add([sum], weight.times(face_weight).times(&factor))?,
@@ -319,7 +320,9 @@ impl<W: Weight> Solver<'_, W> {
                 return Ok(known.kind);
             }
             number::checked(self.table(kind).cells[0] - mode.penalty())?;
-            let lowered = self.kind(self.table(kind).map(self.meter, |x| x - mode.penalty())?)?;
+            let lowered = self.kind(
+                self.table(kind).map(self.meter, |x| Binary::Subtract.raw(x, mode.penalty()))?,
+            )?;
             Ok::<_, Error>(
                 pass_odds.changed.entry(kind).or_insert(Changed { kind: lowered, lost: 0.0 }).kind,
             )

@@ -76,7 +76,7 @@ impl<'m, W: Weight> Solver<'m, W> {
             return Ok(Outcomes {
                 table,
                 losses: self.losses,
-                spending: cost::of_pool(&pool.modifiers, pool.count as u64),
+                spending: cost::of_pool(&pool.modifiers, pool.count as u64, pool.count as u64),
             });
         }
         let die = self.die(pool.shape)?;
@@ -87,7 +87,11 @@ impl<'m, W: Weight> Solver<'m, W> {
                 self.answers(std::slice::from_ref(pool), &[die], KindCounts::new(), &[Vec::new()])?
             }
         };
-        Ok(Outcomes { table, losses: self.losses, spending: cost::of_pool(&pool.modifiers, draws) })
+        Ok(Outcomes {
+            table,
+            losses: self.losses,
+            spending: cost::of_pool(&pool.modifiers, pool.count as u64, draws),
+        })
     }
 
     /// The answers to questions about the dice of some pools and about some independent totals.
@@ -102,7 +106,7 @@ impl<'m, W: Weight> Solver<'m, W> {
         for pool in pools {
             let die = self.die(pool.shape)?;
             let draws = self.most_draws(pool, die);
-            spending = spending.then(cost::of_pool(&pool.modifiers, draws));
+            spending = spending.then(cost::of_pool(&pool.modifiers, pool.count as u64, draws));
             dice.push(die);
         }
         let mut items = KindCounts::new();

@@ -151,7 +151,7 @@ impl<'a> Turn<'a> {
 
     /// Pays for reading a value as a list. Text makes an item of as few as two bytes.
     fn pay_to_split(&self, value: &Value, budget: &mut Budget) -> Result<()> {
-        let growth = if let Value::Text(_) = value { size_of::<Value>() } else { 1 };
+        let growth = if let Value::Text(_) = value { price::RULE_VALUE_BYTES } else { 1 };
         self.pay(value.bytes().saturating_mul(growth), budget)
     }
 
@@ -261,11 +261,16 @@ impl<'a> Turn<'a> {
         Ok(match (native, args) {
             (Native::Join | Native::Calculate | Native::List, _) => {
                 // A number is about to take up room as text, or as an item.
-                self.pay(if args.len() > 1 { size_of_val(args) } else { 0 }, budget)?;
+                self.pay(
+                    if args.len() > 1 { args.len() * price::RULE_VALUE_BYTES } else { 0 },
+                    budget,
+                )?;
                 match native {
                     Native::Join => Value::join(args),
                     Native::List => Value::list(args.iter().cloned()),
-                    _ => calculate(args, |length| self.pay(length * size_of::<Value>(), budget))?,
+                    _ => calculate(args, |length| {
+                        self.pay(length * price::RULE_VALUE_BYTES, budget)
+                    })?,
                 }
             }
             (Native::Arithmetic, [left, right]) => {

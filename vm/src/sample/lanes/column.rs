@@ -71,6 +71,12 @@ impl Mask {
         self.0[lane / 8] >> (lane % 8) & 1 == 1
     }
 
+    pub fn matching(test: impl Fn(usize) -> bool) -> Self {
+        Self(std::array::from_fn(|byte| {
+            (0..8).map(|bit| u8::from(test(8 * byte + bit)) << bit).sum()
+        }))
+    }
+
     pub fn lanes(self) -> impl Iterator<Item = usize> {
         (0..BLOCK).filter(move |&lane| self.has(lane))
     }
@@ -151,6 +157,17 @@ pub(super) fn within<S: Simd>(simd: S, column: &Column, most: f64) -> Mask {
         #[inline(always)]
         |a, _| a.abs().simd_le(most),
     )
+}
+
+/// Whether every lane is a multiple of one over `parts`.
+#[inline(always)]
+pub(super) fn are_multiples<S: Simd>(simd: S, column: &Column, parts: f64) -> bool {
+    let mut all = mask64x8::splat(simd, true);
+    for index in 0..BLOCK / 8 {
+        let scaled = column.vector(simd, index) * parts;
+        all &= scaled.floor().simd_eq(scaled);
+    }
+    all.all_true()
 }
 
 /// The lanes whose numbers have no fraction.

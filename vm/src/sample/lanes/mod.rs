@@ -18,6 +18,7 @@ mod wide;
 use std::ops::Range;
 
 use fearless_simd::Simd;
+use smallvec::SmallVec;
 
 pub(super) use self::code::LaneCode;
 pub(super) use self::column::Mask;
@@ -27,6 +28,7 @@ use super::BLOCK;
 use super::streams::StreamKey;
 use super::subject::Subject;
 use crate::Error;
+use crate::base::decimal::EXACT_PARTS;
 use crate::base::number::{self, Binary, Compare, Unary};
 use crate::ir::Arg;
 use crate::ir::graph::{BlockId, Exit, Node, NodeOp};
@@ -48,12 +50,31 @@ pub(super) struct LaneEngine {
     scratch: Box<Scratch>,
 }
 
-struct LaneColumns(Vec<Movable>);
+struct LaneColumns {
+    all: Vec<Movable>,
+    /// For each, whether its lanes that are awake are known to be whole, and so need no mending.
+    is_whole: Vec<bool>,
+}
 
 impl LaneColumns {
     #[inline(always)]
     fn source(&self, arg: Arg, code: &LaneCode) -> &Column {
-        &self.0[code.column(arg)]
+        &self.all[code.column(arg)]
+    }
+
+    #[inline(always)]
+    fn is_whole(&self, arg: Arg, code: &LaneCode) -> bool {
+        self.is_whole[code.column(arg)]
+    }
+
+    /// The lanes in which a comparison holds.
+    #[inline(always)]
+    fn compare<S: Simd>(&self, simd: S, op: Compare, args: [Arg; 2], code: &LaneCode) -> Mask {
+        let [a, b] = [self.source(args[0], code), self.source(args[1], code)];
+        match self.is_whole(args[0], code) || self.is_whole(args[1], code) {
+            true => column::compare(simd, op, [a, b]),
+            false => Mask::matching(|lane| op.holds(a.0[lane], b.0[lane])),
+        }
     }
 }
 
@@ -78,7 +99,13 @@ impl LaneEngine {
         let constants = code.constants.iter().map(|&number| Box::new(Column([number; BLOCK])));
         let params = code.graph.in_order().map(|block| block.params.len()).max().unwrap_or(0);
         Self {
-            columns: LaneColumns(new(code.width).into_iter().chain(constants).collect()),
+            columns: LaneColumns {
+                all: new(code.width).into_iter().chain(constants).collect(),
+                is_whole: vec![false; code.width]
+                    .into_iter()
+                    .chain(code.constants.iter().copied().map(number::is_whole))
+                    .collect(),
+            },
             spares: new(params.max(1)),
             results: new(results),
             waiting: vec![Mask::default(); code.graph.order.len()],
@@ -100,11 +127,12 @@ impl LaneEngine {
     ) -> Mask {
         let mut fits = Mask::of(lanes.clone());
         for &(input, values) in inputs {
-            let column = &mut *self.columns.0[input];
+            let column = &mut *self.columns.all[input];
             column.0[lanes.clone()]
                 .iter_mut()
                 .zip(values)
                 .for_each(|(lane, value)| *lane = value + 0.0);
+            self.columns.is_whole[input] = column::are_multiples(simd, column, 1.0);
             fits = fits.and(column::within(simd, column, code.ceiling(input)));
         }
         fits
@@ -164,12 +192,7 @@ impl LaneEngine {
                     }
                 }
                 Exit::Branch { test, yes, no } => {
-                    let [a, b] = test.args;
-                    let holds = column::compare(
-                        simd,
-                        test.op,
-                        [self.columns.source(a, code), self.columns.source(b, code)],
-                    );
+                    let holds = self.columns.compare(simd, test.op, test.args, code);
                     self.send(yes, self.awake.and(holds), code);
                     self.send(no, self.awake.without(holds), code);
                 }
@@ -204,12 +227,16 @@ impl LaneEngine {
         for ((param, &arg), spare) in params().zip(args).zip(&mut self.spares) {
             match self.columns.source(arg, code) {
                 given if is_first => **spare = *given,
-                given => column::blend(simd, spare, self.awake, [given, &self.columns.0[param]]),
+                given => column::blend(simd, spare, self.awake, [given, &self.columns.all[param]]),
             }
         }
-        params()
-            .zip(&mut self.spares)
-            .for_each(|(param, spare)| std::mem::swap(&mut self.columns.0[param], spare));
+        let given = SmallVec::<[bool; 8]>::from_iter(
+            args.iter().map(|&arg| self.columns.is_whole(arg, code)),
+        );
+        for ((param, spare), is_whole) in params().zip(&mut self.spares).zip(given) {
+            std::mem::swap(&mut self.columns.all[param], spare);
+            self.columns.is_whole[param] = is_whole && (is_first || self.columns.is_whole[param]);
+        }
     }
 
     /// Results are reported outside every branch, so all lanes that have not failed are awake.
@@ -224,6 +251,7 @@ impl LaneEngine {
         let Job { code, node, .. } = job;
         let (out, columns) = (&mut *self.spares[0], &self.columns);
         let source = |at: usize| columns.source(node.args[at.min(node.args.len() - 1)], code);
+        let whole = |at: usize| columns.is_whole(node.args[at], code);
         let (a, b) = (source(0), source(1));
         match node.op {
             NodeOp::Unary(op) => unswitch!(op: Unary { Negate Floor Ceil Abs } else _ => {
@@ -231,24 +259,47 @@ impl LaneEngine {
             }),
             NodeOp::Binary(op) => {
                 unswitch!(op: Binary { Add Subtract Multiply Divide Min Max } else _ => {
-                    column::map(out, [a, b], #[inline(always)] |a, b| op.raw(a, b))
-                })
+                    column::map(out, [a, b], #[inline(always)] |a, b| op.unmended(a, b))
+                });
+                let is_right = !op.rounds()
+                    || op != Binary::Power
+                        && (whole(0) || column::are_multiples(simd, a, EXACT_PARTS))
+                        && (whole(1) || column::are_multiples(simd, b, EXACT_PARTS));
+                if !is_right {
+                    column::map(out, [a, b], |a, b| op.raw(a, b));
+                }
+            }
+            NodeOp::Compare(op) if !whole(0) && !whole(1) => {
+                column::map(out, [a, b], |a, b| op.holds(a, b).into())
+            }
+            NodeOp::Select(op) if !whole(0) && !whole(1) => {
+                let holds = columns.compare(simd, op, [node.args[0], node.args[1]], code);
+                column::blend(simd, out, holds, [source(2), source(3)]);
             }
             NodeOp::Compare(op) => {
                 unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => {
-                    column::map(out, [a, b], #[inline(always)] |a, b| if op.holds(a, b) { 1.0 } else { 0.0 })
+                    column::map(out, [a, b], #[inline(always)] |a, b| if op.unmended(a, b) { 1.0 } else { 0.0 })
                 })
             }
             NodeOp::Select(op) => {
                 let (yes, no) = (source(2), source(3));
                 unswitch!(op: Compare { Equal NotEqual Less AtMost Greater AtLeast } => {
                     for (lane, out) in out.0.iter_mut().enumerate() {
-                        *out = std::hint::select_unpredictable(op.holds(a.0[lane], b.0[lane]), yes.0[lane], no.0[lane]);
+                        *out = std::hint::select_unpredictable(op.unmended(a.0[lane], b.0[lane]), yes.0[lane], no.0[lane]);
                     }
                 })
             }
             _ => column::counts(out, a),
         }
+        let is_whole = code.graph.bounds(Arg::Reg(node.results[0])).whole
+            || match node.op {
+                NodeOp::Unary(op) => matches!(op, Unary::Negate | Unary::Abs) && whole(0),
+                NodeOp::Binary(op) => {
+                    !matches!(op, Binary::Divide | Binary::Power) && whole(0) && whole(1)
+                }
+                NodeOp::Select(_) => whole(2) && whole(3),
+                _ => false,
+            };
         let can_fail = node.can_fail || !node.op.is_arithmetic();
         let valid = if can_fail { column::within(simd, out, number::LARGEST) } else { self.awake };
         let faults = self.awake.without(valid);
@@ -263,10 +314,9 @@ impl LaneEngine {
             };
             error.into_iter().for_each(|error| self.fail(lane, job, error));
         }
-        std::mem::swap(
-            &mut self.columns.0[code.columns[node.results[0].index()]],
-            &mut self.spares[0],
-        );
+        let result = code.columns[node.results[0].index()];
+        std::mem::swap(&mut self.columns.all[result], &mut self.spares[0]);
+        self.columns.is_whole[result] = is_whole;
     }
 
     /// Only the lowest failure is reported, so no lane above it need go on.

@@ -47,8 +47,11 @@ impl LaneEngine {
     pub(super) fn roll<S: Simd>(&mut self, simd: S, job: Job<'_>, way: &Way, key: StreamKey) {
         let Job { subject, code, node } = job;
         let column = |answer: usize| code.columns[node.results[answer].index()];
+        for (answer, &value) in node.results.iter().enumerate() {
+            self.columns.is_whole[column(answer)] = code.graph.bounds(Arg::Reg(value)).whole;
+        }
         if let Some(table) = &way.table {
-            let (mut bits, out) = ([0; BLOCK], &mut self.columns.0[column(0)].0);
+            let (mut bits, out) = ([0; BLOCK], &mut self.columns.all[column(0)].0);
             key.seeder().streams().fill(simd, &mut bits);
             table.look_up(&bits, out);
             return table.escapes(
@@ -71,13 +74,13 @@ impl LaneEngine {
             slow =
                 slow.without(vector.roll(simd, kernel, vectors, lanes, subject.limits.sides, key));
             for answer in 0..node.results.len() {
-                vectors.give_answer(answer, &mut self.columns.0[column(answer)]);
+                vectors.give_answer(answer, &mut self.columns.all[column(answer)]);
             }
         }
         if let Some(sides) = way.wide_sides {
             let (counts, out) = (self.columns.source(node.args[0], code), &mut self.spares[0]);
             slow = slow.without(wide::sum(simd, counts, sides, self.awake, key, out));
-            std::mem::swap(&mut self.columns.0[column(0)], out);
+            std::mem::swap(&mut self.columns.all[column(0)], out);
         }
         if slow.any() {
             self.roll_each(slow, job, way, key);
@@ -100,7 +103,7 @@ impl LaneEngine {
                 return self.fail(lane, job, error);
             }
             for (answer, &number) in node.results.iter().zip(&self.scratch.answers) {
-                self.columns.0[code.columns[answer.index()]].0[lane] = number;
+                self.columns.all[code.columns[answer.index()]].0[lane] = number;
             }
         }
     }

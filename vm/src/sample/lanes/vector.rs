@@ -203,7 +203,7 @@ impl VectorKernel {
             if let Some((compare, number)) = kernel.again.endless_on().and_then(BandPoint::parts) {
                 // The faces that match are among those below the number, itself, and those above.
                 let [below, at, above] =
-                    [0.0, 1.0, 2.0].map(|face| -i16::from(compare.holds(face, 1.0)));
+                    [0.0, 1.0, 2.0].map(|face| -i16::from(compare.unmended(face, 1.0)));
                 let number = numbers.get(simd, number, team);
                 let (under, up_to) = ((number - 1).max(0).min(sides), number.max(0).min(sides));
                 let matching = (under & below) + ((up_to - under) & at) + ((sides - up_to) & above);
