@@ -38,8 +38,10 @@ const TENS: [f64; 23] = {
 /// only once, so it needs no mending, and neither does a result that is one.
 #[inline(always)]
 pub(crate) fn is_exact(x: f64) -> bool {
-    let parts = x * EXACT_PARTS;
-    parts as i64 as f64 == parts
+    // From here on a double holds nothing finer, so adding this rounds to such a multiple.
+    const ALL_EXACT: f64 = (1u64 << 52) as f64 / EXACT_PARTS;
+    let x = if x.abs() < ALL_EXACT { x.abs() } else { ALL_EXACT };
+    x + ALL_EXACT - ALL_EXACT == x
 }
 
 /// The short decimal that a result stands for, or else the result. Its error is in proportion to

@@ -178,7 +178,12 @@ impl Binary {
             Self::Divide | Self::Remainder => is_exact(a) & is_exact(b),
             Self::Min | Self::Max | Self::And | Self::Or => true,
         };
-        if is_right { result } else { self.mended(a, b, result) }
+        if is_right {
+            return result;
+        }
+        // Or else every caller would save its registers for a call that it may not make.
+        std::hint::cold_path();
+        self.mended(a, b, result)
     }
 
     /// Whether its result can have an error to mend.

@@ -137,7 +137,9 @@ impl Worker {
                 Made { samples: BLOCK, error: None }
             }
             (EngineState::Lanes(engine, roller), EngineCode::Lanes(code)) => {
-                let lanes = lanes.start..lanes.end.min(lanes.start + code.batch);
+                // With columns, the worst case that set the batch is far from any real row's cost.
+                let batch = if columns.is_empty() { code.batch } else { BLOCK };
+                let lanes = lanes.start..lanes.end.min(lanes.start + batch);
                 let key = StreamKey::new(self.seed).then(self.position / BLOCK as u64);
                 LaneBatch { strategy, code, lanes, columns, key }.make(self.level, engine, roller)
             }
