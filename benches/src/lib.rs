@@ -3,6 +3,7 @@
 pub mod contenders;
 pub mod entities;
 pub mod games;
+pub mod growth;
 #[cfg(feature = "peers")]
 pub mod peers;
 pub mod timing;

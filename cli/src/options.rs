@@ -17,11 +17,13 @@ const SHIELD: char = '\0';
 pub fn shield_formulas<C: CommandFactory>(mut args: Vec<OsString>) -> Vec<OsString> {
     let cli = C::command();
     let command = args.get(1).and_then(|name| cli.find_subcommand(name));
-    let Some(command) =
-        command.filter(|c| c.get_positionals().any(|arg| arg.get_id() == "formula"))
+    let Some(mut command) =
+        command.filter(|c| c.get_positionals().any(|arg| arg.get_id() == "formula")).cloned()
     else {
         return args;
     };
+    // Until it is built, its flags are listed among the options that take values.
+    command.build();
     let takes_value = |typed: &str| {
         command.get_opts().any(|option| {
             option.get_long().is_some_and(|long| typed.strip_prefix("--") == Some(long))
@@ -118,7 +120,7 @@ impl Language {
 
     /// The formulas on standard input.
     pub fn typed_lines(&self) -> Result<impl Iterator<Item = Result<Line, Error>> + use<>, Error> {
-        disk::lines("-", self.limits.get().formula_bytes, self.encoding)
+        disk::typed_lines(self.limits.get().formula_bytes, self.encoding)
     }
 }
 

@@ -99,3 +99,34 @@ fn a_save_carries_a_wait_to_the_next_run() {
         assert_eq!(fs::read(file(kept)).unwrap(), before);
     }
 }
+
+#[test]
+fn a_save_holds_every_event_though_nobody_reads_the_log() {
+    let folder = TempDir::new().unwrap();
+    let rules =
+        "triggers.Go = {}\nrules = [{on='Go', do=[{type='set_var', var='n', op='add', value=1}]}]";
+    fs::write(folder.path().join("r.toml"), rules).unwrap();
+    fs::write(folder.path().join("e.jsonl"), "{\"event\":\"Go\"}\n".repeat(20_000)).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rollvm"));
+    command.current_dir(&folder).args("fire r.toml --events e.jsonl --save s.json".split(' '));
+    let mut child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+    assert!(fs::read_to_string(folder.path().join("s.json")).unwrap().contains("20000"));
+}
+
+#[test]
+fn events_in_one_array_are_those_of_their_lines() {
+    let folder = hero();
+    let play =
+        |events| rollvm(&folder, &format!("fire hero.toml --seed 1 --json --events {events}"));
+    let events = objects(&fs::read_to_string(folder.path().join("hero.jsonl")).unwrap());
+    for array in [serde_json::to_string(&events), serde_json::to_string_pretty(&events)] {
+        fs::write(folder.path().join("all.json"), array.unwrap()).unwrap();
+        assert_eq!(play("all.json"), play("hero.jsonl"));
+    }
+    fs::write(folder.path().join("all.json"), "[\n{},\n\n{]").unwrap();
+    assert!(
+        play("all.json").1.contains("the array is not valid JSON: key must be a string at line 4")
+    );
+}

@@ -91,6 +91,8 @@ impl Cache {
         let options = OptionsBuilder::new()
             .estimated_items_capacity(capacity.min(1 << 20))
             .weight_capacity((capacity as u64).saturating_mul(ENTRY_BYTES))
+            // By default a share is kept back, and the only formula of a tiny cache would not fit.
+            .hot_allocation(if capacity < 64 { 1.0 } else { 0.97 })
             .shards(1 << (capacity / 512).clamp(1, 16).ilog2())
             .build()
             .expect("every option is set");
@@ -145,6 +147,16 @@ impl Cache {
         self.entries
             .insert(formula.into(), Entry { program: compiled.output.clone(), has_warnings });
         Ok(compiled)
+    }
+
+    /// Its compiler, to be changed, after which nothing that it holds could be trusted.
+    #[cfg(feature = "host")]
+    pub(crate) fn compiler_mut(&mut self) -> &mut Compiler {
+        if !self.entries.is_empty() {
+            self.entries.clear();
+            self.favourites.fill_with(Favourites::default);
+        }
+        &mut self.compiler
     }
 
     /// The compiler that it uses.

@@ -72,8 +72,14 @@ impl Compiler {
         self.environment.store.declare_input(&formula::fold(name));
     }
 
+    #[cfg(feature = "host")]
+    pub(crate) fn needs_declaring(name: &str) -> bool {
+        formula::needs_declaring(&formula::fold(name))
+    }
+
     /// Adds the definitions of a `.roll` or `.json` file and of all that it imports. On an error,
-    /// nothing is added.
+    /// nothing changes. Adding a path again reads it afresh, in place of what it gave before. So are
+    /// its imports read, unless they were added in their own right.
     ///
     /// ```no_run
     /// # let mut compiler = rollvm_compiler::Compiler::new();
@@ -98,7 +104,7 @@ impl Compiler {
         self.add(Some(collection), path, resolver)
     }
 
-    /// Adds a file that is already in memory. It cannot import.
+    /// Adds a file that is already in memory. It cannot import. It replaces any file of its name.
     pub fn add_text(&mut self, name: &str, text: &str) -> Result<Vec<Diagnostic>, CompileError> {
         self.add(None, name, only(text, "this file may not import others"))
     }
@@ -109,6 +115,7 @@ impl Compiler {
         let mut report = Report::default();
         let Environment { settings, store } = &mut self.environment;
         let name = store.define(definition, settings, &mut report);
+        formula::advise(&mut report, settings);
         Ok(report.finish(Some(name))?.output)
     }
 
@@ -120,10 +127,10 @@ impl Compiler {
     ) -> Result<Vec<Diagnostic>, CompileError> {
         let mut report = Report::default();
         let mut files = self.files(&mut resolver);
-        let mut store = self.environment.store.clone();
         let collection = collection.map(formula::fold);
-        let settings = &self.environment.settings;
-        store.load(path, collection.as_deref(), &mut files, settings, &mut report);
+        let Environment { settings, store } = &self.environment;
+        let store = store.with_file(path, collection.as_deref(), &mut files, settings, &mut report);
+        formula::advise(&mut report, settings);
         let compiled = report.finish(Some(store))?;
         self.environment.store = compiled.output;
         Ok(compiled.warnings)
@@ -135,6 +142,11 @@ impl Compiler {
 
     fn files<'a>(&self, resolver: &'a mut dyn Resolver) -> Files<'a> {
         Files::new(resolver, self.limits().file_bytes, self.encoding)
+    }
+
+    #[cfg(feature = "host")]
+    pub(crate) fn defines(&self, name: &str) -> bool {
+        self.environment.store.find(name).is_some()
     }
 
     /// The names that its files define, in the order written.
@@ -172,7 +184,9 @@ impl Compiler {
             None => Some(Source::new(None, formula.to_owned())),
         };
         let location = source.zip(error.span()).map(|(source, span)| source.at(span));
-        location.into_iter().fold(error.clone().into(), Diagnostic::at)
+        let mut found = location.into_iter().fold(error.clone().into(), Diagnostic::at);
+        formula::advise_one(&mut found, &self.environment.settings);
+        found
     }
 
     /// The compiler with less of the optimiser, for tests that compare.

@@ -6,9 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use rollvm::internal::Map;
-use rollvm::internal::{
-    Function, FunctionId, Global, Local, MAX_OPS, Op, Position, TextId, Unit, Verified, verify,
-};
+use rollvm::internal::{Function, FunctionId, Global, Local, MAX_OPS, Op, Position, TextId, Unit};
 use smallvec::SmallVec;
 
 use crate::diagnostic::Diagnostic;
@@ -27,7 +25,7 @@ struct Draft {
 
 #[derive(Default)]
 pub(crate) struct Emitter {
-    /// The tables so far. Its code and functions are filled in by [`finish`](Self::finish).
+    /// The tables so far. Its code and functions are filled in by [`join`](Self::join).
     pub unit: Unit,
     /// The source of the instructions being emitted.
     pub at: Position,
@@ -50,6 +48,11 @@ impl Emitter {
     /// Sends what follows to the end of this function. Returns the one it went to before.
     pub fn write_to(&mut self, id: FunctionId) -> FunctionId {
         FunctionId::new(std::mem::replace(&mut self.current, id.index()))
+    }
+
+    /// The id of the function being written.
+    pub fn writing(&self) -> FunctionId {
+        FunctionId::new(self.current)
     }
 
     /// The function being written.
@@ -124,7 +127,13 @@ impl Emitter {
     }
 
     /// Joins the functions and verifies the whole.
-    pub fn finish(mut self) -> Result<Verified, Diagnostic> {
+    #[cfg(any(feature = "scripts", feature = "rules"))]
+    pub fn finish(self) -> Result<rollvm::internal::Verified, Diagnostic> {
+        Ok(rollvm::internal::verify(self.join()?)?)
+    }
+
+    /// Joins the functions into a unit.
+    pub fn join(mut self) -> Result<Unit, Diagnostic> {
         if self.is_full() {
             let message = format!(
                 "the program is over the size limit of {MAX_OPS} instructions or {} MiB of text",
@@ -142,6 +151,6 @@ impl Emitter {
             }
             unit.functions.push(Function { end: unit.code.len() as u32, ..draft.function });
         }
-        Ok(verify(self.unit)?)
+        Ok(self.unit)
     }
 }

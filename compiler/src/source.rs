@@ -46,6 +46,10 @@ impl Source {
         (self.text.len() - body.len(), body)
     }
 
+    pub fn is_blank(&self) -> bool {
+        self.text.trim_start_matches('\u{feff}').trim_start().is_empty()
+    }
+
     /// Where each line starts. A line ends at LF, CRLF or CR.
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
@@ -85,4 +89,13 @@ impl Source {
 pub(crate) struct Location {
     pub source: Arc<Source>,
     pub range: Range<usize>,
+}
+
+impl Location {
+    /// Whether another place starts within this one, or at its end.
+    pub fn contains(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.source, &other.source);
+        // A formula without a file gets a new source for each diagnostic.
+        ours.name == theirs.name && (self.range.start..=self.range.end).contains(&other.range.start)
+    }
 }

@@ -4,13 +4,12 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use rollvm::{Sampler, Vm};
+use rollvm::Sampler;
 use rollvm_benches::contenders::{self, program};
 use rollvm_benches::entities::Crowd;
 use rollvm_benches::timing::{Time, Work, race, repeating};
 use rollvm_benches::workloads::{POOLS, PROGRAMS, Workload};
-use rollvm_benches::{games, peers};
-use rollvm_compiler::Compiler;
+use rollvm_benches::{games, growth, peers};
 
 /// One workload's times, from one race.
 struct Row {
@@ -271,50 +270,8 @@ fn icepool() {
 }
 
 fn growth() {
-    fn eval(formula: String) -> Work<'static> {
-        let (program, mut vm) = (program(&formula), Vm::seeded(1));
-        repeating(move || vm.eval(&program, &program.inputs()).unwrap())
-    }
-    fn odds(formula: String) -> Work<'static> {
-        let program = program(&formula);
-        repeating(move || program.odds(&program.inputs()).unwrap())
-    }
-    fn fill(formula: String) -> Work<'static> {
-        let (mut sampler, mut out) = (
-            Sampler::new(&program(&formula), &program(&formula).inputs(), 1).unwrap(),
-            [0.0; 2048],
-        );
-        repeating(move || sampler.fill(&mut out).unwrap())
-    }
-    fn file(entries: usize) -> impl Fn() -> rollvm::Library {
-        let text: String = (0..entries)
-            .map(|n| format!("hit{n} = 1d20 + Str + {n} >= ac -> 2d6 + Str ; 0\n"))
-            .collect();
-        move || {
-            let mut compiler = Compiler::new();
-            compiler.add_text("game.roll", &format!("Str = 3\nac = 15\n{text}")).unwrap();
-            compiler.library().unwrap().output
-        }
-    }
-    type Case = (&'static str, usize, fn(usize) -> Work<'static>);
-    let cases: [Case; 8] = [
-        ("`eval` of `Nd6`", 1000, |n| eval(format!("{n}d6"))),
-        ("`eval` of `Nd100kh10`", 1000, |n| eval(format!("{n}d100kh10"))),
-        ("`fill` of `Nd6`", 100, |n| fill(format!("{n}d6"))),
-        ("odds of `Nd6`", 100, |n| odds(format!("{n}d6"))),
-        ("odds of `Nd20kh10`", 100, |n| odds(format!("{n}d20kh10"))),
-        ("compiling N terms", 2000, |n| {
-            let formula = vec!["2d6kh1"; n].join(" + ");
-            repeating(move || program(&formula))
-        }),
-        ("compiling a file of N entries", 500, |n| repeating(file(n))),
-        ("loading an `.rbc` of N entries", 500, |n| {
-            let bytes = file(n)().to_bytes();
-            repeating(move || rollvm::Library::from_bytes(&bytes).unwrap())
-        }),
-    ];
     heading("Growth", &["N", "µs", "µs at 10 N", "ratio"]);
-    for (name, size, work) in cases {
+    for (name, size, work) in growth::CASES {
         let times = race(&mut [work(size), work(10 * size)]);
         let (small, large) = (times[0].nanos / 1e3, times[1].nanos / 1e3);
         line([

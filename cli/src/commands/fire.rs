@@ -1,14 +1,17 @@
 //! `rollvm fire`: events from a stream, fired at a rule set.
 
+use std::fs::File;
+
 use rollvm::rules::{self, Event, RuleSet, World};
 use rollvm::{Error, Limits};
 use rollvm_compiler::host::{Line, quoted};
 use serde::Serialize;
 
 use crate::help::with_flags;
-use crate::io::disk::{self, blame, read_at_most, unreadable, would_destroy, write_atomically};
+use crate::io::destination::Destination;
+use crate::io::disk::{self, blame, read_at_most, unreadable};
 use crate::options::{Language, Seed};
-use crate::view::output::{Outcome, Output};
+use crate::view::output::{Outcome, Output, Stop};
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Each line of events is one JSON object:
@@ -23,7 +26,7 @@ pub struct Args {
     /// A rules file (.toml), or its bytecode (.rbc)
     #[arg(value_name = "RULES", value_hint = clap::ValueHint::FilePath)]
     rules: String,
-    /// The events, one on each line; - reads standard input and answers each at once
+    /// The events, one on each line or all in an array; - reads standard input and answers each at once
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     events: String,
     #[command(flatten)]
@@ -44,25 +47,26 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let (compiler, limits) = (args.language.compiler(), args.language.limits.get());
     let rules = disk::open(&args.rules, &limits)?.rules(&compiler, None, disk::resolver(limits))?;
-    if let Some(save) = &args.save
-        && would_destroy(save, &[&args.rules, &args.events], &["toml", "csv", "tsv", "rbc"])
-    {
-        let message = format!("saving to {} would destroy rules or events", quoted(save));
-        return Err(Error::new("unwritable-file", message)
-            .with_help("name a new .json file")
-            .into());
-    }
     let world = match &args.load {
         Some(path) => load(&rules.output, path, &limits)?,
         None => World::new(&rules.output, args.seed.get()?),
     };
     let mut world = world.with_limits(limits);
-    let mut lines = disk::lines(&args.events, limits.file_bytes, args.language.encoding)?;
+    let mut lines =
+        disk::objects(&args.events, limits.file_bytes, args.language.encoding)?.peekable();
+    let save = args.save.as_ref().map(|path| Destination::new(path, "json")).transpose()?;
     // Every line of JSON answers an event, so what the compiler says goes beside them.
     out.show(&rules.warnings);
-    let played = lines.try_for_each(|line| fire(&mut world, line?, out));
-    // The events that were fired have happened, even if the stream or its reader then failed.
-    args.save.iter().try_for_each(|save| write_atomically(save, &world.save()))?;
+    if lines.peek().is_none() {
+        out.show(disk::empty(&args.events).as_slice());
+    }
+    let played = lines.try_for_each(|line| match fire(&mut world, line?, out) {
+        // The save is to hold every event, whether or not anyone reads the log.
+        Err(Stop::Closed) if save.is_some() => Ok(()),
+        outcome => outcome,
+    });
+    // The events that were fired have happened, even if the stream then failed.
+    save.iter().try_for_each(|save| save.write(&world.save()))?;
     played
 }
 
@@ -78,8 +82,9 @@ fn fire(world: &mut World, Line { number, text, .. }: Line, out: &mut Output) ->
     let reword =
         |it: Error| with_flags(it.code(), it.help()).into_iter().fold(it, Error::with_help);
     let fired = text.map_err(reword).and_then(|json| world.fire(&Event::from_json(&json)?));
-    for output in &fired.unwrap_or_else(|invalid| vec![invalid.into()]) {
-        out.failed |= matches!(output, rules::Output::Error { .. });
+    let log = fired.unwrap_or_else(|invalid| vec![invalid.into()]);
+    out.failed |= log.iter().any(|output| matches!(output, rules::Output::Error { .. }));
+    for output in &log {
         match output {
             _ if out.json => out.json_line(&Numbered { line: number, output })?,
             rules::Output::Error { .. } | rules::Output::Warning { .. } => {
@@ -94,7 +99,9 @@ fn fire(world: &mut World, Line { number, text, .. }: Line, out: &mut Output) ->
 fn load(rules: &RuleSet, path: &str, limits: &Limits) -> Result<World, Error> {
     // JSON spells a control character in six bytes.
     let most = limits.memory_bytes.saturating_mul(6).saturating_add(limits.file_bytes);
-    let bytes = read_at_most(path, most).map_err(|cause| unreadable(path, &cause))?;
+    // A save is no source: the next one may replace it.
+    let bytes = File::open(path).and_then(|file| read_at_most(file, most));
+    let bytes = bytes.map_err(|cause| unreadable(path, &cause))?;
     let loaded = match bytes.len() > most {
         true => Err(Error::new("file-too-large", "it holds more than the memory limit allows")),
         false => World::load(rules, &bytes),

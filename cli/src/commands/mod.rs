@@ -6,10 +6,10 @@ mod roll;
 mod run;
 mod sources;
 mod stats;
+mod stream;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::options::Formula;
 use crate::view::output::{Outcome, Output};
 
 /// Rolls dice formulas, simulates them, and works out their exact odds.
@@ -78,11 +78,14 @@ impl Command {
     }
 
     pub fn run(self, out: &mut Output) -> Outcome {
-        let job = |it: Formula| it.setup.job(&it.words, it.sweep.as_ref());
         match self {
             Self::Roll(args) => roll::run(&args, out),
-            Self::Odds(args) => stats::odds(&job(args.formula)?, &args.options, out),
-            Self::Sim(args) => stats::sim(&job(args.formula)?, &args.options, out),
+            Self::Odds(args) => {
+                stats::run(&args.formula, args.options.method(), &args.options.view, out)
+            }
+            Self::Sim(args) => {
+                stats::run(&args.formula, args.options.method()?, &args.options.view, out)
+            }
             Self::Repl(args) => repl::run(&args, out),
             Self::Compile(args) => sources::compile(&args, out),
             Self::Check(args) => sources::check(&args, out),

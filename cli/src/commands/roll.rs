@@ -1,9 +1,10 @@
 //! `rollvm roll`: one formula, or a stream of them.
 
-use rollvm_compiler::host::{Failure, Job, Reply, Rolled, Roller};
+use rollvm_compiler::host::{Job, Reply, Rolled, Roller};
 
+use super::stream;
 use crate::options::{Formula, Seed, joined, positive_count};
-use crate::view::output::{Outcome, Output, Stop};
+use crate::view::output::{Outcome, Output};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,7 +43,7 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let Formula { words, sweep, setup } = &args.formula;
-    let (mut session, formula) = (setup.session(sweep.as_ref())?, joined(words));
+    let (session, formula) = (setup.session(sweep.as_ref())?, joined(words));
     let mut roller = match &args.dice {
         Some(faces) => Roller::with_faces(faces, &session),
         None => Roller::seeded(args.seed.get()?, &session),
@@ -54,13 +55,9 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
         }
         return repeat(&job, &mut roller, args.times, out);
     }
-    for line in setup.language.typed_lines()? {
-        let text = line?.text.map_err(Failure::from);
-        let job = text.and_then(|formula| session.prepare(&formula, sweep.as_ref()));
-        let outcome =
-            job.map_err(Stop::from).and_then(|it| repeat(&it, &mut roller, args.times, out));
-        out.carry_on(outcome)?;
-    }
+    stream::each_job(&args.formula, session, out, |job, out| {
+        repeat(job, &mut roller, args.times, out)
+    })?;
     Ok(roller.finish()?)
 }
 

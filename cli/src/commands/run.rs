@@ -26,7 +26,7 @@ pub struct Args {
     /// A script (.txt, .stone) or its bytecode (.rbc)
     #[arg(value_hint = clap::ValueHint::FilePath)]
     script: String,
-    /// Run a frame for each line of this JSON Lines file, or of standard input for -
+    /// Run a frame for each line of this file or item of its array, or of standard input for -
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     frames: Option<String>,
     /// Run this many frames, with no state
@@ -64,7 +64,11 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
         return (0..args.times).try_for_each(|_| player.play(out));
     };
     let name = if path == "-" { "the frames".to_owned() } else { quoted(path) };
-    for line in disk::lines(path, limits.file_bytes, args.language.encoding)? {
+    let mut lines = disk::objects(path, limits.file_bytes, args.language.encoding)?.peekable();
+    if lines.peek().is_none() {
+        out.show(disk::empty(path).as_slice());
+    }
+    for line in lines {
         let line = line?;
         let updated = line.text.and_then(|text| player.game.update(&text));
         let blame = |error| disk::blame(&format!("line {} of {name}", line.number), &error).into();

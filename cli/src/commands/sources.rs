@@ -1,15 +1,13 @@
 //! `compile`, `check` and `disasm`: the commands that take a file of any kind.
 
-use rollvm::Error;
-use rollvm_compiler::host::{self, Built, Reply, inline, quoted};
+use rollvm_compiler::host::{self, Built, Reply, inline};
 use serde::Serialize;
 
-use crate::io::disk::{self, has_extension, would_destroy, write_atomically};
+use crate::io::destination::Destination;
+use crate::io::disk::{self, SOURCE_EXTENSIONS, has_extension};
 use crate::io::scripts;
 use crate::options::{Language, Root, Setup, joined};
 use crate::view::output::{BOLD, Outcome, Output};
-
-const SOURCE_EXTENSIONS: [&str; 7] = ["roll", "json", "txt", "stone", "toml", "csv", "tsv"];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -98,15 +96,9 @@ struct Written<'a> {
 
 pub fn compile(args: &CompileArgs, out: &mut Output) -> Outcome {
     let output = &args.output;
-    if would_destroy(output, &[&args.file], &SOURCE_EXTENSIONS) {
-        let message = format!("writing {} would destroy a source file", quoted(output));
-        return Err(Error::new("unwritable-file", message)
-            .with_help("name a new .rbc file")
-            .into());
-    }
     let built = open(&args.file, &args.language, &args.options)?;
     let (summary, bytes) = (built.output.summary(), built.output.to_bytes(args.strip));
-    write_atomically(output, &bytes)?;
+    Destination::new(output, "rbc")?.write(&bytes)?;
     let bytes = bytes.len();
     out.reply(&mut built.map(|_| Written { output, bytes }), &mut 0)?;
     if out.json {

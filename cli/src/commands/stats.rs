@@ -1,11 +1,13 @@
 //! `rollvm odds` and `rollvm sim`: two ways to a distribution, and four ways to show it.
 
 use clap::ValueEnum;
-use rollvm::Engine;
+use rollvm::{Engine, Error};
 use rollvm_compiler::host::{Job, Method, Simulation, TextOptions};
 
-use crate::io::disk::write_atomically;
-use crate::options::{Formula, Seed, positive_count};
+use super::stream;
+use crate::io::destination::Destination;
+use crate::io::interrupt::Listener;
+use crate::options::{Formula, Seed, joined, positive_count};
 use crate::view::output::{Outcome, Output};
 use crate::view::progress::Progress;
 
@@ -15,7 +17,8 @@ Examples:
   rollvm odds 4d6kh3
   rollvm odds '2d6, 1d12' --svg weapons.svg
   rollvm odds 3d6 --exact
-  rollvm odds attack -f dnd5e.roll --sweep ac=10..25 --csv > attack.csv")]
+  rollvm odds attack -f dnd5e.roll --sweep ac=10..25 --csv > attack.csv
+  bot | rollvm odds - --json          # a formula on each line")]
 pub struct OddsArgs {
     #[command(flatten)]
     pub formula: Formula,
@@ -82,48 +85,64 @@ pub struct View {
     csv: bool,
     /// Also draw a chart in this file
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
-    svg: Option<String>,
+    pub svg: Option<String>,
     /// Print one JSON object, or one for each swept value
     #[arg(long)]
     pub json: bool,
 }
 
-pub fn odds(job: &Job, options: &OddsOptions, out: &mut Output) -> Outcome {
-    let method = if options.exact { Method::Fractions } else { Method::Odds };
-    present(job, method, None, &options.view, out)
+impl OddsOptions {
+    pub fn method(&self) -> Method {
+        if self.exact { Method::Fractions } else { Method::Odds }
+    }
 }
 
-pub fn sim(job: &Job, options: &SimOptions, out: &mut Output) -> Outcome {
-    let mut simulation = Simulation::new(options.samples, options.seed.get()?);
-    simulation.engine = match options.engine {
-        EngineName::Auto => None,
-        EngineName::Table => Some(Engine::Table),
-        EngineName::Lanes => Some(Engine::Lanes),
-        EngineName::Scalar => Some(Engine::Scalar),
+impl SimOptions {
+    pub fn method(&self) -> Result<Method, Error> {
+        let mut simulation = Simulation::new(self.samples, self.seed.get()?);
+        simulation.engine = match self.engine {
+            EngineName::Auto => None,
+            EngineName::Table => Some(Engine::Table),
+            EngineName::Lanes => Some(Engine::Lanes),
+            EngineName::Scalar => Some(Engine::Scalar),
+        };
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        simulation.threads = self.threads.map_or_else(cores, usize::from);
+        Ok(Method::Simulation(simulation))
+    }
+}
+
+pub fn run(formula: &Formula, method: Method, view: &View, out: &mut Output) -> Outcome {
+    let Formula { words, sweep, setup } = formula;
+    if joined(words) != "-" {
+        return present(&setup.job(words, sweep.as_ref())?, method, view, out);
+    }
+    if view.svg.is_some() {
+        let error = Error::new("usage", "each formula's chart would replace the one before");
+        return Err(error.with_help("leave out --svg, or give one formula").into());
+    }
+    let session = setup.session(sweep.as_ref())?;
+    stream::each_job(formula, session, out, |job, out| present(job, method, view, out))
+}
+
+pub fn present(job: &Job, method: Method, view: &View, out: &mut Output) -> Outcome {
+    let chart = view.svg.as_ref().map(|path| Destination::new(path, "svg")).transpose()?;
+    let (bar, ctrl_c, mut warned) = (Progress::new(), Listener::new(), 0);
+    let progress = |done, total| {
+        bar.update(done, total);
+        !ctrl_c.has_heard()
     };
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    simulation.threads = options.threads.map_or_else(cores, usize::from);
-    present(job, Method::Simulation(simulation), Some(&Progress::new()), &options.view, out)
-}
-
-fn present(
-    job: &Job,
-    how: Method,
-    bar: Option<&Progress>,
-    view: &View,
-    out: &mut Output,
-) -> Outcome {
-    let mut warned = 0;
-    let progress = |done, total| bar.is_none_or(|bar| bar.update(done, total));
-    let found = job.analyse_with(how, progress, |mut reply| {
-        bar.inspect(|bar| bar.clear());
-        out.interrupted |= reply.output.is_partial();
+    let found = job.analyse_with(method, progress, |mut reply| {
+        if out.json || reply.warnings.len() > warned {
+            bar.clear();
+        }
         out.reply(&mut reply, &mut warned).and_then(|()| out.flush())
     });
-    bar.inspect(|bar| bar.clear());
+    bar.clear();
+    out.interrupted |= ctrl_c.has_heard();
     let analysis = found?.output;
     // The chart is saved first, so that a closed pipe cannot lose it.
-    view.svg.iter().try_for_each(|path| write_atomically(path, analysis.svg().as_bytes()))?;
+    chart.iter().try_for_each(|chart| chart.write(analysis.svg().as_bytes()))?;
     if view.csv {
         write!(out, "{}", analysis.csv()?)?;
         if analysis.answer().is_partial() {

@@ -1,17 +1,44 @@
-//! Reading files and streams within a limit, and writing files so that a failure leaves the old one whole.
+//! Reading files and streams within a limit.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rollvm::{Error, Limits};
-use rollvm_compiler::host::{self, Line, LineReader, quoted};
-use rollvm_compiler::{Encoding, Resolver};
+use rollvm_compiler::host::{self, JsonReader, Line, LineReader, quoted};
+use rollvm_compiler::{Diagnostic, Encoding, Resolver};
+
+pub const SOURCE_EXTENSIONS: [&str; 7] = ["roll", "json", "txt", "stone", "toml", "csv", "tsv"];
+
+/// Every source that has been opened, so that no output replaces one.
+static SOURCES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+pub(super) fn is_source(real: &Path) -> bool {
+    SOURCES.lock().is_ok_and(|sources| sources.contains(real))
+}
+
+fn open_source(path: &str) -> io::Result<File> {
+    if let (Ok(mut sources), Ok(real)) = (SOURCES.lock(), fs::canonicalize(path)) {
+        sources.insert(real);
+    }
+    File::open(path).map_err(|cause| not_found(path, cause))
+}
+
+/// An editor may have added `.txt` to a name, where a file manager hides it.
+fn not_found(path: &str, cause: io::Error) -> io::Error {
+    let renamed = format!("{path}.txt");
+    if cause.kind() != io::ErrorKind::NotFound || !Path::new(&renamed).exists() {
+        return cause;
+    }
+    io::Error::new(cause.kind(), format!("it was saved as {}, so rename that", quoted(&renamed)))
+}
 
 /// A file's bytes. One past the limit is read, so that whoever enforces it can tell.
-pub fn read_at_most(path: &str, limit: usize) -> io::Result<Vec<u8>> {
+pub fn read_at_most(file: File, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -33,72 +60,58 @@ pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
 
 /// A file named on the command line. It is read once, so it may be a pipe.
 pub fn open(path: &str, limits: &Limits) -> Result<host::File, Error> {
-    let bytes = read_at_most(path, host::File::most_bytes(limits));
+    let bytes =
+        open_source(path).and_then(|file| read_at_most(file, host::File::most_bytes(limits)));
     Ok(host::File::new(path, bytes.map_err(|cause| unreadable(path, &cause))?))
 }
 
 /// Reads the files that another refers to.
 pub fn resolver(limits: Limits) -> impl Resolver {
-    move |path: &str| match fs::metadata(path)?.is_file() {
-        true => read_at_most(path, limits.file_bytes),
+    move |path: &str| match fs::metadata(path).map_err(|cause| not_found(path, cause))?.is_file() {
+        true => read_at_most(open_source(path)?, limits.file_bytes),
         // Opening a pipe or a device could wait for ever.
         false => Err(io::Error::other("it is not a file")),
     }
 }
 
 /// Opens a file, or standard input for `-`. A line of more than `limit` bytes has no text.
-pub fn lines(
+fn reader(
+    path: &str,
+    limit: usize,
+    encoding: Option<Encoding>,
+) -> Result<LineReader<Box<dyn BufRead>>, Error> {
+    let reader: Box<dyn BufRead> = match path {
+        "-" => Box::new(io::stdin().lock()),
+        _ => Box::new(BufReader::new(open_source(path).map_err(|cause| unreadable(path, &cause))?)),
+    };
+    Ok(LineReader::new(reader, limit, encoding))
+}
+
+/// The lines of standard input.
+pub fn typed_lines(
+    limit: usize,
+    encoding: Option<Encoding>,
+) -> Result<impl Iterator<Item = Result<Line, Error>>, Error> {
+    let mut lines = reader("-", limit, encoding)?;
+    Ok(std::iter::from_fn(move || {
+        lines.next_line().map_err(|cause| unreadable("-", &cause)).transpose()
+    }))
+}
+
+/// The JSON objects of a file or of standard input: one on each line, or all in one array.
+pub fn objects(
     path: &str,
     limit: usize,
     encoding: Option<Encoding>,
 ) -> Result<impl Iterator<Item = Result<Line, Error>>, Error> {
-    let blame = move |cause| unreadable(path, &cause);
-    let reader: Box<dyn BufRead> = match path {
-        "-" => Box::new(io::stdin().lock()),
-        _ => Box::new(BufReader::new(File::open(path).map_err(blame)?)),
-    };
-    let mut lines = LineReader::new(reader, limit, encoding);
-    Ok(std::iter::from_fn(move || lines.next_line().map_err(blame).transpose()))
+    let mut objects = JsonReader::new(reader(path, limit, encoding)?);
+    Ok(std::iter::from_fn(move || {
+        objects.next_object().map_err(|cause| unreadable(path, &cause)).transpose()
+    }))
 }
 
-/// Replaces a file in one step, once all of the new bytes are safely on the disk.
-pub fn write_atomically(path: &str, bytes: &[u8]) -> Result<(), Error> {
-    replace(Path::new(path), bytes).map_err(|cause| {
-        // The cause names the temporary file, which the user never asked for.
-        let cause = cause.to_string();
-        let cause = cause.split(" at path ").next().unwrap_or_default();
-        Error::new("unwritable-file", format!("cannot write {}: {cause}", quoted(path)))
-    })
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // Renaming over a device or a pipe would destroy it.
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        return File::options().write(true).open(path)?.write_all(bytes);
-    }
-    // A link stays a link, to the new contents.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".rollvm-");
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.tempfile_in(folder)?;
-    if let Some(existing) = existing {
-        if existing.permissions().readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failed| failed.error)
-}
-
-/// Whether writing here would replace one of the inputs, or any file with one of these extensions.
-pub fn would_destroy(path: &str, inputs: &[&str], extensions: &[&str]) -> bool {
-    let Ok(real) = fs::canonicalize(path) else { return false };
-    has_extension(path, extensions)
-        || inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real))
+/// The warning for a file of events or frames that holds none.
+pub fn empty(path: &str) -> Option<Diagnostic> {
+    let error = Error::new("empty-file", format!("{} is empty", quoted(path)));
+    (path != "-").then(|| Diagnostic::from(error).into_warning())
 }

@@ -12,12 +12,10 @@ use rollvm_compiler::host::{Failure, Reply, write_json};
 use serde::Serialize;
 
 use crate::help::name_flags;
+use crate::io::interrupt;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
-
-/// What shells report for a command ended by Ctrl-C.
-pub const INTERRUPTED_STATUS: u8 = 130;
 
 pub type Outcome<T = ()> = Result<T, Stop>;
 
@@ -135,7 +133,7 @@ impl Output {
     /// Reports how a command ended, and gives its exit status.
     pub fn finish(mut self, outcome: Outcome) -> ExitCode {
         _ = self.carry_on(outcome);
-        ExitCode::from(if self.interrupted { INTERRUPTED_STATUS } else { self.failed.into() })
+        ExitCode::from(if self.interrupted { interrupt::STATUS } else { self.failed.into() })
     }
 }
 

@@ -75,20 +75,14 @@ impl Run<'_> {
             .chain(["--", self.case["formula"].as_str().unwrap()])
             .collect();
         let ran = self.desk.run(&args);
-        assert_eq!(
-            ran.status,
-            i32::from(self.case["error"] == true),
-            "case {}: {}",
-            self.case["id"],
-            ran.stdout
-        );
         let replies = ran.json();
+        let (error, warnings) = (&replies[0]["error"], &replies[0]["warnings"]);
+        let (id, is_flagged) = (&self.case["id"], self.case["flagged"] == true);
+        let fails = self.case["error"] == true || is_flagged && list(warnings).is_empty();
+        assert_eq!(ran.status, i32::from(fails), "case {id}: {}", ran.stdout);
+        let said = if error.is_null() { warnings } else { error }.to_string();
         for text in list(&self.case["mentions"]) {
-            assert!(
-                replies[0]["error"].to_string().contains(text.as_str().unwrap()),
-                "case {}",
-                self.case["id"]
-            );
+            assert!(said.contains(text.as_str().unwrap()), "case {id}: {said}");
         }
         replies
     }
@@ -223,4 +217,9 @@ fn dice_odds() {
 #[test]
 fn macro_odds() {
     check_all(include_str!("cases/macro-odds.jsonl"));
+}
+
+#[test]
+fn misreadings() {
+    check_all(include_str!("cases/misreadings.jsonl"));
 }

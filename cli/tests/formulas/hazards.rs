@@ -185,11 +185,11 @@ fn devices_are_refused_without_hanging() {
     assert!(full.status == 1 && full.stderr.contains("cannot write the output"));
 }
 
+/// Runs a command, and presses Ctrl-C as soon as it listens for that.
 #[cfg(target_os = "linux")]
-#[test]
-fn ctrl_c_prints_the_result_so_far() {
+fn interrupted(args: &[&str]) -> Ran {
     let desk = Desk::new();
-    let child = desk.command(&["sim", "3d6", "-n", "1e15", "--json"]).spawn().unwrap();
+    let child = desk.command(args).spawn().unwrap();
     // The kernel lists the signals that a process catches, and SIGINT is the second bit.
     let catches_interrupts = || {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
@@ -203,7 +203,20 @@ fn ctrl_c_prints_the_result_so_far() {
         .args(["-c", &format!("kill -INT {}", child.id())])
         .status()
         .unwrap();
-    let ran: Ran = child.wait_with_output().unwrap().into();
+    child.wait_with_output().unwrap().into()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_stops_odds() {
+    let ran = interrupted(&["odds", "30000d100", "--max-odds-steps", "1000T", "--json"]);
+    assert_eq!((ran.status, &ran.json()[0]["error"]["code"]), (130, &"cancelled".into()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_prints_the_result_so_far() {
+    let ran = interrupted(&["sim", "3d6", "-n", "1e15", "--json"]);
     let reply = &ran.json()[0];
     let counts = reply["results"][0]["outcomes"]
         .as_array()

@@ -2,6 +2,7 @@
 
 mod cases;
 mod hazards;
+mod keeping;
 mod output;
 
 use std::io::Write;

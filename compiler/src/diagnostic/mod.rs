@@ -38,7 +38,9 @@ impl Diagnostic {
         Self::error(code, message).into_warning()
     }
 
-    pub(crate) fn into_warning(mut self) -> Self {
+    /// The same diagnostic as a warning, for a host that has one of its own to give.
+    #[must_use]
+    pub fn into_warning(mut self) -> Self {
         self.0.is_warning = true;
         self
     }
@@ -261,15 +263,30 @@ impl Report {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        other.errors.into_iter().chain(other.warnings).for_each(|found| self.push(found));
+        other.into_all().for_each(|found| self.push(found));
     }
 
     pub fn absorb_errors(&mut self, other: Self) {
         other.errors.into_iter().for_each(|found| self.push(found));
     }
 
+    /// Lets each diagnostic be changed or removed, errors first.
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut Diagnostic) -> bool) {
+        self.errors.retain_mut(&mut keep);
+        self.warnings.retain_mut(keep);
+    }
+
+    /// The errors, and then the warnings.
+    pub fn into_all(self) -> impl Iterator<Item = Diagnostic> {
+        self.errors.into_iter().chain(self.warnings)
+    }
+
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
+    }
+
+    pub fn has_error(&self, code: &str) -> bool {
+        self.errors.iter().any(|error| error.code() == code)
     }
 
     pub fn is_full(&self) -> bool {

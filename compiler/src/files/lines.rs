@@ -23,7 +23,7 @@ pub struct Line {
 #[derive(Debug)]
 pub struct LineReader<R> {
     reader: R,
-    limit: usize,
+    pub(super) limit: usize,
     named: Option<Encoding>,
     /// UTF-16 is turned into UTF-8 first, since its line endings are not bytes of their own.
     utf16: Option<Decoder>,

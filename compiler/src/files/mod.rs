@@ -2,6 +2,8 @@
 
 mod decode;
 #[cfg(feature = "host")]
+pub(crate) mod json;
+#[cfg(feature = "host")]
 pub(crate) mod lines;
 
 use std::io;
@@ -69,7 +71,14 @@ impl<'a> Files<'a> {
         let bytes = self.resolver.read(path).map_err(unreadable).ok()?;
         let text = self.text(path, &bytes, report);
         let text = text.map_err(|error| report.push(Diagnostic::from(error).in_file(path))).ok()?;
-        Some(Source::new(Some(path), text))
+        let source = Source::new(Some(path), text);
+        if source.is_blank() {
+            report.push(
+                Diagnostic::warning("empty-file", format!("{} is empty", quoted(path)))
+                    .in_file(path),
+            );
+        }
+        Some(source)
     }
 
     fn text(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Result<String, Error> {

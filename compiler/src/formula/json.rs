@@ -26,6 +26,8 @@ pub(super) fn definitions(source: &Arc<Source>, report: &mut Report) -> Vec<Text
             let line: usize =
                 body.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
             let at = offset + line + cause.column().saturating_sub(1);
+            let cause =
+                if source.is_blank() { "the file is empty".into() } else { cause.to_string() };
             let error =
                 Diagnostic::error("bad-json", format!("this is not a macro object: {cause}"));
             report.push(

@@ -85,6 +85,14 @@ pub(super) enum Token {
     End,
 }
 
+impl Token {
+    /// Whether a value can start with it, leaving signs aside.
+    pub fn starts_value(self) -> bool {
+        use Token::{Caret, Dollar, Label, Number, OpenBrace, OpenParen, Quoted, Word};
+        matches!(self, Number | Word | Quoted | Label | Caret | Dollar | OpenParen | OpenBrace)
+    }
+}
+
 /// A side effect.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Write {
@@ -184,7 +192,7 @@ pub(super) enum ModifierName {
     #[regex("![pP]", |_| Modifier::Explode(ExplodeMode::Penetrate, None))]
     #[regex("!![pP]", |_| Modifier::Explode(ExplodeMode::CompoundPenetrate, None))]
     #[regex("![oO]", |_| Modifier::Explode(ExplodeMode::Once, None))]
-    #[regex("[rR]", |_| Modifier::Reroll(Retry::UntilSettled, None))]
+    #[regex("[rR][rR]?", |_| Modifier::Reroll(Retry::UntilSettled, None))]
     #[regex("[rR][oO]", |_| Modifier::Reroll(Retry::Once, None))]
     #[regex("[uU]", |_| Modifier::Unique(Retry::UntilSettled, None))]
     #[regex("[uU][oO]", |_| Modifier::Unique(Retry::Once, None))]
@@ -205,7 +213,9 @@ pub(super) enum ModifierName {
 /// The modifier at the start of the text, and its length.
 #[inline]
 pub(super) fn modifier(text: &str) -> Option<(ModifierName, usize)> {
-    let mut lexer = ModifierName::lexer(text);
+    // In `rro`, the second `r` belongs to `ro`.
+    let is_two = text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("rro"));
+    let mut lexer = ModifierName::lexer(if is_two { &text[..1] } else { text });
     Some((lexer.next()?.ok()?, lexer.span().end))
 }
 

@@ -18,7 +18,7 @@ use crate::source::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct DefId(pub usize);
 
-/// The formula itself. Its own definitions are its helpers.
+/// The formula itself, or the first of several. Its own definitions are its helpers.
 pub(super) const FORMULA: DefId = DefId(0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +41,7 @@ pub(super) struct Def<'a> {
     /// The macro that it is a helper of, or else itself.
     pub family: DefId,
     helpers: Vec<DefId>,
-    collection: Option<&'a str>,
+    pub collection: Option<&'a str>,
     pub uses: Uses,
 }
 
@@ -66,6 +66,8 @@ pub(super) enum Target {
 pub(super) struct Resolved<'a> {
     pub ast: Ast<'a>,
     pub defs: SmallVec<[Def<'a>; 1]>,
+    /// How many of the first definitions are formulas. Several are only ever a library's entries.
+    pub formulas: usize,
     /// The definitions in use, each before those that it led to.
     pub reached: SmallVec<[DefId; 4]>,
     /// For each use of a name.
@@ -86,6 +88,8 @@ struct Binder<'a, 'r> {
     store: &'a Store,
     settings: &'r Settings,
     letters: Letters,
+    /// Whether there was too much to read.
+    is_cut_short: bool,
     /// Faults in the text, which stand whatever the names turn out to mean.
     syntax: Report,
     /// Faults of the current pass.
@@ -93,14 +97,14 @@ struct Binder<'a, 'r> {
 }
 
 pub(super) fn resolve<'a>(
-    text: &'a Text<'a>,
+    formulas: &'a [Text<'a>],
     store: &'a Store,
     settings: &Settings,
     report: &mut Report,
 ) -> Resolved<'a> {
     let mut letters = store.letters;
     loop {
-        let mut binder = Binder::new(text, store, settings, letters);
+        let mut binder = Binder::new(formulas, store, settings, letters);
         binder.reach_all();
         // A lone `d` or `f` was read as dice before its definition was met, so start again.
         let ast = &binder.out.ast;
@@ -113,13 +117,33 @@ pub(super) fn resolve<'a>(
     }
 }
 
+/// What each formula reaches while no helper is in sight of another macro, unless that is too much.
+pub(super) fn survey<'a>(
+    formulas: &'a [Text<'a>],
+    store: &'a Store,
+    settings: &Settings,
+) -> Option<Resolved<'a>> {
+    let mut binder = Binder::new(formulas, store, settings, store.letters);
+    binder.reach();
+    (!binder.is_cut_short).then_some(binder.out)
+}
+
 impl<'a, 'r> Binder<'a, 'r> {
-    fn new(text: &'a Text<'a>, store: &'a Store, settings: &'r Settings, letters: Letters) -> Self {
-        let (out, syntax, naming) = Default::default();
-        let mut binder = Self { out, store, settings, letters, syntax, naming };
-        let ast = &mut binder.out.ast;
-        let body = Parser::new(text, ast, letters, settings, &mut binder.syntax).formula();
-        binder.add_family(text, Head::default(), body, None);
+    fn new(
+        formulas: &'a [Text<'a>],
+        store: &'a Store,
+        settings: &'r Settings,
+        letters: Letters,
+    ) -> Self {
+        let out = Resolved { formulas: formulas.len(), ..Resolved::default() };
+        let (syntax, naming) = Default::default();
+        let mut binder =
+            Self { out, store, settings, letters, is_cut_short: false, syntax, naming };
+        for text in formulas {
+            let ast = &mut binder.out.ast;
+            let body = Parser::new(text, ast, letters, settings, &mut binder.syntax).formula();
+            binder.add_family(text, Head::default(), body, None);
+        }
         binder
     }
 
@@ -159,7 +183,7 @@ impl<'a, 'r> Binder<'a, 'r> {
     ) -> DefId {
         let id = DefId(self.out.defs.len());
         let meaning = match &results[..] {
-            [only] if only.repeat == 1 && head.params.is_empty() && id != FORMULA => {
+            [only] if only.repeat == 1 && head.params.is_empty() && !self.out.is_formula(id) => {
                 let nodes = &self.out.ast.nodes[only.nodes.clone()];
                 match (nodes[0].kind, nodes.get(1).map(|node| node.kind), nodes.len()) {
                     (Kind::Unknown, None, _) => Meaning::Unknown,
@@ -191,7 +215,9 @@ impl<'a, 'r> Binder<'a, 'r> {
                 return;
             }
             let mut exposed: Map<Cow<'a, str>, Vec<DefId>> = Map::default();
-            for parent in self.out.reached[1..].iter().map(|id| &self.out.defs[id.0]) {
+            for parent in
+                self.out.reached[self.out.formulas..].iter().map(|id| &self.out.defs[id.0])
+            {
                 for &helper in &parent.helpers {
                     let name = &self.out.defs[helper.0].name;
                     if *name != parent.name {
@@ -215,10 +241,8 @@ impl<'a, 'r> Binder<'a, 'r> {
         self.naming = Report::default();
         self.out.defs.iter_mut().for_each(|def| def.uses = Uses::default());
         self.out.reached.clear();
-        self.mark(FORMULA);
-        for index in 0..self.out.defs[FORMULA.0].helpers.len() {
-            self.mark(self.out.defs[FORMULA.0].helpers[index]);
-        }
+        let own_helpers = self.out.defs.first().map_or(0, |formula| formula.helpers.len());
+        (0..self.out.formulas + own_helpers).for_each(|id| self.mark(DefId(id)));
         let mut next = 0;
         while let Some(&id) = self.out.reached.get(next).filter(|_| !self.out.ast.names.is_empty())
         {
@@ -253,8 +277,8 @@ impl<'a, 'r> Binder<'a, 'r> {
         uses.optional |= optional || form == Form::Write(Write::Set);
 
         let params = self.out.defs[id.0].params.clone();
-        if let Some(node) =
-            alone.filter(|_| from == FORMULA && form == Form::Call(None) && !params.is_empty())
+        if let Some(node) = alone
+            .filter(|_| self.out.is_formula(from) && form == Form::Call(None) && !params.is_empty())
         {
             let (text, span) = (self.out.defs[id.0].text, self.out.defs[id.0].span);
             let mut input_for = |param: &'a str| {
@@ -319,7 +343,7 @@ impl<'a, 'r> Binder<'a, 'r> {
             return Some(id);
         }
         if self.out.ast.nodes.len() > MAX_OPS {
-            if !self.syntax.has_errors() {
+            if !std::mem::replace(&mut self.is_cut_short, true) {
                 let message = format!("the macros used here come to over {MAX_OPS} terms");
                 self.syntax.push(text.error("program-too-large", span, message));
             }
@@ -365,6 +389,10 @@ impl<'a> Resolved<'a> {
             return Cow::Borrowed(&def.name);
         }
         format!("{}/{}", self.defs[def.family.0].name, def.name).into()
+    }
+
+    pub fn is_formula(&self, id: DefId) -> bool {
+        id.0 < self.formulas
     }
 
     /// The definition that a node names, and how.

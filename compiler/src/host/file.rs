@@ -1,6 +1,6 @@
 //! A file of any kind, as source or as bytecode, and what can be said about it once it is built.
 
-use rollvm::internal::{self, MAX_BYTES, counted, inline, quoted};
+use rollvm::internal::{self, MAX_BYTES, Signature, counted, inline, quoted};
 #[cfg(feature = "rules")]
 use rollvm::rules::RuleSet;
 #[cfg(feature = "scripts")]
@@ -11,8 +11,14 @@ use serde_json::json;
 
 use super::reply::{Failure, Reply};
 use crate::compiler::Compiler;
+#[cfg(feature = "scripts")]
+use crate::diagnostic::CompileError;
+use crate::diagnostic::Diagnostic;
 use crate::files::{Resolver, has_extension, starting_with};
 use crate::style::{BOLD, DIM, paint};
+
+/// Each entry's disassembly repeats its macros, so a library's can far outgrow its file.
+const MOST_SHOWN: usize = 64 << 20;
 
 /// A file that the host has read. Those that it refers to come from a [`Resolver`].
 ///
@@ -101,7 +107,15 @@ impl File {
             return self.load(Script::from_bytes);
         }
         let files = starting_with(&self.bytes, imports);
-        Ok(compiler.compile_script_file(&self.path, root, files)?.into())
+        let compiled = compiler.compile_script_file(&self.path, root, files);
+        match (compiled, self.misnamed(&["roll", "json", "toml"], "a script")) {
+            (Err(_), Some(cause)) => Err(CompileError::from(cause).into()),
+            (compiled, cause) => {
+                let mut reply = Reply::from(compiled?);
+                reply.warnings.extend(cause.map(Diagnostic::into_warning));
+                Ok(reply)
+            }
+        }
     }
 
     /// Compiles or loads it as rules, which the page at the path `docs` must describe.
@@ -120,6 +134,17 @@ impl File {
             None => RuleSet::from_bytes(bytes),
             Some(_) => Err(Error::new("wrong-kind", "bytecode has no names to hold a page to")
                 .with_help("check its .toml file instead")),
+        })
+    }
+
+    /// The likely cause of any fault, if an editor has added `.txt` to one of these extensions.
+    pub(super) fn misnamed(&self, extensions: &[&str], read_as: &str) -> Option<Diagnostic> {
+        let (meant, _) = self.path.rsplit_once('.').filter(|_| has_extension(&self.path, "txt"))?;
+        extensions.iter().any(|extension| has_extension(meant, extension)).then(|| {
+            let message =
+                format!("{} ends in .txt, so it is read as {read_as}", quoted(&self.path));
+            let help = format!("rename it to {}", quoted(meant));
+            Diagnostic::error("double-extension", message).in_file(&self.path).with_help(help)
         })
     }
 
@@ -186,17 +211,20 @@ impl Built {
 
     /// An indented line for each entry with its inputs, or for each import.
     pub fn contents(&self, color: bool) -> Result<String, Error> {
-        let entry = |library: &Library, name: &str| {
-            let inputs = library.get(name)?.inputs();
-            let input = |it: &str| inputs.get(it).map_or(it.to_owned(), |x| format!("{it}={x}"));
-            let inputs = match inputs.names().map(input).collect::<Vec<_>>().join(", ") {
+        let entry = |Signature { name, inputs }| {
+            let input = |(it, default): (String, Option<f64>)| {
+                default.map_or(it.clone(), |x| format!("{it}={x}"))
+            };
+            let inputs = match inputs.into_iter().map(input).collect::<Vec<_>>().join(", ") {
                 none if none.is_empty() => none,
                 some => paint(color, DIM, format!("  ({})", inline(&some, 400))),
             };
-            Ok(format!("  {}{inputs}\n", inline(name, 80)))
+            format!("  {}{inputs}\n", inline(&name, 80))
         };
         match self {
-            Self::Library(library) => library.names().map(|name| entry(library, name)).collect(),
+            Self::Library(library) => {
+                Ok(internal::signatures(library)?.into_iter().map(entry).collect())
+            }
             #[cfg(feature = "scripts")]
             Self::Script(script) => {
                 Ok(script.files().skip(1).map(|it| format!("  {}\n", inline(it, 200))).collect())
@@ -208,15 +236,14 @@ impl Built {
 
     /// Its contents as a JSON object.
     pub fn facts(&self) -> Result<impl Serialize + use<>, Error> {
-        let entry = |library: &Library, name: &str| {
-            let inputs = library.get(name)?.inputs();
-            let input = |it| json!({ "name": it, "default": inputs.get(it).map(Value::Number) });
-            Ok(json!({ "name": name, "inputs": inputs.names().map(input).collect::<Vec<_>>() }))
+        let entry = |Signature { name, inputs }| {
+            let input = |(it, default): (String, Option<f64>)| json!({ "name": it, "default": default.map(Value::Number) });
+            json!({ "name": name, "inputs": inputs.into_iter().map(input).collect::<Vec<_>>() })
         };
         Ok(match self {
             Self::Library(library) => {
-                let entries = library.names().map(|name| entry(library, name));
-                json!({ "entries": entries.collect::<Result<Vec<_>, Error>>()? })
+                let entries = internal::signatures(library)?.into_iter().map(entry);
+                json!({ "entries": entries.collect::<Vec<_>>() })
             }
             #[cfg(feature = "scripts")]
             Self::Script(it) => json!({ "imports": it.files().skip(1).collect::<Vec<_>>() }),
@@ -230,9 +257,16 @@ impl Built {
 
     /// Its bytecode beside its register code.
     pub fn disassemble(&self, color: bool) -> Result<String, Error> {
-        let entry = |library: &Library, name: &str| {
-            let title = paint(color, BOLD, inline(name, 80));
-            Ok(format!("{title}\n{}\n", library.get(name)?.disassemble()))
+        let mut shown = 0;
+        let mut entry = |library: &Library, name: &str| {
+            let (title, code) =
+                (paint(color, BOLD, inline(name, 80)), library.get(name)?.disassemble());
+            shown += code.len();
+            if shown > MOST_SHOWN {
+                let message = format!("the entries' code is over {} MiB of text", MOST_SHOWN >> 20);
+                return Err(Error::new("bytecode-too-large", message).with_help("show one entry"));
+            }
+            Ok(format!("{title}\n{code}\n"))
         };
         match self {
             Self::Library(library) => library.names().map(|name| entry(library, name)).collect(),

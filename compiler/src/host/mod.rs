@@ -37,4 +37,5 @@ pub use self::job::{Job, Sweep};
 pub use self::reply::{Failure, Reply, write_json};
 pub use self::roll::{Rolled, Roller};
 pub use self::session::Session;
+pub use crate::files::json::JsonReader;
 pub use crate::files::lines::{Line, LineReader};

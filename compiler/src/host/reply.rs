@@ -3,7 +3,7 @@
 use std::{fmt, io};
 
 use rollvm::Error;
-use rollvm::internal::is_unprintable;
+use rollvm::internal::find_unprintable;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::diagnostic::{CompileError, Compiled, Diagnostic};
@@ -114,7 +114,7 @@ impl serde_json::ser::Formatter for Inert {
     where
         W: ?Sized + io::Write,
     {
-        while let Some((at, control)) = text.char_indices().find(|&(_, c)| is_unprintable(c)) {
+        while let Some((at, control)) = find_unprintable(text) {
             write!(out, "{}\\u{:04x}", &text[..at], u32::from(control))?;
             text = &text[at + control.len_utf8()..];
         }

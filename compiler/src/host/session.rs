@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rollvm::internal::{did_you_mean, listed, quoted};
+use rollvm::internal::{self, composed, did_you_mean, listed, quoted};
 use rollvm::{DEFAULT_SWEEP, Error, Library, Program};
 
 use super::file::File;
@@ -26,7 +26,7 @@ pub struct Session {
     libraries: Vec<(String, Library)>,
     /// Each definition as it was typed, by its name.
     definitions: BTreeMap<String, String>,
-    values: Vec<(String, f64)>,
+    values: BTreeMap<String, f64>,
     /// From loading the files, until the next formula takes them.
     warnings: Vec<Diagnostic>,
     warns_of_unused: bool,
@@ -57,7 +57,10 @@ impl Session {
     ) -> Result<(), Failure> {
         if !file.is_bytecode() {
             let files = starting_with(&file.bytes, imports);
-            let warnings = self.edit(|compiler| compiler.add(collection, &file.path, files))?;
+            let cause =
+                |error| file.misnamed(&["json"], "a .roll file").map_or(error, CompileError::from);
+            let warnings =
+                self.edit(|compiler| compiler.add(collection, &file.path, files).map_err(cause))?;
             self.warnings.extend(warnings);
         } else if collection.is_some() || self.cache.compiler().names().next().is_some() {
             return Err(mixed_files());
@@ -88,37 +91,49 @@ impl Session {
         if !self.libraries.is_empty() {
             return Err(mixed_files());
         }
-        let mut compiler = self.cache.compiler().clone();
-        let changed = change(&mut compiler)?;
-        self.cache = Arc::new(Cache::with_compiler(CACHED, compiler));
-        Ok(changed)
+        Ok(change(self.compiler_mut())?)
+    }
+
+    fn compiler_mut(&mut self) -> &mut Compiler {
+        // A job keeps the compiler as it was, so while there is one the session needs a copy.
+        if Arc::get_mut(&mut self.cache).is_none() {
+            self.cache = Arc::new(Cache::with_compiler(CACHED, self.cache.compiler().clone()));
+        }
+        Arc::get_mut(&mut self.cache).expect("nothing else holds it").compiler_mut()
     }
 
     /// Gives an input a value for every later formula.
     pub fn set(&mut self, name: &str, value: f64) {
-        if self.values().all(|(known, _)| known != name) {
-            let mut compiler = self.cache.compiler().clone();
-            compiler.declare_input(name);
-            self.cache = Arc::new(Cache::with_compiler(CACHED, compiler));
+        let name = composed(name).into_owned();
+        if Compiler::needs_declaring(&name) && !self.values.contains_key(&name) {
+            self.compiler_mut().declare_input(&name);
         }
-        self.unset(name);
-        self.values.push((name.to_owned(), value));
+        self.values.insert(name, value);
     }
 
     /// Takes an input's value away.
     pub fn unset(&mut self, name: &str) {
-        self.values.retain(|(known, _)| known != name);
+        self.values.remove(&*composed(name));
     }
 
-    /// Makes a roll's effects last, for later formulas and for this job's next roll.
-    pub fn apply(&mut self, effects: &[(String, f64)], job: &mut Job) {
+    /// Makes a roll's effects last, for later formulas and for this job's next roll, which is
+    /// returned.
+    pub fn apply(&mut self, effects: &[(String, f64)], job: Job) -> Result<Job, Failure> {
+        let Job { cache, formula, sweep, warnings, mut inputs, program } = job;
+        drop(cache);
+        let mut is_stale = false;
         for (name, value) in effects {
-            match job.inputs.set(name, *value) {
-                Ok(()) => self.set(name, *value),
-                // It was a macro, so the number takes its place.
-                Err(_) => drop(self.define(&format!("{name} = {value}"))),
+            if inputs.set(name, *value).is_ok() {
+                self.set(name, *value);
+            } else {
+                // It was a macro, so the number takes its place. A helper's lasts only for its roll.
+                is_stale |= self.define(&format!("{name} = {value}")).is_ok_and(|it| it.is_some());
             }
         }
+        if is_stale {
+            return Ok(Job { warnings, ..self.prepare(&formula, sweep.as_ref())? });
+        }
+        Ok(Job { cache: Arc::clone(&self.cache), formula, program, inputs, sweep, warnings })
     }
 
     /// Takes over the definitions and values of a session whose files have been loaded afresh here.
@@ -134,7 +149,13 @@ impl Session {
         entries.chain(self.cache.compiler().names())
     }
 
-    /// The inputs that have been given values.
+    /// Whether a name is defined.
+    pub fn defines(&self, name: &str) -> bool {
+        let is_entry = self.libraries.iter().any(|(_, library)| internal::has_entry(library, name));
+        is_entry || self.cache.compiler().defines(name)
+    }
+
+    /// The inputs that have been given values, in order of name.
     pub fn values(&self) -> impl Iterator<Item = (&str, f64)> {
         self.values.iter().map(|(name, value)| (name.as_str(), *value))
     }
@@ -145,7 +166,16 @@ impl Session {
         let found = self.program(formula).map_err(|failure| failure.after(&loaded))?;
         let (program, mut warnings) = (found.output, [loaded, found.warnings].concat());
         let mut inputs = program.inputs();
-        for (name, value) in self.values() {
+        // There may be far more values than any one formula has a use for.
+        let unit = internal::unit_of(&program);
+        let named = unit.inputs.iter().map(|input| input.name).chain(unit.macros.iter().copied());
+        let values: Vec<(&String, &f64)> = match self.warns_of_unused {
+            true => self.values.iter().collect(),
+            false => {
+                named.filter_map(|name| self.values.get_key_value(&unit.texts[name])).collect()
+            }
+        };
+        for (name, &value) in values {
             match inputs.set(name, value) {
                 Err(unused) if unused.code() == "unknown-input" => warnings
                     .extend(self.warns_of_unused.then(|| Diagnostic::from(unused).into_warning())),
@@ -176,17 +206,21 @@ impl Session {
         }
         let name = fold(formula);
         let (name, shown) = (name.trim(), quoted(name.trim()));
-        let mut found =
-            self.libraries.iter().filter_map(|(path, it)| Some((quoted(path), it.get(name).ok()?)));
+        let mut found = self.libraries.iter().filter(|(_, it)| internal::has_entry(it, name));
         let error = match (found.next(), found.next()) {
-            (Some((_, program)), None) => return Ok(Reply::new(program, Vec::new())),
+            (Some((_, library)), None) => return Ok(Reply::new(library.get(name)?, Vec::new())),
             (Some((a, _)), Some((b, _))) => {
-                Error::new("duplicate-name", format!("{shown} is in both {a} and {b}"))
+                let message = format!("{shown} is in both {} and {}", quoted(a), quoted(b));
+                Error::new("duplicate-name", message)
             }
             (None, _) => {
                 const HOW: &str = "with an .rbc file, name an entry and set its inputs";
-                let help = did_you_mean(name, self.names())
-                    .unwrap_or_else(|| format!("{HOW}. The entries are {}", listed(self.names())));
+                let libraries = || self.libraries.iter().map(|(_, library)| library);
+                let around = libraries().flat_map(|it| internal::entries_around(it, name));
+                let help = did_you_mean(name, around).unwrap_or_else(|| {
+                    let each = libraries().map(|library| listed(library.names()));
+                    format!("{HOW}. The entries are {}", each.collect::<Vec<_>>().join(", "))
+                });
                 Error::new("unknown-entry", format!("there is no entry named {shown}"))
                     .with_help(help)
             }

@@ -16,6 +16,9 @@ use crate::source::{Location, Source, Span};
 /// The key that any table may have, for its author's own use.
 const REMARK: &str = "description";
 
+/// How deep the parser lets brackets go, and how many parts it lets a dotted key have.
+const TOML_DEPTH: usize = 80;
+
 /// The text as TOML allows it, at the same offsets: a lone CR ends a line too.
 pub(super) fn plain(source: &Source) -> String {
     let (mark, body) = source.body();
@@ -97,6 +100,12 @@ pub(super) fn parse<'a>(
         return Err(Diagnostic::error("duplicate-name", message)
             .at(location)
             .with_help("rename or remove one of them"));
+    }
+    if error.message().contains("recursion") {
+        let message = format!("this nests deeper than TOML's limit of {TOML_DEPTH}");
+        return Err(Diagnostic::error("too-deep", message)
+            .at(location)
+            .with_help("move the inner parts into functions or datatypes"));
     }
     let help = match line {
         _ if line.contains(['“', '”', '‘', '’']) => {

@@ -22,6 +22,8 @@ const BUILT_IN: [(&str, Scalar); 7] = [
 /// Datatypes multiply as they nest, so what they flatten into has a limit of its own.
 const MOST_FLAT_BYTES: usize = 8 << 20;
 const FIELD_BYTES: usize = 64;
+/// What a text is taken to hold beside its characters, which is the same on every machine.
+const TEXT_BYTES: usize = 24;
 
 #[derive(Clone, Copy)]
 enum NamedType {
@@ -276,7 +278,7 @@ impl<'a> Types<'a> {
                 }
             };
             let init = shape.iter().flat_map(|shape| &shape.init);
-            self.flat_bytes += init.map(|text| size_of::<String>() + text.len()).sum::<usize>();
+            self.flat_bytes += init.map(|text| TEXT_BYTES + text.len()).sum::<usize>();
             self.check_size().map_err(|error| error.at(node.key_location()))?;
             flat.push(Field { name, shape: shape.cloned() });
         }

@@ -35,7 +35,8 @@ pub fn check_unit(unit: &Unit, formula: &str, walks: usize) -> Compared {
         .map(|effort| program(verify(unit.clone()).unwrap(), effort).unwrap());
     let mut library = LibraryBuilder::default();
     library.add("it", unit_of(&optimized)).unwrap();
-    let reloaded = Library::from_bytes(&library.finish().to_bytes()).unwrap().get("it").unwrap();
+    let reloaded =
+        Library::from_bytes(&library.finish().unwrap().to_bytes()).unwrap().get("it").unwrap();
     for seed in 0..4 {
         let expected = rolled(&plain, seed);
         for program in [&optimized, &reloaded] {

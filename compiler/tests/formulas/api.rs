@@ -181,3 +181,12 @@ fn names_resolve_in_the_documented_order() {
     let both = compiler.compile("count + other").unwrap().output.inputs();
     assert_eq!(both.names().collect::<Vec<_>>(), ["count/n", "other/n"]);
 }
+
+#[test]
+fn a_cache_of_any_capacity_holds_that_many() {
+    for capacity in 1..8 {
+        let cache = rollvm_compiler::Cache::new(capacity);
+        (0..capacity).for_each(|n| _ = cache.get(&format!("1d20 + {n}")).unwrap());
+        assert_eq!(cache.len(), capacity);
+    }
+}

@@ -101,7 +101,8 @@ fn every_decision_is_that_of_exact_fractions() {
             format!("((a {first} b) {second} c)"),
             format!("(((a {first} b) {second} c) {third} e)"),
         );
-        let decisions: [(String, &dyn Fn(Fraction, Fraction, Fraction) -> Option<f64>); 6] = [
+        type Decision<'a> = &'a dyn Fn(Fraction, Fraction, Fraction) -> Option<f64>;
+        let decisions: [(String, Decision<'_>); 6] = [
             (whole.clone(), &|_, _, x| x.short()),
             (format!("floor{whole}"), &|_, _, x| Some(x.floor() as f64)),
             (format!("ceil{whole}"), &|_, _, x| Some(-(-x.top).div_euclid(x.bottom) as f64)),

@@ -137,3 +137,39 @@ fn a_collection_comes_first_for_its_own_macros() {
     );
     assert_eq!(rolled(&compiler, "Str@Foe = 30, ac@Foe"), "40");
 }
+
+#[test]
+fn adding_a_file_again_replaces_it_or_changes_nothing() {
+    let mut compiler = Compiler::new();
+    compiler.add_text("a.roll", "x = 1\ngone = 5").unwrap();
+    compiler.add_text("b.roll", "y = x + 10").unwrap();
+    compiler.define("z = y * 2").unwrap();
+    compiler.add_text("a.roll", "x = 2").unwrap();
+    assert!(compiler.names().eq(["x", "y", "z"]));
+    for (text, code) in [("x = +", "syntax"), ("x = 3\ny = 4", "duplicate-name")] {
+        assert_eq!(compiler.add_text("./a.roll", text).unwrap_err().code(), code);
+        assert_eq!(rolled(&compiler, "x, z"), "2, 24");
+    }
+}
+
+#[test]
+fn adding_a_file_again_reads_its_imports_again() {
+    let mut compiler = Compiler::new();
+    let mut add = |path: &str, text: &str, lib: &str| {
+        let read = |wanted: &str| Ok(if wanted == path { text } else { lib }.into());
+        compiler.add_file(path, read).unwrap();
+        let names = compiler.names().map(|name| format!("{name}={}", rolled(&compiler, name)));
+        names.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(add("a", "import \"lib\"\na = k", "k = 1"), "a=1 k=1");
+    assert_eq!(add("a", "import \"lib\"\na = k", "k = 2"), "a=2 k=2");
+    assert_eq!(add("b", "import \"lib\"\nb = k", "k = 3"), "a=2 k=2 b=2");
+    assert_eq!(add("a", "a = 0", ""), "a=0 b=2 k=2");
+    assert_eq!(add("b", "b = 0", ""), "a=0 b=0");
+}
+
+#[test]
+fn a_json_number_is_read_exactly() {
+    let (compiler, _) = load(&[("a.json", br#"{"x": 0.21291890726713458}"#)]).unwrap();
+    assert_eq!(rolled(&compiler, "x"), "0.21291890726713458");
+}

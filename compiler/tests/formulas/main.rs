@@ -16,6 +16,7 @@ mod odds;
 mod properties;
 mod roads;
 mod sampling;
+mod sharing;
 mod stored;
 mod tuning;
 

@@ -1,5 +1,5 @@
-//! What users store. The files in `fixtures` were written by format version 1 and must never change:
-//! every later release has to load them and roll the same.
+//! What users store. The files in `fixtures` were written by each version of the format and must never
+//! change: every later release has to load them and roll the same.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +9,8 @@ use rollvm::{Library, Vm};
 use rollvm_compiler::{Compiler, compile};
 
 const V1: &[u8] = include_bytes!("fixtures/v1.rbc");
+/// From the same source.
+const V2: &[u8] = include_bytes!("fixtures/v2.rbc");
 
 /// Three seeded rolls of every entry.
 fn seeded_results(library: &Library) -> String {
@@ -38,13 +40,14 @@ fn from_source() -> Library {
 }
 
 #[test]
-fn version_1_bytecode_and_its_source_roll_as_they_always_have() {
-    let stored = Library::from_bytes(V1).unwrap();
-    for library in
-        [from_source(), Library::from_bytes(&stored.to_stripped_bytes()).unwrap(), stored]
-    {
-        assert_eq!(seeded_results(&library), include_str!("fixtures/v1.results"));
+fn stored_bytecode_and_its_source_roll_as_they_always_have() {
+    let stored = [V1, V2].map(|bytes| Library::from_bytes(bytes).unwrap());
+    let stripped =
+        stored.each_ref().map(|it| Library::from_bytes(&it.to_stripped_bytes()).unwrap());
+    for library in stored.iter().chain(&stripped).chain([&from_source()]) {
+        assert_eq!(seeded_results(library), include_str!("fixtures/v1.results"));
     }
+    assert_eq!([V1[6], V2[6]], [1, 2]);
 }
 
 #[test]
@@ -81,7 +84,7 @@ fn a_saved_generator_carries_on() {
 #[test]
 fn the_same_source_gives_the_same_bytes() {
     assert!(from_source().to_bytes() == from_source().to_bytes());
-    assert!(Library::from_bytes(V1).unwrap().to_bytes() == V1);
+    assert!([V1, V2].iter().all(|bytes| Library::from_bytes(bytes).unwrap().to_bytes() == *bytes));
 }
 
 #[test]
@@ -104,7 +107,7 @@ fn any_truncation_or_flipped_bit_is_an_error() {
         assert!(Library::from_bytes(&flipped).is_err(), "flipped at {length}");
     }
     let mut newer = V1.to_vec();
-    newer[6] = 2;
+    newer[6] = 3;
     assert_eq!(Library::from_bytes(&newer).unwrap_err().code(), "newer-version");
 }
 
@@ -112,10 +115,12 @@ fn any_truncation_or_flipped_bit_is_an_error() {
 fn altered_bytecode_with_a_good_checksum_is_refused_or_runs() {
     let (mut limits, mut loaded) = (rollvm::Limits::default(), 0);
     (limits.dice, limits.steps) = (1000, 10_000);
-    for at in 8..V1.len() - 4 {
-        let mut altered = V1[..V1.len() - 4].to_vec();
+    for (file, at) in [V1, V2].into_iter().flat_map(|it| (8..it.len() - 4).map(move |at| (it, at)))
+    {
+        let mut altered = file[..file.len() - 4].to_vec();
         altered[at] = altered[at].wrapping_add(1 + (at % 3) as u8);
         let Ok(library) = Library::from_bytes(&seal(altered)) else { continue };
+        _ = rollvm::internal::signatures(&library);
         for program in library.names().filter_map(|name| library.get(name).ok()) {
             _ = Vm::seeded(1)
                 .with_limits(limits)
@@ -124,7 +129,8 @@ fn altered_bytecode_with_a_good_checksum_is_refused_or_runs() {
         }
         loaded += 1;
     }
-    assert!(loaded > 100 && loaded < V1.len() - 100, "{loaded} of {} loaded", V1.len());
+    let tried = V1.len() + V2.len();
+    assert!(loaded > 100 && loaded < tried - 100, "{loaded} of {tried} loaded");
 }
 
 #[test]

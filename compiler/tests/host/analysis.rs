@@ -87,3 +87,17 @@ fn a_simulation_counts_across_a_sweep_and_stops_on_request() {
     assert_eq!(json(analysis.answer())["inputs"]["x"], 2);
     assert_eq!(told.into_inner().unwrap().last(), Some(&(3 * EACH)));
 }
+
+#[test]
+fn a_sweep_that_is_stopped_keeps_its_rows_and_says_so() {
+    let mut session = rollvm_compiler::host::Session::new(rollvm_compiler::Compiler::new());
+    let job = session.prepare("ac = ?, 1d20 >= ac", None).unwrap();
+    let found = job.analyse_with(
+        Method::Odds,
+        |done, _| done < 3,
+        |_| Ok::<_, rollvm_compiler::host::Failure>(()),
+    );
+    let analysis = found.unwrap().output;
+    assert_eq!(analysis.csv().unwrap().to_string().lines().count(), 4);
+    assert!(analysis.answer().is_partial() && analysis.answer().footnote().starts_with("PARTIAL"));
+}

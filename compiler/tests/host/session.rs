@@ -15,11 +15,11 @@ fn session_with(text: &str) -> Session {
 
 /// Rolls with these faces, keeps the effects, and gives the first result.
 fn play(session: &mut Session, formula: &str, faces: &[&str]) -> Value {
-    let mut job = session.prepare(formula, None).unwrap();
+    let job = session.prepare(formula, None).unwrap();
     let mut roller = Roller::with_faces(faces, session);
     let reply = job.roll(&mut roller).unwrap();
     let (value, effects) = (json(&reply)["results"][0]["value"].clone(), reply.output.effects());
-    session.apply(&effects, &mut job);
+    session.apply(&effects, job).unwrap();
     value
 }
 

@@ -293,3 +293,35 @@ fn random_and_rolls_are_dice() {
     assert_eq!(world.get("a").as_deref(), Some("0.999"));
     assert_eq!((world.get("b"), world.get_for("Ana", "b").as_deref()), (None, Some("4.999")));
 }
+
+#[test]
+fn a_null_for_a_number_is_a_warning() {
+    let rules = rules("triggers.Hit = {data={power='int', name='string'}}\nvars.hp = 'int'", "");
+    play(
+        &rules,
+        &[
+            (r#"{"event":"Hit","player":null,"data":{"name":null}}"#, ""),
+            (r#"{"event":"Hit","data":{"power":null}}"#, "warning null-number"),
+            (r#"{"time":null,"set":{"hp":null}}"#, "warning null-number | warning null-number"),
+        ],
+    );
+}
+
+#[test]
+fn appending_to_a_list_leaves_its_copies_alone() {
+    let source = "vars = {a='int[]', b='int[]'}
+        rules = [{on='Go', do=[{type='set_var', var='b', value='{a}'}, {type='set_var', var='a', op='append', value=1.5},
+            {type='set_var', var='a', op='append', value='{b}'}, {type='say', text='{b}'}]}]";
+    let go = r#"{"event":"Go"}"#;
+    play(
+        &rules(source, ""),
+        &[(go, "b =  | a = 1 | a = 1 | "), (go, "b = 1 | a = 1;1 | a = 1;1;1 | 1")],
+    );
+}
+
+#[test]
+fn toml_that_nests_past_its_parsers_limit_says_so() {
+    let nested = |depth| format!("description = {}{}", "[".repeat(depth), "]".repeat(depth));
+    assert!(!crate::compile(&nested(80), "").is_err_and(|error| error.code() == "too-deep"));
+    assert_eq!(crate::compile(&nested(81), "").unwrap_err().code(), "too-deep");
+}

@@ -187,3 +187,44 @@ fn a_sheet_is_the_same_however_it_was_saved() {
         );
     }
 }
+
+const RATES: &str = "sheets = ['items.csv']\ntriggers.Go = {}\ncommands.say = {text='string'}
+operations.Say = {params={x='float?', n='int?'}, do=[{type='say', text={text='{x}{n}'}}]}";
+
+#[test]
+fn a_float_is_read_as_a_spreadsheet_writes_it() {
+    let said = |separator: &str, x: &str, n: &str| {
+        let header = "owner,trigger,condition.$type,operation.$type,operation.x,operation.n\na,Go,Always,Say,";
+        let sheet = format!("{}\"{x}\"{separator}\"{n}\"", header.replace(',', separator));
+        let mut world = World::new(&compile(RATES, sheet).ok()?.output, 1);
+        Some(crate::fire(&mut world, r#"{"event":"Go","owners":[{"id":"a1","owner":"a"}]}"#))
+    };
+    for (separator, x) in
+        [(",", "1.5E+00"), (",", "15e-1"), (";", "1,5"), (";", "1,50E+00"), (";", "1.5")]
+    {
+        assert_eq!(said(separator, x, "").as_deref(), Some("1.5"), "{x}");
+    }
+    for (separator, x, n) in [
+        (",", "1,5", ""),
+        (";", "1.234,5", ""),
+        (",", "1.23E+11", ""),
+        (";", "", "1,000"),
+        (",", "", "1E+03"),
+    ] {
+        assert_eq!(said(separator, x, n), None, "{x}{n}");
+    }
+}
+
+#[test]
+fn stray_quotes_that_swallow_rows_are_a_warning() {
+    let warnings = |rows: &str| {
+        let sheet = format!("owner,trigger,condition.$type,operation.$type,note\n{rows}");
+        compile(RATES, sheet).unwrap().warnings.iter().map(|it| it.code()).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        warnings("a,Go,Always,Say,\"big\nb,Go,Always,Say,\nc,Go,Always,Say,6\""),
+        ["stray-quote"]
+    );
+    assert_eq!(warnings("a,Go,Always,Say,\"\nb,Go,Always,Say,\""), ["stray-quote"]);
+    assert!(warnings("a,Go,Always,Say,\"one line,\nand then, another\"").is_empty());
+}

@@ -6,12 +6,22 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Whether a terminal would act on this character, or reorder text around it, instead of showing it.
 pub fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The first unprintable character, with its offset.
+pub fn find_unprintable(text: &str) -> Option<(usize, char)> {
+    // Long texts are mostly plain, and a test with no early exit takes many bytes at once.
+    let is_plain =
+        |run: &&[u8]| run.iter().fold(true, |all, byte| all & (b' '..=b'~').contains(byte));
+    let plain: usize = text.as_bytes().chunks(64).take_while(is_plain).map(<[u8]>::len).sum();
+    text[plain..].char_indices().find(|&(_, c)| is_unprintable(c)).map(|(at, c)| (plain + at, c))
 }
 
 /// The text with every unprintable character spelt as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if find_unprintable(text).is_none() {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len());
@@ -81,7 +91,9 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     const MOST: usize = 50;
     let mut names = names.into_iter();
     let shown: Vec<String> = names.by_ref().take(MOST).map(quoted).collect();
-    match names.count() {
+    // Counting a long list would cost as much as showing it.
+    let known = Some(names.size_hint()).filter(|&(least, most)| Some(least) == most);
+    match known.map_or_else(|| names.count(), |(least, _)| least) {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
@@ -98,6 +110,7 @@ mod tests {
 
     #[test]
     fn escapes_what_a_terminal_would_obey() {
+        assert_eq!(printable("\u{200e}\u{200f}\u{61c}"), r"\u{200e}\u{200f}\u{61c}");
         assert_eq!(printable("a\x1b[2J\n\u{202e}é"), r"a\u{1b}[2J\n\u{202e}é");
     }
 

@@ -5,6 +5,7 @@ pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod map;
 pub(crate) mod message;
+pub(crate) mod near;
 pub(crate) mod number;
 pub(crate) mod texts;
 pub(crate) mod value;

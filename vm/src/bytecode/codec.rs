@@ -2,59 +2,97 @@
 //!
 //! Entries stay encoded until they are asked for, so a large library costs little more than its file.
 
+use super::shared::{Contents, Shared};
 use super::{Bytes, Language, Unit, Verified, verify};
 use crate::base::wire::{Reader, Wire, wire_fields, write_bytes};
 use crate::{Error, Result};
 
 /// As in PNG, the odd bytes expose a transfer that treated the file as text.
 const MAGIC: &[u8] = b"\x89RBC\r\n";
-const VERSION: u16 = 1;
+/// Version 2 adds shared units. A file without any is still written as version 1.
+const VERSION: u16 = 2;
 const ENTRIES: u8 = 1;
 const POSITIONS: u8 = 2;
+const CONTENTS: u8 = 3;
 
 /// The size of the largest `.rbc` file.
 pub const MAX_BYTES: usize = 32 << 20;
 
-/// A named, encoded unit.
+/// An encoded unit: one that has a name, or else a shared one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Entry {
     pub name: String,
     unit: Bytes,
     /// Empty when stripped.
     positions: Bytes,
+    /// Empty unless it is shared.
+    contents: Bytes,
 }
 
 wire_fields!(Entry { name, unit }..Entry::default());
 
 impl Entry {
     pub fn new(name: &str, unit: &Verified) -> Self {
+        Self { name: name.to_owned(), ..Self::unnamed(unit) }
+    }
+
+    pub fn shared(shared: &Shared) -> Self {
+        Self { contents: Bytes(shared.contents.to_wire()), ..Self::unnamed(&shared.unit) }
+    }
+
+    fn unnamed(unit: &Unit) -> Self {
         let stripped = unit.positions.ops.is_empty();
         let positions = Bytes(if stripped { Vec::new() } else { unit.positions.to_wire() });
-        Self { name: name.to_owned(), unit: Bytes(unit.to_wire()), positions }
+        Self { unit: Bytes(unit.to_wire()), positions, ..Self::default() }
     }
 
     /// At least what the entry adds to a file.
     pub fn size(&self) -> usize {
-        self.name.len() + self.unit.0.len() + self.positions.0.len() + 16
+        self.name.len() + self.unit.0.len() + self.positions.0.len() + self.contents.0.len() + 20
     }
 
     pub fn load(&self) -> Result<Verified> {
+        verify(self.unit()?)
+    }
+
+    pub fn language(&self) -> Result<Language> {
+        Reader(&self.unit.0).read()
+    }
+
+    /// The formulas that share it, if any do.
+    pub fn contents(&self) -> Result<Option<Contents>> {
+        (!self.contents.0.is_empty()).then(|| Reader(&self.contents.0).read_all()).transpose()
+    }
+
+    /// As [`load`](Self::load), unless it is not shared.
+    pub fn load_shared(&self) -> Result<Option<Shared>> {
+        self.contents()?.map(|contents| Shared::new(self.unit()?, contents)).transpose()
+    }
+
+    fn unit(&self) -> Result<Unit> {
         let mut unit: Unit = Reader(&self.unit.0).read_all()?;
         if !self.positions.0.is_empty() {
             unit.positions = Reader(&self.positions.0).read_all()?;
         }
-        verify(unit)
+        Ok(unit)
     }
 }
 
 pub(crate) fn encode(entries: &Vec<Entry>, keep_positions: bool) -> Vec<u8> {
-    let mut out = [MAGIC, &VERSION.to_le_bytes()].concat();
-    out.push(ENTRIES);
-    write_bytes(&entries.to_wire(), &mut out);
-    if keep_positions && entries.iter().any(|entry| !entry.positions.0.is_empty()) {
-        let positions: Vec<Bytes> = entries.iter().map(|entry| entry.positions.clone()).collect();
-        out.push(POSITIONS);
-        write_bytes(&positions.to_wire(), &mut out);
+    let column = |part: fn(&Entry) -> &Bytes| {
+        let parts: Vec<Bytes> = entries.iter().map(part).cloned().collect();
+        parts.iter().any(|part| !part.0.is_empty()).then(|| parts.to_wire())
+    };
+    let positions = keep_positions.then(|| column(|entry| &entry.positions)).flatten();
+    let contents = column(|entry| &entry.contents);
+    let mut out = [MAGIC, &if contents.is_some() { VERSION } else { 1 }.to_le_bytes()].concat();
+    for (id, section) in
+        [(ENTRIES, Some(entries.to_wire())), (POSITIONS, positions), (CONTENTS, contents)]
+    {
+        if let Some(section) = section {
+            out.push(id);
+            write_bytes(&section, &mut out);
+        }
     }
     seal(out)
 }
@@ -72,7 +110,7 @@ pub fn is_bytecode(bytes: &[u8]) -> bool {
 
 /// The front end that made an `.rbc` file.
 pub fn language_of(bytes: &[u8]) -> Result<Language> {
-    decode(bytes)?.first().map_or(Ok(Language::Formula), |entry| Reader(&entry.unit.0).read())
+    decode(bytes)?.first().map_or(Ok(Language::Formula), Entry::language)
 }
 
 pub(crate) fn too_large() -> Error {
@@ -86,13 +124,16 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>> {
         return Err(Error::bad_bytecode("the entries are missing"));
     }
     let mut entries: Vec<Entry> = Reader(sections.bytes()?).read_all()?;
-    if !sections.0.is_empty() {
-        let (id, section): (u8, Bytes) = sections.read_all()?;
-        let positions: Vec<Bytes> = Reader(&section.0).read_all()?;
-        if id != POSITIONS || positions.len() != entries.len() {
+    let mut last = ENTRIES;
+    while !sections.0.is_empty() {
+        let id = sections.read()?;
+        let parts: Vec<Bytes> = Reader(sections.bytes()?).read_all()?;
+        if id <= std::mem::replace(&mut last, id) || id > CONTENTS || parts.len() != entries.len() {
             return Err(Error::bad_bytecode("a section is not understood"));
         }
-        entries.iter_mut().zip(positions).for_each(|(entry, found)| entry.positions = found);
+        for (entry, part) in entries.iter_mut().zip(parts) {
+            *if id == POSITIONS { &mut entry.positions } else { &mut entry.contents } = part;
+        }
     }
     Ok(entries)
 }
@@ -107,7 +148,8 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
         return Err(too_large());
     }
     if !is_bytecode(bytes) && (bytes.is_empty() || !MAGIC.starts_with(bytes)) {
-        return Err(Error::new("not-bytecode", "this is not rollvm bytecode")
+        let cause = if bytes.is_empty() { ": the file is empty" } else { "" };
+        return Err(Error::new("not-bytecode", format!("this is not rollvm bytecode{cause}"))
             .with_help("make an .rbc file by compiling its source"));
     }
     let header = MAGIC.len() + 2;

@@ -5,6 +5,7 @@
 pub(crate) mod codec;
 mod isa;
 mod scope;
+pub(crate) mod shared;
 mod verify;
 
 use std::ops::Range;

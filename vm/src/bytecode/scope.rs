@@ -1,8 +1,7 @@
 //! What the operands of an instruction may point at.
 
 use super::{
-    ConstantId, Function, FunctionId, Global, GroupId, Language, Local, PoolId, TextId, Unit,
-    ValueLocal,
+    ConstantId, Function, FunctionId, Global, GroupId, Local, PoolId, TextId, Unit, ValueLocal,
 };
 use crate::base::number::{self, Binary, Compare, Unary};
 use crate::base::value::Kind;
@@ -12,6 +11,8 @@ use crate::dice::{Group, Pool};
 pub(super) struct Scope<'a> {
     pub unit: &'a Unit,
     pub function: Function,
+    /// How many of the first functions are formulas.
+    pub formulas: usize,
 }
 
 impl Scope<'_> {
@@ -56,7 +57,7 @@ operands! {
     Global: |id, scope| id.0 < scope.unit.globals;
     Local: |id, scope| id.0 < scope.function.numbers.count;
     ValueLocal: |id, scope| scope.function.values.is_some_and(|values| id.0 < values.count);
-    // The first function yields a formula's results, so it cannot run twice.
-    FunctionId: |id, scope| (id.0 > 0 || scope.unit.language != Language::Formula)
+    // A formula yields its results, so it cannot run twice.
+    FunctionId: |id, scope| id.index() >= scope.formulas
         && scope.unit.functions.get(id.index()).is_some_and(|callee| callee.values.is_none());
 }

@@ -35,14 +35,20 @@ fn require(holds: bool, problem: &'static str) -> Check {
 
 /// Checks a unit from any source.
 pub fn verify(unit: Unit) -> Result<Verified> {
-    check_tables(&unit).map_err(Error::bad_bytecode)?;
+    let results = [unit.results.len()];
+    verify_formulas(&unit, &results[..usize::from(unit.language == Language::Formula)])?;
+    Ok(Verified(unit))
+}
+
+/// Checks a unit whose first functions are formulas. `ends` has the index just past the results of
+/// each.
+pub(super) fn verify_formulas(unit: &Unit, ends: &[usize]) -> Result<()> {
+    check_tables(unit).and_then(|()| check_formulas(unit, ends)).map_err(Error::bad_bytecode)?;
     for id in (0..unit.functions.len()).map(FunctionId::new) {
-        let scope = Scope { unit: &unit, function: unit.functions[id.index()] };
-        let is_main = id.0 == 0 && unit.language == Language::Formula;
-        let mut check = FunctionCheck {
-            results_left: if is_main { unit.results.len() - 1 } else { 0 },
-            ..FunctionCheck::default()
-        };
+        let scope = Scope { unit, function: unit.functions[id.index()], formulas: ends.len() };
+        let start = || id.index().checked_sub(1).map_or(0, |before| ends[before]);
+        let results_left = ends.get(id.index()).map_or(0, |end| end - start() - 1);
+        let mut check = FunctionCheck { results_left, ..FunctionCheck::default() };
         for at in unit.body(id) {
             check.step(unit.code[at], &scope).map_err(|problem| {
                 Error::bad_bytecode(format_args!("{problem}, at instruction {at}"))
@@ -50,7 +56,14 @@ pub fn verify(unit: Unit) -> Result<Verified> {
         }
         check.finish(&scope.function).map_err(Error::bad_bytecode)?;
     }
-    Ok(Verified(unit))
+    Ok(())
+}
+
+fn check_formulas(unit: &Unit, ends: &[usize]) -> Check {
+    let formulas = unit.functions.get(..ends.len()).ok_or("a formula has no code")?;
+    require(formulas.iter().all(|it| it.numbers.params == 0), "a formula takes arguments")?;
+    let has_results = ends.first() != Some(&0) && ends.is_sorted_by(|a, b| a < b);
+    require(has_results && ends.last() <= Some(&unit.results.len()), "a formula has no result")
 }
 
 fn check_tables(unit: &Unit) -> Check {
@@ -60,7 +73,7 @@ fn check_tables(unit: &Unit) -> Check {
     require(unit.globals as usize <= most, "too many variables")?;
     check_functions(unit)?;
 
-    let scope = &Scope { unit, function: Function::default() };
+    let scope = &Scope { unit, function: Function::default(), formulas: 0 };
     let text = |id: TextId| id.exists(scope);
     let pool = |site: &Site<Pool>| {
         text(site.notation) && site.owner.is_none_or(text) && site.dice.is_well_formed()
@@ -97,11 +110,6 @@ fn check_tables(unit: &Unit) -> Check {
 
 fn check_functions(unit: &Unit) -> Check {
     let is_formula = unit.language == Language::Formula;
-    if is_formula {
-        let main = unit.functions.first().ok_or("a formula has no code")?;
-        require(main.numbers.params == 0, "a formula takes arguments")?;
-        require(!unit.results.is_empty(), "a formula has no result")?;
-    }
     let mut start = 0;
     for function in &unit.functions {
         let length = function.end.checked_sub(start).ok_or("functions are out of order")?;

@@ -22,7 +22,7 @@ pub(crate) struct Module {
 
 impl Module {
     pub fn new(unit: Verified, language: Language) -> Result<Self> {
-        expect_language(&unit, language)?;
+        expect_language(unit.language, language)?;
         Ok(Self { lowered: lower(&unit, Options { optimize: true, bound: &[] }), unit })
     }
 
@@ -31,6 +31,7 @@ impl Module {
         let entries = codec::decode(bytes)?;
         let first =
             entries.first().ok_or_else(|| Error::new("wrong-kind", "this bytecode is empty"))?;
+        expect_language(first.language()?, language)?;
         let module = Self::new(first.load()?, language)?;
         if entries.len() > 1 { Err(Error::bad_bytecode("stray entries")) } else { Ok(module) }
     }

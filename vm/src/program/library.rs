@@ -1,13 +1,18 @@
 //! A set of named programs, as an `.rbc` file stores them.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::message::{self, quoted};
+use crate::base::near::NearNames;
 use crate::bytecode::codec::{self, Entry};
-use crate::bytecode::{Language, Verified};
+use crate::bytecode::shared::Shared;
+use crate::bytecode::{Input, Language, Unit, Verified};
 use crate::program::Effort;
 use crate::{Error, Program, Result};
+
+/// How many functions may be visited in listing the inputs of every entry.
+const MOST_VISITS: usize = 1 << 22;
 
 /// Precompiled formulas, by name. Loading one needs no compiler.
 ///
@@ -23,10 +28,30 @@ use crate::{Error, Program, Result};
 /// ```
 #[derive(Clone, Default)]
 pub struct Library {
+    units: Vec<Entry>,
+    /// A shared unit is decoded when one of its formulas is first asked for.
+    shared: Vec<OnceLock<Arc<Shared>>>,
     /// In order of name.
-    entries: Vec<Entry>,
-    /// Each entry is lowered when first asked for.
-    programs: Vec<OnceLock<Program>>,
+    entries: Vec<Named>,
+    near: OnceLock<NearNames>,
+}
+
+#[derive(Clone)]
+struct Named {
+    name: String,
+    unit: usize,
+    /// Its place among the unit's formulas.
+    formula: usize,
+    /// It is lowered when first asked for.
+    program: OnceLock<Program>,
+}
+
+/// What an entry takes.
+pub struct Signature {
+    /// The entry's name.
+    pub name: String,
+    /// Each input's name and default.
+    pub inputs: Vec<(String, Option<f64>)>,
 }
 
 impl Library {
@@ -36,28 +61,45 @@ impl Library {
     /// `not-bytecode`, `newer-version`, `damaged-file`, `bad-bytecode` or `bytecode-too-large`; and
     /// `wrong-kind` for a compiled script or rule set.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let entries = codec::decode(bytes)?;
-        for entry in &entries {
-            expect_language(&entry.load()?, Language::Formula)?;
+        let units = codec::decode(bytes)?;
+        for unit in &units {
+            if unit.load_shared()?.is_none() {
+                expect_language(unit.load()?.language, Language::Formula)?;
+            }
         }
-        if !entries.is_sorted_by(|a, b| a.name < b.name) {
-            return Err(Error::bad_bytecode("the entries are out of order"));
-        }
-        Ok(Self::new(entries))
+        Self::new(units)
     }
 
-    fn new(entries: Vec<Entry>) -> Self {
-        Self { programs: vec![OnceLock::new(); entries.len()], entries }
+    fn new(units: Vec<Entry>) -> Result<Self> {
+        let mut entries = Vec::new();
+        for (unit, stored) in units.iter().enumerate() {
+            let names = match stored.contents()? {
+                Some(contents) => contents.formulas.into_iter().map(|it| it.name).collect(),
+                None => vec![stored.name.clone()],
+            };
+            let named = |(formula, name)| Named { name, unit, formula, program: OnceLock::new() };
+            entries.extend(names.into_iter().enumerate().map(named));
+        }
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        if !entries.is_sorted_by(|a, b| a.name < b.name) {
+            return Err(Error::bad_bytecode("two entries have the same name"));
+        }
+        Ok(Self {
+            shared: vec![OnceLock::new(); units.len()],
+            units,
+            entries,
+            near: OnceLock::new(),
+        })
     }
 
     /// The bytes of an `.rbc` file. One release always gives the same bytes for the same source.
     pub fn to_bytes(&self) -> Vec<u8> {
-        codec::encode(&self.entries, true)
+        codec::encode(&self.units, true)
     }
 
     /// As [`to_bytes`](Self::to_bytes), without source positions. Errors then name no file or line.
     pub fn to_stripped_bytes(&self) -> Vec<u8> {
-        codec::encode(&self.entries, false)
+        codec::encode(&self.units, false)
     }
 
     /// The names of its entries, in alphabetical order.
@@ -70,32 +112,80 @@ impl Library {
     /// # Errors
     /// `unknown-entry`, with a near match if there is one.
     pub fn get(&self, name: &str) -> Result<Program> {
-        let wanted = message::composed(name);
-        let Ok(index) = self.entries.binary_search_by(|entry| entry.name.as_str().cmp(&wanted))
-        else {
-            let help = message::did_you_mean(name, self.names())
+        let Some(index) = self.find(name) else {
+            let help = message::did_you_mean(name, self.names_around(name))
                 .unwrap_or_else(|| format!("the entries are {}", message::listed(self.names())));
             let message = format!("there is no entry named {}", quoted(name));
             return Err(Error::new("unknown-entry", message).with_help(help));
         };
-        if let Some(program) = self.programs[index].get() {
+        let entry = &self.entries[index];
+        if let Some(program) = entry.program.get() {
             return Ok(program.clone());
         }
-        let program = Program::new(self.entries[index].load()?, Effort::Full)?;
-        Ok(self.programs[index].get_or_init(|| program).clone())
+        let unit = match self.shared(entry.unit)? {
+            Some(shared) => shared.take(entry.formula)?,
+            None => self.units[entry.unit].load()?,
+        };
+        let program = Program::new(unit, Effort::Full)?;
+        Ok(entry.program.get_or_init(|| program).clone())
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        let wanted = message::composed(name);
+        self.entries.binary_search_by(|entry| entry.name.as_str().cmp(&wanted)).ok()
+    }
+
+    pub(crate) fn names_around(&self, typed: &str) -> Vec<&str> {
+        self.near.get_or_init(|| self.names().collect()).around(typed)
+    }
+
+    fn shared(&self, unit: usize) -> Result<Option<&Shared>> {
+        let held = &self.shared[unit];
+        if held.get().is_none()
+            && let Some(shared) = self.units[unit].load_shared()?
+        {
+            _ = held.set(Arc::new(shared));
+        }
+        Ok(held.get().map(Arc::as_ref))
+    }
+
+    pub(crate) fn signatures(&self) -> Result<Vec<Signature>> {
+        let (mut all, mut visits) = (Vec::new(), MOST_VISITS);
+        let mut add = |name: &str, unit: &Unit, inputs: Vec<&Input>| {
+            let named = |input: &Input| (unit.texts[input.name].to_owned(), input.default);
+            all.push(Signature {
+                name: name.to_owned(),
+                inputs: inputs.into_iter().map(named).collect(),
+            });
+        };
+        for stored in &self.units {
+            let Some(shared) = stored.load_shared()? else {
+                let unit = stored.load()?;
+                add(&stored.name, &unit, unit.inputs.iter().collect());
+                continue;
+            };
+            let each = shared.inputs_of_each(&mut visits).ok_or_else(|| {
+                Error::new("bytecode-too-large", "the entries have too many inputs in all to list")
+            })?;
+            for (formula, inputs) in shared.contents.formulas.iter().zip(each) {
+                add(&formula.name, &shared.unit, inputs);
+            }
+        }
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(all)
     }
 }
 
-pub(crate) fn expect_language(unit: &Verified, wanted: Language) -> Result<()> {
+pub(crate) fn expect_language(found: Language, wanted: Language) -> Result<()> {
     let name = |language| match language {
         Language::Formula => "formulas",
         Language::Script => "a script",
         Language::Rules => "a rule set",
     };
-    if unit.language == wanted {
+    if found == wanted {
         return Ok(());
     }
-    let message = format!("this bytecode holds {}, not {}", name(unit.language), name(wanted));
+    let message = format!("this bytecode holds {}, not {}", name(found), name(wanted));
     Err(Error::new("wrong-kind", message))
 }
 
@@ -109,22 +199,30 @@ impl fmt::Debug for Library {
 /// Collects entries for a compiler.
 #[derive(Default)]
 pub struct LibraryBuilder {
-    entries: Vec<Entry>,
+    units: Vec<Entry>,
     bytes: usize,
 }
 
 impl LibraryBuilder {
-    /// Adds an entry whose name is not yet taken.
+    /// Adds an entry.
     pub fn add(&mut self, name: &str, unit: &Verified) -> Result<()> {
-        let entry = Entry::new(name, unit);
-        self.bytes += entry.size();
-        self.entries.push(entry);
+        self.push(Entry::new(name, unit))
+    }
+
+    /// Adds several entries that share a unit.
+    pub fn share(&mut self, shared: &Shared) -> Result<()> {
+        self.push(Entry::shared(shared))
+    }
+
+    fn push(&mut self, unit: Entry) -> Result<()> {
+        self.bytes += unit.size();
+        self.units.push(unit);
         if self.bytes + 64 > codec::MAX_BYTES { Err(codec::too_large()) } else { Ok(()) }
     }
 
-    /// The library of all that was added.
-    pub fn finish(mut self) -> Library {
-        self.entries.sort_by(|a, b| a.name.cmp(&b.name));
-        Library::new(self.entries)
+    /// The library of all that was added, unless two entries have the same name.
+    pub fn finish(mut self) -> Result<Library> {
+        self.units.sort_by(|a, b| a.name.cmp(&b.name));
+        Library::new(self.units)
     }
 }

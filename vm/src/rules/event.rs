@@ -81,6 +81,8 @@ impl<T: Into<Self>> From<Vec<T>> for Data {
 #[must_use]
 pub struct Event {
     pub(super) keys: Vec<(String, Data)>,
+    /// Where its JSON had a `null`, as dotted keys.
+    pub(super) nulls: Vec<String>,
 }
 
 impl Event {
@@ -89,13 +91,14 @@ impl Event {
         Self::default().with("event", trigger.into())
     }
 
-    /// Reads an event as `rollvm fire` does. A `null` stands for a key that is left out.
+    /// Reads an event as `rollvm fire` does. A `null` stands for a key that is left out, and
+    /// in the place of a number it is a warning.
     ///
     /// # Errors
     /// `bad-event` for anything but one JSON object.
     pub fn from_json(json: &str) -> Result<Self> {
         let problem = match serde_json::from_str(json) {
-            Ok(Json(Some(Data::Record(keys)))) => return Ok(Self { keys }),
+            Ok(Json(Some(Data::Record(keys)))) => return Ok(Self { keys, nulls: nulls(json) }),
             Ok(_) => "the event is not a JSON object".to_owned(),
             Err(cause) => format!("the event is not valid JSON: {cause}"),
         };
@@ -158,6 +161,38 @@ impl Event {
         fields.push((name.to_owned(), value));
         self
     }
+}
+
+/// The dotted keys of the first few nulls in an object.
+fn nulls(json: &str) -> Vec<String> {
+    use serde_json::Value::{Array, Null, Object};
+    const MOST: usize = 64;
+    const LONGEST: usize = 1024;
+    let parsed = json.contains("null").then(|| serde_json::from_str(json).ok()).flatten();
+    let (mut unread, mut found) =
+        (Vec::from_iter(parsed.map(|it| (String::new(), it))), Vec::new());
+    while let Some((key, value)) = unread.pop().filter(|_| found.len() < MOST) {
+        match value {
+            _ if key.len() > LONGEST => {}
+            Null => found.push(key[1..].to_owned()),
+            Array(items) => unread.extend(
+                items
+                    .into_iter()
+                    .filter(|it| it.is_object())
+                    .take(MOST)
+                    .map(|it| (key.clone(), it)),
+            ),
+            Object(fields) => {
+                let inner =
+                    fields.into_iter().filter(|(_, it)| matches!(it, Null | Array(_) | Object(_)));
+                unread.extend(inner.take(MOST).map(|(name, it)| (format!("{key}.{name}"), it)));
+            }
+            _ => {}
+        }
+    }
+    found.sort();
+    found.dedup();
+    found
 }
 
 /// Data, or `null`. Keys stay in their order, repeats and all, so that a repeat can be refused.

@@ -93,6 +93,7 @@ impl Intake {
             reader.intake.subjects.push(subject);
         }
         set.map(|set| reader.writes(set)).transpose()?;
+        event.nulls.iter().for_each(|key| reader.null(key));
 
         let mut intake = reader.intake;
         intake.roster = players.map(roster).transpose()?;
@@ -269,6 +270,25 @@ impl Reader<'_> {
             self.intake.warnings.extend(fitted.complaint);
         }
         Ok(fitted.value)
+    }
+
+    /// Warns of a `null` where a number belongs. JavaScript writes one for NaN.
+    fn null(&mut self, key: &str) {
+        let kind = match key.split_once('.') {
+            None if key == "time" => Some(Type::of(Scalar::Float)),
+            Some(("data", _)) => self.field(key).map(|(_, kind)| kind),
+            Some(("subjects", name)) => {
+                self.field(&format!("subject.{name}")).map(|(_, kind)| kind)
+            }
+            Some(("set", name)) => {
+                self.program.variables.ids.get(name).map(|&id| self.program.variable(id).shape.kind)
+            }
+            _ => None,
+        };
+        if kind.is_some_and(Type::is_numeric) && self.intake.warnings.len() < MOST_WARNINGS {
+            let message = format!("{} is null and not a number, so it is left out", quoted(key));
+            self.intake.warnings.push(Error::new("null-number", message));
+        }
     }
 
     fn subject(&mut self, given: &Data) -> Result<Subject> {

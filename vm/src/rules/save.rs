@@ -215,6 +215,7 @@ fn open(bytes: &[u8]) -> Result<SavedWorld> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let heading = match serde_json::from_slice::<Heading>(bytes) {
         Ok(heading) if heading.format == FORMAT => heading,
+        _ if bytes.trim_ascii().is_empty() => return Err(damaged("the file is empty")),
         Err(cause) if !cause.is_data() => return Err(damaged(cause)),
         _ => return Err(damaged("it does not start as a rollvm save does")),
     };

@@ -27,10 +27,22 @@ pub enum Value {
 }
 
 /// Values that are not themselves lists.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct List {
     pub items: Vec<Value>,
+    /// Every write is logged as text, and so a longer list need not spell its old items again.
+    text: String,
     bytes: usize,
+}
+
+impl List {
+    fn push(&mut self, item: Value) {
+        let item = if let Value::List(list) = item { Value::new(&list.text) } else { item };
+        self.text += if self.items.is_empty() { "" } else { LIST_SEPARATOR };
+        self.text += &item.text();
+        self.bytes += crate::cost::dynamic::RULE_VALUE_BYTES + item.bytes();
+        self.items.push(item);
+    }
 }
 
 /// A value as `==` sees it.
@@ -52,12 +64,23 @@ impl Value {
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        let flat =
-            |item: Self| if let Self::List(_) = item { Self::new(&item.text()) } else { item };
-        let items: Vec<Self> = items.into_iter().map(flat).collect();
-        let bytes =
-            items.iter().map(|item| crate::cost::dynamic::RULE_VALUE_BYTES + item.bytes()).sum();
-        Self::List(Arc::new(List { items, bytes }))
+        let mut list = List::default();
+        items.into_iter().for_each(|item| list.push(item));
+        Self::List(Arc::new(list))
+    }
+
+    /// What appending this to a list adds, as a list.
+    pub(super) fn as_addition(&self) -> Self {
+        if let Self::List(_) = self { self.clone() } else { Self::list([self.clone()]) }
+    }
+
+    /// A list with another's items after its own. Unless it is shared, it is not copied.
+    pub(super) fn followed_by(mut self, more: &Self) -> Self {
+        if let (Self::List(list), Self::List(more)) = (&mut self, more) {
+            let list = Arc::make_mut(list);
+            more.items.iter().for_each(|item| list.push(item.clone()));
+        }
+        self
     }
 
     /// The texts of the pieces, end to end.
@@ -74,9 +97,7 @@ impl Value {
             Self::Bool(holds) => if *holds { "true" } else { "false" }.into(),
             Self::Number(number) => number.to_string().into(),
             Self::Text(text) | Self::Position(text) => Cow::Borrowed(text),
-            Self::List(list) => {
-                list.items.iter().map(Self::text).collect::<Vec<_>>().join(LIST_SEPARATOR).into()
-            }
+            Self::List(list) => Cow::Borrowed(&list.text),
         }
     }
 
@@ -186,17 +207,10 @@ impl Change {
         let number = match self {
             Self::Set => return Ok(value.clone()),
             Self::Toggle => return Ok(Value::Bool(!current.is_true())),
-            Self::Append => {
-                return Ok(match (current, value) {
-                    (Value::List(list), Value::List(more)) => {
-                        Value::list(list.items.iter().chain(&more.items).cloned())
-                    }
-                    (Value::List(list), _) => {
-                        Value::list(list.items.iter().chain([value]).cloned())
-                    }
-                    _ => Value::join(&[current.clone(), value.clone()]),
-                });
+            Self::Append if matches!(current, Value::List(_)) => {
+                return Ok(current.clone().followed_by(&value.as_addition()));
             }
+            Self::Append => return Ok(Value::join(&[current.clone(), value.clone()])),
             Self::Add => calculate(Arithmetic::Add)?,
             Self::Subtract => calculate(Arithmetic::Subtract)?,
             Self::Multiply => calculate(Arithmetic::Multiply)?,

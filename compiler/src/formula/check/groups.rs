@@ -163,7 +163,7 @@ impl<'c> Checker<'_, 'c> {
         let (term, item) = (self.span(term), self.span(item));
         self.fail(|text| {
             let total = quoted(&format!("({})", text.typed(item)));
-            let help = format!("to use the total, write parentheses instead: {total}");
+            let help = format!("to use the total, write {total}");
             text.error("bad-group", term, problem).with_help(help)
         });
     }

@@ -4,8 +4,8 @@
 
 use rollvm::Limits;
 use rollvm::internal::{
-    Binary, Modifier, Point, Shape, Target, check_ends, count, every_face_matches, quoted,
-    shortened,
+    Binary, ExplodeMode, Modifier, Point, Shape, Target, Unary, check_ends, count,
+    every_face_matches, quoted, shortened,
 };
 use smallvec::SmallVec;
 
@@ -15,14 +15,14 @@ use crate::formula::ast::{Dice, Kind, NodeId, Sides};
 use crate::source::Span;
 
 /// A pool's numbers, with NaN for each that is not a constant.
-struct Known<'a> {
-    count: Option<u64>,
-    shape: Option<Shape<'a>>,
-    modifiers: SmallVec<[Modifier<f64>; 4]>,
+pub(super) struct Known<'a> {
+    pub count: Option<u64>,
+    pub shape: Option<Shape<'a>>,
+    pub modifiers: SmallVec<[Modifier<f64>; 4]>,
 }
 
 impl Known<'_> {
-    fn most_left(&self) -> Option<u64> {
+    pub fn most_left(&self) -> Option<u64> {
         self.modifiers.iter().fold(self.count, dice_after)
     }
 }
@@ -30,14 +30,28 @@ impl Known<'_> {
 impl<'c> Checker<'_, 'c> {
     pub(super) fn lint(&mut self, node: NodeId, operands: &[NodeId]) {
         match self.program.ast.nodes[node].kind {
-            Kind::Pool(_) => self.lint_pool(node),
+            Kind::Pool(dice) => {
+                self.lint_size(&self.program.ast.dice[dice as usize], operands);
+                self.lint_pool(node);
+            }
             Kind::EndIf => self.lint_condition(operands[0]),
-            Kind::EndShortcut(_) => operands.iter().for_each(|&side| self.lint_condition(side)),
+            Kind::EndShortcut(_) => {
+                self.lint_condition(operands[0]);
+                // The last side may be the answer, so a count there is as good as any number.
+                self.lint_explosion(operands[1]);
+            }
+            Kind::Unary(Unary::Negate) => self.lint_negation(node, operands[0]),
             Kind::Binary(op)
                 if !matches!(op, Binary::Min | Binary::Max | Binary::And | Binary::Or) =>
             {
                 self.lint_arithmetic(node, op, operands[0], operands[1]);
                 self.lint_arithmetic(node, op, operands[1], operands[0]);
+                let sign = self.program.ast.nodes[operands[1]].kind;
+                if let (Binary::Add, Kind::Plus) | (Binary::Subtract, Kind::Unary(Unary::Negate)) =
+                    (op, sign)
+                {
+                    self.lint_double_sign(op, operands[0], operands[1]);
+                }
             }
             _ => {}
         }
@@ -50,7 +64,7 @@ impl<'c> Checker<'_, 'c> {
         Some(&self.program.ast.dice[dice as usize])
     }
 
-    fn known(&self, node: NodeId, dice: &'c Dice) -> Known<'c> {
+    pub(super) fn known(&self, node: NodeId, dice: &'c Dice) -> Known<'c> {
         let operands = self.program.ast.operands(node, self.arity(node).unwrap_or(0));
         let mut numbers = operands.iter().map(|&at| self.out.nodes[at].constant);
         let mut next = || numbers.next().flatten();
@@ -71,6 +85,7 @@ impl<'c> Checker<'_, 'c> {
         };
         let known = self.known(node, dice);
         self.lint_drop(dice, known.count, &known.modifiers);
+        self.lint_spelling(node, dice, &known);
         let Some(shape) = known.shape else { return };
         let constant = known.modifiers.iter().take_while(|modifier| !has_unknown(modifier)).count();
         if let Err(error) =
@@ -151,8 +166,30 @@ impl<'c> Checker<'_, 'c> {
             return;
         };
         let help = count.map(|operator| self.compare_instead(dice.span, operator));
+        let help = help.or_else(|| self.count_after_exploding(dice, modifier));
         let help = help.unwrap_or("check the number against the die's faces".into());
         self.warn(code, dice.span, message, help);
+    }
+
+    /// The rewrites for a last compare point that an explosion took, as in `4d6!!>=7`.
+    fn count_after_exploding(&self, dice: &Dice, modifier: &Modifier<f64>) -> Option<String> {
+        let (Modifier::Explode(mode, _), Some(Modifier::Explode(..))) =
+            (modifier, dice.modifiers.last())
+        else {
+            return None;
+        };
+        let written = &self.text.plain()[dice.span.range()];
+        let (pool, point) = written.split_at(written.rfind('>')?);
+        let (operator, number) = point.split_at(if point.starts_with(">=") { 2 } else { 1 });
+        let total = quoted(&format!("{pool} {operator} {number}"));
+        let total = format!("to compare the total, write {total}");
+        Some(match mode {
+            ExplodeMode::Compound | ExplodeMode::CompoundPenetrate => {
+                let count = quoted(&format!("{{{pool}}}{point}"));
+                format!("to count the dice once they have exploded, write {count}; {total}")
+            }
+            ExplodeMode::Separate | ExplodeMode::Penetrate | ExplodeMode::Once => total,
+        })
     }
 
     fn is_one_die(&self, node: NodeId, dice: &'c Dice) -> bool {
@@ -182,19 +219,45 @@ impl<'c> Checker<'_, 'c> {
         self.warn(code, dice.span, message, help);
     }
 
-    fn lint_condition(&mut self, node: NodeId) {
+    fn lint_negation(&mut self, node: NodeId, operand: NodeId) {
+        let Some(dice) = self.pool_or_group(operand) else { return };
+        if let (Some(operator), false) =
+            (dice.count_operator, self.program.ast.nodes[operand].bracketed)
+        {
+            let instead =
+                self.compare_instead(Span { end: dice.span.end, ..self.span(node) }, operator);
+            let help = format!("{instead}; to keep the count, put it in parentheses");
+            self.warn(
+                "count-in-arithmetic",
+                dice.span,
+                "this counts dice, and then negates the count",
+                help,
+            );
+        }
+    }
+
+    fn lint_condition(&mut self, mut node: NodeId) {
+        // Here the last side of `&&` or `||` is a condition too.
+        while let Kind::EndShortcut(_) = self.program.ast.nodes[node].kind {
+            node -= 1;
+        }
+        self.lint_explosion(node);
         let Some(dice) = self.pool_or_group(node) else { return };
-        if let Some(operator) = dice.count_operator {
-            // A question, or a list of totals, is written in order to count.
-            let is_meant = dice.items > 1 || self.out.askers.contains_key(&node);
-            if !is_meant && !self.is_one_die(node, dice) {
-                let instead = self.compare_instead(dice.span, operator);
-                let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));
-                let message = "this counts dice, so the condition holds if any one matches";
-                let help = format!("{instead}; to keep the count, {any}");
-                self.warn("count-as-condition", dice.span, message, help);
-            }
-        } else if let Some(operator) = dice.explode_operator {
+        let Some(operator) = dice.count_operator else { return };
+        // A question, or a list of totals, is written in order to count.
+        let is_meant = dice.items > 1 || self.out.askers.contains_key(&node);
+        if !is_meant && !self.is_one_die(node, dice) {
+            let instead = self.compare_instead(dice.span, operator);
+            let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));
+            let message = "this counts dice, so the condition holds if any one matches";
+            let help = format!("{instead}; to ask whether any matches, write {any}");
+            self.warn("count-as-condition", dice.span, message, help);
+        }
+    }
+
+    fn lint_explosion(&mut self, node: NodeId) {
+        let Some(dice) = self.pool_or_group(node).filter(|dice| !dice.counts()) else { return };
+        if let Some(operator) = dice.explode_operator {
             let help = self.compare_instead(dice.span, operator);
             let message = "`!=` touching dice explodes them";
             self.warn("explosion-as-condition", dice.span, message, help);
@@ -202,7 +265,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     /// The rewrite that turns a count into a comparison.
-    fn compare_instead(&self, whole: Span, operator: Span) -> String {
+    pub(super) fn compare_instead(&self, whole: Span, operator: Span) -> String {
         let before = self.text.typed(Span { start: whole.start, end: operator.start });
         let after = self.text.typed(Span { start: operator.end, end: whole.end });
         let written = &self.text.plain()[operator.range()];
@@ -211,7 +274,7 @@ impl<'c> Checker<'_, 'c> {
         format!("to compare the total, write {}", quoted(&format!("{before} {operator} {after}")))
     }
 
-    fn warn(&mut self, code: &'static str, span: Span, message: &str, help: String) {
+    pub(super) fn warn(&mut self, code: &'static str, span: Span, message: &str, help: String) {
         if let Some(report) = &mut self.report {
             report.warn(|| self.text.warning(code, span, message.to_owned()).with_help(help));
         }

@@ -3,6 +3,7 @@
 //! Macros may recurse, so their facts are found by iteration, starting from "never returns". One
 //! last pass then reports.
 
+mod foreign;
 mod groups;
 mod lints;
 
@@ -102,7 +103,7 @@ pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) 
     let members_left = Map::default();
     let mut checker =
         Checker { program, store, out, def: FORMULA, text, members_left, report: None };
-    if program.reached.len() > 1 && !checker.settle() {
+    if program.reached.len() > program.formulas && !checker.settle() {
         let message = "the macros are too entangled to check";
         report.push(Diagnostic::error("program-too-large", message));
         return checker.out;
@@ -121,12 +122,13 @@ impl Checker<'_, '_> {
         let program = self.program;
         let nodes_of = |id: DefId| program.defs[id.0].results.iter().flat_map(|c| c.nodes.clone());
         let mut users = vec![Vec::new(); program.defs.len()];
-        for &user in &program.reached[1..] {
+        for &user in &program.reached[program.formulas..] {
             for (used, _) in nodes_of(user).filter_map(|node| program.named(node)) {
                 users[used.0].push(user);
             }
         }
-        let mut queue: VecDeque<DefId> = program.reached[1..].iter().rev().copied().collect();
+        let mut queue: VecDeque<DefId> =
+            program.reached[program.formulas..].iter().rev().copied().collect();
         let mut queued = vec![true; program.defs.len()];
         let mut visits = 0;
         while let Some(id) = queue.pop_front() {
@@ -362,7 +364,8 @@ impl Checker<'_, '_> {
             let store = self.store;
             self.fail(|text| {
                 let defined = program.defs.iter().filter(|def| !def.params.is_empty());
-                let known = FUNCTIONS.iter().map(|&(name, _)| name).chain(store.names());
+                let known =
+                    FUNCTIONS.iter().map(|&(name, _)| name).chain(store.names_around(&used.name));
                 let help = did_you_mean(&used.name, known.chain(defined.map(|def| &*def.name)));
                 text.error(
                     "unknown-function",
@@ -416,7 +419,7 @@ impl Checker<'_, '_> {
     /// Reports a macro that cannot finish without using itself.
     fn refuse_cycle(&mut self) {
         let program = self.program;
-        let hangs = |id: &DefId| *id != FORMULA && self.out.defs[id.0].ty == Type::Never;
+        let hangs = |id: &DefId| !program.is_formula(*id) && self.out.defs[id.0].ty == Type::Never;
         let Some(mut id) = program.reached.iter().copied().find(hangs) else { return };
         let (mut path, mut places) = (Vec::new(), Map::default());
         while places.insert(id, path.len()).is_none() {

@@ -9,13 +9,17 @@ use smallvec::SmallVec;
 use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
 use crate::formula::check::Instance;
-use crate::formula::resolve::{DefId, FORMULA};
+use crate::formula::resolve::DefId;
 
 impl<'g> Generator<'_, 'g> {
     fn site<T>(&mut self, dice: T, written: &Dice, def: DefId) -> Site<T> {
         let owner = &self.program.defs[def.0];
         let notation = self.emitter.unit.texts.push(owner.text.typed(written.span));
-        Site { dice, notation, owner: (def != FORMULA).then(|| self.emitter.intern(&owner.name)) }
+        Site {
+            dice,
+            notation,
+            owner: (!self.program.is_formula(def)).then(|| self.emitter.intern(&owner.name)),
+        }
     }
 
     pub(super) fn pool(&mut self, index: usize, def: DefId) -> PoolId {

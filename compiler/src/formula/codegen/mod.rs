@@ -17,7 +17,7 @@ use self::names::Memory;
 pub(super) use self::names::Variable;
 use super::ast::{Kind, NodeId};
 use super::check::{Findings, Instance, Role, Type};
-use super::resolve::{DefId, FORMULA, Resolved};
+use super::resolve::{DefId, Resolved};
 use crate::diagnostic::Report;
 use crate::dialect::Choices;
 use crate::emit::{Emitter, Map};
@@ -28,16 +28,18 @@ const MOST_EXPANSIONS: usize = 48;
 
 type Locals = SmallVec<[Local; 4]>;
 
-/// What a formula became.
+/// What a formula became, or several.
 #[derive(Default)]
 pub(super) struct Generated {
-    #[cfg_attr(not(any(feature = "scripts", feature = "rules")), expect(dead_code))]
-    pub main: FunctionId,
+    /// The function of each formula.
+    pub mains: SmallVec<[FunctionId; 1]>,
     pub results: SmallVec<[Output; 1]>,
+    /// For each formula, the index just past its results.
+    pub results_ends: SmallVec<[u32; 1]>,
     /// The inputs and written names, in order of first use.
     pub variables: Vec<Variable>,
-    /// The macros that it uses.
-    pub macros: Vec<DefId>,
+    /// The macros that are used, each with a function that is it or has it written out.
+    pub macros: Vec<(FunctionId, DefId)>,
 }
 
 /// One evaluation of a macro's body.
@@ -84,16 +86,14 @@ pub(super) fn generate(
     emitter: &mut Emitter,
     report: &mut Report,
 ) -> Generated {
-    let main = emitter.declare(Function::default());
-    emitter.write_to(main);
-    emitter.reserve(program.defs[FORMULA.0].results.last().map_or(0, |last| last.nodes.end));
+    let mains = (0..program.formulas).map(|_| emitter.declare(Function::default())).collect();
     let mut generator = Generator {
         program,
         findings,
         dialect,
         emitter,
         report,
-        out: Generated { main, ..Generated::default() },
+        out: Generated { mains, ..Generated::default() },
         functions: Map::default(),
         unwritten: Vec::new(),
         variables: Map::default(),
@@ -102,7 +102,14 @@ pub(super) fn generate(
         has_result: false,
     };
     generator.declare_unknown();
-    generator.results(&mut MacroScope::new(FORMULA, SmallVec::new()));
+    for formula in 0..program.formulas {
+        let nodes = program.defs[formula].results.iter().map(|clause| clause.nodes.len());
+        generator.emitter.write_to(generator.out.mains[formula]);
+        generator.emitter.reserve(nodes.sum());
+        generator.has_result = false;
+        generator.results(&mut MacroScope::new(DefId(formula), SmallVec::new()));
+        generator.out.results_ends.push(generator.out.results.len() as u32);
+    }
     while let Some((def, clause, function)) = generator.unwritten.pop() {
         generator.emitter.write_to(function);
         let params = (0..generator.emitter.function().numbers.params).map(Local).collect();
@@ -177,7 +184,7 @@ impl Generator<'_, '_> {
         }
         self.implied_arguments(node, caller);
         let params = self.bind_arguments(id, caller);
-        self.out.macros.push(id);
+        self.out.macros.push((self.emitter.writing(), id));
         self.expansions += 1;
         write(self, &mut MacroScope::new(id, params));
         self.expansions -= 1;
@@ -206,12 +213,12 @@ impl Generator<'_, '_> {
         let function = self.functions.get(&(id, clause)).copied().unwrap_or_else(|| {
             let def = &self.program.defs[id.0];
             let params = (self.program.inherited(id) + def.params.len()) as u32;
-            let name = (id != FORMULA).then(|| self.emitter.intern(&def.name));
+            let name = (!self.program.is_formula(id)).then(|| self.emitter.intern(&def.name));
             let numbers = Variables { params, count: params };
             let function = self.emitter.declare(Function { name, numbers, ..Function::default() });
             self.functions.insert((id, clause), function);
             self.unwritten.push((id, clause, function));
-            self.out.macros.extend(name.map(|_| id));
+            self.out.macros.extend(name.map(|_| (function, id)));
             function
         });
         self.emitter.op(Op::Call(function));

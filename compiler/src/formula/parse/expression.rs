@@ -63,6 +63,9 @@ impl Parser<'_, '_> {
                     None => continue,
                 },
                 Token::Label => {
+                    if self.label_is_a_value() {
+                        return;
+                    }
                     self.label();
                     continue;
                 }
@@ -107,7 +110,12 @@ impl Parser<'_, '_> {
                     let level = if op == Binary::And { Level::And } else { Level::Or };
                     (level, Some(Kind::Shortcut(op)), Kind::EndShortcut(op))
                 }
-                Token::Operator(op) => (level_of(op), None, Kind::Binary(op)),
+                Token::Operator(op) => {
+                    if op == Binary::Remainder {
+                        self.inspect_percent();
+                    }
+                    (level_of(op), None, Kind::Binary(op))
+                }
                 Token::Caret => (Level::Power, None, Kind::Binary(Binary::Power)),
                 Token::Compare(op) => (Level::Compare, None, Kind::Compare(op)),
                 Token::Fold(op) => (Level::Fold, Some(Kind::Fold(op)), Kind::EndFold(op)),

@@ -7,6 +7,7 @@ mod expression;
 mod notation;
 mod operand;
 mod recovery;
+mod suspects;
 
 use std::borrow::Cow;
 
@@ -59,6 +60,8 @@ pub(super) struct Parser<'a, 'p> {
     floor: usize,
     /// What a label would name.
     last_operand: Option<NodeId>,
+    /// The end of the digits after the last comma that looked like part of a number.
+    odd_comma_end: u32,
     /// Set at a fault that leaves the rest of the text unreadable.
     gave_up: bool,
 }
@@ -89,6 +92,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             pending: SmallVec::new(),
             floor: 0,
             last_operand: None,
+            odd_comma_end: 0,
             gave_up: false,
         }
     }
@@ -145,6 +149,7 @@ impl<'a, 'p> Parser<'a, 'p> {
         self.add_params(head);
         loop {
             let letters = self.letters;
+            let results = body.results.len();
             match self.head() {
                 Some(helper) => {
                     self.ast.named_letters.0 |= Letters::of(&helper.name).0;
@@ -157,7 +162,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             if self.token != Token::Comma {
                 return body;
             }
-            self.warn_of_decimal_comma();
+            self.inspect_comma(body.results.len() > results);
             self.advance();
         }
     }

@@ -44,6 +44,9 @@ impl Parser<'_, '_> {
 
     fn finish(&mut self, dice: Dice, kind: fn(u32) -> Kind, first: NodeId, end: usize) {
         self.node(kind(self.ast.dice.len() as u32), first, dice.span);
+        if self.plain[end..].starts_with('[') {
+            self.inspect_label(&dice);
+        }
         self.ast.dice.push(dice);
         let stuck = self.plain[end..].find(|c| !unicode_ident::is_xid_continue(c));
         let stuck = Span::new(end, stuck.map_or(self.plain.len(), |length| end + length));
@@ -173,7 +176,7 @@ impl Parser<'_, '_> {
             return None;
         }
         let Some(end) = self.amount_at(after, true) else {
-            self.warn_of_spaced_count(dice.span.to(Span::new(at, at)), operator);
+            self.inspect_spaced_count(dice.span.to(Span::new(at, at)), operator);
             return None;
         };
         self.refuse_chain(operator);
@@ -240,7 +243,7 @@ impl Parser<'_, '_> {
             let help = match written.find('!').zip(written.find(['<', '>'])) {
                 Some((bang, operator)) if bang < operator => {
                     let moved = [&written[..bang], &written[operator..], &written[bang..operator]];
-                    format!("count first, then explode: {}", quoted(&moved.concat()))
+                    format!("to count first and then explode, write {}", quoted(&moved.concat()))
                 }
                 _ => "count successes first, as in `6d10>=8f=1`".to_owned(),
             };

@@ -76,6 +76,7 @@ impl<'a> Parser<'a, '_> {
             if self.token != Token::Comma {
                 break;
             }
+            self.inspect_comma(false);
             self.advance();
             if self.token == close {
                 self.missing_operand();

@@ -25,6 +25,16 @@ pub enum Method {
     Simulation(Simulation),
 }
 
+impl Method {
+    /// What one answer counts for in reports of progress.
+    pub(super) fn work(self) -> u64 {
+        match self {
+            Self::Odds | Self::Fractions => 1,
+            Self::Simulation(simulation) => simulation.samples,
+        }
+    }
+}
+
 /// The settings of a simulation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,6 +62,9 @@ pub struct Answer {
     pub(super) inputs: Option<serde_json::Value>,
     #[serde(flatten)]
     found: Found,
+    /// Whether it is the last of a sweep that was stopped early.
+    #[serde(skip)]
+    is_last_found: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -75,9 +88,10 @@ impl Answer {
         progress: &(impl Fn(u64, u64) -> bool + Sync),
     ) -> Result<Reply<Self>, Error> {
         let (limits, mut warnings) = (job.cache.compiler().limits(), job.warnings.clone());
+        let goes_on = |_| progress(parts.start, parts.end);
         let found = match method {
-            Method::Odds => Found::Odds(job.program.odds_within(inputs, limits)?),
-            Method::Fractions => Found::Odds(job.program.exact_odds(inputs, limits)?),
+            Method::Odds => Found::Odds(job.program.odds_with(inputs, limits, goes_on)?),
+            Method::Fractions => Found::Odds(job.program.exact_odds_with(inputs, limits, goes_on)?),
             Method::Simulation(Simulation { samples, seed, threads, engine }) => {
                 let mut options = SamplerOptions::default();
                 (options.limits, options.table_steps) = (*limits, TABLE_STEPS);
@@ -96,7 +110,11 @@ impl Answer {
                 Found::Sampled { seed: seed.to_string(), histogram }
             }
         };
-        Ok(Reply::new(Self { inputs: None, found }, warnings))
+        Ok(Reply::new(Self { inputs: None, found, is_last_found: false }, warnings))
+    }
+
+    pub(super) fn ending_early(self) -> Self {
+        Self { is_last_found: true, ..self }
     }
 
     /// The distribution of each result.
@@ -107,14 +125,16 @@ impl Answer {
         }
     }
 
-    /// Whether it is a simulation that was stopped early.
+    /// Whether it is a simulation, or ends a sweep, that was stopped early.
     pub fn is_partial(&self) -> bool {
-        matches!(&self.found, Found::Sampled { histogram, .. } if histogram.is_partial())
+        self.is_last_found
+            || matches!(&self.found, Found::Sampled { histogram, .. } if histogram.is_partial())
     }
 
     /// How it was found, as the foot of a table or chart says.
     pub fn footnote(&self) -> String {
-        match (&self.found, self.results()[0].tail()) {
+        let stopped = if self.is_last_found { "PARTIAL: the sweep was stopped; " } else { "" };
+        let method = match (&self.found, self.results()[0].tail()) {
             (Found::Odds(_), 0.0) => "exact odds".to_owned(),
             (Found::Odds(_), tail) => {
                 format!("exact odds; outcomes with probability {tail:.1e} in all are not listed")
@@ -124,6 +144,7 @@ impl Answer {
                 let (rolls, engine) = (grouped(histogram.samples()), histogram.engine().name());
                 format!("{partial}{rolls} rolls, seed {seed}, {engine} engine; ± is a 95% interval")
             }
-        }
+        };
+        format!("{stopped}{method}")
     }
 }

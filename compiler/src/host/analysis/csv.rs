@@ -13,6 +13,16 @@ use crate::formula::fold;
 /// Spreadsheets keep this many digits of a number, and silently zero the rest.
 const EXACT_DIGITS: usize = 15;
 
+/// What spreadsheets know in English, German, French and Spanish.
+const TRUTHS: &str = "true false wahr falsch vrai faux verdadero falso";
+const CALENDAR: &str = "january february march april may june july august september october november \
+    december monday tuesday wednesday thursday friday saturday sunday januar februar märz mrz mai juni \
+    juli oktober dezember janvier février mars avril juin juillet août septembre octobre novembre \
+    décembre enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre";
+/// The marks of times, exponents, currencies and East Asian dates.
+const NUMBER_WORDS: &str =
+    "a p m am pm t z e r kr 년 월 일 시 분 초 오전 오후 年 月 日 時 时 分 秒";
+
 /// One record, with its line ending.
 fn record(cells: &[String], quotes: QuoteStyle) -> String {
     let mut writer =
@@ -28,10 +38,24 @@ fn text(typed: &str) -> String {
     let plain = fold(&shown);
     let plain = plain.trim_start();
     // A leading apostrophe is how spreadsheets are told that a cell is text.
-    let is_active = plain.starts_with(['=', '+', '-', '@', '\'']);
-    let is_numeric = !plain.contains(char::is_alphabetic) || plain.parse::<f64>().is_ok();
-    let cell = format!("{}{shown}", if is_active || is_numeric { "'" } else { "" });
+    let cell = format!("{}{shown}", if would_be_converted(plain) { "'" } else { "" });
     record(&[cell], QuoteStyle::Always).trim_end().to_owned()
+}
+
+/// Whether a spreadsheet would take this for a formula, an error, a truth, a number, a date or a time.
+fn would_be_converted(text: &str) -> bool {
+    let text = text.trim_end().to_lowercase();
+    let is_calendar = |word: &str| {
+        let is_short_for = |name: &str| name.starts_with(word) && word.chars().count() >= 3;
+        NUMBER_WORDS.split(' ').any(|it| it == word) || CALENDAR.split(' ').any(is_short_for)
+    };
+    let mut words =
+        text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
+    text.starts_with(['=', '+', '-', '@', '\'', '#'])
+        || TRUTHS.split(' ').any(|truth| truth == text)
+        || text.parse::<f64>().is_ok()
+        || words.peek().is_none()
+        || text.contains(char::is_numeric) && words.all(is_calendar)
 }
 
 fn number(x: f64) -> String {

@@ -37,8 +37,9 @@ impl Job {
     }
 
     /// As [`analyse`](Self::analyse), giving `each` the answer for each swept value as it is found.
-    /// A simulation often tells `progress` how many rolls are done and how many there are in all,
-    /// and stops early if that returns false.
+    /// `progress` is often told how much is done and how much there is in all: rolls in a simulation,
+    /// and swept values for odds. If it returns false, the result so far is given and is marked as
+    /// partial. With none so far, the error is `cancelled`.
     pub fn analyse_with<E: From<Failure>>(
         &self,
         method: Method,
@@ -58,21 +59,37 @@ impl Job {
         }
         let (mut inputs, mut table) = (self.inputs.clone(), SweepTable::new(name));
         let mut parts = 0..end.abs_diff(value) + 1;
-        loop {
+        let mut latest: Option<Reply<Answer>> = None;
+        let reply = loop {
             inputs.set(name, value as f64).map_err(Failure::from)?;
             let found = Answer::find(self, &inputs, method, parts.clone(), &progress);
-            let mut reply = found.map_err(|error| {
-                let said = format!("the sweep stopped at {name} = {value}");
-                self.explain(error).after(&[Diagnostic::warning("while-sweeping", said)])
-            })?;
+            let mut reply = match (found, latest) {
+                (Ok(reply), _) => reply,
+                (Err(error), Some(last)) if error.code() == "cancelled" => {
+                    break last.map(Answer::ending_early);
+                }
+                (Err(error), _) => {
+                    let said = format!("the sweep stopped at {name} = {value}");
+                    let place = Diagnostic::warning("while-sweeping", said);
+                    return Err(self.explain(error).after(&[place]).into());
+                }
+            };
             reply.output.inputs = Some(json!({ name: value }));
             each(Reply::new(&reply.output, reply.warnings.clone()))?;
             table.add(value, reply.output.results());
+            parts.start += 1;
+            // Short work may never have asked.
+            let work = method.work();
+            let goes_on =
+                || progress(parts.start.saturating_mul(work), parts.end.saturating_mul(work));
             if value == end || reply.output.is_partial() {
-                return Ok(reply.map(|last| Analysis { last, sweep: Some(table) }));
+                break reply;
+            } else if !goes_on() {
+                break reply.map(Answer::ending_early);
             }
-            (value, parts.start) = (value + 1, parts.start + 1);
-        }
+            (value, latest) = (value + 1, Some(reply));
+        };
+        Ok(reply.map(|last| Analysis { last, sweep: Some(table) }))
     }
 }
 

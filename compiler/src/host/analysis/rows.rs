@@ -47,6 +47,8 @@ pub struct Rows {
     pub labels: Vec<String>,
     /// For each result, its probability in each row.
     pub chances: Vec<Vec<f64>>,
+    /// For each result, the row of each of its outcomes, if every outcome has its own.
+    places: Vec<Vec<usize>>,
     /// How many numbers a row spans, or 0 if each is one outcome.
     pub step: f64,
 }
@@ -77,7 +79,14 @@ impl Rows {
         values.dedup();
         let finest = results.iter().filter_map(|result| result.bin_width()).fold(0.0, f64::max);
         if values.len() <= most && (finest == 0.0 || most == usize::MAX) {
-            return Self::by_value(results, &values, |row| label(Value::Number(values[row])), 0.0);
+            let short: Vec<String> = values.iter().map(|&x| label(Value::Number(x))).collect();
+            // Rounding must not make an outcome look whole, or like its neighbour.
+            let name = |row: usize| {
+                let beside = [row.wrapping_sub(1), row + 1].map(|row| short.get(row));
+                let misleads = beside.contains(&Some(&short[row])) || !short[row].contains('.');
+                if misleads { values[row].to_string() } else { short[row].clone() }
+            };
+            return Self::by_value(results, &values, name, 0.0);
         }
         let ends = |share: f64| results.iter().filter_map(move |result| result.quantile(share));
         let low = ends(THIN_END).fold(f64::MAX, f64::min);
@@ -130,6 +139,13 @@ impl Rows {
         self.chances[index].iter().map(|&chance| Point::chance(chance, result)).collect()
     }
 
+    /// One result's fraction in each row, if it has fractions.
+    pub fn fractions(&self, index: usize, result: &Distribution) -> Option<Vec<String>> {
+        let mut cells = vec!["0".to_owned(); self.labels.len()];
+        result.fractions()?.zip(&self.places[index]).for_each(|(it, &row)| cells[row] = it);
+        Some(cells)
+    }
+
     /// The greatest chance in any row, with the margin that it would have in this result.
     pub fn top(&self, result: &Distribution) -> f64 {
         let chances = self.chances.iter().flatten();
@@ -142,16 +158,15 @@ impl Rows {
         name: impl Fn(usize) -> String,
         step: f64,
     ) -> Self {
+        let row_of = |value: f64| starts.partition_point(|&start| start <= value).saturating_sub(1);
         let gather = |result: &&Distribution| {
             let mut chances = vec![0.0; starts.len()];
-            for (value, chance) in numbers(result) {
-                chances[starts.partition_point(|&start| start <= value).saturating_sub(1)] +=
-                    chance;
-            }
+            numbers(result).for_each(|(value, chance)| chances[row_of(value)] += chance);
             chances
         };
+        let places = places(results, |value| row_of(value.as_number().unwrap_or_default()));
         let labels = (0..starts.len()).map(name).collect();
-        Self { labels, chances: results.iter().map(gather).collect(), step }
+        Self { labels, chances: results.iter().map(gather).collect(), places, step }
     }
 
     fn by_name(results: &[&Distribution], most: usize) -> Self {
@@ -171,8 +186,19 @@ impl Rows {
         }
         let column = |index: usize| rows.iter().map(|(_, chances)| chances[index]).collect();
         let labels = rows.iter().map(|(name, _)| label(Value::Text(name))).collect();
-        Self { labels, chances: (0..results.len()).map(column).collect(), step: 0.0 }
+        let row_of = |value: Value<'_>| rows.partition_point(|(name, _)| *name < value.to_string());
+        let places = places(results, row_of);
+        Self { labels, chances: (0..results.len()).map(column).collect(), places, step: 0.0 }
     }
+}
+
+/// Only fractions need to know their rows, and they are never gathered.
+fn places(results: &[&Distribution], row_of: impl Fn(Value<'_>) -> usize) -> Vec<Vec<usize>> {
+    let each = |result: &&Distribution| match result.fractions() {
+        Some(_) => result.outcomes().map(|(value, _)| row_of(value)).collect(),
+        None => Vec::new(),
+    };
+    results.iter().map(each).collect()
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is at least this.

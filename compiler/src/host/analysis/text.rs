@@ -5,7 +5,7 @@ use rollvm::Distribution;
 use rollvm::internal::inline;
 use unicode_width::UnicodeWidthStr;
 
-use super::rows::{PERCENTILES, Point, Rows, decimal, is_text, label, percent, running};
+use super::rows::{PERCENTILES, Point, Rows, decimal, is_text, percent, running};
 use super::sweep::{Series, SweepTable};
 use crate::style::{BOLD, DIM, paint};
 
@@ -198,7 +198,7 @@ fn alone(index: usize, result: &Distribution, most: usize, page: &Page) -> Vec<C
     let (chances, points) = (rows.chances[0].iter().copied(), rows.points(0, result));
     let mut columns = vec![text("outcome", rows.labels.clone())];
     columns.extend(figures("chance", &points, percent));
-    let fractions = result.fractions().map(|fractions| text("exactly", fractions));
+    let fractions = rows.fractions(0, result).map(|fractions| text("exactly", fractions));
     let least_bar = 16 + fractions.as_ref().and_then(Column::width).unwrap_or(0).min(24);
     if !is_text(result) {
         let at_least = running(chances.clone().rev()).into_iter().rev().map(percent);
@@ -229,14 +229,7 @@ fn side_by_side(results: &[Distribution], most: usize, page: &Page) -> Option<Ve
     for (index, result) in results.iter().enumerate() {
         let points = rows.points(index, result);
         columns.extend(figures("chance", &points, percent));
-        if let Some(fractions) = result.fractions() {
-            let mut listed = result.outcomes().zip(fractions).peekable();
-            let cell = |row: &String| {
-                let found = listed.next_if(|((value, _), _)| label(*value) == *row);
-                found.map_or("0".to_owned(), |(_, fraction)| fraction)
-            };
-            columns.push(text("exactly", rows.labels.iter().map(cell)));
-        }
+        columns.extend(rows.fractions(index, result).map(|cells| text("exactly", cells)));
         columns.push(bars(index, result.clause(), points, rows.top(result)));
     }
     (page.bar_width(&columns) >= LEAST_BAR).then_some(columns)

@@ -86,6 +86,9 @@ pub fn parse(line: &str) -> Result<Vec<(String, Value<'static>)>, Error> {
         Ok(Value::Text(_)) if is_numeric_state(&key) => {
             refuse(&key, "is a number or a boolean, so it takes no quotes")
         }
+        Ok(Value::Null) if is_numeric_state(&key) => {
+            refuse(&key, "is a number or a boolean, so it cannot be null")
+        }
         Ok(value) => Ok((key.to_lowercase(), value)),
         Err(problem) => refuse(&key, problem),
     };

@@ -8,31 +8,55 @@ use crate::formula::fold;
 use crate::rules::checked::Checked;
 use crate::rules::types::Types;
 
+/// From here on a spreadsheet shows `1.23E+11` unasked, and saves only the digits that it shows.
+const SHOWN_IN_FULL: f64 = 1e11;
+
 /// Whether a cell stands for no value. Spreadsheets turn a typed `-` into a dash.
 pub(super) fn is_absent(text: &str) -> bool {
     matches!(text, "" | "-" | "–" | "—")
 }
 
-/// Reads a cell of the column `name`. The caller says where an error is.
-pub(super) fn literal(text: &str, name: &str, kind: Type, types: &Types<'_>) -> Checked<Value> {
+#[derive(Clone, Copy)]
+pub(super) struct Column<'a> {
+    pub name: &'a str,
+    pub has_decimal_comma: bool,
+}
+
+/// Reads a cell. The caller says where an error is.
+pub(super) fn literal(
+    text: &str,
+    column: Column<'_>,
+    kind: Type,
+    types: &Types<'_>,
+) -> Checked<Value> {
     if !kind.is_list {
-        return scalar(text, name, kind.scalar, types);
+        return scalar(text, column, kind.scalar, types);
     }
     let items = text.split(LIST_SEPARATOR).map(str::trim).filter(|item| !item.is_empty());
-    let items = items.map(|item| scalar(item, name, kind.scalar, types));
+    let items = items.map(|item| scalar(item, column, kind.scalar, types));
     items.collect::<Checked<Vec<_>>>().map(Value::list)
 }
 
-fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<Value> {
+/// A number as a spreadsheet may have written it, in the plain form.
+fn numeral(text: &str, column: Column<'_>, wanted: Scalar) -> String {
+    let text = fold(text);
+    let text = if column.has_decimal_comma { text.replacen(',', ".", 1) } else { text.into() };
+    let has_exponent = wanted == Scalar::Float && text.contains(['e', 'E']);
+    let number = text.parse::<f64>().ok().filter(|x| has_exponent && x.abs() < SHOWN_IN_FULL);
+    number.map_or(text, |number| number.to_string())
+}
+
+fn scalar(text: &str, column: Column<'_>, wanted: Scalar, types: &Types<'_>) -> Checked<Value> {
+    let name = column.name;
     let value = match wanted {
         Scalar::Bool => Value::new(&text.to_ascii_lowercase()),
-        Scalar::Int | Scalar::Float => Value::new(&fold(text)),
+        Scalar::Int | Scalar::Float => Value::new(&numeral(text, column, wanted)),
         _ => Value::new(text),
     };
     // Where a point groups thousands, `1.000` is not 1.
     let is_inexact = || {
         let has_fraction = value.number().ok().flatten().and_then(Number::whole).is_none();
-        has_fraction || text.ends_with(".000")
+        has_fraction || text.ends_with(".000") || text.ends_with(",000")
     };
     let fitted = Type::of(wanted).fit(value.clone(), &types.enums);
     match fitted {
@@ -43,8 +67,7 @@ fn scalar(text: &str, name: &str, wanted: Scalar, types: &Types<'_>) -> Checked<
         }
         Ok(_) => {}
     }
-    // A spreadsheet that shows `1.23E+11` has saved only the digits that it shows.
-    let has_exponent = text.contains(['e', 'E']) && text.parse::<f64>().is_ok();
+    let has_exponent = text.contains(['e', 'E']) && text.replace(',', ".").parse::<f64>().is_ok();
     if is_expression(text) && !has_exponent {
         let message =
             format!("{} is an expression, and a cell holds only a plain value", quoted(text));

@@ -30,7 +30,7 @@ pub(super) struct Records<'a> {
     source: &'a Arc<Source>,
     /// Where the reader's offsets start.
     base: usize,
-    separator: u8,
+    pub separator: u8,
     reader: csv::Reader<&'a [u8]>,
     lines_within_cells: usize,
 }
@@ -50,8 +50,9 @@ pub(super) fn open(source: &Arc<Source>) -> Checked<(Record, Records<'_>)> {
     let found = SEPARATORS.into_iter().filter_map(with).min_by_key(|(header, _)| header.number);
     found.ok_or_else(|| {
         let name = source.name.as_deref().unwrap_or_default();
+        let is = if source.is_blank() { "is empty, so it " } else { "" };
         let message =
-            format!("{} has no header with the columns `owner` and `trigger`", quoted(name));
+            format!("{} {is}has no header with the columns `owner` and `trigger`", quoted(name));
         Diagnostic::error("no-header", message)
             .at(source.at(source.line(1)))
             .with_help("name the columns in one row, separated by commas, semicolons or tabs")

@@ -72,9 +72,13 @@ pub(super) fn read_all<'a>(
             return Ok(());
         };
         let (header, records) = grid::open(&source)?;
-        let sheet = Sheet::new(schema, &source, header)?;
-        report.each(records, |record, _| match rows.len() {
-            0..=MOST_ROWS => sheet.row(&record?).map(|row| rows.extend(row)),
+        let sheet = Sheet::new(schema, &source, header, records.separator.into())?;
+        report.each(records, |record, report| match rows.len() {
+            0..=MOST_ROWS => {
+                let record = record?;
+                sheet.warn_of_swallowed_rows(&record, report);
+                sheet.row(&record).map(|row| rows.extend(row))
+            }
             _ => Ok(()),
         });
         if rows.len() > MOST_ROWS {
@@ -124,13 +128,19 @@ struct Sheet<'a, 's> {
     schema: &'s Schema<'a>,
     source: &'s Arc<Source>,
     header: Record,
+    separator: char,
     columns: Vec<Column<'a>>,
     /// The place of each fixed column.
     places: Map<Fixed, usize>,
 }
 
 impl<'a, 's> Sheet<'a, 's> {
-    fn new(schema: &'s Schema<'a>, source: &'s Arc<Source>, header: Record) -> Checked<Self> {
+    fn new(
+        schema: &'s Schema<'a>,
+        source: &'s Arc<Source>,
+        header: Record,
+        separator: char,
+    ) -> Checked<Self> {
         let shared: Map<String, &str> =
             schema.shared.names().map(|name| (folded(name), name)).collect();
         let column = |cell: &Cell| {
@@ -152,7 +162,7 @@ impl<'a, 's> Sheet<'a, 's> {
             }
         };
         let columns: Vec<_> = header.cells.iter().map(column).collect();
-        let mut sheet = Self { schema, source, header, columns, places: Map::default() };
+        let mut sheet = Self { schema, source, header, separator, columns, places: Map::default() };
         let mut seen = Map::default();
         for (place, column) in sheet.columns.iter().enumerate() {
             if !matches!(column, Column::Remark | Column::Unknown)
@@ -207,7 +217,9 @@ impl<'a, 's> Sheet<'a, 's> {
 
     fn typed(&self, record: &Record, place: usize, kind: Type) -> Checked<Value> {
         let (text, heading) = (&record.cells[place].text, &self.header.cells[place].text);
-        cell::literal(text, heading, kind, &self.schema.types)
+        // Where a comma is the decimal mark, spreadsheets separate cells with semicolons.
+        let column = cell::Column { name: heading, has_decimal_comma: self.separator == ';' };
+        cell::literal(text, column, kind, &self.schema.types)
             .map_err(|it| self.blame(record, place, it))
     }
 
@@ -247,6 +259,35 @@ impl<'a, 's> Sheet<'a, 's> {
             }
         });
         found.map(Some).map_err(|error| self.blame(record, place, error))
+    }
+
+    /// Two stray quotes make one cell of all that lies between them, which is valid CSV.
+    fn warn_of_swallowed_rows(&self, record: &Record, report: &mut Report) {
+        let Some(place) = record.cells.iter().position(|cell| cell.text.contains(['\r', '\n']))
+        else {
+            return;
+        };
+        let (start, end) =
+            (record.cells[0].range.start, record.cells[record.cells.len() - 1].range.end);
+        let is_row = |line: &&str| {
+            let mut cells = line.split(self.separator).map(|cell| cell.trim_matches([' ', '"']));
+            let is_full = cells.clone().count() >= self.columns.len();
+            let trigger = self.places.get(&Fixed::Trigger).and_then(|&place| cells.nth(place));
+            is_full || trigger.is_some_and(|trigger| self.schema.triggers.place(trigger).is_some())
+        };
+        let rows = self.source.text[start..end].split(['\r', '\n']).filter(is_row).count();
+        if rows > 1 {
+            report.warn(|| {
+                let message =
+                    format!("a quote here runs on through {rows} rows, which are read as one");
+                let help = "put quotes around the whole of each cell that has one, and double it";
+                self.blame(
+                    record,
+                    place,
+                    Diagnostic::warning("stray-quote", message).with_help(help),
+                )
+            });
+        }
     }
 
     /// Reads a record, unless it is blank, a comment or the header again.

@@ -13,12 +13,39 @@ use crate::rules::number::Number;
 use crate::rules::output::Output;
 use crate::rules::program::CompiledRules;
 use crate::rules::state::{Binding, ENTRY_BYTES, Key, Name, State};
-use crate::rules::types::position;
-use crate::rules::value::{Change, Value};
+use crate::rules::types::{Type, position};
+use crate::rules::value::{Change, LIST_SEPARATOR, Value};
 use crate::{DiceSource, Error, Result};
 
 /// `random` is a whole number of thousandths.
 const THOUSAND: NonZeroU32 = NonZeroU32::new(1000).unwrap();
+
+/// A variable's next value, which is not yet made if that would copy a list to lengthen it.
+struct Update {
+    value: Value,
+    /// Items to go after those of `value`.
+    more: Option<Value>,
+}
+
+impl Update {
+    fn text(&self) -> String {
+        let more = self.more.as_ref().filter(|more| !more.items().is_empty());
+        let joint =
+            if more.is_some() && !self.value.items().is_empty() { LIST_SEPARATOR } else { "" };
+        [self.value.text(), joint.into(), more.map(Value::text).unwrap_or_default()].concat()
+    }
+
+    fn bytes(&self) -> usize {
+        self.value.bytes() + self.more.as_ref().map_or(0, Value::bytes)
+    }
+
+    /// Stores it. The old value is put away first, so that its list is no longer shared.
+    fn store(self, mut write: impl FnMut(Value)) {
+        let Some(more) = self.more else { return write(self.value) };
+        write(Value::Empty);
+        write(self.value.followed_by(&more));
+    }
+}
 
 impl State {
     /// What a player's variable or else the global one holds, if either was ever written or declared.
@@ -124,23 +151,24 @@ impl Turn<'_> {
             (Place::Local | Place::Player, _) => self.stored(id),
             _ => self.state.globals.known.get(&id).or(self.program.variables.inits.get(id.index())),
         };
-        let value =
+        let update =
             self.changed(current.cloned().unwrap_or_default(), write.change, args, budget)?;
         if place == Place::Local {
             let first_own = self.context.calls.last().map_or(0, |call| call.first_local);
-            match local.filter(|&at| at >= first_own) {
-                Some(at) => self.context.locals[at].value = value,
-                None => self.context.locals.push(Binding { id, value }),
-            }
+            let at = local.filter(|&at| at >= first_own).unwrap_or_else(|| {
+                self.context.locals.push(Binding { id, value: Value::Empty });
+                self.context.locals.len() - 1
+            });
+            update.store(|value| self.context.locals[at].value = value);
             return Ok(());
         }
         let player = self.player().filter(|_| place == Place::Player).cloned();
         if place == Place::Player && player.is_none() {
             return self.complain(no_player(&variable.name), budget);
         }
-        let value = self.fit(&variable.name, variable.shape.kind, value, budget)?;
-        self.report(&variable.name, &value, player.as_ref(), None, budget)?;
-        self.state.write(player.as_ref(), Key::Known(id), value);
+        let update = self.fit_update(&variable.name, variable.shape.kind, update, budget)?;
+        self.report(&variable.name, &update, player.as_ref(), None, budget)?;
+        update.store(|value| self.state.write(player.as_ref(), Key::Known(id), value));
         Ok(())
     }
 
@@ -160,12 +188,13 @@ impl Turn<'_> {
             let help = "`self` needs the row of an instance, and `target` a scope that picks one";
             return self.complain(Error::new("no-instance", message).with_help(help), budget);
         };
-        let value = self.changed(self.counter(Some(at), id).clone(), change, args, budget)?;
-        let value = self.fit(&counter.name, counter.shape.kind, value, budget)?;
+        let update = self.changed(self.counter(Some(at), id).clone(), change, args, budget)?;
+        let update = self.fit_update(&counter.name, counter.shape.kind, update, budget)?;
         let instance = self.state.instances.entries[at].name.clone();
-        self.report(&counter.name, &value, None, Some(&instance), budget)?;
+        self.report(&counter.name, &update, None, Some(&instance), budget)?;
         let State { instances, bytes, .. } = &mut *self.state;
-        instances.entries[at].item.counters.write(Key::Known(id), value, bytes);
+        update
+            .store(|value| instances.entries[at].item.counters.write(Key::Known(id), value, bytes));
         Ok(())
     }
 
@@ -176,23 +205,44 @@ impl Turn<'_> {
         change: Change,
         args: &[Value],
         budget: &mut Budget,
-    ) -> Result<Value> {
+    ) -> Result<Update> {
         let times = args.get(1).map_or(Ok(Number::ONE), Value::amount)?.truncated().max(0) as u64;
         budget.spend_steps(times.saturating_mul(price::FRACTION))?;
+        if let (Change::Append, Value::List(_), 1) = (change, &current, times) {
+            let more = args[0].as_addition();
+            self.pay(more.bytes(), budget)?;
+            self.state
+                .has_room(self.passing_bytes + current.bytes() + more.bytes(), self.limits)?;
+            return Ok(Update { value: current, more: Some(more) });
+        }
         for _ in 0..times {
             if change != Change::Set {
                 self.pay(current.bytes() + args[0].bytes(), budget)?;
             }
             current = change.apply(&current, &args[0])?;
         }
-        Ok(current)
+        Ok(Update { value: current, more: None })
+    }
+
+    /// The update in a variable's type. A stored list already has it, so only new items are fitted.
+    fn fit_update(
+        &mut self,
+        name: &str,
+        kind: Type,
+        update: Update,
+        budget: &mut Budget,
+    ) -> Result<Update> {
+        Ok(match update.more {
+            Some(more) => Update { more: Some(self.fit(name, kind, more, budget)?), ..update },
+            None => Update { value: self.fit(name, kind, update.value, budget)?, more: None },
+        })
     }
 
     /// Logs a write that is about to be made, once it is known that there is room for it.
     fn report(
         &mut self,
         name: &str,
-        value: &Value,
+        value: &Update,
         player: Option<&Name>,
         instance: Option<&Name>,
         budget: &mut Budget,
@@ -201,7 +251,7 @@ impl Turn<'_> {
             name: name.to_owned(),
             player: player.map(|name| name.to_string()),
             instance: instance.map(|id| id.to_string()),
-            value: value.text().into_owned(),
+            value: value.text(),
             by: self.by(),
         };
         let needed = self.passing_bytes + output.bytes() + value.bytes() + 2 * ENTRY_BYTES;

@@ -1,20 +1,23 @@
 //! `rollvm repl`: formulas one after another, with definitions and effects that last.
 
+mod typing;
+
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Parser;
 use rollvm::Error;
 use rollvm_compiler::host::{Job, Roller, Session, Sweep, inline, quoted};
-use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
-use rustyline::{CompletionType, Config, Context, Editor};
+use rustyline::{CompletionType, Config, Editor};
 
+use self::typing::Names;
 use super::roll;
 use super::stats::{self, OddsOptions, SimOptions};
+use crate::io::interrupt::Listener;
 use crate::options::{self, Seed, Setup, joined, positive_count, shield_formulas};
-use crate::view::output::{DIM, Outcome, Output, Stop};
+use crate::view::output::{DIM, Outcome, Output};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -40,8 +43,6 @@ const HELP: &str = "\
   list                 show the names and values so far
   quit                 or Ctrl-D
 Tab completes names. If a name hides a command, start the command with a colon.";
-
-const COMMANDS: [&str; 9] = ["odds", "sim", "roll", "set", "unset", "load", "list", "help", "quit"];
 
 /// A command that takes a formula, split into words.
 #[derive(Parser)]
@@ -94,9 +95,11 @@ pub fn run(Args { setup, seed }: &Args, out: &mut Output) -> Outcome {
         return repl.converse(out);
     }
     for line in setup.language.typed_lines()? {
-        let outcome = line?.text.map_err(Stop::from).and_then(|line| repl.answer(&line, out));
-        out.carry_on(outcome)?;
-        if repl.has_quit {
+        match line?.text {
+            Ok(line) => repl.reply(&line, out)?,
+            Err(error) => out.carry_on(Err(error.into()))?,
+        }
+        if repl.has_quit || out.interrupted {
             break;
         }
     }
@@ -128,13 +131,23 @@ impl Repl {
             history.iter().for_each(|path| _ = editor.append_history(path));
             // A paste can hold several lines.
             for line in typed.lines().filter(|line| !line.trim().is_empty()) {
-                let outcome = self.answer(line, out);
-                out.carry_on(outcome)?;
+                self.reply(line, out)?;
+                if std::mem::take(&mut out.interrupted) {
+                    break;
+                }
             }
         }
         // A slip at the prompt has been seen and dealt with.
-        (out.failed, out.interrupted) = (false, false);
+        out.failed = false;
         Ok(())
+    }
+
+    /// Answers a line, or reports its fault in the form that it asked for.
+    fn reply(&mut self, line: &str, out: &mut Output) -> Outcome {
+        let outcome = self.answer(line, out);
+        let outcome = out.carry_on(outcome);
+        out.json = false;
+        outcome
     }
 
     fn answer(&mut self, line: &str, out: &mut Output) -> Outcome {
@@ -142,7 +155,7 @@ impl Repl {
         let bare = line.trim_start_matches(':');
         let (word, rest) =
             bare.split_once(' ').map_or((bare, ""), |(word, rest)| (word, rest.trim()));
-        let is_name = rest.starts_with('=') || self.session.names().any(|name| name == word);
+        let is_name = rest.starts_with('=') || self.session.defines(word);
         match word {
             _ if bare == line && is_name => self.formula(line, out),
             "odds" | "sim" | "roll" => self.question(bare, out),
@@ -153,7 +166,7 @@ impl Repl {
                 self.session.unset(&rollvm_compiler::plain(rest));
                 Ok(())
             }
-            "load" => self.load(rest.trim_matches('"'), out),
+            "load" => self.load(&typing::path(rest), out),
             "list" => self.list(out),
             "help" | "?" => writeln!(out, "{HELP}"),
             "quit" | "exit" => {
@@ -189,45 +202,48 @@ impl Repl {
     }
 
     fn roll(&mut self, mut job: Job, times: u64, out: &mut Output) -> Outcome {
-        let mut warned = 0;
-        for _ in 0..times {
+        let (ctrl_c, mut warned) = (Listener::new(), 0);
+        for _ in (0..times).take_while(|_| !ctrl_c.has_heard()) {
             let mut reply = job.roll(&mut self.roller)?;
             roll::show(&mut reply, &mut warned, out)?;
-            self.session.apply(&reply.output.effects(), &mut job);
+            let effects = reply.output.effects();
+            job = self.session.apply(&effects, job)?;
         }
+        out.interrupted |= ctrl_c.has_heard();
         Ok(())
     }
 
     fn question(&mut self, line: &str, out: &mut Output) -> Outcome {
-        let words = ["rollvm"].into_iter().chain(line.split(' ').filter(|word| !word.is_empty()));
+        let words = ["rollvm"].into_iter().chain(typing::words(line));
         let words = shield_formulas::<Question>(words.map(Into::into).collect());
-        let question = match Question::try_parse_from(&words[1..]) {
+        let mut question = match Question::try_parse_from(&words[1..]) {
             Ok(question) => question,
             Err(usage) => {
                 out.failed |= usage.use_stderr();
                 return write!(out, "{}", usage.render());
             }
         };
-        let (Question::Roll { about, .. }
-        | Question::Odds { about, .. }
-        | Question::Sim { about, .. }) = &question;
+        let (about, view) = match &mut question {
+            Question::Roll { about, .. } => (about, None),
+            Question::Odds { about, options } => (about, Some(&mut options.view)),
+            Question::Sim { about, options } => (about, Some(&mut options.view)),
+        };
+        if let Some(view) = view {
+            (out.json, view.svg) = (view.json, view.svg.as_deref().map(typing::path));
+        }
         if !about.formula.is_empty() {
             self.last = joined(&about.formula);
         }
         let job = self.session.prepare(&self.last, about.sweep.as_ref())?;
-        let outcome = match &question {
+        match &question {
             Question::Roll { times, .. } => self.roll(job, *times, out),
             Question::Odds { options, .. } => {
-                out.json = options.view.json;
-                stats::odds(&job, options, out)
+                stats::present(&job, options.method(), &options.view, out)
             }
             Question::Sim { options, .. } => {
-                out.json = options.view.json;
-                stats::sim(&job, options, out)
+                stats::present(&job, options.method()?, &options.view, out)
             }
-        };
-        out.json = false;
-        outcome
+        }
     }
 
     fn list(&self, out: &mut Output) -> Outcome {
@@ -245,38 +261,3 @@ fn history_file() -> Option<PathBuf> {
     let folder = state.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("rollvm");
     std::fs::create_dir_all(&folder).ok().map(|()| folder.join("history"))
 }
-
-/// Completes the session's names, the commands, and paths after `load`.
-struct Names(Vec<String>);
-
-impl Completer for Names {
-    type Candidate = Pair;
-
-    fn complete(
-        &self,
-        line: &str,
-        at: usize,
-        context: &Context<'_>,
-    ) -> rustyline::Result<(usize, Vec<Pair>)> {
-        if line.trim_start_matches(':').starts_with("load ") {
-            return FilenameCompleter::new().complete(line, at, context);
-        }
-        let before =
-            line[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "_.@".contains(c));
-        let commands = COMMANDS.into_iter().filter(|_| matches!(before, "" | ":"));
-        let names = self.0.iter().map(String::as_str).chain(commands);
-        let mut matching: Vec<&str> =
-            names.filter(|name| name.starts_with(&line[before.len()..at])).collect();
-        matching.sort_unstable();
-        matching.dedup();
-        let pair = |name: &str| Pair { display: inline(name, 80), replacement: inline(name, 200) };
-        Ok((before.len(), matching.into_iter().map(pair).collect()))
-    }
-}
-
-impl rustyline::hint::Hinter for Names {
-    type Hint = String;
-}
-impl rustyline::highlight::Highlighter for Names {}
-impl rustyline::validate::Validator for Names {}
-impl rustyline::Helper for Names {}
