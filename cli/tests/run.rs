@@ -83,6 +83,7 @@ fn a_bad_frame_is_named_by_its_line_and_changes_nothing() {
     for said in ["line 3 of", "line 4 of", "line 5 of", "must be flat", "line 6 of", "no quotes"] {
         assert!(ran.stderr.contains(said), "{said} in {}", ran.stderr);
     }
+    assert!(ran.stderr.contains("warning[null-number]: line 9 of"), "{}", ran.stderr);
 }
 
 #[test]

@@ -49,9 +49,9 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let (compiler, limits) = (args.language.compiler(), args.language.limits.get());
     let file = disk::open(&args.script, &limits)?;
-    let script = scripts::open(&file, args.root.root.as_deref(), &compiler, limits)?;
+    let mut script = scripts::open(&file, args.root.root.as_deref(), &compiler, limits)?;
     if !out.json {
-        out.show(&script.warnings);
+        out.show(&std::mem::take(&mut script.warnings));
     }
     let game = Game::new(&script.output, args.seed.get()?, limits);
     let mut player = Player {
@@ -71,8 +71,12 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     for line in lines {
         let line = line?;
         let updated = line.text.and_then(|text| player.game.update(&text));
-        let blame = |error| disk::blame(&format!("line {} of {name}", line.number), &error).into();
-        let outcome = updated.map_err(blame).and_then(|()| player.play(out));
+        let blame = |error| disk::blame(&format!("line {} of {name}", line.number), &error);
+        let outcome = updated.map_err(|error| blame(error).into()).and_then(|doubts| {
+            let warnings = doubts.into_iter().map(|it| Diagnostic::from(blame(it)).into_warning());
+            player.warnings.extend(warnings);
+            player.play(out)
+        });
         out.carry_on(outcome)?;
     }
     Ok(())
@@ -81,7 +85,7 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
 /// A run in progress.
 struct Player {
     game: Game,
-    /// The compiler's warnings, until the first frame of JSON has carried them.
+    /// Warnings that the next frame is to carry.
     warnings: Vec<Diagnostic>,
     /// When the next frame is to be shown, if frames are animated on a terminal.
     due: Option<Instant>,
@@ -99,6 +103,7 @@ impl Player {
                 warnings => out.reply(&mut Reply::new(frame, warnings), &mut 0),
             };
         }
+        out.show(&std::mem::take(&mut self.warnings));
         let log = frame.log(out.color);
         if let Some(rows) = frame.picture(out.color) {
             if let Some(due) = &mut self.due {

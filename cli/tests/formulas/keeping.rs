@@ -53,9 +53,9 @@ fn the_repl_keeps_each_rolls_effect_and_answers_in_the_form_asked() {
 fn the_repl_takes_paths_as_they_are_completed_or_quoted() {
     let desk = Desk::new();
     desk.write("my file.roll", "x = 1d6");
-    let typed = "load my\\ file.roll\nload \"my file.roll\"\nodds x --svg \"a b.svg\"\nodds --svg=c\\ d.svg\nroll \"a  b\"";
+    let typed = "load my\\ file.roll\nload \"my file.roll\"\nodds x --svg \"a b.svg\"\nodds --svg=c\\ d.svg\nroll \"a  b\" == \"a b\"";
     let ran = desk.feed(&["repl"], typed);
-    assert!(ran.status == 0 && ran.stdout.contains("a  b ←"), "{}{}", ran.stdout, ran.stderr);
+    assert!(ran.status == 0 && ran.stdout.contains("false ←"), "{}{}", ran.stdout, ran.stderr);
     assert!(desk.path("a b.svg").exists() && desk.path("c d.svg").exists());
 }
 

@@ -74,6 +74,11 @@ impl Adviser<'_> {
     fn improve(&mut self, found: &mut Diagnostic) -> Option<Location> {
         let place = found.0.location.as_ref()?;
         let line = place.source.at(place.source.line(place.source.line_of(place.range.start)));
+        let before = place.source.text.get(line.range.start..place.range.start).unwrap_or_default();
+        // Such a fault is about where a definition begins, which the parser knows best.
+        if place.source.name.is_some() && found.code() == "syntax" && before.trim().is_empty() {
+            return None;
+        }
         let excerpt = Excerpt::new(place, &line.range);
         let shows_line = !found.is_warning() && line.range.len() <= LONGEST_SHOWN;
         for sighting in excerpt.sightings(found.code()) {

@@ -47,9 +47,12 @@ impl Game {
     }
 
     /// Takes in a flat JSON object of state, such as `{"hp":7}`. A value lasts until it is changed.
-    pub fn update(&mut self, json: &str) -> Result<(), Error> {
-        let state = &mut self.stage.state;
-        state::parse(json)?.into_iter().try_for_each(|(name, value)| state.set(name, value))
+    /// Returns any warnings.
+    pub fn update(&mut self, json: &str) -> Result<Vec<Error>, Error> {
+        let (state, fields) = (&mut self.stage.state, state::parse(json)?);
+        let warnings = fields.iter().filter_map(state::doubt).collect();
+        fields.into_iter().try_for_each(|(name, value)| state.set(name, value))?;
+        Ok(warnings)
     }
 
     /// Runs one frame.

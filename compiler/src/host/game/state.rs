@@ -86,13 +86,16 @@ pub fn parse(line: &str) -> Result<Vec<(String, Value<'static>)>, Error> {
         Ok(Value::Text(_)) if is_numeric_state(&key) => {
             refuse(&key, "is a number or a boolean, so it takes no quotes")
         }
-        Ok(Value::Null) if is_numeric_state(&key) => {
-            refuse(&key, "is a number or a boolean, so it cannot be null")
-        }
         Ok(value) => Ok((key.to_lowercase(), value)),
         Err(problem) => refuse(&key, problem),
     };
     fields.into_iter().map(field).collect()
+}
+
+/// A warning if a number has been given as null.
+pub fn doubt((key, value): &(String, Value<'_>)) -> Option<Error> {
+    let message = || format!("{} is null and not a number, so it is read as 0", quoted(key));
+    (*value == Value::Null && is_numeric_state(key)).then(|| Error::new("null-number", message()))
 }
 
 fn value(json: Json) -> Result<Value<'static>, &'static str> {
