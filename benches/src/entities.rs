@@ -62,8 +62,7 @@ impl Crowd {
         self.turns(turn)
     }
 
-    fn inputs_of(&self, stats: &Stats) -> Inputs {
-        let mut inputs = self.program.inputs();
+    fn with_stats(&self, mut inputs: Inputs, stats: &Stats) -> Inputs {
         self.names
             .iter()
             .zip(stats)
@@ -77,7 +76,9 @@ impl Crowd {
             (
                 Vm::seeded(1),
                 self.program.clone(),
-                Vec::from_iter(self.stats.iter().map(|stats| self.inputs_of(stats))),
+                Vec::from_iter(
+                    self.stats.iter().map(|stats| self.with_stats(self.program.inputs(), stats)),
+                ),
             )
         };
 
@@ -105,6 +106,18 @@ impl Crowd {
                 *out = vm.eval(&program, &inputs).unwrap();
             }
         };
+        // The entities also have stats that this formula has no use for.
+        let blank = Inputs::declare(self.names.iter().chain(&["gold", "hunger", "morale", "xp"]));
+        let everyone =
+            || Vec::from_iter(self.stats.iter().map(|stats| self.with_stats(blank.clone(), stats)));
+        let ((mut vm, program, _), each) = (ready(), everyone());
+        let declared = move |out: &mut [f64]| {
+            out.iter_mut()
+                .zip(&each)
+                .for_each(|(out, stats)| *out = vm.eval(&program, stats).unwrap());
+        };
+        let (mut gatherer, each) =
+            (ColumnSampler::new(&self.program, &blank, &self.names, 1).unwrap(), everyone());
         let column =
             |at: usize| &*Vec::from_iter(self.stats.iter().map(|stats| stats[at] as f64)).leak();
         let columns = Vec::from_iter((0..self.names.len()).map(column));
@@ -115,8 +128,10 @@ impl Crowd {
         vec![
             ("eval", self.same_turns(eval)),
             ("set + eval", self.same_turns(set_and_eval)),
+            ("declared", self.same_turns(declared)),
             ("roll", self.same_turns(roll)),
             ("columns", self.turns(move |out| sampler.fill(&columns, out).unwrap())),
+            ("gathered", self.turns(move |out| gatherer.fill_from(&each, out).unwrap())),
             ("plain", self.turns(move |out| plain(&mut rng, &stats, out))),
         ]
     }

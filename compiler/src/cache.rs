@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::fast::RandomState;
 use quick_cache::sync::DefaultLifecycle;
-use quick_cache::{OptionsBuilder, Weighter};
+use quick_cache::{Equivalent, OptionsBuilder, Weighter};
 use rollvm::Program;
 
 use crate::compiler::Compiler;
 use crate::diagnostic::{CompileError, Compiled};
+use crate::formula::Macros;
 
 /// One formula in this many may be a favourite, up to [`MOST_FAVOURITES`].
 const FAVOURITE_SHARE: usize = 8;
@@ -43,7 +44,7 @@ pub struct Cache {
     favourites: Box<[Favourites]>,
     hasher: RandomState,
     /// The hasher is seeded from addresses, so strangers cannot aim formulas at one bucket.
-    entries: quick_cache::sync::Cache<Box<str>, Entry, Bytes, RandomState>,
+    entries: quick_cache::sync::Cache<Key, Entry, Bytes, RandomState>,
 }
 
 #[derive(Default)]
@@ -57,6 +58,25 @@ struct Favourite {
     program: Program,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    macros: Macros,
+    formula: Box<str>,
+}
+
+/// A key that is only looked for. It hashes as that does.
+#[derive(Hash)]
+struct Sought<'a> {
+    macros: &'a Macros,
+    formula: &'a str,
+}
+
+impl Equivalent<Key> for Sought<'_> {
+    fn equivalent(&self, key: &Key) -> bool {
+        *self.formula == *key.formula && *self.macros == key.macros
+    }
+}
+
 #[derive(Clone)]
 struct Entry {
     program: Program,
@@ -67,14 +87,15 @@ struct Entry {
 #[derive(Clone)]
 struct Bytes;
 
-impl Weighter<Box<str>, Entry> for Bytes {
-    fn weight(&self, formula: &Box<str>, entry: &Entry) -> u64 {
-        weight(formula, &entry.program)
+impl Weighter<Key, Entry> for Bytes {
+    fn weight(&self, key: &Key, entry: &Entry) -> u64 {
+        // Its user may since have changed their macros, and left it the last to hold these.
+        weight(key.formula.len() + key.macros.memory(), &entry.program)
     }
 }
 
-fn weight(formula: &str, program: &Program) -> u64 {
-    ENTRY_BYTES.max((formula.len() + rollvm::internal::bytes_of(program)) as u64)
+fn weight(key: usize, program: &Program) -> u64 {
+    ENTRY_BYTES.max((key + rollvm::internal::bytes_of(program)) as u64)
 }
 
 impl Cache {
@@ -119,13 +140,14 @@ impl Cache {
         formula: &str,
         favourites: Option<&Favourites>,
     ) -> Result<Program, CompileError> {
-        let Some(Entry { program, .. }) = self.entries.get(formula) else {
-            return self.compile(formula).map(|compiled| compiled.output);
+        let macros = &Macros::new();
+        let Some(Entry { program, .. }) = self.entries.get(&Sought { macros, formula }) else {
+            return self.compile(macros, formula).map(|compiled| compiled.output);
         };
         if let Some(Favourites { places, hits }) = favourites
             && let Some(free) = places.iter().find(|place| place.get().is_none())
             && hits.fetch_add(1, Relaxed) % AUDITION == AUDITION - 1
-            && weight(formula, &program) == ENTRY_BYTES
+            && weight(formula.len(), &program) == ENTRY_BYTES
         {
             _ = free.set(Favourite { formula: formula.into(), program: program.clone() });
         }
@@ -134,18 +156,28 @@ impl Cache {
 
     /// As [`get`](Self::get), with the formula's warnings.
     pub fn get_with_warnings(&self, formula: &str) -> Result<Compiled<Program>, CompileError> {
-        match self.entries.get(formula).filter(|entry| !entry.has_warnings) {
+        self.get_with(&Macros::new(), formula)
+    }
+
+    /// As [`get_with_warnings`](Self::get_with_warnings), with a user's macros over its compiler's
+    /// definitions. Users whose macros are the same share their programs.
+    pub fn get_with(
+        &self,
+        macros: &Macros,
+        formula: &str,
+    ) -> Result<Compiled<Program>, CompileError> {
+        match self.entries.get(&Sought { macros, formula }).filter(|entry| !entry.has_warnings) {
             Some(entry) => Ok(Compiled { output: entry.program, warnings: Vec::new() }),
-            None => self.compile(formula),
+            None => self.compile(macros, formula),
         }
     }
 
     #[cold]
-    fn compile(&self, formula: &str) -> Result<Compiled<Program>, CompileError> {
-        let compiled = self.compiler.compile(formula)?;
-        let has_warnings = !compiled.warnings.is_empty();
-        self.entries
-            .insert(formula.into(), Entry { program: compiled.output.clone(), has_warnings });
+    fn compile(&self, macros: &Macros, formula: &str) -> Result<Compiled<Program>, CompileError> {
+        let compiled = self.compiler.compile_with(macros, formula)?;
+        let entry =
+            Entry { program: compiled.output.clone(), has_warnings: !compiled.warnings.is_empty() };
+        self.entries.insert(Key { macros: macros.clone(), formula: formula.into() }, entry);
         Ok(compiled)
     }
 

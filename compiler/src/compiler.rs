@@ -12,7 +12,7 @@ use rollvm::{Library, Limits, Program};
 use crate::diagnostic::{CompileError, Compiled, Diagnostic, Report};
 use crate::dialect::Dialect;
 use crate::files::{Encoding, Files, Resolver, only};
-use crate::formula::{self, Environment};
+use crate::formula::{self, Environment, Macros};
 use crate::source::Source;
 
 /// Compiles formulas against a set of files, with a dialect and limits.
@@ -44,7 +44,7 @@ impl Compiler {
         self
     }
 
-    /// The compiler with other limits on size and nesting.
+    /// The compiler with other limits, which all that it makes then runs within.
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
         self.environment.settings.limits = limits;
@@ -63,6 +63,21 @@ impl Compiler {
     #[must_use]
     pub fn with_encoding(mut self, encoding: Encoding) -> Self {
         self.encoding = Some(encoding);
+        self
+    }
+
+    /// The compiler for a host that has only these inputs to give. Any other name in a formula must be
+    /// defined or marked optional, or it is the error `undeclared-name`.
+    ///
+    /// ```
+    /// let compiler = rollvm_compiler::Compiler::new().with_inputs(["Str", "Dex"]);
+    /// let error = compiler.compile("1d8 + Strr").unwrap_err();
+    /// assert_eq!(error.errors()[0].help(), Some("did you mean `Str`?"));
+    /// ```
+    #[must_use]
+    pub fn with_inputs(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        names.into_iter().for_each(|name| self.declare_input(name.as_ref()));
+        self.environment.settings.wants_declarations = true;
         self
     }
 
@@ -110,13 +125,30 @@ impl Compiler {
     }
 
     /// Adds one definition, such as `hit = 1d20 + 5`, in place of any earlier one of its name.
-    /// Returns that name, or `None`, changing nothing, if the text is anything but one definition.
+    /// Returns that name, or `None`, changing nothing, if the text is a formula to roll. For reasons
+    /// and warnings, use [`define_in`](Self::define_in).
     pub fn define(&mut self, definition: &str) -> Result<Option<String>, CompileError> {
         let mut report = Report::default();
         let Environment { settings, store } = &mut self.environment;
         let name = store.define(definition, settings, &mut report);
         formula::advise(&mut report, settings);
         Ok(report.finish(Some(name))?.output)
+    }
+
+    /// Adds to a user's macros whatever definitions a file could hold, in place of any with their
+    /// names. Returns those names, with their warnings.
+    ///
+    /// # Errors
+    /// Whatever keeps one from compiling; or `file-too-large`, if the macros together would pass the
+    /// limit on a file. Nothing has then changed.
+    pub fn define_in(
+        &self,
+        macros: &mut Macros,
+        text: &str,
+    ) -> Result<Compiled<Vec<String>>, CompileError> {
+        let mut report = Report::default();
+        let names = macros.define(text, &self.environment, &mut report);
+        report.finish(names)
     }
 
     pub(crate) fn add(
@@ -156,8 +188,17 @@ impl Compiler {
 
     /// Compiles a formula, which may use every definition added so far.
     pub fn compile(&self, formula: &str) -> Result<Compiled<Program>, CompileError> {
+        self.compile_with(&Macros::new(), formula)
+    }
+
+    /// As [`compile`](Self::compile), with a user's macros over its own definitions.
+    pub fn compile_with(
+        &self,
+        macros: &Macros,
+        formula: &str,
+    ) -> Result<Compiled<Program>, CompileError> {
         let mut report = Report::default();
-        let unit = formula::compile(formula, &self.environment, &mut report);
+        let unit = formula::compile(formula, macros, &self.environment, &mut report);
         let program = unit.map(|unit| internal::program(unit, self.environment.settings.effort));
         report.finish(program.transpose()?)
     }
@@ -166,6 +207,26 @@ impl Compiler {
     pub fn library(&self) -> Result<Compiled<Library>, CompileError> {
         let mut report = Report::default();
         let library = formula::compile_entries(&self.environment, &mut report);
+        report.finish(library)
+    }
+
+    /// Compiles formulas as the entries of a library, under any ids at all. They may use every
+    /// definition added so far, and an error gives its entry's id as its file.
+    ///
+    /// ```
+    /// let weapons = [("long-sword", "1d8 + Str"), ("dagger +1", "1d4 + Dex + 1")];
+    /// let library = rollvm_compiler::Compiler::new().library_of(weapons)?.output;
+    /// assert!(library.get("long-sword")?.clauses().eq(["1d8 + Str"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn library_of(
+        &self,
+        entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Compiled<Library>, CompileError> {
+        let mut report = Report::default();
+        let owned =
+            entries.into_iter().map(|(id, it)| (id.as_ref().to_owned(), it.as_ref().to_owned()));
+        let library = formula::compile_with_ids(owned, &self.environment, &mut report);
         report.finish(library)
     }
 

@@ -1,7 +1,8 @@
 //! Compiles dice formulas for the [`rollvm`] virtual machine.
 //!
 //! [`compile`] is enough for one formula. A [`Compiler`] adds files, a dialect, limits and warnings,
-//! and a [`Cache`] compiles each formula only once.
+//! and a [`Cache`] compiles each formula only once. A game keeps a [`Formula`] in its data files. A chat
+//! bot reads a [`Message`], and gives each user [`Macros`] of their own.
 //!
 //! ```
 //! let program = rollvm_compiler::compile("2d20kh1 + bonus")?;
@@ -16,13 +17,15 @@
 //! |---|---|
 //! | `encodings` (default) | a guess at the legacy code page of a file, such as CP949 or Windows-1252 |
 //! | `json` (default) | roll-a-d6's `.json` macro objects |
-//! | `serde` | `Serialize` for diagnostics |
+//! | `serde` | `Serialize` for diagnostics, and both ways for a [`Formula`] |
 //! | `host` | sessions, replies, charts and CSV, for a command line, a bot or a web page |
 //! | `scripts` | player scripts |
 //! | `rules` | world rules and effect sheets |
 
 mod cache;
+mod chat;
 mod compiler;
+mod data;
 mod diagnostic;
 mod dialect;
 mod emit;
@@ -38,10 +41,13 @@ mod source;
 mod style;
 
 pub use self::cache::Cache;
+pub use self::chat::{Message, escape_markdown};
 pub use self::compiler::Compiler;
+pub use self::data::Formula;
 pub use self::diagnostic::{CompileError, Compiled, Diagnostic};
 pub use self::dialect::Dialect;
 pub use self::files::{Encoding, Resolver};
+pub use self::formula::Macros;
 
 /// Compiles one formula with the default limits. For its warnings, use a [`Compiler`].
 pub fn compile(formula: &str) -> Result<rollvm::Program, CompileError> {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut compiler = rollvm_compiler::Compiler::new();
+    // The game sets only these, so any other name that the file leaves undefined is a slip.
+    let mut compiler = rollvm_compiler::Compiler::new().with_inputs(["ac", "to_hit"]);
     let read = |path: &str| {
         println!("cargo::rerun-if-changed={path}");
         std::fs::read(path)

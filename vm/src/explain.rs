@@ -3,13 +3,11 @@
 use std::fmt::{self, Write};
 
 use crate::base::message::counted;
-use crate::base::number;
 use crate::base::value::Kind;
 use crate::cost::Spending;
 use crate::interp::code::InputKind;
-use crate::ir::bounds::Bounds;
-use crate::ir::graph::{Assumptions, Facts, Goal};
-use crate::ir::{self, disasm};
+use crate::ir::disasm;
+use crate::ir::graph::Goal;
 use crate::sample::Strategy;
 use crate::{Program, SamplerOptions};
 
@@ -20,19 +18,6 @@ impl Program {
         let mut out = disasm::disassemble(self.unit(), self.lowered(), |_| None);
         self.explain(&mut out).expect("writing to a string cannot fail");
         out
-    }
-
-    /// The bounds of its results and its worst case, for these values of its inputs. An input with
-    /// none may be any number.
-    pub(crate) fn facts(&self, bound: &[Option<f64>]) -> Option<Facts> {
-        let inputs: Vec<_> =
-            bound.iter().map(|value| value.map_or(Bounds::ANY, Bounds::only)).collect();
-        let assumed = Assumptions {
-            goal: Goal::FirstResult,
-            inputs: &inputs,
-            most_dice: number::LARGEST as u64,
-        };
-        ir::optimize(self.unit(), self.lowered(), assumed).ok().map(|graph| graph.facts)
     }
 
     fn explain(&self, out: &mut String) -> fmt::Result {
@@ -57,13 +42,13 @@ impl Program {
                 Strategy::new(self, &vec![None; defaults.len()], &options)
             )?;
         }
-        let Some(facts) = self.facts(&defaults) else { return Ok(()) };
-        let numbers = unit.results.iter().zip(&facts.results).enumerate();
+        let numbers = unit.results.iter().zip(self.extents(&defaults)).enumerate();
         for (index, (_, bounds)) in
             numbers.filter(|(_, (result, _))| result.kind != Kind::Text).take(8)
         {
             writeln!(out, "result {}: {bounds}", index + 1)?;
         }
+        let Some(facts) = self.facts(&defaults) else { return Ok(()) };
         match facts.cost.worst() {
             Some(Spending { dice, steps }) => {
                 let (dice, steps) = (

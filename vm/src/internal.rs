@@ -3,6 +3,7 @@
 //! This is not public API: anything here may change in any release.
 
 pub use crate::base::map::Map;
+pub use crate::base::markdown::Markdown;
 pub use crate::base::message::{
     composed, counted, did_you_mean, find_unprintable, is_unprintable, listed, nearest, printable,
     quoted, shortened,

@@ -6,8 +6,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::base::number;
 use crate::{
-    Distribution, Error, Fate, Histogram, Odds, Roll, RollResult, RolledDie, RolledPool,
-    SweepRange, Value,
+    Bounds, Distribution, Error, Fate, Histogram, Odds, OwnedRoll, Roll, RollResult, RolledDie,
+    RolledPool, SweepRange, Value,
 };
 
 /// Serialises the items that a function gives as a list, without collecting them.
@@ -71,6 +71,12 @@ object!(Roll<'_>, |roll| {
     "effects": Named(|| roll.effects()),
 });
 
+impl Serialize for OwnedRoll {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_roll().serialize(serializer)
+    }
+}
+
 object!(RollResult<'_>, |result| {
     "value": result.value(),
     "text": result.to_string(),
@@ -84,12 +90,17 @@ object!(RollResult<'_>, |result| {
 object!(RolledPool<'_>, |pool| {
     "notation": pool.notation(),
     "dice": List(|| pool.dice()),
+    "total": pool.total(),
     ?"macro": pool.in_macro(),
+    ?"span": pool.span().map(|span| [span.start, span.end]),
+    ?"label": pool.label(),
 });
 
 object!(RolledDie<'_>, |die| {
     "value": die.value(),
     "flags": List(|| die.fates()),
+    ?"sides": die.sides(),
+    ?"chain": (die.chain().len() > 0).then_some(List(|| die.chain().map(Value::Number))),
     ?"replaced": die.is(Fate::Rerolled).then_some(List(|| die.replaced().map(Value::Number))),
 });
 
@@ -151,10 +162,18 @@ object!(Distribution, |odds| {
     "max": odds.max().map(Value::Number),
     "quantiles": odds.min().map(|_| QUANTILES.map(|share| (share, odds.quantile(share).map(Value::Number)))),
     "outcomes": Outcomes(odds),
+    ?"bounds": odds.bounds(),
     ?"tail": odds.samples().is_none().then(|| Value::Number(odds.tail())),
     ?"stderr": odds.samples().map(|_| odds.stderr().map(Value::Number)),
     ?"bin_width": odds.bin_width().map(Value::Number),
 });
+
+/// The least and the greatest, with null for a side that has no end.
+impl Serialize for Bounds {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        [self.min(), self.max()].map(|end| end.map(Value::Number)).serialize(serializer)
+    }
+}
 
 const QUANTILES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
 

@@ -9,6 +9,7 @@
 //! | one roll, with every die | [`Vm::roll`] |
 //! | millions of totals, or a histogram | [`Sampler`] |
 //! | a total for each of many entities | [`ColumnSampler`] |
+//! | the least and greatest total | [`Program::bounds`] |
 //! | the exact distribution | [`Program::odds`] |
 //!
 //! ```
@@ -32,7 +33,8 @@
 //! |---|---|
 //! | `exact` | odds as fractions |
 //! | `threads` | histograms on several threads |
-//! | `serde` | `Serialize` for rolls, odds, histograms and errors |
+//! | `serde` | `Serialize` for rolls, odds, histograms and errors; both ways for the generator, inputs and limits |
+//! | `rand_core` | dice from any generator of the `rand` family |
 //! | `scripts` | player scripts |
 //! | `rules` | world rules and effect sheets |
 
@@ -56,6 +58,8 @@ mod roll;
 #[cfg(feature = "rules")]
 pub mod rules;
 mod sample;
+#[cfg(feature = "serde")]
+mod saves;
 #[cfg(feature = "scripts")]
 pub mod script;
 mod single;
@@ -70,12 +74,15 @@ pub use self::base::value::Value;
 pub use self::dice::{Die, Fate};
 pub use self::odds::Odds;
 pub use self::program::Program;
-pub use self::program::inputs::{Inputs, Slot};
+pub use self::program::inputs::{InputKey, Inputs, Slot};
 pub use self::program::library::Library;
+pub use self::program::outlook::{Bounds, WorstCase};
+#[cfg(feature = "rand_core")]
+pub use self::roll::rng::Generator;
 pub use self::roll::rng::{DiceSource, Scripted, Seeded, Words};
 pub use self::sample::{ColumnSampler, Engine, Histogram, Sampler, SamplerOptions};
 pub use self::single::sweep::{DEFAULT_SWEEP, SweepRange};
-pub use self::single::trace::{Roll, RollResult, RolledDie, RolledPool};
+pub use self::single::trace::{OwnedRoll, Roll, RollResult, RolledDie, RolledPool};
 pub use self::single::vm::Vm;
 pub use self::stats::Distribution;
 

@@ -107,12 +107,15 @@ fn compare(rows: &[Row], pairs: &[(&str, &str)], measure: Measure) {
 }
 
 fn hot_loops() {
-    const HOT_PATHS: [(&str, &str); 5] = [
+    const HOT_PATHS: [(&str, &str); 8] = [
         ("eval", "plain"),
         ("set + eval", "plain"),
         ("roll", "plain"),
         ("columns", "plain"),
         ("eval", "LuaJIT"),
+        ("declared", "plain"),
+        ("declared", "set + eval"),
+        ("gathered", "plain"),
     ];
     let mut all = Vec::new();
     for (title, games) in
@@ -131,7 +134,7 @@ fn hot_loops() {
         times(
             &rows,
             ("ns a roll", 1.0),
-            &["plain", "LuaJIT", "eval", "set + eval", "roll", "columns"],
+            &["plain", "LuaJIT", "eval", "set + eval", "declared", "roll", "columns", "gathered"],
         );
         all.extend(rows);
     }

@@ -18,6 +18,7 @@ Examples:
   rollvm roll attack -f dnd5e.roll --set ac=15
   rollvm roll 3d6kh2 --dice 3,5,6
   rollvm roll '1d20 + 5 >= ac' --sweep ac=10..20
+  rollvm roll --chat '/r 2d20kh1+5 stealth check'
   bot | rollvm roll - --json          # a formula on each line")]
 pub struct Args {
     #[command(flatten)]
@@ -36,6 +37,9 @@ pub struct Args {
     dice: Option<Vec<String>>,
     #[command(flatten)]
     seed: Seed,
+    /// Read a chat message, such as "/r 1d20+5 stealth", and print the reply as Markdown
+    #[arg(long)]
+    chat: bool,
     /// Print one JSON object for each roll
     #[arg(long)]
     pub json: bool,
@@ -44,6 +48,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let Formula { words, sweep, setup } = &args.formula;
     let (session, formula) = (setup.session(sweep.as_ref())?, joined(words));
+    let session = if args.chat { session.with_chat() } else { session };
     let mut roller = match &args.dice {
         Some(faces) => Roller::with_faces(faces, &session),
         None => Roller::seeded(args.seed.get()?, &session),

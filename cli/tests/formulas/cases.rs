@@ -223,3 +223,8 @@ fn macro_odds() {
 fn misreadings() {
     check_all(include_str!("cases/misreadings.jsonl"));
 }
+
+#[test]
+fn games() {
+    check_all(include_str!("cases/games.jsonl"));
+}

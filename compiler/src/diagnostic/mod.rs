@@ -109,6 +109,11 @@ impl Diagnostic {
         self.0.help = Some(help.into());
     }
 
+    /// Its one line, and then any help.
+    pub(crate) fn with_its_help(&self) -> String {
+        self.help().map_or_else(|| self.to_string(), |help| format!("{self} ({help})"))
+    }
+
     /// Its JSON, with anything more that the error of a run knows.
     #[cfg(feature = "serde")]
     pub(crate) fn json<'a>(&'a self, cause: Option<&'a rollvm::Error>) -> impl serde::Serialize {
@@ -145,6 +150,8 @@ impl fmt::Debug for Diagnostic {
         f.write_str(&self.render(false))
     }
 }
+
+impl std::error::Error for Diagnostic {}
 
 #[cfg(feature = "serde")]
 impl serde::Serialize for Diagnostic {

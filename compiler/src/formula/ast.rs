@@ -58,7 +58,7 @@ pub(super) enum Kind {
     Unary(Unary),
     Binary(Binary),
     Compare(Compare),
-    /// An index into [`Ast::dice`]. Its count, sides and other numbers come before.
+    /// An index into [`Ast::dice`]. Its count, sides or weights, and other numbers come before.
     Pool(u32),
     /// An index into [`Ast::dice`]. Its items and then its numbers come before.
     Group(u32),
@@ -78,6 +78,13 @@ pub(super) enum Kind {
     /// Follows the left side of `...`.
     Discard,
     EndSequence,
+}
+
+impl Kind {
+    /// Whether it only stands between two operands.
+    fn is_marker(self) -> bool {
+        matches!(self, Self::Then | Self::Else | Self::Shortcut(_) | Self::Fold(_) | Self::Discard)
+    }
 }
 
 #[derive(Debug)]
@@ -112,6 +119,8 @@ impl Form {
 #[derive(Debug, Default)]
 pub(super) struct Dice {
     pub sides: Sides,
+    /// How many weights come before the node. If any face's is computed, all do.
+    pub weights: usize,
     /// How many items a group has.
     pub items: usize,
     pub modifiers: SmallVec<[Modifier; 4]>,
@@ -176,10 +185,31 @@ impl Ast<'_> {
     pub fn operands(&self, mut end: NodeId, count: usize) -> SmallVec<[NodeId; 4]> {
         let mut roots = SmallVec::from_elem(0, count);
         for root in roots.iter_mut().rev() {
-            *root = end - 1;
+            *root = end - 1 - usize::from(self.nodes[end - 1].kind.is_marker());
             end = self.nodes[*root].first as usize;
         }
         roots
+    }
+
+    /// How many expressions a node combines. A marker is no expression of its own.
+    pub fn arity(&self, node: NodeId) -> Option<usize> {
+        Some(match self.nodes[node].kind {
+            Kind::Then | Kind::Else | Kind::Shortcut(_) | Kind::Fold(_) | Kind::Discard => {
+                return None;
+            }
+            Kind::Number(_) | Kind::Text(_) | Kind::Unknown => 0,
+            Kind::Plus | Kind::Unary(_) => 1,
+            Kind::Binary(_) | Kind::Compare(_) => 2,
+            Kind::EndShortcut(_) | Kind::EndFold(_) | Kind::EndSequence => 2,
+            Kind::EndIf => 3,
+            Kind::Invalid(operands) => operands as usize,
+            Kind::Name(name) => self.names[name as usize].form.operands(),
+            Kind::Pool(dice) => {
+                let dice = &self.dice[dice as usize];
+                1 + usize::from(matches!(dice.sides, Sides::Numbered)) + dice.weights + dice.numbers
+            }
+            Kind::Group(dice) => self.dice[dice as usize].items + self.dice[dice as usize].numbers,
+        })
     }
 
     /// The labels of a node.

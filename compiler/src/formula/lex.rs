@@ -278,6 +278,33 @@ pub(super) fn function(name: &str) -> Option<BuiltIn> {
     FUNCTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, it)| it)
 }
 
+/// A built-in function that yields to anything of the user's with its name, so that adding it changed
+/// no stored formula. Every new function is one of these.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Yielding {
+    Crit,
+    Maxed,
+    Clamp,
+}
+
+impl Yielding {
+    /// Each with its name and its parameters.
+    pub const ALL: [(Self, &str, &[&str]); 3] = [
+        (Self::Crit, "crit", &["x"]),
+        (Self::Maxed, "maxed", &["x"]),
+        (Self::Clamp, "clamp", &["x", "low", "high"]),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name)).map(|row| row.0)
+    }
+
+    pub fn params(self) -> &'static [&'static str] {
+        let (_, _, params) = Self::ALL[self as usize];
+        params
+    }
+}
+
 /// A set of the words `d`, `D`, `f` and `F`, which are dice unless they are names.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Letters(pub u8);

@@ -1,26 +1,33 @@
-//! Compiling every stored definition as an entry of a library.
+//! Compiling stored definitions, or formulas with ids, as the entries of a library.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use rollvm::Library;
-use rollvm::internal::{Contents, Formula, LibraryBuilder, Shared};
+use rollvm::internal::{Contents, Formula, LibraryBuilder, Shared, composed, quoted, verify};
 
 use super::settings::Settings;
-use super::store::{Store, Stored};
+use super::store::{Layers, Stored};
 use super::text::{Placement, Text};
 use super::unit::{self, MOST_COMPARISONS};
 use super::{resolve, sharing};
 use crate::diagnostic::{Diagnostic, Report};
+use crate::source::Source;
 
 /// How many batches may fail. Only the library's size bounds the work for good ones.
 const MOST_FAILURES: usize = 100;
 
-/// Compiles each stored definition as the formula that is its name.
-pub(super) fn compile(store: &Store, settings: &Settings, report: &mut Report) -> Option<Library> {
+/// Compiles each of these stored definitions as the formula that is its name.
+pub(super) fn of_definitions(
+    definitions: &[Stored],
+    store: Layers<'_>,
+    settings: &Settings,
+    report: &mut Report,
+) -> Option<Library> {
     let formulas = |entries: &[&'_ Stored]| -> Vec<Text<'static>> {
         entries.iter().map(|stored| formula_for(stored)).collect()
     };
-    let all: Vec<&Stored> = store.definitions.iter().collect();
+    let all: Vec<&Stored> = definitions.iter().collect();
     let batches = match resolve::survey(&formulas(&all), store, settings) {
         Some(survey) => sharing::batches(&survey),
         None => (0..all.len()).map(|entry| vec![entry]).collect(),
@@ -46,7 +53,42 @@ pub(super) fn compile(store: &Store, settings: &Settings, report: &mut Report) -
             None => failures += 1,
         }
     }
-    library.finish().map_err(|error| report.push(error.into())).ok()
+    finish(library, settings, report)
+}
+
+/// Compiles each formula as an entry, whose id stands in errors for the name of a file.
+pub(super) fn of_formulas(
+    formulas: impl Iterator<Item = (String, String)>,
+    store: Layers<'_>,
+    settings: &Settings,
+    report: &mut Report,
+) -> Option<Library> {
+    let (mut library, mut ids) = (LibraryBuilder::default(), BTreeSet::new());
+    let mut comparisons = MOST_COMPARISONS;
+    for (id, formula) in formulas {
+        let (id, mut found) = (composed(&id).into_owned(), Report::default());
+        if !ids.insert(id.clone()) {
+            let message = format!("two entries have the id {}", quoted(&id));
+            found.push(Diagnostic::error("duplicate-name", message));
+        } else if !settings.allows(&formula) {
+            found.push(settings.formula_too_long().in_file(&id));
+        } else {
+            let source = Source::new(Some(&id), formula.clone());
+            let text = Text::new(formula.into(), Some(source), Placement::From(0));
+            if let Some(made) = unit::make(&[text], store, settings, &mut found, &mut comparisons) {
+                let added = verify(made.unit).and_then(|unit| library.add(&id, &unit));
+                added.map_err(|error| report.push(error.into())).ok()?;
+            }
+        }
+        report.absorb(found);
+        (!report.is_full()).then_some(())?;
+    }
+    finish(library, settings, report)
+}
+
+fn finish(library: LibraryBuilder, settings: &Settings, report: &mut Report) -> Option<Library> {
+    let library = library.finish().map_err(|error| report.push(error.into()));
+    Some(library.ok()?.with_limits(settings.limits))
 }
 
 fn formula_for(stored: &Stored) -> Text<'static> {
@@ -60,7 +102,7 @@ fn add(
     made: unit::Made,
 ) -> Result<(), Diagnostic> {
     if let [only] = batch {
-        return Ok(library.add(&only.name, &rollvm::internal::verify(made.unit)?)?);
+        return Ok(library.add(&only.name, &verify(made.unit)?)?);
     }
     let formula = |(stored, &results_end): (&&Stored, &u32)| Formula {
         name: stored.name.to_string(),

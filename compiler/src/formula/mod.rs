@@ -4,10 +4,13 @@ mod advice;
 mod ast;
 mod check;
 mod codegen;
+mod comment;
+mod declared;
 mod json;
 mod lex;
 mod library;
 mod load;
+mod macros;
 mod parse;
 mod resolve;
 mod settings;
@@ -20,10 +23,13 @@ use std::borrow::Cow;
 
 use rollvm::Library;
 use rollvm::internal::{Verified, verify};
+use smallvec::SmallVec;
 
 pub(crate) use self::advice::{advise, advise_one};
+pub(crate) use self::comment::{doubt_comment, split_comment};
+pub use self::macros::Macros;
 use self::settings::Settings;
-use self::store::Store;
+use self::store::{Layers, Store};
 pub(crate) use self::text::{Placement, Text, fold};
 use crate::diagnostic::Report;
 
@@ -36,25 +42,40 @@ pub(crate) struct Environment {
 
 pub(crate) fn compile(
     formula: &str,
+    macros: &Macros,
     environment: &Environment,
     report: &mut Report,
 ) -> Option<Verified> {
-    let settings = &environment.settings;
-    if formula.len() > settings.limits.formula_bytes.min(u32::MAX as usize / 4) {
+    let Environment { settings, store } = environment;
+    if !settings.allows(formula) {
         report.push(settings.formula_too_long());
         return None;
     }
     let text = Text::new(Cow::Borrowed(formula), None, Placement::From(0));
     let comparisons = &mut { unit::MOST_COMPARISONS };
-    let made = unit::make(&[text], &environment.store, settings, report, comparisons);
+    let layers: SmallVec<[&Store; 2]> = macros.store().into_iter().chain([store]).collect();
+    let made = unit::make(&[text], Layers(&layers), settings, report, comparisons);
     advise(report, settings);
     verify(made?.unit).map_err(|error| report.push(error.into())).ok()
 }
 
 /// Compiles each stored definition as an entry.
 pub(crate) fn compile_entries(environment: &Environment, report: &mut Report) -> Option<Library> {
-    let library = library::compile(&environment.store, &environment.settings, report);
-    advise(report, &environment.settings);
+    let Environment { settings, store } = environment;
+    let library = library::of_definitions(&store.definitions, Layers(&[store]), settings, report);
+    advise(report, settings);
+    library
+}
+
+/// Compiles each formula as an entry with its id.
+pub(crate) fn compile_with_ids(
+    formulas: impl Iterator<Item = (String, String)>,
+    environment: &Environment,
+    report: &mut Report,
+) -> Option<Library> {
+    let Environment { settings, store } = environment;
+    let library = library::of_formulas(formulas, Layers(&[store]), settings, report);
+    advise(report, settings);
     library
 }
 
@@ -88,8 +109,9 @@ pub(crate) fn embed(
     let (outer, at, first_global) = (emitter.write_to(function), emitter.at, emitter.unit.globals);
     let mut found = Report::default();
     let Environment { settings, store } = environment;
+    let layers = [store];
     let generated =
-        unit::generate(std::slice::from_ref(text), store, settings, emitter, &mut found);
+        unit::generate(std::slice::from_ref(text), Layers(&layers), settings, emitter, &mut found);
     let embedded = generated.and_then(|(program, generated)| {
         let [result] = generated.results[..] else {
             let whole = crate::source::Span::new(0, text.plain().len());

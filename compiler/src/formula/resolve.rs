@@ -6,10 +6,10 @@ use rollvm::internal::{MAX_OPS, Unary, quoted};
 use smallvec::SmallVec;
 
 use super::ast::{Ast, Body, Clause, Form, Head, Kind, NodeId};
-use super::lex::{Letters, Write};
+use super::lex::{Letters, Write, Yielding};
 use super::parse::Parser;
 use super::settings::Settings;
-use super::store::{Store, defined_twice};
+use super::store::{Layers, defined_twice};
 use super::text::Text;
 use crate::diagnostic::Report;
 use crate::emit::Map;
@@ -59,6 +59,7 @@ pub(super) enum Target {
     /// An index into the parameters of the family, followed by those of the helper.
     Param(usize),
     Def(DefId),
+    Function(Yielding),
 }
 
 /// A formula with everything that it reaches.
@@ -78,14 +79,14 @@ pub(super) struct Resolved<'a> {
     helpers: Map<(DefId, Cow<'a, str>), DefId>,
     /// The helpers of the stored macros that are reached, by name.
     exposed: Map<Cow<'a, str>, Vec<DefId>>,
-    /// Stored definitions that have been parsed, by their index in the store.
-    loaded: Map<usize, DefId>,
+    /// Stored definitions that have been parsed, by name.
+    loaded: Map<&'a str, DefId>,
     undefined: Map<Cow<'a, str>, DefId>,
 }
 
 struct Binder<'a, 'r> {
     out: Resolved<'a>,
-    store: &'a Store,
+    store: Layers<'a>,
     settings: &'r Settings,
     letters: Letters,
     /// Whether there was too much to read.
@@ -98,11 +99,11 @@ struct Binder<'a, 'r> {
 
 pub(super) fn resolve<'a>(
     formulas: &'a [Text<'a>],
-    store: &'a Store,
+    store: Layers<'a>,
     settings: &Settings,
     report: &mut Report,
 ) -> Resolved<'a> {
-    let mut letters = store.letters;
+    let mut letters = store.letters();
     loop {
         let mut binder = Binder::new(formulas, store, settings, letters);
         binder.reach_all();
@@ -120,10 +121,10 @@ pub(super) fn resolve<'a>(
 /// What each formula reaches while no helper is in sight of another macro, unless that is too much.
 pub(super) fn survey<'a>(
     formulas: &'a [Text<'a>],
-    store: &'a Store,
+    store: Layers<'a>,
     settings: &Settings,
 ) -> Option<Resolved<'a>> {
-    let mut binder = Binder::new(formulas, store, settings, store.letters);
+    let mut binder = Binder::new(formulas, store, settings, store.letters());
     binder.reach();
     (!binder.is_cut_short).then_some(binder.out)
 }
@@ -131,7 +132,7 @@ pub(super) fn survey<'a>(
 impl<'a, 'r> Binder<'a, 'r> {
     fn new(
         formulas: &'a [Text<'a>],
-        store: &'a Store,
+        store: Layers<'a>,
         settings: &'r Settings,
         letters: Letters,
     ) -> Self {
@@ -267,7 +268,16 @@ impl<'a, 'r> Binder<'a, 'r> {
     fn bind(&mut self, index: usize, from: DefId, alone: Option<NodeId>) {
         let used = &self.out.ast.names[index];
         let (name, span, form, optional) = (used.name.clone(), used.span, used.form, used.optional);
-        let target = self.look_up(name, from, span);
+        let function =
+            matches!(form, Form::Call(Some(_))).then(|| Yielding::named(&name)).flatten();
+        let target = match (self.look_up(name, from, span), function) {
+            (Target::Def(id), Some(function))
+                if self.out.defs[id.0].meaning == Meaning::Undefined =>
+            {
+                Target::Function(function)
+            }
+            (target, _) => target,
+        };
         self.out.targets.resize(self.out.ast.names.len(), Target::Param(0));
         self.out.targets[index] = target;
         let Target::Def(id) = target else { return };
@@ -338,8 +348,8 @@ impl<'a, 'r> Binder<'a, 'r> {
                 return Some(first);
             }
         }
-        let index = self.store.find(name)?;
-        if let Some(&id) = self.out.loaded.get(&index) {
+        let stored = self.store.find(name)?;
+        if let Some(&id) = self.out.loaded.get(name) {
             return Some(id);
         }
         if self.out.ast.nodes.len() > MAX_OPS {
@@ -349,13 +359,12 @@ impl<'a, 'r> Binder<'a, 'r> {
             }
             return None;
         }
-        let stored = &self.store.definitions[index];
         let (head, body) =
             stored.parse(&mut self.out.ast, self.letters, self.settings, &mut self.syntax);
         let head = Head { name: Cow::Borrowed(&stored.name), ..head };
         let collection = stored.name.split_once('@').map(|(_, collection)| collection);
         let id = self.add_family(&stored.text, head, body, collection);
-        self.out.loaded.insert(index, id);
+        self.out.loaded.insert(&stored.name, id);
         Some(id)
     }
 
@@ -400,6 +409,16 @@ impl<'a> Resolved<'a> {
         let Kind::Name(name) = self.ast.nodes[node].kind else { return None };
         let Target::Def(id) = self.targets[name as usize] else { return None };
         Some((id, self.ast.names[name as usize].form))
+    }
+
+    /// The function that a node calls, if that is one that yields to users' names.
+    pub fn function(&self, node: NodeId) -> Option<Yielding> {
+        let Kind::Name(name) = self.ast.nodes[node].kind else { return None };
+        if let Target::Function(function) = self.targets[name as usize] {
+            Some(function)
+        } else {
+            None
+        }
     }
 
     /// How many of its family's parameters come before a definition's own.

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::ast::{Form, Kind, NameUse, NodeId};
-use super::lex::{Letters, Write};
+use super::lex::{Letters, Write, Yielding};
 use super::resolve::{Def, DefId, Meaning, Resolved};
 use crate::emit::Map;
 
@@ -115,10 +115,14 @@ fn entangled(survey: &Resolved<'_>) -> Vec<DefId> {
     for (_, helper) in defs().filter(|(id, def)| def.family != *id) {
         *helpers.entry(&helper.name).or_default() += 1;
     }
+    let is_function = |name: &&str| name.split('@').next().and_then(Yielding::named).is_some();
+    let function_helpers: Vec<&str> = helpers.keys().copied().filter(is_function).collect();
     let is_also_dice = |name: &str| {
         Letters::of(name.split('@').next().unwrap_or(name)).0 & survey.ast.dice_letters.0 != 0
     };
-    let mut found = Vec::new();
+    let remembers =
+        |name: &NameUse<'_>| matches!(name.form, Form::Global(_) | Form::Write(Write::Set));
+    let (mut found, has_memory) = (Vec::new(), survey.ast.names.iter().any(remembers));
     for (id, def) in defs() {
         let names = || nodes_of(def).filter_map(|node| name_at(survey, node));
         let marks = |name: &&NameUse<'_>| name.optional || matches!(name.form, Form::Write(_));
@@ -149,7 +153,17 @@ fn entangled(survey: &Resolved<'_>) -> Vec<DefId> {
         // A global instance answers every question that the entry has for it.
         let asks = nodes_of(def).any(|node| matches!(survey.ast.nodes[node].kind, Kind::Group(_)))
             && nodes_of(def).any(|node| matches!(survey.named(node), Some((_, Form::Global(_)))));
-        found.extend((may_be_hidden || has_namesake || asks).then_some(id));
+        // A function may yield to a helper, and a critical depends on where remembered rolls are tested.
+        let calls =
+            nodes_of(def).any(|node| match survey.function(node).zip(name_at(survey, node)) {
+                Some((function, used)) => {
+                    let is_helper = |name: &&str| name.split('@').next() == Some(&used.name);
+                    function == Yielding::Crit && has_memory
+                        || function_helpers.iter().any(is_helper)
+                }
+                None => false,
+            });
+        found.extend((may_be_hidden || has_namesake || asks || calls).then_some(id));
     }
     found
 }

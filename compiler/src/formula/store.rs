@@ -35,6 +35,13 @@ pub(super) enum Origin {
 }
 
 impl Stored {
+    /// A definition that stands by itself, with its name at this span. Errors call it by that name.
+    pub fn typed(name: &str, typed: &str, span: Span) -> Self {
+        let source = Source::new(Some(name), typed.to_owned());
+        let text = Arc::new(Text::new(typed.to_owned().into(), Some(source), Placement::From(0)));
+        Self { name: name.into(), text, span, origin: Origin::Typed }
+    }
+
     pub fn parse<'a>(
         &'a self,
         ast: &mut Ast<'a>,
@@ -68,6 +75,34 @@ pub(crate) struct Store {
     pub(super) letters: Letters,
 }
 
+/// Stores that lie over one another. The first that defines a name gives its meaning.
+#[derive(Clone, Copy)]
+pub(super) struct Layers<'a>(pub &'a [&'a Store]);
+
+impl<'a> Layers<'a> {
+    pub fn find(self, name: &str) -> Option<&'a Stored> {
+        self.0.iter().find_map(|store| store.get(name))
+    }
+
+    /// The names that this may be a slip for.
+    pub fn names_around(self, typed: &str) -> Vec<&'a str> {
+        self.0.iter().flat_map(|store| store.names_around(typed)).collect()
+    }
+
+    /// The names that the caller has promised to set.
+    pub fn declared(self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().flat_map(|store| &store.inputs).map(String::as_str)
+    }
+
+    pub fn is_declared(self, name: &str) -> bool {
+        self.0.iter().any(|store| store.inputs.contains(name))
+    }
+
+    pub fn letters(self) -> Letters {
+        Letters(self.0.iter().fold(0, |all, store| all | store.letters.0))
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct FileKey {
     pub collection: Option<String>,
@@ -80,7 +115,7 @@ impl Store {
     }
 
     /// The names that this may be a slip for.
-    pub(super) fn names_around(&self, typed: &str) -> Vec<&str> {
+    fn names_around(&self, typed: &str) -> Vec<&str> {
         let all = || self.definitions.iter().map(|stored| Arc::clone(&stored.name)).collect();
         self.near.get_or_init(all).around(typed)
     }
@@ -93,13 +128,21 @@ impl Store {
         self.by_name.get(name).copied()
     }
 
+    pub(super) fn get(&self, name: &str) -> Option<&Stored> {
+        self.find(name).map(|index| &self.definitions[index])
+    }
+
+    /// The same store without one definition.
+    pub(super) fn without(&self, name: &str) -> Self {
+        let mut rest = self.emptied();
+        let others = self.definitions.iter().filter(|stored| *stored.name != *name);
+        others.for_each(|stored| rest.put(stored.clone()));
+        rest
+    }
+
     pub fn declare_input(&mut self, name: &str) {
         self.letters.0 |= Letters::of(name).0;
         self.inputs.insert(name.to_owned());
-    }
-
-    pub(super) fn is_declared(&self, name: &str) -> bool {
-        self.inputs.contains(name)
     }
 
     /// A store with only the declared inputs of this one.
@@ -130,7 +173,7 @@ impl Store {
             }
             (name, _) => name.into(),
         };
-        if let Some(first) = self.find(&name).map(|index| &self.definitions[index]) {
+        if let Some(first) = self.get(&name) {
             return report
                 .error(|| defined_twice(&name, text.locate(span), first.text.locate(first.span)));
         }
@@ -138,7 +181,7 @@ impl Store {
     }
 
     /// Adds a definition, in the place of any of its name.
-    fn put(&mut self, stored: Stored) {
+    pub(super) fn put(&mut self, stored: Stored) {
         let name = Arc::clone(&stored.name);
         if let (Origin::Typed, Some(source)) = (stored.origin, &stored.text.file) {
             self.sources.insert(name.to_string(), Arc::clone(source));
@@ -164,22 +207,17 @@ impl Store {
         let mut ast = Ast::default();
         let mut found = Report::default();
         let body = Parser::new(&plain, &mut ast, self.letters, settings, &mut found).formula();
-        let (head, _) =
-            body.helpers.first().filter(|_| body.results.is_empty() && body.helpers.len() == 1)?;
+        let ((head, _), helpers) =
+            body.helpers.split_first().filter(|_| body.results.is_empty())?;
+        // A later definition that nothing uses was not meant as a helper.
+        let used: BTreeSet<&str> = ast.names.iter().map(|used| &*used.name).collect();
+        helpers.iter().all(|(helper, _)| used.contains(&*helper.name)).then_some(())?;
         report.absorb_errors(found);
         if report.has_errors() {
             return None;
         }
-        let name = head.name.to_string();
-        let source = Source::new(Some(&name), typed.to_owned());
-        let text = Arc::new(Text::new(typed.to_owned().into(), Some(source), Placement::From(0)));
-        self.put(Stored {
-            name: name.as_str().into(),
-            text,
-            span: head.span,
-            origin: Origin::Typed,
-        });
-        Some(name)
+        self.put(Stored::typed(&head.name, typed, head.span));
+        Some(head.name.to_string())
     }
 }
 

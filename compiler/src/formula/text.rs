@@ -66,6 +66,13 @@ impl<'a> Text<'a> {
         &self.typed[self.typed_range(span)]
     }
 
+    /// A span without the spaces at its ends.
+    pub(super) fn trimmed(&self, span: Span) -> Span {
+        let text = self.plain()[span.range()].trim_end();
+        let end = span.start as usize + text.len();
+        Span::new(end - text.trim_start().len(), end)
+    }
+
     /// A span as it was typed, for a message.
     pub(super) fn quote(&self, span: Span) -> String {
         quoted(self.typed(span))

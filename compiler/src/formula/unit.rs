@@ -3,12 +3,12 @@
 use rollvm::internal::{Effect, FunctionId, Input, TextId, Unit, nearest};
 use smallvec::SmallVec;
 
-use super::check;
 use super::codegen::{self, Generated};
 use super::resolve::{self, Def, Meaning, Resolved};
 use super::settings::Settings;
-use super::store::Store;
+use super::store::Layers;
 use super::text::Text;
+use super::{check, declared};
 use crate::diagnostic::Report;
 use crate::emit::Emitter;
 
@@ -27,7 +27,7 @@ pub(super) struct Made {
 /// Runs the passes, adding the formulas' functions to an emitter.
 pub(super) fn generate<'a>(
     formulas: &'a [Text<'a>],
-    store: &'a Store,
+    store: Layers<'a>,
     settings: &Settings,
     emitter: &mut Emitter,
     report: &mut Report,
@@ -44,13 +44,16 @@ pub(super) fn generate<'a>(
 
 pub(super) fn make(
     formulas: &[Text<'_>],
-    store: &Store,
+    store: Layers<'_>,
     settings: &Settings,
     report: &mut Report,
     comparisons: &mut usize,
 ) -> Option<Made> {
     let mut emitter = Emitter::default();
     let (program, mut generated) = generate(formulas, store, settings, &mut emitter, report)?;
+    if settings.wants_declarations {
+        declared::check(&program, store, report)?;
+    }
     generated.variables.sort_by_cached_key(|variable| program.public_name(variable.def));
     for variable in generated.variables {
         let def = &program.defs[variable.def.0];
@@ -78,7 +81,8 @@ pub(super) fn make(
     if formulas.len() == 1 {
         emitter.unit.macros = macros.drain(..).map(|(_, name)| name).collect();
     }
-    emitter.unit.results = generated.results;
+    (emitter.unit.results, emitter.unit.limits) = (generated.results, settings.limits);
+    emitter.unit.positions.clauses = generated.clauses;
     let unit = emitter.join().map_err(|error| report.push(error)).ok()?;
     Some(Made { unit, results_ends: generated.results_ends, macros })
 }
@@ -87,7 +91,7 @@ pub(super) fn make(
 fn near_match<'a>(
     name: &str,
     program: &'a Resolved<'_>,
-    store: &'a Store,
+    store: Layers<'a>,
     comparisons: &mut usize,
 ) -> Option<&'a str> {
     // The store knows its own names. The others are helpers, which matter only if they are few.

@@ -7,6 +7,7 @@ use rollvm::{Error, Inputs, Program};
 
 use super::reply::Failure;
 use crate::cache::Cache;
+use crate::chat::Message;
 use crate::diagnostic::Diagnostic;
 
 /// An input that goes through each whole value of a range.
@@ -38,6 +39,8 @@ pub struct Job {
     pub(super) inputs: Inputs,
     pub(super) sweep: Option<Sweep>,
     pub(super) warnings: Vec<Diagnostic>,
+    /// What the formula came in, if that was a chat message.
+    pub(super) message: Option<Message>,
 }
 
 impl Job {

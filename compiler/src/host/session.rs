@@ -10,6 +10,7 @@ use super::file::File;
 use super::job::{Job, Sweep};
 use super::reply::{Failure, Reply};
 use crate::cache::Cache;
+use crate::chat::Message;
 use crate::compiler::Compiler;
 use crate::diagnostic::{CompileError, Diagnostic};
 use crate::files::{Resolver, starting_with};
@@ -30,6 +31,7 @@ pub struct Session {
     /// From loading the files, until the next formula takes them.
     warnings: Vec<Diagnostic>,
     warns_of_unused: bool,
+    is_chat: bool,
 }
 
 impl Session {
@@ -37,7 +39,15 @@ impl Session {
     pub fn new(compiler: Compiler) -> Self {
         let cache = Arc::new(Cache::with_compiler(CACHED, compiler));
         let (libraries, definitions, values, warnings) = Default::default();
-        Self { cache, libraries, definitions, values, warnings, warns_of_unused: false }
+        Self {
+            cache,
+            libraries,
+            definitions,
+            values,
+            warnings,
+            warns_of_unused: false,
+            is_chat: false,
+        }
     }
 
     /// The session, warning of each value that a formula does not use. That suits one formula, but
@@ -45,6 +55,12 @@ impl Session {
     #[must_use]
     pub fn with_unused_warnings(self) -> Self {
         Self { warns_of_unused: true, ..self }
+    }
+
+    /// The session, reading each formula as a chat [`Message`] and showing its rolls as Markdown.
+    #[must_use]
+    pub fn with_chat(self) -> Self {
+        Self { is_chat: true, ..self }
     }
 
     /// Adds a `.roll`, `.json` or `.rbc` file, perhaps as a collection. Its warnings come with the
@@ -119,7 +135,7 @@ impl Session {
     /// Makes a roll's effects last, for later formulas and for this job's next roll, which is
     /// returned.
     pub fn apply(&mut self, effects: &[(String, f64)], job: Job) -> Result<Job, Failure> {
-        let Job { cache, formula, sweep, warnings, mut inputs, program } = job;
+        let Job { cache, formula, sweep, warnings, mut inputs, program, message } = job;
         drop(cache);
         let mut is_stale = false;
         for (name, value) in effects {
@@ -131,9 +147,17 @@ impl Session {
             }
         }
         if is_stale {
-            return Ok(Job { warnings, ..self.prepare(&formula, sweep.as_ref())? });
+            return Ok(Job { warnings, message, ..self.prepare(&formula, sweep.as_ref())? });
         }
-        Ok(Job { cache: Arc::clone(&self.cache), formula, program, inputs, sweep, warnings })
+        Ok(Job {
+            cache: Arc::clone(&self.cache),
+            formula,
+            program,
+            inputs,
+            sweep,
+            warnings,
+            message,
+        })
     }
 
     /// Takes over the definitions and values of a session whose files have been loaded afresh here.
@@ -162,7 +186,10 @@ impl Session {
 
     /// Compiles a formula and fills in its inputs. With no sweep, any unknown that it has is swept.
     pub fn prepare(&mut self, formula: &str, sweep: Option<&Sweep>) -> Result<Job, Failure> {
-        let loaded = std::mem::take(&mut self.warnings);
+        let mut loaded = std::mem::take(&mut self.warnings);
+        let message = self.is_chat.then(|| Message::new(formula));
+        let formula = message.as_ref().map_or(formula, Message::formula);
+        loaded.extend(message.iter().filter_map(Message::warning).cloned());
         let found = self.program(formula).map_err(|failure| failure.after(&loaded))?;
         let (program, mut warnings) = (found.output, [loaded, found.warnings].concat());
         let mut inputs = program.inputs();
@@ -197,7 +224,7 @@ impl Session {
             (None, unknown) => unknown.and_then(|name| Sweep::new(name, DEFAULT_SWEEP)),
         };
         let (cache, formula) = (Arc::clone(&self.cache), formula.to_owned());
-        Ok(Job { cache, formula, program, inputs, sweep, warnings })
+        Ok(Job { cache, formula, program, inputs, sweep, warnings, message })
     }
 
     fn program(&self, formula: &str) -> Result<Reply<Program>, Failure> {

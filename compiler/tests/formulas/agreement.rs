@@ -59,7 +59,13 @@ pub fn check_unit(unit: &Unit, formula: &str, walks: usize) -> Compared {
             return compared;
         }
         match &odds {
-            Ok(odds) => walk.check_outcomes(odds.results(), formula),
+            Ok(odds) => {
+                walk.check_outcomes(odds.results(), formula);
+                let (bounds, odds) = (program.bounds(&program.inputs()).unwrap(), odds.first());
+                let holds = bounds.min() <= odds.min()
+                    && bounds.max().is_none_or(|it| odds.max() <= Some(it));
+                assert!(holds, "{formula} is not {bounds}");
+            }
             Err(error) => walk.check_failure(error, formula),
         }
         match program.exact_odds(&program.inputs(), &limits()) {

@@ -56,7 +56,7 @@ impl Writer<'_> {
 
     fn expression(&mut self, depth: usize) -> String {
         let Some(depth) = depth.checked_sub(1) else { return self.leaf() };
-        let choice = self.below(20);
+        let choice = self.below(22);
         let mut inner = || self.expression(depth);
         match choice {
             0 | 1 => self.leaf(),
@@ -104,6 +104,10 @@ impl Writer<'_> {
             16 if self.macros & CALLS != 0 => {
                 format!("{1}({0})", self.leaf(), self.pick(&["g", "h"]))
             }
+            20 => {
+                format!("{1}({0})", self.expression(depth), self.pick(&["crit", "crit", "maxed"]))
+            }
+            21 => format!("clamp({}, {}, 4)", self.expression(depth), self.leaf()),
             _ => format!(
                 "({}{}{})",
                 self.dice(depth),
@@ -146,15 +150,33 @@ impl Writer<'_> {
     }
 
     fn dice(&mut self, depth: usize) -> String {
-        if let Some(dice) = self.with_input(&["(a)d6", "(a)d(b)", "2d(b)", "(c + 1)d10", "(a)dF"]) {
+        if let Some(dice) = self.with_input(&[
+            "(a)d6",
+            "(a)d(b)",
+            "2d(b)",
+            "(c + 1)d10",
+            "(a)dF",
+            "2d{1:(a),3,6:(b)}",
+        ]) {
             return dice.to_owned();
         }
         let count = match self.below(8) {
             7 if depth > 0 => format!("({})", self.leaf()),
             count => ["2", "1", "3", "2", "3", "4", "0", "2"][count].to_owned(),
         };
-        let sides =
-            ["3", "2", "4", "3", "F", "{1,1,4}", "{0:2,-1,2}", "{0.1,0.2,0.7}", "{1,500}", "(n)"];
+        let sides = [
+            "3",
+            "2",
+            "4",
+            "3",
+            "F",
+            "{1,1,4}",
+            "{0:2,-1,2}",
+            "{0.1,0.2,0.7}",
+            "{1,500}",
+            "{1:(n),2,4:(hp)}",
+            "(n)",
+        ];
         format!("{count}d{}", self.pick(&sides[..sides.len() - usize::from(depth == 0)]))
     }
 

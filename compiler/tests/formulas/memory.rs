@@ -19,6 +19,7 @@ fn a_warm_vm_allocates_nothing() {
         "p = 600d6s, {p[0]}>=5, {p[0]}k1",
         "f(n) = n > 0 -> 1d6 + f(n - 1), f(9)",
         "turn",
+        "crit(2d{1: (1d3), 2, 6: (1d4 - 1)}! + 1d6!!) + maxed(2d6)",
     ];
     let (compiler, mut vm) = (with_example("dnd5e"), Vm::seeded(1));
     for formula in formulas {

@@ -110,8 +110,10 @@ impl Pair {
         let case = || format!("{} with {values:?}, seed {seed}, {limits:?}", self.formula);
 
         let [mut fast, mut slow] = [seed; 2].map(|seed| Vm::seeded(seed).with_limits(limits));
-        // Another program's inputs come in by a longer way.
-        for (way, inputs) in [(0, &own), (1, &own), (2, &own), (0, &general), (2, &own)] {
+        let mut declared = Inputs::declare(own.names().chain(["a", "unused"]));
+        values.iter().for_each(|(name, value)| drop(declared.set(name, *value)));
+        // Another program's inputs, and declared ones, come in by other ways.
+        for (way, inputs) in [(0, &own), (1, &own), (2, &own), (0, &general), (0, &declared)] {
             let before = general_rolls(&fast);
             let expected = outcome(&mut slow, &self.general, &general, way);
             assert_eq!(outcome(&mut fast, &self.tuned, inputs, way), expected, "{}", case());
@@ -143,6 +145,12 @@ impl Pair {
         seed: u64,
         case: &dyn Fn() -> String,
     ) {
+        let rolled = Vm::seeded(seed).with_limits(limits).eval(&self.general, inputs);
+        if let Ok(total) = rolled {
+            let bounds = self.general.bounds(inputs).unwrap();
+            let range = bounds.min().unwrap_or(f64::MIN)..=bounds.max().unwrap_or(f64::MAX);
+            assert!(range.contains(&total), "{total} is not {bounds}: {}", case());
+        }
         let Ok(Some(facts)) = facts_of(&self.general, inputs) else { return };
         let worst = facts.cost.worst().filter(|worst| worst.steps < 10_000 && worst.dice < 1000);
         if let Some(worst) = worst {
@@ -153,7 +161,7 @@ impl Pair {
                 for (result, bounds) in roll.results().zip(facts.results) {
                     let within =
                         result.value().as_number().is_none_or(|number| bounds.contains(number));
-                    assert!(within, "{} is not {bounds}: {}", result.value(), case());
+                    assert!(within, "{} is not {bounds:?}: {}", result.value(), case());
                 }
             }
             Err(error) if ["too-many-dice", "too-many-steps"].contains(&error.code()) => {
@@ -174,6 +182,10 @@ fn outcome(
     match way {
         0 => vm.eval(program, inputs).map(|total| format!("{:?}", Value::Number(total))),
         1 => vm.eval_all(program, inputs).map(|roll| format!("{roll:?}")),
-        _ => vm.roll(program, inputs).map(|roll| format!("{roll:?}")),
+        _ => vm.roll(program, inputs).map(|roll| {
+            let pools = roll.results().flat_map(|result| result.pools());
+            let places = pools.map(|pool| (pool.span(), pool.dice().next().map(|die| die.sides())));
+            format!("{roll:?} {:?}", Vec::from_iter(places))
+        }),
     }
 }

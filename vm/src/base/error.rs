@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::message::printable;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a roll, a load or a calculation failed.
@@ -118,9 +120,13 @@ impl Error {
     }
 }
 
+/// One line: the place, if it is in a file, and the message.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", crate::base::message::printable(self.message()))
+        if let Some((file, line)) = self.file().zip(self.line()) {
+            write!(f, "{}:{line}: ", printable(file))?;
+        }
+        f.write_str(&printable(self.message()))
     }
 }
 
@@ -128,7 +134,7 @@ impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}] {self}", self.code())?;
         match self.help() {
-            Some(help) => write!(f, " ({})", crate::base::message::printable(help)),
+            Some(help) => write!(f, " ({})", printable(help)),
             None => Ok(()),
         }
     }

@@ -4,13 +4,21 @@ use crate::{Error, Result};
 
 /// How much a formula, script or rule set may ask for. Every limit is on by default.
 ///
+/// Give them once, to the compiler or to a [`Library`](crate::Library). What it makes is then rolled,
+/// sampled and analysed within them.
+///
 /// ```
-/// let mut limits = rollvm::Limits::default();
-/// limits.dice = 1_000;
-/// let vm = rollvm::Vm::seeded(1).with_limits(limits);
-/// # assert_eq!(vm.limits().dice, 1_000);
+/// let mut limits = rollvm::Limits::for_strangers();
+/// limits.dice = 100;
+/// let program = rollvm_compiler::Compiler::new().with_limits(limits).compile("101d6")?.output;
+/// let refusal = rollvm::Vm::seeded(1).eval(&program, &program.inputs()).unwrap_err();
+/// assert_eq!(refusal.code(), "too-many-dice");
+/// assert!(program.odds(&program.inputs()).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Limits {
     /// Bytes in one formula or definition. Default: 256 KiB.
@@ -39,22 +47,41 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            formula_bytes: 256 << 10,
-            file_bytes: 4 << 20,
-            nesting: 256,
-            call_depth: 1024,
-            dice: 1_000_000,
-            sides: u32::MAX,
-            steps: 10_000_000,
-            memory_bytes: 64 << 20,
-            odds_steps: 3_000_000_000,
-            outcomes: 1_000_000,
-        }
+        Self::DEFAULT
     }
 }
 
 impl Limits {
+    pub(crate) const DEFAULT: Self = Self {
+        formula_bytes: 256 << 10,
+        file_bytes: 4 << 20,
+        nesting: 256,
+        call_depth: 1024,
+        dice: 1_000_000,
+        sides: u32::MAX,
+        steps: 10_000_000,
+        memory_bytes: 64 << 20,
+        odds_steps: 3_000_000_000,
+        outcomes: 1_000_000,
+    };
+
+    /// Limits for formulas from anyone at all. They allow whatever is rolled at a table, and hold a
+    /// roll to about a millisecond and odds to about a tenth of a second.
+    pub const fn for_strangers() -> Self {
+        Self {
+            formula_bytes: 4 << 10,
+            file_bytes: 256 << 10,
+            nesting: 32,
+            call_depth: 128,
+            dice: 10_000,
+            sides: u32::MAX,
+            steps: 200_000,
+            memory_bytes: 4 << 20,
+            odds_steps: 100_000_000,
+            outcomes: 10_000,
+        }
+    }
+
     #[cold]
     pub(crate) fn too_many_dice(&self) -> Error {
         let message = format!("the roll needs more than the limit of {} dice", self.dice);

@@ -4,6 +4,7 @@ pub(crate) mod decimal;
 pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod map;
+pub(crate) mod markdown;
 pub(crate) mod message;
 pub(crate) mod near;
 pub(crate) mod number;

@@ -4,6 +4,8 @@
 //! a `raw` form, whose result is out of range exactly when the operation is an error. Its `unmended`
 //! form is free of branches, so that lanes can vectorise it, and is the same on whole numbers.
 
+use std::any::type_name;
+
 pub(crate) use super::decimal::ROUNDER;
 use super::decimal::{is_blurred, is_exact, mend};
 use crate::base::wire::{Reader, Wire, wire_enum};
@@ -32,6 +34,18 @@ pub fn checked(x: f64) -> Result<f64> {
 #[inline(always)]
 pub fn is_whole(x: f64) -> bool {
     x as i64 as f64 == x
+}
+
+/// A valid number as the caller's type of integer, unless that would change it.
+#[inline]
+pub(crate) fn to_integer<T: TryFrom<i64>>(x: f64) -> Result<T> {
+    T::try_from(x as i64).ok().filter(|_| is_whole(x)).ok_or_else(|| not_whole(x, type_name::<T>()))
+}
+
+#[cold]
+fn not_whole(x: f64, kind: &str) -> Error {
+    let error = Error::new("not-whole", format!("{x} is not a whole number that fits in {kind}"));
+    if is_whole(x) { error } else { error.with_help("round it, with floor, ceil or round") }
 }
 
 /// A valid number as a count of dice, keeps, drops or repeats.

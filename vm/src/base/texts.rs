@@ -1,5 +1,6 @@
 //! The strings of a unit. Registers hold a text as its index.
 
+use std::cmp::Ordering;
 use std::ops::Index;
 
 use smallvec::SmallVec;
@@ -13,7 +14,7 @@ ids! {
 }
 
 /// All of a unit's strings in one allocation.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Texts {
     joined: String,
     ends: SmallVec<[u32; 4]>,
@@ -30,6 +31,24 @@ impl Texts {
     /// How many texts there are.
     pub(crate) fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|id| &self[TextId::new(id)])
+    }
+
+    /// The index of a text, if all are in order.
+    pub(crate) fn search(&self, text: &str) -> Option<usize> {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match self[TextId::new(middle)].cmp(text) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return Some(middle),
+                Ordering::Greater => high = middle,
+            }
+        }
+        None
     }
 
     /// The size of all the texts together.
@@ -50,7 +69,7 @@ impl Index<TextId> for Texts {
 impl Wire for Texts {
     fn write(&self, out: &mut Vec<u8>) {
         (self.len() as u32).write(out);
-        (0..self.len()).for_each(|id| write_bytes(self[TextId::new(id)].as_bytes(), out));
+        self.iter().for_each(|text| write_bytes(text.as_bytes(), out));
     }
     fn read(bytes: &mut Reader<'_>) -> Result<Self> {
         let mut texts = Self::default();

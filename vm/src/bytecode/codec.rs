@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 /// As in PNG, the odd bytes expose a transfer that treated the file as text.
 const MAGIC: &[u8] = b"\x89RBC\r\n";
-/// Version 2 adds shared units. A file without any is still written as version 1.
+/// A file that needs nothing from version 2 is still written as version 1.
 const VERSION: u16 = 2;
 const ENTRIES: u8 = 1;
 const POSITIONS: u8 = 2;
@@ -27,6 +27,8 @@ pub(crate) struct Entry {
     positions: Bytes,
     /// Empty unless it is shared.
     contents: Bytes,
+    /// Whether version 1 cannot hold it.
+    is_new: bool,
 }
 
 wire_fields!(Entry { name, unit }..Entry::default());
@@ -37,13 +39,19 @@ impl Entry {
     }
 
     pub fn shared(shared: &Shared) -> Self {
-        Self { contents: Bytes(shared.contents.to_wire()), ..Self::unnamed(&shared.unit) }
+        Self {
+            contents: Bytes(shared.contents.to_wire()),
+            is_new: true,
+            ..Self::unnamed(&shared.unit)
+        }
     }
 
     fn unnamed(unit: &Unit) -> Self {
         let stripped = unit.positions.ops.is_empty();
         let positions = Bytes(if stripped { Vec::new() } else { unit.positions.to_wire() });
-        Self { unit: Bytes(unit.to_wire()), positions, ..Self::default() }
+        let is_new = !unit.positions.clauses.is_empty()
+            || unit.pools.iter().any(|site| !site.dice.is_ordinary());
+        Self { unit: Bytes(unit.to_wire()), positions, is_new, ..Self::default() }
     }
 
     /// At least what the entry adds to a file.
@@ -85,7 +93,8 @@ pub(crate) fn encode(entries: &Vec<Entry>, keep_positions: bool) -> Vec<u8> {
     };
     let positions = keep_positions.then(|| column(|entry| &entry.positions)).flatten();
     let contents = column(|entry| &entry.contents);
-    let mut out = [MAGIC, &if contents.is_some() { VERSION } else { 1 }.to_le_bytes()].concat();
+    let version = if entries.iter().any(|entry| entry.is_new) { VERSION } else { 1 };
+    let mut out = [MAGIC, &version.to_le_bytes()].concat();
     for (id, section) in
         [(ENTRIES, Some(entries.to_wire())), (POSITIONS, positions), (CONTENTS, contents)]
     {
@@ -119,11 +128,12 @@ pub(crate) fn too_large() -> Error {
 }
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>> {
-    let mut sections = Reader(open(bytes)?);
+    let (version, mut sections) = open(bytes)?;
     if sections.read::<u8>()? != ENTRIES {
         return Err(Error::bad_bytecode("the entries are missing"));
     }
     let mut entries: Vec<Entry> = Reader(sections.bytes()?).read_all()?;
+    entries.iter_mut().for_each(|entry| entry.is_new = version > 1);
     let mut last = ENTRIES;
     while !sections.0.is_empty() {
         let id = sections.read()?;
@@ -138,8 +148,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// Checks the envelope and returns the sections within.
-fn open(bytes: &[u8]) -> Result<&[u8]> {
+/// Checks the envelope, and returns the version and the sections within.
+fn open(bytes: &[u8]) -> Result<(u16, Reader<'_>)> {
     let damaged = |how: &str| {
         Error::new("damaged-file", format!("the bytecode is damaged: {how}"))
             .with_help("copy or compile the file again")
@@ -165,5 +175,5 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
     if version == 0 || crc32fast::hash(content) != u32::from_le_bytes(*checksum) {
         return Err(damaged("it is cut short or altered, so its checksum does not match"));
     }
-    Ok(&content[header..])
+    Ok((version, Reader(&content[header..])))
 }

@@ -14,12 +14,12 @@ use smallvec::SmallVec;
 
 pub use self::isa::Op;
 pub use self::verify::{Verified, verify};
-use crate::Result;
 use crate::base::error::SourcePlace;
 pub use crate::base::texts::{TextId, Texts};
 use crate::base::value::Kind;
 use crate::base::wire::{Reader, Wire, ids, wire_enum, wire_fields, wire_variants, write_bytes};
 use crate::dice::{Group, Pool};
+use crate::{Limits, Result};
 
 /// The most instructions in one unit, and the most items in any of its tables. The densest formula
 /// of the default length needs a quarter of this.
@@ -73,6 +73,8 @@ pub struct Unit {
     pub declarations: Bytes,
     /// Stored apart from the rest, so that it can be stripped.
     pub positions: Positions,
+    /// What it runs within, unless its runner has limits of its own. They are never stored.
+    pub limits: Limits,
 }
 
 wire_fields!(
@@ -200,7 +202,7 @@ impl Wire for Bytes {
     }
 }
 
-/// Where code came from. Nothing but error messages depends on it.
+/// Where code came from. Only errors, and the places of dice in a trace, depend on it.
 #[derive(Clone, Debug, Default)]
 pub struct Positions {
     pub files: Vec<String>,
@@ -208,9 +210,26 @@ pub struct Positions {
     pub ops: Vec<Position>,
     /// The first use of each input.
     pub inputs: Vec<Position>,
+    /// The clause of each result.
+    pub clauses: SmallVec<[Position; 1]>,
 }
 
-wire_fields!(Positions { files, ops, inputs });
+/// Version 1 ends before the clauses.
+impl Wire for Positions {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.files.write(out);
+        self.ops.write(out);
+        self.inputs.write(out);
+        if !self.clauses.is_empty() {
+            self.clauses.write(out);
+        }
+    }
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
+        let (files, ops, inputs) = (bytes.read()?, bytes.read()?, bytes.read()?);
+        let clauses = if bytes.0.is_empty() { SmallVec::new() } else { bytes.read()? };
+        Ok(Self { files, ops, inputs, clauses })
+    }
+}
 
 impl Positions {
     pub(crate) fn place(&self, position: Position) -> Option<SourcePlace> {
@@ -234,3 +253,12 @@ pub struct Position {
 }
 
 wire_fields!(Position { file, line, start, length });
+
+impl Position {
+    /// Where another lies within it, counted from its start.
+    pub(crate) fn locate(self, inner: Self) -> Option<Range<usize>> {
+        let start = inner.start.checked_sub(self.start).filter(|_| inner.file == self.file)?;
+        let end = start.checked_add(inner.length).filter(|&end| end <= self.length)?;
+        Some(start as usize..end as usize)
+    }
+}

@@ -151,9 +151,11 @@ impl<'a> Copier<'a> {
             }
         }
         let end_of = |formula: usize| contents.formulas[formula].results_end as usize;
-        for result in &old.results[formula.checked_sub(1).map_or(0, end_of)..end_of(formula)] {
-            let clause = self.text(result.clause);
-            self.unit.results.push(Output { clause, ..*result });
+        for result in formula.checked_sub(1).map_or(0, end_of)..end_of(formula) {
+            let clause = self.text(old.results[result].clause);
+            self.unit.results.push(Output { clause, ..old.results[result] });
+            let position = old.positions.clauses.get(result).map(|&it| self.position(it));
+            self.unit.positions.clauses.extend(position);
         }
         Ok(())
     }

@@ -12,11 +12,20 @@ use super::isa::{StackEffect, StackEffects};
 use super::scope::{Reference, Scope};
 use super::{Constant, Function, FunctionId, Language, MAX_OPS, Op, Site, TextId, Unit, Variables};
 use crate::dice::{Group, Pool};
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 /// A unit that has passed [`verify`].
 #[derive(Debug)]
 pub struct Verified(Unit);
+
+impl Verified {
+    /// The unit with other limits, on which nothing proved depends.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.0.limits = limits;
+        self
+    }
+}
 
 impl Deref for Verified {
     type Target = Unit;

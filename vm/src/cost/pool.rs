@@ -2,12 +2,20 @@
 //! up the most that it can pay.
 
 use super::Spending;
-use crate::dice::{Action, Group, Modifier};
+use crate::dice::{Action, Group, Modifier, Pool};
 
 /// Totals take room in the trace as dice do, so they cost more than a step.
 pub(crate) const TOTAL_IN_GROUP: u64 = 4;
 /// Hashing a die takes several times as long as comparing it.
 const UNIQUE_DIE: u64 = 4;
+
+/// A face with a computed weight is checked, copied and sorted.
+const WEIGHT: u64 = 4;
+
+/// The steps that it costs to make a pool's die.
+pub(crate) fn of_weights(pool: &Pool) -> u64 {
+    WEIGHT * pool.weights() as u64
+}
 
 /// The steps that a pass costs for each die.
 pub(crate) fn of_pass<N: Copy>(pass: &[Modifier<N>]) -> u64 {

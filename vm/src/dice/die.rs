@@ -11,30 +11,51 @@ use crate::base::wire::{Reader, Wire};
 use crate::{Error, Limits, Result, Value};
 
 /// Listed faces, each with a weight of at least 1, whose weights add up to less than 2^32.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Faces {
-    values: Box<[f64]>,
+    values: Vec<f64>,
     /// The position just past each face.
-    ends: Box<[u32]>,
+    ends: Vec<u32>,
     /// The distinct values, ascending.
-    sorted: Box<[f64]>,
+    sorted: Vec<f64>,
     is_text: bool,
+    /// How many dice have been made in this place. It is 0 for one that never changes.
+    pub(crate) edition: u64,
 }
 
 impl Faces {
     /// The faces in listed order, or `None` if they break the invariant. Text faces are text ids.
     pub fn new(faces: &[(f64, u32)], is_text: bool) -> Option<Self> {
-        let mut total = 0u32;
-        let mut ends = Vec::with_capacity(faces.len());
+        let mut made = Self::blank();
+        made.is_text = is_text;
         for &(value, weight) in faces {
-            total = total.checked_add(weight).filter(|_| weight > 0 && number::in_range(value))?;
-            ends.push(total);
+            made.push(value, weight).filter(|()| weight > 0 && number::in_range(value))?;
         }
-        let values: Box<[f64]> = faces.iter().map(|(value, _)| value + 0.0).collect();
-        let mut sorted = values.to_vec();
-        sorted.sort_by(f64::total_cmp);
-        sorted.dedup();
-        (total > 0).then(|| Self { values, ends: ends.into(), sorted: sorted.into(), is_text })
+        made.sort().map(|()| made)
+    }
+
+    fn blank() -> Self {
+        let (values, ends, sorted) = Default::default();
+        Self { values, ends, sorted, is_text: false, edition: 0 }
+    }
+
+    fn push(&mut self, value: f64, weight: u32) -> Option<()> {
+        self.ends.push(self.ends.last().unwrap_or(&0).checked_add(weight)?);
+        self.values.push(value + 0.0);
+        Some(())
+    }
+
+    /// Finishes the die, unless it has no face.
+    fn sort(&mut self) -> Option<()> {
+        self.sorted.clone_from(&self.values);
+        self.sorted.sort_unstable_by(f64::total_cmp);
+        self.sorted.dedup();
+        self.sorted.first().map(|_| ())
+    }
+
+    /// How many faces are listed.
+    pub(crate) fn len(&self) -> usize {
+        self.values.len()
     }
 
     /// Whether the faces are named outcomes.
@@ -47,6 +68,57 @@ impl Faces {
         let starts = std::iter::once(&0).chain(&self.ends);
         let weights = self.ends.iter().zip(starts).map(|(end, start)| end - start);
         self.values.iter().copied().zip(weights)
+    }
+}
+
+/// Room for a die whose faces are known only when it is rolled.
+#[derive(Clone, Debug)]
+pub struct SpareDie(Faces);
+
+impl Default for SpareDie {
+    fn default() -> Self {
+        Self(Faces::blank())
+    }
+}
+
+impl SpareDie {
+    fn start(&mut self, is_text: bool) -> &mut Faces {
+        let made = &mut self.0;
+        made.values.clear();
+        made.ends.clear();
+        (made.is_text, made.edition) = (is_text, made.edition + 1);
+        made
+    }
+
+    /// These faces, with the weights that `next` gives.
+    pub(super) fn weighed(
+        &mut self,
+        faces: &Faces,
+        next: &mut impl FnMut() -> f64,
+        limits: &Limits,
+    ) -> Result<Shape<'_>> {
+        let made = self.start(faces.is_text);
+        for &face in &faces.values {
+            let weight = next();
+            if weight < 0.0 || !number::is_whole(weight) {
+                let message = format!("a weight is a whole number from 0 up, not {weight}");
+                return Err(Error::new("bad-weight", message)
+                    .with_help("use floor(…) or max(0, …), or scale every weight up"));
+            }
+            if weight > 0.0 {
+                let pushed = u32::try_from(weight as u64).ok().and_then(|it| made.push(face, it));
+                pushed.ok_or_else(|| too_many_sides(limits))?;
+            }
+        }
+        made.sort().ok_or_else(|| Error::new("no-sides", "every face has a weight of 0"))?;
+        Ok(Shape::Listed(made))
+    }
+
+    /// A die that always shows this valid number.
+    pub(crate) fn only(&mut self, face: f64) -> Shape<'_> {
+        let made = self.start(false);
+        made.push(face, 1).and_then(|()| made.sort()).expect("one face always fits");
+        Shape::Listed(made)
     }
 }
 

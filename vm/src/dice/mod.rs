@@ -12,6 +12,7 @@ mod rolled;
 
 pub(crate) use self::check::{Trigger, passes};
 pub use self::check::{check_ends, every_face_matches};
+pub(crate) use self::die::SpareDie;
 pub use self::die::{Die, Faces, Shape};
 pub use self::modifier::{
     Action, End, ExplodeMode, Keep, Modifier, Point, Redraws, Retry, Selection, Target, Traits,

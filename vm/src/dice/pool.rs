@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Action, Faces, Modifier, Shape};
+use super::{Action, Faces, Modifier, Redraws, Shape, SpareDie};
 use crate::base::number;
-use crate::base::wire::{wire_fields, wire_variants};
-use crate::{Limits, Result};
+use crate::base::wire::{Reader, Wire, wire_fields, wire_variants};
+use crate::{Error, Limits, Result};
 
-fn numbers_in(modifiers: &[Modifier]) -> usize {
-    let mut count = 0;
-    for modifier in modifiers {
-        modifier.fill(&mut || count += 1);
+impl Modifier {
+    /// How many numbers these take from the stack.
+    pub(crate) fn numbers_in(modifiers: &[Self]) -> usize {
+        let mut count = 0;
+        for modifier in modifiers {
+            modifier.fill(&mut || count += 1);
+        }
+        count
     }
-    count
 }
 
 /// At most one count of successes, and one of failures only beside it.
@@ -24,20 +27,57 @@ fn counts_once(modifiers: &[Modifier]) -> bool {
     failures <= successes && successes <= 1
 }
 
-/// Some dice and their modifiers. Its numbers are the count, the sides unless faces are listed, and
-/// then those of the modifiers.
+/// Some dice and their modifiers. Its numbers are the count, the sides unless faces are listed, any
+/// weights, and then those of the modifiers.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
     pub faces: Option<Arc<Faces>>,
+    /// Whether each listed face takes its weight from the stack.
+    pub is_weighed: bool,
+    /// Whether every die is laid on its highest face, and none is drawn.
+    pub is_maxed: bool,
     pub modifiers: SmallVec<[Modifier; 4]>,
 }
 
-wire_fields!(Pool { faces, modifiers });
+/// Three flags in one byte, any faces, and the modifiers.
+impl Wire for Pool {
+    fn write(&self, out: &mut Vec<u8>) {
+        let flags = [self.faces.is_some(), self.is_weighed, self.is_maxed];
+        out.push(flags.iter().rev().fold(0, |byte, &flag| byte << 1 | u8::from(flag)));
+        self.faces.iter().for_each(|faces| faces.write(out));
+        self.modifiers.write(out);
+    }
+    fn read(bytes: &mut Reader<'_>) -> Result<Self> {
+        let flags @ 0..8 = bytes.read::<u8>()? else {
+            return Err(Error::bad_bytecode("a pool has an unknown flag"));
+        };
+        let [is_listed, is_weighed, is_maxed] = [1, 2, 4].map(|flag| flags & flag != 0);
+        let faces = is_listed.then(|| bytes.read()).transpose()?;
+        Ok(Self { faces, is_weighed, is_maxed, modifiers: bytes.read()? })
+    }
+}
 
 impl Pool {
     /// How many numbers it takes from the stack.
     pub fn numbers(&self) -> usize {
-        1 + usize::from(self.faces.is_none()) + numbers_in(&self.modifiers)
+        1 + usize::from(self.faces.is_none())
+            + self.weights()
+            + Modifier::numbers_in(&self.modifiers)
+    }
+
+    /// How many of those are weights.
+    pub(crate) fn weights(&self) -> usize {
+        self.faces.as_ref().filter(|_| self.is_weighed).map_or(0, |faces| faces.len())
+    }
+
+    /// Whether its dice are drawn from its sides or faces just as they stand.
+    pub(crate) fn is_ordinary(&self) -> bool {
+        !self.is_weighed && !self.is_maxed
+    }
+
+    /// Whether a modifier acts on it. A maxed die is never drawn again.
+    pub(crate) fn heeds<N: Copy>(&self, modifier: &Modifier<N>) -> bool {
+        !self.is_maxed || modifier.traits().redraws == Redraws::Never
     }
 
     /// Whether its faces are named outcomes.
@@ -46,24 +86,29 @@ impl Pool {
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        counts_once(&self.modifiers)
+        counts_once(&self.modifiers) && (self.faces.is_some() || !self.is_weighed)
     }
 
     /// Fills in the pool's numbers, giving its count and die and leaving its modifiers in `modifiers`.
     #[inline]
-    pub fn resolve(
-        &self,
+    pub(crate) fn resolve<'a>(
+        &'a self,
         next: &mut impl FnMut() -> f64,
         limits: &Limits,
         modifiers: &mut Vec<Modifier<f64>>,
-    ) -> Result<(u64, Shape<'_>)> {
+        spare: &'a mut SpareDie,
+    ) -> Result<(u64, Shape<'a>)> {
         let count = number::count(next())?;
         let shape = match &self.faces {
+            Some(faces) if self.is_weighed => spare.weighed(faces, next, limits)?,
             Some(faces) => Shape::Listed(faces),
             None => Shape::numbered(next(), limits)?,
         };
         shape.check_size(limits)?;
         fill_modifiers(&self.modifiers, next, modifiers)?;
+        if self.is_maxed {
+            modifiers.retain(|modifier| self.heeds(modifier));
+        }
         Ok((count, shape))
     }
 }
@@ -119,7 +164,7 @@ impl Group {
 
     /// How many numbers it takes from the stack.
     pub fn numbers(&self) -> usize {
-        let asked: usize = self.questions.iter().map(|modifiers| numbers_in(modifiers)).sum();
+        let asked: usize = self.questions.iter().map(|it| Modifier::numbers_in(it)).sum();
         self.totals().saturating_add(asked)
     }
 

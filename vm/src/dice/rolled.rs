@@ -4,15 +4,27 @@
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rolled {
     pub value: f64,
-    /// The face before its last reroll: an index into the roller's replaced dice, from 1, or 0 for none.
-    pub replaced: u32,
+    /// The last thing in its past: an index into the roller's past faces, from 1, or 0 for none.
+    pub past: u32,
     fates: u32,
 }
 
+/// Marks a past face that was added into its die, and not replaced.
+const IN_CHAIN: u32 = 1 << 31;
+
 impl Rolled {
+    /// One face of a compounded chain, which comes after this past.
+    pub fn link(face: f64, past: u32) -> Self {
+        Self { value: face, past, fates: IN_CHAIN }
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.fates & IN_CHAIN != 0
+    }
+
     #[inline]
     pub fn new(value: f64) -> Self {
-        Self { value, replaced: 0, fates: 0 }
+        Self { value, past: 0, fates: 0 }
     }
 
     #[inline]

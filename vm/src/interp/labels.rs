@@ -33,6 +33,11 @@ impl LabelSums {
         self.sums.clear();
     }
 
+    /// A copy of the sums, without the scratch space.
+    pub fn trace(&self) -> Self {
+        Self { ends: self.ends.clone(), sums: self.sums.clone(), places: Vec::new() }
+    }
+
     pub fn close_result(&mut self, pools: usize) {
         self.ends.push(ResultEnd { pools, labels: self.sums.len() });
     }

@@ -14,7 +14,7 @@ use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
 use crate::bytecode::{FunctionId, Unit};
 use crate::cost;
-use crate::ir::{Instr, Pc, Reg, RegisterCode, ValueInstr};
+use crate::ir::{Instr, Mention, Pc, Reg, RegisterCode, ValueInstr};
 use crate::roll::roller::{RollContext, Roller};
 use crate::{DiceSource, Error, Result};
 
@@ -100,6 +100,17 @@ impl Machine {
         }
     }
 
+    /// A copy of what a roll of this unit has left to be read.
+    pub fn outcome(&self, unit: &Unit) -> Self {
+        Self {
+            regs: self.regs.iter().take(unit.globals as usize).copied().collect(),
+            callers: Vec::new(),
+            results: self.results.clone(),
+            roller: self.roller.trace(),
+            labels: self.labels.trace(),
+        }
+    }
+
     /// Forgets the last roll.
     #[inline(always)]
     pub fn clear<const TRACE: bool>(&mut self) {
@@ -159,6 +170,7 @@ impl Machine {
                     regs[dst.index()] = op.holds(a.get(regs), b.get(regs)).into();
                 }
                 Instr::Roll { dst, plus, dice } => {
+                    self.roller.mention = mention::<TRACE>(lowered, at, &self.callers);
                     let total = self.roller.roll::<TRACE>(
                         dice.pool,
                         lowered.reader(dice.args, regs),
@@ -167,6 +179,7 @@ impl Machine {
                     regs[dst.index()] = Binary::Add.apply(plus.get(regs), total)?;
                 }
                 Instr::Throw { dice } => {
+                    self.roller.mention = mention::<TRACE>(lowered, at, &self.callers);
                     self.roller.throw::<TRACE>(
                         dice.pool,
                         lowered.reader(dice.args, regs),
@@ -174,6 +187,7 @@ impl Machine {
                     )?;
                 }
                 Instr::Tally { group, args, dsts, .. } => {
+                    self.roller.mention = mention::<TRACE>(lowered, at, &self.callers);
                     let numbers = lowered.reader(args, regs);
                     self.roller.tally::<TRACE>(group, numbers, rolling.unit, rolling.budget)?;
                     for (dst, &answer) in
@@ -277,6 +291,13 @@ impl Machine {
         *at = Cursor { pc: routine.code.start as usize, base: at.top, top, depth };
         Ok(())
     }
+}
+
+/// The mention of the instruction being run. A clause is never more than two calls deep.
+#[inline(always)]
+fn mention<const TRACE: bool>(lowered: &RegisterCode, at: &Cursor, callers: &[Cursor]) -> Mention {
+    let places = callers.iter().take(2).chain([at]).filter(|_| TRACE);
+    places.fold(Mention::CALLER, |outer, place| lowered.origins[place.pc - 1].mention.or(outer))
 }
 
 impl Budget {

@@ -35,6 +35,14 @@ pub(super) struct Allowance {
     sides: u64,
 }
 
+impl Allowance {
+    fn of(limits: &Limits) -> Self {
+        // This leaves at least a fifth of the steps, and the default limits all of their dice.
+        let fuel = (limits.steps / (FUEL_STEPS + 2)).min(limits.dice).min(MOST_DICE);
+        Self { fuel, steps: limits.steps - fuel * FUEL_STEPS, sides: limits.sides.into() }
+    }
+}
+
 /// Where to go after an instruction.
 pub(super) enum Next {
     On,
@@ -47,18 +55,12 @@ pub(super) enum Next {
 
 impl Core {
     pub fn new(limits: Limits) -> Self {
-        // This leaves at least a fifth of the steps, and the default limits all of their dice.
-        let fuel = (limits.steps / (FUEL_STEPS + 2)).min(limits.dice).min(MOST_DICE);
-        let allowance =
-            Allowance { fuel, steps: limits.steps - fuel * FUEL_STEPS, sides: limits.sides.into() };
-        Self {
-            frame: [0; _],
-            fuel,
-            allowance,
-            paused_at: None,
-            machine: Machine::default(),
-            limits,
-        }
+        let (allowance, machine) = (Allowance::of(&limits), Machine::default());
+        Self { frame: [0; _], fuel: 0, allowance, paused_at: None, machine, limits }
+    }
+
+    pub fn set_limits(&mut self, limits: &Limits) {
+        (self.allowance, self.limits) = (Allowance::of(limits), *limits);
     }
 
     #[inline]
@@ -218,6 +220,7 @@ impl Core {
         let budget = &mut Budget { dice: self.fuel, steps: u64::MAX, limits: self.limits };
         let (rolling, roller, frame) =
             (&mut RollContext { unit, source, budget }, &mut self.machine.roller, &mut self.frame);
+        roller.mention = general.mention;
         let mut args = general.args.iter();
         let next = || args.next().map_or(0.0, |arg| arg.get(frame));
         let mut total = [0.0];

@@ -3,8 +3,6 @@
 //! Rounding never reverses the order of two results, so an operation applied to the ends of its
 //! operands' bounds gives true ends for its own. Mending a decimal may, but never past a whole number.
 
-use std::fmt;
-
 use crate::base::decimal::is_exact;
 use crate::base::number::{self, Binary, Compare, Unary};
 
@@ -182,17 +180,6 @@ impl Bounds {
             }
             Binary::And => Estimate::sure(b.join(Self::only(0.0))),
             Binary::Or => Estimate::sure(a.join(b)),
-        }
-    }
-}
-
-impl fmt::Display for Bounds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.low > -MOST, self.high < MOST) {
-            (true, true) => write!(f, "from {} to {}", self.low, self.high),
-            (true, false) => write!(f, "at least {}", self.low),
-            (false, true) => write!(f, "at most {}", self.high),
-            (false, false) => f.write_str("any number"),
         }
     }
 }

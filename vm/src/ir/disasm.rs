@@ -247,13 +247,13 @@ fn tuned_op(unit: &Unit, op: &TunedOp, pc: i32) -> String {
                     "{:?} {:?} {count}, {sides} ({}){also}{}",
                     form.dice,
                     form.reading,
-                    notation(*pool),
+                    notation(pool.id),
                     others.trim_start_matches(',')
                 ),
             )
         }
         TunedOp::General(ref general) => {
-            let General { what, why, args, dsts } = &**general;
+            let General { what, why, args, dsts, .. } = &**general;
             format!("[{}] = General {what:?} {}, as {why}", list(dsts), list(args))
         }
         TunedOp::Branch { test, bonus: 0, by } => format!("Jump @{} if {test}", pc + by),

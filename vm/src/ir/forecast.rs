@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::bounds::Bounds;
-use crate::base::number::Binary;
+use crate::base::number::{Binary, Compare};
 use crate::cost::{self, Spending};
 use crate::dice::{
-    Action, ExplodeMode, Group, Keep, Modifier, Pool, Redraws, Selection, Shape, Target, Traits,
+    Action, End, ExplodeMode, Group, Keep, Modifier, Point, Pool, Redraws, Retry, Selection,
+    Target, Traits,
 };
 
 /// The most that some code spends.
@@ -38,9 +39,13 @@ impl Cost {
 
     /// The most dice and steps of any roll, unless they have no end.
     pub fn worst(self) -> Option<Spending> {
+        self.likely_worst().filter(|_| !self.is_endless)
+    }
+
+    /// The same, leaving aside the rarest of endless chains.
+    pub(crate) fn likely_worst(self) -> Option<Spending> {
         // A count that may be any number gives a sum of this size, which is no bound at all.
-        let is_bounded = self.most.dice.max(self.most.steps) < 1 << 52;
-        (!self.is_endless && is_bounded).then_some(self.most)
+        (self.most.dice.max(self.most.steps) < 1 << 52).then_some(self.most)
     }
 }
 
@@ -63,22 +68,14 @@ impl Forecast {
         let mut next = reader(numbers);
         let count = next().as_count();
         let count = Bounds::wholes(count.low.min(most_dice), count.high.min(most_dice));
-        let (face, size) = match pool.faces.as_deref() {
-            Some(faces) => {
-                let each = faces.listed().map(|(face, _)| Bounds::only(face)).reduce(Bounds::join);
-                (each.unwrap_or(Bounds::ANY), Shape::Listed(faces).size().into())
-            }
-            None => {
-                let sides = next().high.floor().clamp(1.0, u32::MAX.into());
-                (Bounds::wholes(1.0, sides), sides)
-            }
-        };
-        let modifiers: SmallVec<[_; 4]> =
+        let (face, size) = Self::die(pool, &mut next);
+        let mut modifiers: SmallVec<[_; 4]> =
             pool.modifiers.iter().map(|modifier| modifier.fill(&mut next)).collect();
+        modifiers.retain(|modifier| pool.heeds(modifier));
         let rate = cost::of_each_die(&pool.modifiers);
         let mut dice = Self { kept: count, each: face, cost: Cost::default(), rate };
         let mut draws = count.high;
-        for &modifier in &modifiers {
+        for (index, &modifier) in modifiers.iter().enumerate() {
             let Traits { action, target, redraws, .. } = modifier.traits();
             // The share of draws that end a chain is at least one in this many.
             let is_plain = matches!((action, target), (Action::Explode(_), Target::Face(_)));
@@ -90,10 +87,56 @@ impl Forecast {
                 Redraws::Endless => (2.0 * draws + 90.0) * odds,
             };
             dice.cost.is_endless |= redraws == Redraws::Endless;
-            dice.modify(modifier, face, most_dice);
+            // Rerolls side by side are one, so what the last has ruled out stays out.
+            let is_joined = matches!(action, Action::Reroll(_))
+                && modifiers[..index].last().is_some_and(|last| last.traits().action == action);
+            dice.modify(modifier, if is_joined { dice.each } else { face }, most_dice);
+            if action == Action::Reroll(Retry::UntilSettled) && !pool.is_weighed {
+                dice.rule_out(target, face);
+            }
         }
         dice.cost.most = cost::of_pool(&pool.modifiers, count.high as u64, draws as u64);
+        dice.cost = dice.cost.then(Cost::steps(cost::of_weights(pool)));
         (dice, dice.total(&modifiers))
+    }
+
+    /// What a die of the pool can show, and the most positions that it can have.
+    fn die(pool: &Pool, next: &mut impl FnMut() -> Bounds) -> (Bounds, f64) {
+        let whole = |number: f64| number.floor().clamp(1.0, u32::MAX.into());
+        let Some(faces) = pool.faces.as_deref() else {
+            let sides = next();
+            let lowest = if pool.is_maxed { whole(sides.low) } else { 1.0 };
+            return (Bounds::wholes(lowest, whole(sides.high)), whole(sides.high));
+        };
+        let weigh = |(face, weight): (f64, u32)| {
+            (face, if pool.is_weighed { next().high } else { weight.into() })
+        };
+        let (mut each, mut size) = (None, 0.0);
+        for (face, weight) in faces.listed().map(weigh).filter(|&(_, weight)| weight > 0.0) {
+            each = Some(Bounds::only(face).join(each.unwrap_or(Bounds::only(face))));
+            size += weight;
+        }
+        let each = each.unwrap_or(Bounds::ANY);
+        let is_known = pool.is_maxed && !pool.is_weighed;
+        (if is_known { Bounds::only(each.high) } else { each }, whole(size))
+    }
+
+    /// Notes that no die ends as one that this would reroll.
+    fn rule_out(&mut self, target: Target<Bounds>, face: Bounds) {
+        let (compare, number) = match target {
+            Target::Point(Point { compare, number }) => (compare, number),
+            Target::Face(End::Lowest) => (Compare::Equal, Bounds::only(face.low)),
+            Target::Face(End::Highest) | Target::Every => return,
+        };
+        if let Some([each, _]) = Bounds::assuming(compare.negated(), self.each, number) {
+            self.each = each;
+        }
+    }
+
+    /// What each kept die can show, if there is a small and fixed number of them.
+    pub fn each_kept(self) -> Option<impl Iterator<Item = Bounds>> {
+        let count = self.kept.constant().filter(|&count| count <= 256.0)?;
+        Some(std::iter::repeat_n(self.each, count as usize))
     }
 
     /// The answer to each of a group's questions, and the steps that its dice cost to go through.
@@ -155,10 +198,22 @@ impl Forecast {
     }
 
     fn total(self, modifiers: &[Modifier<Bounds>]) -> Bounds {
-        let fails =
-            modifiers.iter().any(|modifier| matches!(modifier.traits().action, Action::Failure));
-        let score = Bounds::wholes(0.0 - f64::from(fails), 1.0);
-        sum(self.kept, if modifiers.iter().any(Modifier::counts) { score } else { self.each })
+        // Whether a die is sure to match the count of this kind, or sure not to.
+        let sure = |kind: Action<Bounds>| {
+            let mut counts = modifiers.iter().map(|it| it.traits()).filter(|it| it.action == kind);
+            match counts.next().map(|count| count.target) {
+                Some(Target::Point(at)) => Bounds::decide(at.compare, self.each, at.number),
+                _ => Some(false),
+            }
+        };
+        let each = match (sure(Action::Success), sure(Action::Failure) == Some(false)) {
+            _ if !modifiers.iter().any(Modifier::counts) => self.each,
+            (Some(true), _) => Bounds::only(1.0),
+            (succeeds, never_fails) => {
+                Bounds::wholes(f64::from(never_fails) - 1.0, succeeds.is_none().into())
+            }
+        };
+        sum(self.kept, each)
     }
 }
 
@@ -180,11 +235,10 @@ fn reader(numbers: &[Bounds]) -> impl FnMut() -> Bounds {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dice::End;
 
     fn forecast(modifiers: &[Modifier], numbers: &[f64]) -> (Forecast, Bounds) {
         let numbers = Vec::from_iter(numbers.iter().copied().map(Bounds::only));
-        Forecast::of_pool(&Pool { faces: None, modifiers: modifiers.into() }, &numbers, 1e6)
+        Forecast::of_pool(&Pool { modifiers: modifiers.into(), ..Pool::default() }, &numbers, 1e6)
     }
 
     #[test]

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::bounds::Bounds;
 use super::forecast::Cost;
-use super::registers::{Arg, Items, Reg};
+use super::registers::{Arg, Items, Mention, Reg};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::base::wire::ids;
 use crate::bytecode::{Global, GroupId, PoolId, TextId};
@@ -85,6 +85,7 @@ pub(crate) struct Node {
     pub can_fail: bool,
     /// The instruction of the general code that it stands for.
     pub pc: usize,
+    pub mention: Mention,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

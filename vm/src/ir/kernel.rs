@@ -8,7 +8,7 @@ use std::fmt;
 
 use super::graph::{Goal, Graph, Node, NodeOp};
 use super::operand::{BandPoint, Operand};
-use super::registers::{Arg, RegisterCode};
+use super::registers::{Arg, PoolUse, RegisterCode};
 use crate::base::number::{self, Binary, Compare};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::{
@@ -22,7 +22,7 @@ const MOST_VALUE: f64 = (1u64 << 32) as f64;
 
 #[derive(Debug)]
 pub(crate) struct Kernel {
-    pub pool: PoolId,
+    pub pool: PoolUse,
     pub count: Operand,
     /// The sides, or the positions of a listed die.
     pub sides: Operand,
@@ -69,6 +69,7 @@ pub(crate) type Keep = dice::Keep<Operand>;
 pub(crate) enum NoKernel {
     NotOnePool,
     Faces,
+    Computed,
     Numbers,
     Modifiers,
 }
@@ -78,6 +79,7 @@ impl fmt::Display for NoKernel {
         f.write_str(match self {
             Self::NotOnePool => "it asks about totals or several pools",
             Self::Faces => "its faces are too many, or not small and whole",
+            Self::Computed => "it is maxed, or has computed weights",
             Self::Numbers => "a modifier's number is a fraction, or may be huge",
             Self::Modifiers => "no kernel has these modifiers in this order",
         })
@@ -236,6 +238,9 @@ impl KernelReader<'_, '_> {
 
     /// A kernel with no questions yet, and the modifiers that are left for one.
     fn dice(&mut self, id: PoolId, pool: &Pool) -> Result<(Kernel, Vec<Modifier<Arg>>), NoKernel> {
+        if !pool.is_ordinary() {
+            return Err(NoKernel::Computed);
+        }
         let count = self.next();
         let count = self.whole(count, Rounding::Down)?;
         let listed = |faces| Listed::of(Shape::Listed(faces)).ok_or(NoKernel::Faces);
@@ -265,7 +270,8 @@ impl KernelReader<'_, '_> {
             };
         let (questions, form) =
             (Box::default(), KernelForm { dice: Stages::Mixed, reading: Reading::Ranks });
-        let kernel = Kernel { pool: id, count, sides, listed, again, clamp, questions, form };
+        let pool = PoolUse { id, mention: self.site.node.mention };
+        let kernel = Kernel { pool, count, sides, listed, again, clamp, questions, form };
         Ok((kernel, [passes, &counts].concat()))
     }
 

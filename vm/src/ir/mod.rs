@@ -13,6 +13,7 @@ pub(crate) mod bounds;
 mod build;
 pub(crate) mod disasm;
 mod emit;
+pub(crate) mod extent;
 pub(crate) mod forecast;
 pub(crate) mod graph;
 pub(crate) mod kernel;

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::graph::{Args, Block, BlockId, Exit, Graph, Node, NodeOp};
-use super::registers::{Arg, Reg};
+use super::registers::{Arg, Mention, Reg};
 use crate::base::number::{Binary, Unary};
 
 /// The most nodes that may replace a branch. They all run, but a branch on a die is mispredicted
@@ -139,6 +139,7 @@ impl Graph {
                 results: smallvec![value],
                 can_fail: false,
                 pc: 0,
+                mention: Mention::CALLER,
             });
             args.push(Arg::Reg(value));
         }

@@ -170,11 +170,33 @@ impl Instr {
     }
 }
 
+/// The place in a result's own clause that some dice are rolled for: their notation, or the name of
+/// the macro that leads to them. It is an index into the unit's code.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Mention(pub u32);
+
+impl Mention {
+    /// Within a macro's own routine, the mention is its caller's.
+    pub const CALLER: Self = Self(u32::MAX);
+
+    pub fn or(self, caller: Self) -> Self {
+        if self == Self::CALLER { caller } else { self }
+    }
+}
+
+/// A pool, with what the trace must know of one use of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PoolUse {
+    pub id: PoolId,
+    pub mention: Mention,
+}
+
 /// Where an instruction came from.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct InstrOrigin {
     /// Its index in the unit's code.
     pub op: u32,
+    pub mention: Mention,
     /// The innermost `Try` around it: an index into [`RegisterCode::recoveries`], from 1, or 0 for none.
     #[cfg_attr(not(any(feature = "scripts", feature = "rules")), expect(dead_code))]
     pub recovery: u32,

@@ -6,6 +6,7 @@
 
 use super::kernel::{Kernel, KernelForm, NoKernel};
 use super::operand::{AnyOperand, Operand, Test};
+use super::registers::{Mention, PoolUse};
 use crate::base::number::{Binary, Compare, Unary};
 use crate::bytecode::{Global, GroupId, PoolId, TextId};
 
@@ -54,9 +55,9 @@ pub(crate) enum TunedOp {
     Convert { dst: AnyOperand, a: AnyOperand },
 
     /// `dst = plus + one die with these sides`, or give up
-    Die { dst: u8, plus: Operand, sides: Operand, pool: PoolId },
+    Die { dst: u8, plus: Operand, sides: Operand, pool: PoolUse },
     /// `dst = plus + the sum of count dice with these sides`, or give up
-    Sum { dst: u8, plus: Operand, count: Operand, sides: Operand, pool: PoolId },
+    Sum { dst: u8, plus: Operand, count: Operand, sides: Operand, pool: PoolUse },
     /// `dst = plus + the first answer of a kernel`, which writes any others itself, or give up
     Kernel { form: KernelForm, dst: u8, plus: Operand, kernel: Box<Kernel> },
     /// Has the general roller do something, or gives up
@@ -94,6 +95,7 @@ pub(crate) struct General {
     pub why: NoKernel,
     pub args: Box<[AnyOperand]>,
     pub dsts: Box<[AnyOperand]>,
+    pub mention: Mention,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -13,7 +13,7 @@ use crate::base::limits::Budget;
 use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::cost::odds as price;
 use crate::cost::{self, Spending};
-use crate::dice::fill_modifiers;
+use crate::dice::{SpareDie, fill_modifiers};
 use crate::ir::{Arg, Items, PoolArgs, Reg, RegisterCode};
 use crate::{Error, Limits, Result};
 
@@ -51,10 +51,19 @@ impl<'a> Problem<'a> {
     }
 
     /// A pool with these numbers, or the error that a roll of it would start with.
-    fn thrown(&self, id: PoolId, next: &mut impl FnMut() -> f64) -> Result<Thrown<'a>> {
-        let mut modifiers = Vec::new();
-        let (count, shape) =
-            self.unit.pools[id.index()].dice.resolve(next, self.limits, &mut modifiers)?;
+    fn thrown<'d>(
+        &self,
+        id: PoolId,
+        next: &mut impl FnMut() -> f64,
+        [weighed, maxed]: &'d mut [SpareDie; 2],
+    ) -> Result<Thrown<'d>>
+    where
+        'a: 'd,
+    {
+        let (pool, mut modifiers) = (&self.unit.pools[id.index()].dice, Vec::new());
+        _ = self.meter.spend(pool.weights(), price::ENTRY);
+        let (count, shape) = pool.resolve(next, self.limits, &mut modifiers, weighed)?;
+        let shape = if pool.is_maxed { maxed.only(shape.highest()) } else { shape };
         let mut budget = Budget::new(self.limits);
         budget.spend_dice(count)?;
         let checked = budget.check_ends(count, shape, &modifiers);
@@ -71,10 +80,16 @@ impl<'a> Problem<'a> {
     /// The odds of one pool with these numbers.
     pub(super) fn pool<W: Weight>(&self, id: PoolId, numbers: &[f64]) -> Result<Outcomes<W>> {
         self.meter.spend(1, price::POOL)?;
-        match self.thrown(id, &mut reader(numbers)) {
-            Ok(pool) => Solver::new(self.meter, self.cutoff).pool(&pool),
-            Err(error) => Ok(Outcomes::failing(error, 1)),
-        }
+        let mut outcomes = match self.thrown(id, &mut reader(numbers), &mut Default::default()) {
+            Ok(pool) => Solver::new(self.meter, self.cutoff).pool(&pool)?,
+            Err(error) => Outcomes::failing(error, 1),
+        };
+        outcomes.spending = outcomes.spending.then(self.weighing(id));
+        Ok(outcomes)
+    }
+
+    fn weighing(&self, id: PoolId) -> Spending {
+        Spending::steps(cost::of_weights(&self.unit.pools[id.index()].dice))
     }
 
     pub(super) fn roll<W: Weight>(
@@ -129,9 +144,10 @@ impl<'a> Problem<'a> {
                     + dsts.len(),
                 price::POOL,
             )?;
-            let mut next = reader(numbers);
+            let (mut next, mut spares) = (reader(numbers), vec![Default::default(); thrown.len()]);
+            let pools = thrown.iter().zip(&mut spares);
             let pools: Result<Vec<_>, _> =
-                thrown.iter().map(|dice| self.thrown(dice.pool, &mut next)).collect();
+                pools.map(|(dice, spare)| self.thrown(dice.pool, &mut next, spare)).collect();
             let fill = |written: &Vec<_>| {
                 let mut modifiers = Vec::new();
                 fill_modifiers(written, &mut next, &mut modifiers).map(|()| modifiers)
@@ -148,7 +164,8 @@ impl<'a> Problem<'a> {
             let mut outcomes =
                 Solver::new(self.meter, self.cutoff).group(&pools, totals.collect(), &questions)?;
             let asking = Spending::steps(cost::of_group(group, outcomes.spending.dice));
-            outcomes.spending = outcomes.spending.then(asking);
+            let weighing = thrown.iter().map(|dice| self.weighing(dice.pool));
+            outcomes.spending = weighing.fold(outcomes.spending.then(asking), Spending::then);
             Ok(outcomes)
         })?;
         transfer.draw(cases, outcomes, &asked.iter().map(|&index| dsts[index]).collect::<Vec<_>>())

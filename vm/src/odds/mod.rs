@@ -35,7 +35,7 @@ pub(crate) use self::table::Table;
 use self::weight::{UNDERFLOW, Weight};
 use crate::bytecode::PoolId;
 use crate::cost::Spending;
-use crate::stats::{Fractions, Weighted};
+use crate::stats::{Fractions, Tail, Weighted};
 use crate::{Distribution, Inputs, Limits, Program, Result};
 
 /// The most probability that may be left unlisted.
@@ -70,13 +70,14 @@ impl Odds {
 }
 
 impl Program {
-    /// Works out how likely each outcome is, in floating point and within the default limits.
+    /// Works out how likely each outcome is, in floating point and within the program's
+    /// [limits](Self::limits).
     ///
     /// # Errors
     /// `odds-too-costly` past the budget. If any roll can fail, its error, with
     /// [`Error::probability`](crate::Error::probability).
     pub fn odds(&self, inputs: &Inputs) -> Result<Odds> {
-        self.odds_within(inputs, &Limits::default())
+        self.odds_within(inputs, self.limits())
     }
 
     /// As [`odds`](Self::odds), with other limits.
@@ -158,6 +159,8 @@ impl Program {
             problem.check_limits(solution.spending, globals)?;
         }
         let tail = solution.losses.tail + solution.losses.cut;
+        // With nothing left unlisted, the outcomes themselves are the bounds.
+        let extents = (tail > 0.0).then(|| self.extents(&bound));
         let distribution = |(index, table): (usize, Table<W>)| {
             let table = table.sorted(&meter)?;
             let probability = |weight: &W| {
@@ -167,6 +170,7 @@ impl Program {
                 Weighted { value, weight: probability(weight).unwrap_or(0.0) }
             });
             let outcomes = outcomes.collect();
+            let tail = Tail { chance: tail, within: extents.as_ref().map(|all| all[index]) };
             Ok(Distribution::worked_out(self, index, outcomes, tail, fractions(table, &meter)?))
         };
         let results = solution.results.into_iter().enumerate().map(distribution);

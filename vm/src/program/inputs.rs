@@ -1,12 +1,16 @@
-//! Values for a program's inputs. They belong to a list of names, not to one compilation.
+//! Values for inputs, as users set and read them. They belong to a list of names, not to one
+//! compilation.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use crate::base::message::{self, quoted};
 use crate::base::number;
-use crate::bytecode::{Input, Unit};
+use crate::base::texts::Texts;
+use crate::bytecode::Unit;
 use crate::interp::code::small;
 use crate::ir::operand::Frame;
 use crate::{Error, Program, Result};
@@ -16,10 +20,10 @@ const UNSET: f64 = f64::NAN;
 /// The most inputs that are kept ready for tuned code. More are tested at each roll.
 const MOST_READY: usize = 16;
 
-/// The numbers that a roll is given, such as a character's bonus.
+/// The numbers that a roll is given, such as a character's stats.
 ///
-/// Any program with the same input names accepts them. An input that is not set takes the default of
-/// the program being rolled.
+/// Those from [`Inputs::declare`] fit every program. Those from [`Program::inputs`] fit any program
+/// with the same input names. An input that is not set takes the default of the program being rolled.
 ///
 /// ```
 /// let program = rollvm_compiler::compile("1d20 + bonus")?;
@@ -33,8 +37,7 @@ const MOST_READY: usize = 16;
 /// ```
 #[derive(Clone)]
 pub struct Inputs {
-    /// Where the names come from. Most formulas have none, and so skip the reference count.
-    program: Option<Program>,
+    pub(super) names: Names,
     /// What each is set to, except those that are set in `wholes`.
     values: SmallVec<[f64; 4]>,
     /// A checksum of the names, so that a slot from another list is refused.
@@ -45,6 +48,15 @@ pub struct Inputs {
     misfits: u16,
     /// The identity of the program that `wholes` is ready for, or 0.
     ready_for: usize,
+}
+
+/// Where the names come from. They are in order.
+#[derive(Clone)]
+pub(super) enum Names {
+    /// Most formulas have none, and so skip the reference count.
+    None,
+    Of(Program),
+    Declared(Arc<Texts>),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,20 +81,65 @@ pub struct Slot {
     list: u32,
 }
 
+/// A way to say which input is meant: its name, or its [`Slot`].
+pub trait InputKey: sealed::Key {}
+
+impl<K: sealed::Key> InputKey for K {}
+
+mod sealed {
+    use super::{Inputs, Result, Slot};
+
+    pub trait Key {
+        fn slot(self, inputs: &Inputs) -> Result<Slot>;
+    }
+
+    impl Key for Slot {
+        #[inline]
+        fn slot(self, _: &Inputs) -> Result<Slot> {
+            Ok(self)
+        }
+    }
+
+    impl<S: AsRef<str> + ?Sized> Key for &S {
+        fn slot(self, inputs: &Inputs) -> Result<Slot> {
+            inputs.slot(self.as_ref())
+        }
+    }
+}
+
 impl Inputs {
+    /// Inputs with these names, none of them set. They fit any program, which takes the ones that it
+    /// uses. Clone them for each entity: the clones share their names and slots.
+    ///
+    /// ```
+    /// let mut hero = rollvm::Inputs::declare(["Str", "Dex", "hp"]);
+    /// hero.set_whole("Str", 3)?;
+    /// let mut vm = rollvm::Vm::seeded(1);
+    /// for (weapon, damage) in [("1d1 + Str", 4), ("2d1", 2)] {
+    ///     assert_eq!(vm.eval_whole(&rollvm_compiler::compile(weapon)?, &hero), Ok(damage));
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn declare(names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let composed = names.into_iter().map(|name| message::composed(name.as_ref()).into_owned());
+        let mut texts = Texts::default();
+        composed.collect::<BTreeSet<String>>().iter().for_each(|name| _ = texts.push(name));
+        Self::named(Names::Declared(Arc::new(texts)))
+    }
+
     #[inline]
-    pub(crate) fn new(program: &Program) -> Self {
+    pub(super) fn of(program: &Program) -> Self {
         let unit = program.unit();
         if unit.inputs.is_empty() && unit.macros.is_empty() {
             return Self::empty();
         }
-        Self::named(program)
+        Self::with_defaults(program)
     }
 
     #[inline]
     fn empty() -> Self {
         Self {
-            program: None,
+            names: Names::None,
             values: SmallVec::new(),
             list: 0,
             wholes: Default::default(),
@@ -91,34 +148,68 @@ impl Inputs {
         }
     }
 
-    fn named(program: &Program) -> Self {
-        let mut checksum = crc32fast::Hasher::new();
-        for name in names(program.unit()) {
+    fn named(names: Names) -> Self {
+        let mut inputs = Self { names, ..Self::empty() };
+        let (mut checksum, mut values) = (crc32fast::Hasher::new(), SmallVec::new());
+        for name in inputs.names() {
             checksum.update(name.as_bytes());
             checksum.update(&[0]);
+            values.push(UNSET);
         }
-        let values = SmallVec::from_elem(UNSET, program.unit().inputs.len());
-        let mut inputs = Self {
-            program: Some(program.clone()),
-            values,
-            list: checksum.finalize(),
-            ..Self::empty()
-        };
+        (inputs.values, inputs.list) = (values, checksum.finalize());
+        inputs
+    }
+
+    fn with_defaults(program: &Program) -> Self {
+        let mut inputs = Self::named(Names::Of(program.clone()));
         for (index, input) in program.unit().inputs.iter().enumerate() {
             inputs.note(index, input.default.unwrap_or(UNSET));
         }
         inputs
     }
 
+    /// The program that they came from.
+    pub(super) fn program(&self) -> Option<&Program> {
+        if let Names::Of(program) = &self.names { Some(program) } else { None }
+    }
+
     /// The names, in alphabetical order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.program.iter().flat_map(|program| names(program.unit()))
+        let declared = if let Names::Declared(names) = &self.names { Some(names) } else { None };
+        let own = self.program().into_iter().flat_map(|program| program.unit().input_names());
+        own.chain(declared.into_iter().flat_map(|names| names.iter()))
+    }
+
+    /// Each name, with what it is set to.
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (&str, Option<f64>)> {
+        self.names().enumerate().map(|(index, name)| (name, self.setting(index)))
     }
 
     /// An input's value, or else its default. `None` if it has neither, or is no input.
     pub fn get(&self, name: &str) -> Option<f64> {
-        let index = self.find(name)?;
-        value_or_default(self.value(index), &self.program.as_ref()?.unit().inputs[index])
+        self.value(self.find(name)?)
+    }
+
+    fn value(&self, index: usize) -> Option<f64> {
+        self.setting(index).or_else(|| self.program()?.unit().inputs[index].default)
+    }
+
+    /// As [`get`](Self::get), as any type of integer.
+    ///
+    /// # Errors
+    /// `unknown-input` or `missing-input` if there is no value; `not-whole` if the type cannot hold it.
+    pub fn get_whole<T: TryFrom<i64>>(&self, input: impl InputKey) -> Result<T> {
+        let index = self.index(input.slot(self)?)?;
+        number::to_integer(self.value(index).ok_or_else(|| {
+            let name = quoted(self.names().nth(index).unwrap_or_default());
+            Error::new("missing-input", format!("{name} has no value"))
+        })?)
+    }
+
+    /// Sets an input to any type of integer. It fails as [`set`](Self::set) does.
+    #[inline]
+    pub fn set_whole(&mut self, input: impl InputKey, value: impl TryInto<i64>) -> Result<()> {
+        self.set_slot(input.slot(self)?, value.try_into().map_or(f64::MAX, |whole| whole as f64))
     }
 
     /// Sets an input by name.
@@ -155,13 +246,18 @@ impl Inputs {
         Ok(())
     }
 
-    /// What an input is set to, or [`UNSET`].
+    /// What the input with this index is set to, if there is one.
     #[inline]
-    fn value(&self, index: usize) -> f64 {
-        match self.wholes.get(index) {
-            Some(whole) if whole.setting == Setting::Set => whole.number.into(),
-            _ => self.values[index],
-        }
+    pub(super) fn setting(&self, index: usize) -> Option<f64> {
+        let large = || self.values.get(index).copied().filter(|value| !value.is_nan());
+        self.small_setting(index).map(|whole| whole as f64).or_else(large)
+    }
+
+    /// The same, if it is already known to be small.
+    #[inline(always)]
+    pub(super) fn small_setting(&self, index: usize) -> Option<i64> {
+        let whole = self.wholes.get(index).filter(|whole| whole.setting == Setting::Set);
+        whole.map(|whole| whole.number.into())
     }
 
     pub(crate) fn store(&mut self, index: usize, value: f64) {
@@ -171,10 +267,9 @@ impl Inputs {
 
     /// Keeps `wholes` true to what an input now gives.
     fn note(&mut self, index: usize, value: f64) {
-        let Some(program) = self.program.as_ref().filter(|_| self.values.len() <= MOST_READY)
-        else {
+        if index >= MOST_READY {
             return;
-        };
+        }
         let whole = small(value);
         let setting = if whole.is_some() && !self.values[index].is_nan() {
             Setting::Set
@@ -183,7 +278,8 @@ impl Inputs {
         };
         self.wholes[index] = Whole { number: whole.unwrap_or(0) as i32, setting };
         self.misfits = self.misfits & !(1 << index) | u16::from(whole.is_none()) << index;
-        self.ready_for = if self.misfits == 0 { program.identity() } else { 0 };
+        let is_ready = self.misfits == 0 && self.values.len() <= MOST_READY;
+        self.ready_for = self.program().filter(|_| is_ready).map_or(0, Program::identity);
     }
 
     #[inline]
@@ -192,12 +288,12 @@ impl Inputs {
         if fits { Ok(slot.index as usize) } else { Err(wrong_inputs()) }
     }
 
-    /// Writes the inputs of tuned code, if they are this program's own and all small.
+    /// Writes the inputs of tuned code, if they fit the program and are all small.
     #[inline(always)]
     pub(crate) fn load_small(&self, program: &Program, frame: &mut Frame) -> bool {
         let count = program.unit().inputs.len();
         if self.ready_for != program.identity() {
-            return count == 0 && self.values.is_empty();
+            return count == 0 && self.values.is_empty() || self.gather_small(program, frame);
         }
         // Copying a few too many costs less than counting them.
         let mut copy = |inputs: std::ops::Range<usize>| {
@@ -217,14 +313,16 @@ impl Inputs {
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        let unit = self.program.as_ref()?.unit();
-        let name = message::composed(name);
-        unit.inputs.binary_search_by(|input| unit.texts[input.name].cmp(&name)).ok()
+        match &self.names {
+            Names::None => None,
+            Names::Of(program) => program.unit().find_input(name),
+            Names::Declared(names) => names.search(&message::composed(name)),
+        }
     }
 
     #[cold]
     fn no_such_input(&self, name: &str) -> Error {
-        let is_macro = self.program.as_ref().map(Program::unit).is_some_and(|unit| {
+        let is_macro = self.program().map(Program::unit).is_some_and(|unit| {
             unit.macros.iter().any(|&id| unit.texts[id] == *message::composed(name))
         });
         if is_macro {
@@ -233,88 +331,43 @@ impl Inputs {
             return Error::new("not-an-input", message)
                 .with_help(format!("replace it with a clause in the formula: {clause}"));
         }
-        let error = Error::new("unknown-input", format!("nothing uses {}", quoted(name)));
+        let error = Error::new(
+            "unknown-input",
+            match self.names {
+                Names::Declared(_) => format!("{} is not declared", quoted(name)),
+                Names::None | Names::Of(_) => format!("nothing uses {}", quoted(name)),
+            },
+        );
         match message::did_you_mean(name, self.names()) {
             Some(help) => error.with_help(help),
             None if self.values.is_empty() => error,
             None => error.with_help(format!("the inputs are {}", message::listed(self.names()))),
         }
     }
-
-    /// Writes the start of every global for a roll of this program.
-    #[inline]
-    pub(crate) fn load(&self, program: &Program, regs: &mut [f64]) -> Result<()> {
-        let unit = program.unit();
-        if unit.globals == 0 && self.values.is_empty() {
-            return Ok(());
-        }
-        self.check_list(program)?;
-        if unit.globals as usize > unit.inputs.len() {
-            regs[..unit.globals as usize].fill(0.0);
-        }
-        for (index, input) in unit.inputs.iter().enumerate() {
-            let value = value_or_default(self.value(index), input);
-            regs[input.global.index()] = value.ok_or_else(|| self.missing(unit, &[]))?;
-        }
-        Ok(())
-    }
-
-    /// The value of each input but the `open` ones, whose values come later.
-    pub(crate) fn bind(&self, program: &Program, open: &[usize]) -> Result<Vec<Option<f64>>> {
-        self.check_list(program)?;
-        let unit = program.unit();
-        let bind = |(index, input)| match value_or_default(self.value(index), input) {
-            _ if open.contains(&index) => Ok(None),
-            None => Err(self.missing(unit, open)),
-            value => Ok(value),
-        };
-        unit.inputs.iter().enumerate().map(bind).collect()
-    }
-
-    #[inline]
-    fn check_list(&self, program: &Program) -> Result<()> {
-        let own = self.program.as_ref().is_some_and(|own| own.identity() == program.identity());
-        if own || self.names().eq(names(program.unit())) { Ok(()) } else { Err(wrong_inputs()) }
-    }
-
-    #[cold]
-    fn missing(&self, unit: &Unit, open: &[usize]) -> Error {
-        let lacks = |&index: &usize| {
-            !open.contains(&index)
-                && value_or_default(self.value(index), &unit.inputs[index]).is_none()
-        };
-        let indices: Vec<usize> = (0..unit.inputs.len()).filter(lacks).collect();
-        let missing = || indices.iter().map(|&index| &unit.inputs[index]);
-        let list = message::listed(missing().map(|input| &unit.texts[input.name]));
-        let (verb, them) = if indices.len() == 1 { ("has", "it") } else { ("have", "them") };
-        let near = message::listed(missing().filter_map(|input| Some(&unit.texts[input.near?])));
-        let help = if !near.is_empty() {
-            format!("did you mean {near}? Otherwise set or define {them}")
-        } else if missing().any(|input| input.unknown) {
-            "an unknown needs a value, or a range to sweep".to_owned()
-        } else {
-            format!("set or define {them}, or write ^ before a name to let it be 0")
-        };
-        let position = indices.first().and_then(|&index| unit.positions.inputs.get(index));
-        Error::new("missing-input", format!("{list} {verb} no value"))
-            .with_help(help)
-            .at(position.and_then(|&position| unit.positions.place(position)))
-    }
 }
 
-fn names(unit: &Unit) -> impl Iterator<Item = &str> {
-    unit.inputs.iter().map(|input| &unit.texts[input.name])
-}
+impl Unit {
+    pub(crate) fn input_names(&self) -> impl Iterator<Item = &str> {
+        self.inputs.iter().map(|input| &self.texts[input.name])
+    }
 
-#[inline]
-fn value_or_default(value: f64, input: &Input) -> Option<f64> {
-    if value.is_nan() { input.default } else { Some(value) }
+    pub(crate) fn find_input(&self, name: &str) -> Option<usize> {
+        let name = message::composed(name);
+        self.inputs.binary_search_by(|input| self.texts[input.name].cmp(&name)).ok()
+    }
 }
 
 #[cold]
-fn wrong_inputs() -> Error {
+pub(super) fn wrong_inputs() -> Error {
     Error::new("wrong-inputs", "these inputs belong to a program with other input names")
-        .with_help("get them from this program's `inputs()`")
+        .with_help("get them from this program's `inputs()`, or from `Inputs::declare`")
+}
+
+/// They are equal if they have the same names, and the same ones are set to the same numbers.
+impl PartialEq for Inputs {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings().eq(other.settings())
+    }
 }
 
 impl fmt::Debug for Inputs {

@@ -9,7 +9,7 @@ use crate::bytecode::codec::{self, Entry};
 use crate::bytecode::shared::Shared;
 use crate::bytecode::{Input, Language, Unit, Verified};
 use crate::program::Effort;
-use crate::{Error, Program, Result};
+use crate::{Error, Limits, Program, Result};
 
 /// How many functions may be visited in listing the inputs of every entry.
 const MOST_VISITS: usize = 1 << 22;
@@ -34,6 +34,7 @@ pub struct Library {
     /// In order of name.
     entries: Vec<Named>,
     near: OnceLock<NearNames>,
+    limits: Limits,
 }
 
 #[derive(Clone)]
@@ -89,7 +90,15 @@ impl Library {
             units,
             entries,
             near: OnceLock::new(),
+            limits: Limits::default(),
         })
+    }
+
+    /// The library with other limits for its programs. An `.rbc` file does not store them.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.entries.iter_mut().for_each(|entry| entry.program = OnceLock::new());
+        Self { limits, ..self }
     }
 
     /// The bytes of an `.rbc` file. One release always gives the same bytes for the same source.
@@ -126,7 +135,7 @@ impl Library {
             Some(shared) => shared.take(entry.formula)?,
             None => self.units[entry.unit].load()?,
         };
-        let program = Program::new(unit, Effort::Full)?;
+        let program = Program::new(unit.with_limits(self.limits), Effort::Full)?;
         Ok(entry.program.get_or_init(|| program).clone())
     }
 

@@ -1,16 +1,22 @@
 //! A compiled formula: verified bytecode and its register code, shared and immutable.
 
+mod fitting;
 pub(crate) mod inputs;
 pub(crate) mod library;
+pub(crate) mod outlook;
+mod places;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use self::fitting::Fittings;
+use self::places::Places;
+use crate::base::value::Kind;
 use crate::bytecode::{Language, Op, Position, Verified};
 use crate::interp::code::{Code, InputKind};
 use crate::ir::graph::Goal;
 use crate::ir::{Instr, Options, RegisterCode, lower};
-use crate::{Error, Inputs, Result};
+use crate::{Error, Inputs, Limits, Result};
 
 /// A formula that is ready to roll. Cloning is cheap, and clones may go to other threads.
 #[derive(Clone)]
@@ -20,6 +26,11 @@ struct Compiled {
     unit: Verified,
     code: Code,
     effort: Effort,
+    /// Whether its limits are not the defaults.
+    is_limited: bool,
+    fittings: Fittings,
+    /// Made when a trace is first asked for a label.
+    places: OnceLock<Box<Places>>,
 }
 
 /// How far a program is optimised. Tests compare all three.
@@ -44,14 +55,25 @@ impl Program {
         if unit.language != Language::Formula {
             return Err(Error::new("wrong-kind", "this is a script or a rule set, not a formula"));
         }
-        let code = effort.code(&unit, &[]);
-        Ok(Self(Arc::new(Compiled { unit, code, effort })))
+        let (code, is_limited) = (effort.code(&unit, &[]), unit.limits != Limits::DEFAULT);
+        let (fittings, places) = Default::default();
+        Ok(Self(Arc::new(Compiled { unit, code, effort, is_limited, fittings, places })))
     }
 
     /// A fresh set of values for its inputs, none of them set.
     #[inline]
     pub fn inputs(&self) -> Inputs {
-        Inputs::new(self)
+        Inputs::of(self)
+    }
+
+    /// The limits that it runs within, which are those of its compiler or library.
+    pub fn limits(&self) -> &Limits {
+        &self.unit().limits
+    }
+
+    #[inline]
+    pub(crate) fn is_limited(&self) -> bool {
+        self.0.is_limited
     }
 
     /// Each of its results as written.
@@ -64,6 +86,12 @@ impl Program {
     pub fn unknown(&self) -> Option<&str> {
         let unit = self.unit();
         unit.inputs.iter().find(|input| input.unknown).map(|input| &unit.texts[input.name])
+    }
+
+    /// Refuses a program whose first result cannot be returned as an `f64`.
+    #[inline]
+    pub(crate) fn expect_number(&self) -> Result<()> {
+        if self.unit().results[0].kind == Kind::Text { Err(text_result()) } else { Ok(()) }
     }
 
     #[inline]
@@ -116,6 +144,12 @@ impl Program {
                 + tables
                 + names * 64)
     }
+}
+
+#[cold]
+fn text_result() -> Error {
+    Error::new("text-result", "the result is text, not a number")
+        .with_help("use `roll`, `eval_all`, a histogram or odds")
 }
 
 impl fmt::Debug for Program {

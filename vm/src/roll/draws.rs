@@ -7,6 +7,7 @@ use super::roller::{Owner, Roller};
 use crate::bytecode::{PoolId, Unit};
 use crate::dice::Rolled;
 use crate::dice::Shape;
+use crate::ir::PoolUse;
 use crate::{DiceSource, Die, Error, Result, Seeded};
 
 pub(crate) trait Draws: DiceSource {
@@ -33,13 +34,21 @@ pub(crate) struct Supply<'a, D> {
 pub(crate) struct Paid {
     pub count: usize,
     pub size: u32,
-    pool: PoolId,
+    pool: PoolUse,
+}
+
+impl Paid {
+    /// Gives the trace these dice, once they are laid.
+    #[inline(always)]
+    pub(super) fn record(self, roller: &mut Roller) {
+        roller.record(Owner::Pool(self.pool.id), self.pool.mention, self.size);
+    }
 }
 
 impl<D: Draws> Supply<'_, D> {
     /// Pays for dice, if their numbers are fit to roll.
     #[inline(always)]
-    pub fn pay(&mut self, count: i64, sides: i64, pool: PoolId) -> Option<Paid> {
+    pub fn pay(&mut self, count: i64, sides: i64, pool: PoolUse) -> Option<Paid> {
         // A number that is too small wraps round to one that is too large.
         *self.fuel = self.fuel.checked_sub(count as u64)?;
         let fits = (sides as u64).wrapping_sub(1) < self.most_sides;
@@ -58,7 +67,7 @@ impl<D: Draws> Supply<'_, D> {
             }
         }
         if TRACE {
-            roller.record(Owner::Pool(dice.pool));
+            dice.record(roller);
         }
         Some(total)
     }
@@ -66,7 +75,7 @@ impl<D: Draws> Supply<'_, D> {
     /// `faces` is empty for a numbered die.
     #[inline(always)]
     pub(super) fn face(&mut self, dice: Paid, faces: &[i32]) -> Option<i64> {
-        let position = self.draws.position(dice.size, dice.pool)?;
+        let position = self.draws.position(dice.size, dice.pool.id)?;
         Some(faces.get(position as usize).map_or(i64::from(position) + 1, |&face| face.into()))
     }
 

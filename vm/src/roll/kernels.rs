@@ -7,7 +7,7 @@
 use super::draws::{Draws, Paid, Supply};
 use super::folds::{Count, Extreme, Fold, Score, Sum};
 use super::ranks::{self, Cut, Reacher};
-use super::roller::{self, Owner, Roller};
+use super::roller::{self, Roller};
 use crate::base::number::Binary;
 use crate::dice::Rolled;
 use crate::dice::{End, ExplodeMode, Retry};
@@ -41,7 +41,7 @@ pub(crate) fn run<const TRACE: bool>(
         Reading::Reaches | Reading::Ranks => Throw::<_, TRACE> { ..throw }.ranks()?,
     };
     if TRACE {
-        roller.record(Owner::Pool(kernel.pool));
+        dice.record(roller);
     }
     Some(answer)
 }
@@ -256,7 +256,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
                 self.roller.reroll::<TRACE>(self.first, retry, matches, extra).ok()?
             }
             Again::Explode(mode, _) if any_matches => {
-                self.roller.explode(self.first, mode, matches, extra).ok()?
+                self.roller.explode::<TRACE>(self.first, mode, matches, extra).ok()?
             }
             _ => {}
         }

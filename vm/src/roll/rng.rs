@@ -180,11 +180,41 @@ impl<F: FnMut() -> u64> Words<F> {
 impl<F: FnMut() -> u64> DiceSource for Words<F> {
     #[inline]
     fn roll(&mut self, die: Die<'_>) -> Result<u32> {
-        // A working generator is redrawn less than once in 2^32 words.
-        (0..64).find_map(|_| position((self.0)(), die.size())).ok_or_else(|| {
-            Error::new("stuck-generator", "the generator keeps giving words that cannot be used")
-        })
+        from_words(die, || Ok((self.0)()))
     }
+}
+
+/// Any generator of the `rand` family, as a source of dice.
+///
+/// ```
+/// use rand_xoshiro::{Xoshiro256StarStar, rand_core::SeedableRng};
+///
+/// let mut generator = Xoshiro256StarStar::seed_from_u64(7);
+/// let vm = rollvm::Vm::new(rollvm::Generator(&mut generator));
+/// ```
+#[cfg(feature = "rand_core")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Generator<R>(pub R);
+
+/// One that can fail, as the system's can, fails the roll with `no-randomness`.
+#[cfg(feature = "rand_core")]
+impl<R: rand_core::TryRng> DiceSource for Generator<R> {
+    #[inline]
+    fn roll(&mut self, die: Die<'_>) -> Result<u32> {
+        let failed = |cause| Error::new("no-randomness", format!("the generator failed: {cause}"));
+        from_words(die, || self.0.try_next_u64().map_err(failed))
+    }
+}
+
+#[inline]
+fn from_words(die: Die<'_>, mut next: impl FnMut() -> Result<u64>) -> Result<u32> {
+    // A working generator is redrawn less than once in 2^32 words.
+    for _ in 0..64 {
+        if let Some(position) = position(next()?, die.size()) {
+            return Ok(position);
+        }
+    }
+    Err(Error::new("stuck-generator", "the generator keeps giving words that cannot be used"))
 }
 
 /// Faces chosen in advance: real dice from a table, or a test's.

@@ -13,8 +13,9 @@ use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::cost;
 use crate::dice::question::{self, Scoring, descending};
 use crate::dice::{
-    Action, Die, ExplodeMode, Modifier, Retry, Rolled, Trigger, fill_modifiers, passes,
+    Action, Die, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger, fill_modifiers, passes,
 };
+use crate::ir::Mention;
 use crate::roll::rng::draw;
 use crate::{DiceSource, Fate, Result};
 
@@ -22,11 +23,14 @@ use crate::{DiceSource, Fate, Result};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record {
     pub owner: Owner,
+    pub mention: Mention,
+    /// The positions of each die, or 0 for a group's totals.
+    pub size: u32,
     /// The index just past its dice.
     pub end: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Owner {
     Pool(PoolId),
     /// The "dice" are the totals of this group's items.
@@ -45,8 +49,10 @@ struct Waiting {
 pub(crate) struct Roller {
     pub dice: Vec<Rolled>,
     pub records: Vec<Record>,
-    /// Dice as they were before a reroll.
-    pub replaced: Vec<Rolled>,
+    /// Dice as they were before a reroll, and the faces of compounded chains.
+    pub past: Vec<Rolled>,
+    /// What the next record is for. Kernels know their own.
+    pub mention: Mention,
     /// The answers of the last tally.
     pub answers: Vec<f64>,
     thrown: Vec<Waiting>,
@@ -57,6 +63,7 @@ pub(crate) struct Roller {
     values: Vec<f64>,
     sorting: Vec<(u32, Rolled)>,
     seen: Set<u64>,
+    weighed: SpareDie,
 }
 
 /// What rolling needs from the roll in progress.
@@ -80,14 +87,20 @@ impl Roller {
     pub fn clear(&mut self) {
         self.dice.clear();
         self.records.clear();
-        self.replaced.clear();
+        self.past.clear();
         self.thrown.clear();
+    }
+
+    /// A copy of the trace, without the scratch space.
+    pub fn trace(&self) -> Self {
+        let (dice, records, past) = (self.dice.clone(), self.records.clone(), self.past.clone());
+        Self { dice, records, past, ..Self::default() }
     }
 
     /// Gives the trace the dice that have been laid since the last record.
     #[inline(always)]
-    pub(super) fn record(&mut self, owner: Owner) {
-        self.records.push(Record { owner, end: self.dice.len() });
+    pub(super) fn record(&mut self, owner: Owner, mention: Mention, size: u32) {
+        self.records.push(Record { owner, mention, size, end: self.dice.len() });
     }
 
     /// The total of the last pool that was thrown and not yet tallied.
@@ -107,9 +120,9 @@ impl Roller {
         // Numbered dice that are only added up need not be stored, unless they are shown. That halves
         // the time of a deep recursion, which tuned code cannot take.
         let (pool, texts) = (&rolling.unit.pools[id.index()].dice, &rolling.unit.texts);
-        if !TRACE && pool.faces.is_none() && pool.modifiers.is_empty() {
-            let (count, shape) =
-                pool.resolve(&mut next, &rolling.budget.limits, &mut self.modifiers)?;
+        if !TRACE && pool.faces.is_none() && pool.modifiers.is_empty() && !pool.is_maxed {
+            let (limits, spare) = (&rolling.budget.limits, &mut self.weighed);
+            let (count, shape) = pool.resolve(&mut next, limits, &mut self.modifiers, spare)?;
             rolling.budget.spend_dice(count)?;
             let add = |total: f64, _| {
                 Ok(total + f64::from(draw(rolling.source, Die { shape, texts })?) + 1.0)
@@ -129,13 +142,28 @@ impl Roller {
     pub fn throw<const TRACE: bool>(
         &mut self,
         id: PoolId,
+        next: impl FnMut() -> f64,
+        rolling: &mut RollContext<'_, impl DiceSource>,
+    ) -> Result<()> {
+        let mut spare = std::mem::take(&mut self.weighed);
+        let thrown = self.throw_with::<TRACE>(id, next, rolling, &mut spare);
+        self.weighed = spare;
+        thrown
+    }
+
+    #[inline(always)]
+    fn throw_with<const TRACE: bool>(
+        &mut self,
+        id: PoolId,
         mut next: impl FnMut() -> f64,
         rolling: &mut RollContext<'_, impl DiceSource>,
+        spare: &mut SpareDie,
     ) -> Result<()> {
         let unit = rolling.unit;
         let pool = &unit.pools[id.index()].dice;
+        rolling.budget.spend_steps(cost::of_weights(pool))?;
         let (count, shape) =
-            pool.resolve(&mut next, &rolling.budget.limits, &mut self.modifiers)?;
+            pool.resolve(&mut next, &rolling.budget.limits, &mut self.modifiers, spare)?;
         rolling.budget.spend_dice(count)?;
         rolling.budget.spend_steps(self.modifiers.len() as u64)?;
         rolling.budget.check_ends(count, shape, &self.modifiers)?;
@@ -143,14 +171,19 @@ impl Roller {
         let die = Die { shape, texts: &unit.texts };
         let start = self.dice.len();
         for _ in 0..count {
-            self.dice.push(Rolled::new(shape.face(draw(rolling.source, die)?)));
+            let face = if pool.is_maxed {
+                shape.highest()
+            } else {
+                shape.face(draw(rolling.source, die)?)
+            };
+            self.dice.push(Rolled::new(face));
         }
         let modifiers = std::mem::take(&mut self.modifiers);
         let total = self.modify::<TRACE>(start, &modifiers, die, rolling);
         self.modifiers = modifiers;
         self.thrown.push(Waiting { dice: start..self.dice.len(), total: total? });
         if TRACE {
-            self.record(Owner::Pool(id));
+            self.record(Owner::Pool(id), self.mention, shape.size());
         }
         Ok(())
     }
@@ -172,7 +205,7 @@ impl Roller {
                 Action::Select(selection) => selection.apply(dice, &mut self.values),
                 Action::Clamp(op, bound) => clamp(dice, op, bound),
                 Action::Explode(mode) => {
-                    self.explode(start, mode, matches, || rolling.extra(die))?
+                    self.explode::<TRACE>(start, mode, matches, || rolling.extra(die))?
                 }
                 Action::Reroll(retry) => self.reroll::<TRACE>(start, retry, matches, || {
                     rolling.budget.spend_steps(cost::of_pass(pass))?;
@@ -201,7 +234,7 @@ impl Roller {
 
     /// Explodes the dice from `start` on. `extra` pays for and draws one more face.
     #[inline(always)]
-    pub(super) fn explode(
+    pub(super) fn explode<const TRACE: bool>(
         &mut self,
         start: usize,
         mode: ExplodeMode,
@@ -218,6 +251,9 @@ impl Roller {
                 let value = Binary::Subtract.apply(face, mode.penalty())?;
                 last.mark_if(Fate::Exploded, true);
                 if mode.compounds() {
+                    if TRACE {
+                        lengthen_chain(&mut last, face, &mut self.past);
+                    }
                     last.value = Binary::Add.apply(last.value, value)?;
                 } else {
                     self.dice.push(std::mem::replace(&mut last, Rolled::new(value)));
@@ -254,7 +290,7 @@ impl Roller {
     ) -> Result<()> {
         for rolled in self.dice[start..].iter_mut().filter(|die| die.is_kept()) {
             while matches(rolled.value) {
-                replace::<TRACE>(rolled, extra()?, &mut self.replaced);
+                replace::<TRACE>(rolled, extra()?, &mut self.past);
                 if retry == Retry::Once {
                     break;
                 }
@@ -284,7 +320,7 @@ impl Roller {
                 if retry == Retry::UntilSettled && taken == die.shape.distinct() {
                     return Err(die.shape.out_of_faces());
                 }
-                replace::<TRACE>(rolled, rolling.extra(die)?, &mut self.replaced);
+                replace::<TRACE>(rolled, rolling.extra(die)?, &mut self.past);
                 if retry == Retry::Once {
                     break;
                 }
@@ -313,7 +349,7 @@ impl Roller {
             self.dice.extend((0..group.totals()).map(|_| Rolled::new(next())));
             self.thrown.push(Waiting { dice: start..self.dice.len(), total: 0.0 });
             if TRACE {
-                self.record(Owner::Group(id));
+                self.record(Owner::Group(id), self.mention, 0);
             }
         }
         let first = self.thrown.len() - group.pools().max(group.totals().min(1));
@@ -354,11 +390,20 @@ impl Roller {
     }
 }
 
+/// Notes a face that is about to be added into a die.
+fn lengthen_chain(die: &mut Rolled, face: f64, past: &mut Vec<Rolled>) {
+    let has_chain = die.past.checked_sub(1).is_some_and(|last| past[last as usize].is_link());
+    for face in (!has_chain).then_some(die.value).into_iter().chain([face]) {
+        past.push(Rolled::link(face, die.past));
+        die.past = past.len() as u32;
+    }
+}
+
 #[inline]
-fn replace<const TRACE: bool>(die: &mut Rolled, face: f64, replaced: &mut Vec<Rolled>) {
+fn replace<const TRACE: bool>(die: &mut Rolled, face: f64, past: &mut Vec<Rolled>) {
     if TRACE {
-        replaced.push(*die);
-        die.replaced = replaced.len() as u32;
+        past.push(*die);
+        die.past = past.len() as u32;
         die.mark_if(Fate::Rerolled, true);
     }
     die.value = face;

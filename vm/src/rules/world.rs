@@ -124,10 +124,11 @@ impl World {
 
     fn resumed(rules: &RuleSet, state: State, dice: Seeded) -> Self {
         let runner = Runner::new(rules.0.constants.clone(), crate::cost::dynamic::RULE_VALUE_BYTES);
-        Self { rules: rules.clone(), state, dice, limits: Limits::default(), runner }
+        Self { rules: rules.clone(), state, dice, limits: rules.0.module.unit.limits, runner }
     }
 
-    /// The world with other limits. Steps and dice are counted for each event.
+    /// The world with other limits than its rules' compiler had.
+    /// Steps and dice are counted for each event.
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
         self.limits = limits;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::strategy::Strategy;
 use super::worker::{Made, Worker};
-use super::{Engine, SamplerOptions};
+use super::{BLOCK, Engine, SamplerOptions};
 use crate::base::message::{counted, quoted};
 use crate::{Error, Inputs, Program, Result};
 
@@ -26,12 +26,15 @@ use crate::{Error, Inputs, Program, Result};
 pub struct ColumnSampler {
     pub(super) strategy: Strategy,
     pub(super) worker: Worker,
-    /// For each column, the index of its input.
-    inputs: Vec<usize>,
+    /// For each column, the index of its input, unless the program has no use for it.
+    inputs: Vec<Option<usize>>,
+    /// Room for a block of each column that is used.
+    gathered: Vec<[f64; BLOCK]>,
 }
 
 impl ColumnSampler {
-    /// A sampler that takes these inputs from columns, and the others from `inputs`.
+    /// A sampler that takes these inputs from columns, and the others from `inputs`. If those are
+    /// [declared](Inputs::declare), any of them may be a column, whether the program uses it or not.
     pub fn new(program: &Program, inputs: &Inputs, columns: &[&str], seed: u64) -> Result<Self> {
         Self::with_options(program, inputs, columns, seed, &SamplerOptions::default())
     }
@@ -45,17 +48,17 @@ impl ColumnSampler {
         options: &SamplerOptions,
     ) -> Result<Self> {
         program.expect_number()?;
-        let mut open = Vec::new();
+        let mut slots = Vec::new();
         for name in columns {
-            let index = inputs.index(inputs.slot(name)?)?;
-            if open.contains(&index) {
-                return Err(Error::new(
-                    "wrong-columns",
-                    format!("{} has two columns", quoted(name)),
-                ));
+            let slot = inputs.slot(name)?;
+            if slots.contains(&slot) {
+                let message = format!("{} has two columns", quoted(name));
+                return Err(Error::new("wrong-columns", message));
             }
-            open.push(index);
+            slots.push(slot);
         }
+        let places: Vec<_> = columns.iter().map(|name| program.unit().find_input(name)).collect();
+        let open: Vec<usize> = places.iter().flatten().copied().collect();
         let engine =
             options.engine.filter(|&engine| engine != Engine::Table).or(Some(Engine::Lanes));
         let strategy = Strategy::new(
@@ -63,7 +66,19 @@ impl ColumnSampler {
             &inputs.bind(program, &open)?,
             &SamplerOptions { engine, ..*options },
         );
-        Ok(Self { worker: Worker::new(&strategy, seed, Level::new()), strategy, inputs: open })
+        let worker = Worker::new(&strategy, seed, Level::new());
+        Ok(Self { worker, strategy, inputs: places, gathered: Vec::new() })
+    }
+
+    /// How many rows it has rolled, to store in a saved game.
+    pub fn position(&self) -> u64 {
+        self.worker.position()
+    }
+
+    /// Goes to a saved [`position`](Self::position), at once. With the same seed and the same program,
+    /// it then carries on as the saved sampler would have.
+    pub fn seek(&mut self, position: u64) {
+        self.worker.seek(position);
     }
 
     /// The engine that took the program.
@@ -86,19 +101,62 @@ impl ColumnSampler {
             );
             return Err(Error::new("wrong-columns", format!("expected {columns} of {rows}")));
         }
-        let mut done = 0;
-        while done < out.len() {
-            let rest =
-                self.inputs.iter().zip(columns).map(|(&input, column)| (input, &column[done..]));
-            let rest: SmallVec<[_; 16]> = rest.collect();
-            let Made { samples: made, error } =
-                self.worker.produce(&self.strategy, out.len() - done, &rest);
-            out[done..done + made].copy_from_slice(&self.worker.column(0)[..made]);
-            done += made;
-            error.map_or(Ok(()), |error| Err(error.in_sample(done as u64)))?;
+        let used = self.inputs.iter().zip(columns).filter_map(|(&input, &it)| Some((input?, it)));
+        roll_rows(&mut self.worker, &self.strategy, used.collect(), out, 0)
+    }
+
+    /// Rolls once for each entity, taking the columns from their own inputs. It gives what
+    /// [`fill`](Self::fill) would, but spends some time in gathering them.
+    ///
+    /// # Errors
+    /// `wrong-columns` unless there is an entity for each of `out`. For an entity that lacks a value or
+    /// whose roll fails, [`Error::sample`] is its index.
+    pub fn fill_from<'a>(
+        &mut self,
+        entities: impl IntoIterator<Item = &'a Inputs, IntoIter: ExactSizeIterator>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let (mut entities, program) = (entities.into_iter(), &self.strategy.subject.program);
+        if entities.len() != out.len() {
+            let message = format!("expected {}", counted(out.len(), "entity", "entities"));
+            return Err(Error::new("wrong-columns", message));
+        }
+        let used: SmallVec<[usize; 16]> = self.inputs.iter().flatten().copied().collect();
+        self.gathered.resize(used.len(), [0.0; BLOCK]);
+        for (out, first) in out.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
+            for (row, entity) in (0..out.len()).zip(&mut entities) {
+                let blame = |error: Error| error.in_sample(first + row as u64);
+                let fitted = entity.fit(program).map_err(blame)?;
+                for (column, &input) in self.gathered.iter_mut().zip(&used) {
+                    let missing = || blame(fitted.missing(used.iter().copied()));
+                    column[row] = fitted.get(input).ok_or_else(missing)?;
+                }
+            }
+            let columns =
+                used.iter().zip(&self.gathered).map(|(&input, it)| (input, &it[..out.len()]));
+            roll_rows(&mut self.worker, &self.strategy, columns.collect(), out, first)?;
         }
         Ok(())
     }
+}
+
+/// Rolls a row for each of `out`. Errors count the rows from `first`.
+fn roll_rows(
+    worker: &mut Worker,
+    strategy: &Strategy,
+    mut columns: SmallVec<[(usize, &[f64]); 16]>,
+    out: &mut [f64],
+    first: u64,
+) -> Result<()> {
+    let mut done = 0;
+    while done < out.len() {
+        let Made { samples: made, error } = worker.produce(strategy, out.len() - done, &columns);
+        out[done..done + made].copy_from_slice(&worker.column(0)[..made]);
+        columns.iter_mut().for_each(|(_, column)| *column = &column[made..]);
+        done += made;
+        error.map_or(Ok(()), |error| Err(error.in_sample(first + done as u64)))?;
+    }
+    Ok(())
 }
 
 impl fmt::Debug for ColumnSampler {

@@ -207,7 +207,7 @@ impl Counting<'_> {
                 break;
             }
             if worker.position() != chunk * CHUNK {
-                worker.seek(chunk);
+                worker.seek(chunk * CHUNK);
             }
             let (end, mut summaries) =
                 (self.samples.min((chunk + 1) * CHUNK), vec![Summary::default(); results]);

@@ -60,7 +60,7 @@ impl Engine {
 pub struct SamplerOptions {
     /// The first engine to try. Default: the fastest.
     pub engine: Option<Engine>,
-    /// The limits on each sample.
+    /// The limits on each sample. Left at the default, they are the program's own.
     pub limits: Limits,
     /// The work allowed for building tables, in steps of about a nanosecond. Default: 8,000,000.
     pub table_steps: u64,

@@ -9,7 +9,7 @@ use super::subject::{Refusal, Subject, TableMaker};
 use super::table::DrawTable;
 use super::{Engine, SamplerOptions};
 use crate::interp::roads::Roads;
-use crate::{Program, Seeded};
+use crate::{Limits, Program, Seeded};
 
 /// A block costs much the same however few of its lanes are used.
 const FEWEST_FOR_LANES: u64 = 64;
@@ -31,7 +31,8 @@ pub(super) enum EngineCode {
 impl Strategy {
     /// `bound` has the value of each input, or `None` where that comes from a column.
     pub fn new(program: &Program, bound: &[Option<f64>], options: &SamplerOptions) -> Self {
-        let subject = Subject::new(program, bound, options.limits);
+        let limits = Some(options.limits).filter(|limits| *limits != Limits::DEFAULT);
+        let subject = Subject::new(program, bound, limits.unwrap_or(*program.limits()));
         let mut strategy = Self { subject, method: EngineCode::Scalar, refusals: Vec::new() };
         let (fastest, steps) =
             (options.engine.unwrap_or(Engine::Table), strategy.table_steps(options));

@@ -1,7 +1,8 @@
 //! The running state of whichever engine was chosen. A thread has one.
 //!
-//! Samples come in chunks, each seeded from its own number, and a chunk always runs block by block
-//! from its start. That is why a sample does not depend on threads or on how calls are split.
+//! A table's samples come in chunks, each seeded from its own number and always run from its start.
+//! Lanes seed each block, and the scalar engine each sample. That is why a sample does not depend on
+//! threads or on how calls are split.
 
 use std::ops::Range;
 
@@ -34,7 +35,6 @@ enum EngineState {
 }
 
 struct ScalarEngine {
-    source: Seeded,
     roller: RowRoller,
     /// For each result in turn, room for `rows` samples.
     results: Vec<f64>,
@@ -73,13 +73,8 @@ impl Worker {
             }
             EngineCode::Scalar => {
                 let rows = (BLOCK * BLOCK / results).clamp(1, BLOCK);
-                let (source, results) = (seeder.scalar(), vec![0.0; rows * results]);
-                EngineState::Scalar(Box::new(ScalarEngine {
-                    source,
-                    roller: roller(),
-                    results,
-                    rows,
-                }))
+                let results = vec![0.0; rows * results];
+                EngineState::Scalar(Box::new(ScalarEngine { roller: roller(), results, rows }))
             }
         };
         Self { seed, level, position: 0, first: 0, state }
@@ -89,21 +84,18 @@ impl Worker {
         self.position
     }
 
-    /// Goes to the start of a chunk.
-    pub fn seek(&mut self, chunk: u64) {
-        let seeder = &mut Seeder::new(self.seed, chunk);
-        self.position = chunk.wrapping_mul(CHUNK);
-        match &mut self.state {
-            EngineState::Table(engine, _) => **engine = TableEngine::new(seeder),
-            EngineState::Lanes(..) => {}
-            EngineState::Scalar(engine) => engine.source = seeder.scalar(),
+    /// Goes to the sample with this number. With a table, it must be the first of a chunk.
+    pub fn seek(&mut self, position: u64) {
+        self.position = position;
+        if let EngineState::Table(engine, _) = &mut self.state {
+            **engine = TableEngine::new(&mut Seeder::new(self.seed, position / CHUNK));
         }
     }
 
     fn advance(&mut self, samples: usize) {
         self.position = self.position.wrapping_add(samples as u64);
         if samples > 0 && self.position.is_multiple_of(CHUNK) {
-            self.seek(self.position / CHUNK);
+            self.seek(self.position);
         }
     }
 
@@ -143,10 +135,14 @@ impl Worker {
                 let key = StreamKey::new(self.seed).then(self.position / BLOCK as u64);
                 LaneBatch { strategy, code, lanes, columns, key }.make(self.level, engine, roller)
             }
-            (EngineState::Scalar(engine), _) => engine.make(strategy, lanes.len(), columns),
+            (EngineState::Scalar(engine), _) => {
+                let (key, first) = (StreamKey::new(self.seed), self.position);
+                let source = |row| key.then(first.wrapping_add(row as u64)).seeder().scalar();
+                engine.make(strategy, lanes.len(), columns, source)
+            }
             _ => unreachable!("a worker is only used with the recipe that made it"),
         };
-        let error = error.map(|error| error.in_sample(self.position + made as u64));
+        let error = error.map(|error| error.in_sample(self.position.wrapping_add(made as u64)));
         self.advance(made + usize::from(error.is_some()));
         Made { samples: made, error }
     }
@@ -239,14 +235,20 @@ impl RowRoller {
 }
 
 impl ScalarEngine {
-    fn make(&mut self, strategy: &Strategy, rows: usize, columns: InputColumns<'_>) -> Made {
+    fn make(
+        &mut self,
+        strategy: &Strategy,
+        rows: usize,
+        columns: InputColumns<'_>,
+        source: impl Fn(usize) -> Seeded,
+    ) -> Made {
         let mut work = 0u64;
         for row in 0..rows.min(self.rows) {
             if work > WORK_BETWEEN_STOPS {
                 return Made { samples: row, error: None };
             }
             let write = |result: usize, number| self.results[result * self.rows + row] = number;
-            match self.roller.roll(strategy, columns, row, &mut self.source, write) {
+            match self.roller.roll(strategy, columns, row, &mut source(row), write) {
                 Ok(spent) => work = work.saturating_add(spent),
                 Err(error) => return Made { samples: row, error: Some(error) },
             }

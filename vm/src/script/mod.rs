@@ -159,11 +159,13 @@ impl<S: DiceSource> Runtime<S> {
     pub fn new(script: &Script, source: S) -> Self {
         let mut heap = Heap::default();
         let (lasting, constants) = Lasting::new(&script.0, &mut heap);
-        let (limits, runner) = (Limits::default(), Runner::new(constants, heap::VAL_BYTES));
+        let (limits, runner) =
+            (script.0.module.unit.limits, Runner::new(constants, heap::VAL_BYTES));
         Self { script: script.clone(), source, limits, runner, heap, lasting }
     }
 
-    /// The run with other limits. Those on steps and dice apply to each frame.
+    /// The run with other limits than its script's compiler had.
+    /// Those on steps and dice apply to each frame.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }

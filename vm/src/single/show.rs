@@ -3,11 +3,21 @@
 use std::fmt::{self, Display};
 
 use crate::base::message::{printable, shortened};
-use crate::{Fate, Roll, RollResult, RolledDie, RolledPool, Value};
+use crate::{Fate, OwnedRoll, Roll, RollResult, RolledDie, RolledPool, Value};
 
 const MOST_DICE: usize = 30;
 const MOST_POOLS: usize = 10;
-const MOST_REROLLS: usize = 4;
+pub(super) const MOST_REROLLS: usize = 4;
+
+/// What follows a die to which each of these has happened.
+pub(super) const MARKS: [(Fate, &str); 6] = [
+    (Fate::Clamped, "^"),
+    (Fate::Exploded, "!"),
+    (Fate::Success, "✓"),
+    (Fate::Failure, "✗"),
+    (Fate::Critical, "▲"),
+    (Fate::Fumble, "▼"),
+];
 
 /// Users' text on one line, escaped and cut short.
 pub fn inline(text: &str, length: usize) -> String {
@@ -37,14 +47,6 @@ fn abbreviate(
 /// success, `1✗` failure, `20▲` critical and `1▼` fumble.
 impl Display for RolledDie<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MARKS: [(Fate, &str); 6] = [
-            (Fate::Clamped, "^"),
-            (Fate::Exploded, "!"),
-            (Fate::Success, "✓"),
-            (Fate::Failure, "✗"),
-            (Fate::Critical, "▲"),
-            (Fate::Fumble, "▼"),
-        ];
         let (open, close) = if self.is(Fate::Dropped) { ("(", ")") } else { ("", "") };
         let replaced: Vec<f64> = self.replaced().take(MOST_REROLLS + 1).collect();
         write!(f, "{open}{}", if replaced.len() > MOST_REROLLS { "…→" } else { "" })?;
@@ -80,5 +82,11 @@ impl Display for RollResult<'_> {
 impl Display for Roll<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         abbreviate(f, self.results(), 20, "\n")
+    }
+}
+
+impl Display for OwnedRoll {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_roll().fmt(f)
     }
 }

@@ -6,7 +6,7 @@ use crate::base::limits::Budget;
 use crate::base::map::Map;
 use crate::bytecode::TextId;
 use crate::cost;
-use crate::dice::Shape;
+use crate::dice::{Faces, Shape};
 use crate::roll::rng::draw;
 use crate::{DiceSource, Die, Error, Inputs, Program, Result, Value, Vm};
 
@@ -49,7 +49,7 @@ impl<S: DiceSource> Vm<S> {
     ) -> Result<Vec<SweepRange<'a>>> {
         let mut inputs = inputs.clone();
         let slot = inputs.slot(name)?;
-        let limits = *self.limits();
+        let limits = *self.limits_for(program);
         let (unit, machine) = (program.unit(), &mut self.roads.core.machine);
         let mut replay = Replay::new(&mut self.source);
         let mut budget = Budget::new(&limits);
@@ -85,8 +85,8 @@ struct Replay<'a, S> {
     round: u64,
     queues: Vec<Queue>,
     by_faces: Map<DieKey, usize>,
-    /// Listed dice by address, which spares comparing their faces at each draw.
-    by_address: Map<usize, usize>,
+    /// Listed dice by address, each with its edition, which spares comparing their faces at each draw.
+    by_address: Map<usize, (u64, usize)>,
 }
 
 #[derive(Default)]
@@ -123,27 +123,36 @@ impl<'a, S> Replay<'a, S> {
             }
             Shape::Listed(listed) => listed,
         };
-        *self.by_address.entry(std::ptr::from_ref(listed).addr()).or_insert_with(|| {
-            let mut faces: Vec<(f64, u32)> = Vec::new();
-            for (value, weight) in listed.listed() {
-                match faces.last_mut() {
-                    Some((last, total)) if *last == value => *total += weight,
-                    _ => faces.push((value, weight)),
-                }
+        let address = std::ptr::from_ref(listed).addr();
+        match self.by_address.get(&address) {
+            Some(&(edition, queue)) if edition == listed.edition => queue,
+            _ => {
+                let queue = *self.by_faces.entry(DieKey::of(listed)).or_insert(fresh);
+                self.by_address.insert(address, (listed.edition, queue));
+                queue
             }
-            let numbered = faces.iter().zip(1..).all(|(&face, n)| face == (f64::from(n), 1));
-            let face = |value: f64| match listed.is_text() {
-                true => Face::Text(TextId(value as u32)),
-                false => Face::Number(value.to_bits()),
-            };
-            let key = match numbered && !listed.is_text() {
-                true => DieKey::Numbered(shape.size()),
-                false => {
-                    DieKey::Listed(faces.iter().map(|&(x, weight)| (face(x), weight)).collect())
-                }
-            };
-            *self.by_faces.entry(key).or_insert(fresh)
-        })
+        }
+    }
+}
+
+impl DieKey {
+    fn of(listed: &Faces) -> Self {
+        let mut faces: Vec<(f64, u32)> = Vec::new();
+        for (value, weight) in listed.listed() {
+            match faces.last_mut() {
+                Some((last, total)) if *last == value => *total += weight,
+                _ => faces.push((value, weight)),
+            }
+        }
+        let numbered = faces.iter().zip(1..).all(|(&face, n)| face == (f64::from(n), 1));
+        let face = |value: f64| match listed.is_text() {
+            true => Face::Text(TextId(value as u32)),
+            false => Face::Number(value.to_bits()),
+        };
+        match numbered && !listed.is_text() {
+            true => Self::Numbered(faces.len() as u32),
+            false => Self::Listed(faces.iter().map(|&(x, weight)| (face(x), weight)).collect()),
+        }
     }
 }
 

@@ -3,12 +3,15 @@
 use std::fmt;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::base::value::Kind;
 use crate::bytecode::{Site, Unit};
-use crate::dice::Rolled;
+use crate::dice::question::{self, Scoring};
+use crate::dice::{Modifier, Rolled};
 use crate::interp::Machine;
 use crate::interp::labels::ResultEnd;
-use crate::roll::roller::Owner;
+use crate::roll::roller::{Owner, Record};
 use crate::{Fate, Inputs, Program, Value};
 
 impl Machine {
@@ -104,9 +107,9 @@ impl<'a> RollResult<'a> {
 
     /// The pools that were rolled for it, in order. A branch not taken has none.
     pub fn pools(&self) -> impl ExactSizeIterator<Item = RolledPool<'a>> + use<'a> {
-        let roll = self.roll;
+        let (roll, result) = (self.roll, self.index);
         let pools = self.share(roll.machine.roller.records.len(), |end| end.pools);
-        pools.map(move |index| RolledPool { roll, index })
+        pools.map(move |index| RolledPool { roll, result, index })
     }
 
     fn share(&self, total: usize, end: fn(&ResultEnd) -> usize) -> Range<usize> {
@@ -120,13 +123,26 @@ impl<'a> RollResult<'a> {
 #[derive(Clone, Copy)]
 pub struct RolledPool<'a> {
     roll: Roll<'a>,
+    result: usize,
     index: usize,
 }
 
 impl<'a> RolledPool<'a> {
+    fn record(&self) -> &'a Record {
+        &self.roll.machine.roller.records[self.index]
+    }
+
+    /// Its modifiers, or those of a group's first question.
+    pub(super) fn modifiers(&self) -> &'a [Modifier] {
+        match self.record().owner {
+            Owner::Pool(id) => &self.roll.unit().pools[id.index()].dice.modifiers,
+            Owner::Group(id) => &self.roll.unit().groups[id.index()].dice.questions[0],
+        }
+    }
+
     fn site(&self) -> Site<Kind> {
         let unit = self.roll.unit();
-        match self.roll.machine.roller.records[self.index].owner {
+        match self.record().owner {
             Owner::Pool(id) => {
                 let site = &unit.pools[id.index()];
                 let kind = if site.dice.is_text() { Kind::Text } else { Kind::Number };
@@ -151,15 +167,64 @@ impl<'a> RolledPool<'a> {
 
     /// Whether its "dice" are the totals of a group's items, whose own pools came before it.
     pub fn is_group(&self) -> bool {
-        matches!(self.roll.machine.roller.records[self.index].owner, Owner::Group(_))
+        matches!(self.record().owner, Owner::Group(_))
+    }
+
+    /// The bytes of its result's [clause](RollResult::clause) that it was rolled for: its notation, or
+    /// else the name of the macro that led to it. Stripped bytecode has none.
+    pub fn span(&self) -> Option<Range<usize>> {
+        let span = self.roll.program.span_of(self.record().mention, self.result)?;
+        let written = &RollResult { roll: self.roll, index: self.result }.clause()[span.clone()];
+        let bare = written.trim_end_matches([')', ' ']).len();
+        // A term's position takes in any parentheses around it.
+        let start =
+            (0..=written.len() - written.trim_start_matches(['(', ' ']).len()).find(|&start| {
+                written[start..].starts_with(self.notation())
+                    && start + self.notation().len() >= bare
+            });
+        Some(
+            start.map_or(span.clone(), |it| {
+                span.start + it..span.start + it + self.notation().len()
+            }),
+        )
+    }
+
+    /// The nearest label around it, or else around the name that led to it. Stripped bytecode has none.
+    pub fn label(&self) -> Option<&'a str> {
+        self.roll.program.label_of(self.record())
+    }
+
+    /// What its kept dice add up to, or its successes less its failures if it counts them. A die with
+    /// text faces gives its text.
+    pub fn total(&self) -> Value<'a> {
+        let count = |fate| self.dice().filter(|die| !die.is(Fate::Dropped) && die.is(fate)).count();
+        let total = match self.modifiers().iter().any(Modifier::counts) {
+            true => count(Fate::Success) as f64 - count(Fate::Failure) as f64,
+            // A group may have counted dice whose sum is too large to be exact.
+            false => {
+                question::total(Scoring::default(), &mut self.rolled().to_vec(), &mut Vec::new())
+                    .unwrap_or_else(|_| self.rolled().iter().map(|die| die.value).sum())
+            }
+        };
+        self.site().dice.read(total, &self.roll.unit().texts)
+    }
+
+    /// Whether its faces are 1 up to its sides.
+    pub(super) fn is_numbered(&self) -> bool {
+        let pools = &self.roll.unit().pools;
+        matches!(self.record().owner, Owner::Pool(id) if pools[id.index()].dice.faces.is_none())
+    }
+
+    fn rolled(&self) -> &'a [Rolled] {
+        let roller = &self.roll.machine.roller;
+        let start = self.index.checked_sub(1).map_or(0, |before| roller.records[before].end);
+        &roller.dice[start..self.record().end]
     }
 
     /// Its dice in display order, dropped ones included.
     pub fn dice(&self) -> impl ExactSizeIterator<Item = RolledDie<'a>> + use<'a> {
-        let (roll, kind, roller) = (self.roll, self.site().dice, &self.roll.machine.roller);
-        let start = self.index.checked_sub(1).map_or(0, |before| roller.records[before].end);
-        let dice = &roller.dice[start..roller.records[self.index].end];
-        dice.iter().map(move |&die| RolledDie { roll, die, kind })
+        let (roll, kind, size) = (self.roll, self.site().dice, self.record().size);
+        self.rolled().iter().map(move |&die| RolledDie { roll, die, kind, size })
     }
 }
 
@@ -169,6 +234,7 @@ pub struct RolledDie<'a> {
     roll: Roll<'a>,
     die: Rolled,
     kind: Kind,
+    size: u32,
 }
 
 impl<'a> RolledDie<'a> {
@@ -188,11 +254,61 @@ impl<'a> RolledDie<'a> {
         Fate::NAMES.iter().map(|&(fate, _)| fate).filter(move |&fate| die.is(fate))
     }
 
+    /// Its sides, or the total weight of its listed faces. A group's total has none.
+    pub fn sides(&self) -> Option<u32> {
+        Some(self.size).filter(|&size| size > 0)
+    }
+
     /// What it showed before each reroll, latest first.
     pub fn replaced(&self) -> impl Iterator<Item = f64> + use<'a> {
-        let replaced = &self.roll.machine.roller.replaced;
-        let before = move |die: &Rolled| Some(replaced[die.replaced.checked_sub(1)? as usize]);
-        std::iter::successors(before(&self.die), before).map(|die| die.value)
+        self.past().filter(|die| !die.is_link()).map(|die| die.value)
+    }
+
+    /// The faces that compounding added into it, in the order drawn and before any penalty. A die that
+    /// did not compound has none.
+    pub fn chain(&self) -> impl ExactSizeIterator<Item = f64> + use<> {
+        let faces = self.past().take_while(Rolled::is_link).map(|link| link.value);
+        faces.collect::<SmallVec<[f64; 8]>>().into_iter().rev()
+    }
+
+    fn past(&self) -> impl Iterator<Item = Rolled> + use<'a> {
+        let past = &self.roll.machine.roller.past;
+        let before = move |die: &Rolled| Some(past[die.past.checked_sub(1)? as usize]);
+        std::iter::successors(before(&self.die), before)
+    }
+}
+
+/// A [`Roll`] that borrows nothing, to keep in a log or send to another thread.
+///
+/// ```
+/// let (program, mut vm) = (rollvm_compiler::compile("2d6")?, rollvm::Vm::seeded(1));
+/// let first = rollvm::OwnedRoll::from(vm.roll(&program, &program.inputs())?);
+/// let second = vm.roll(&program, &program.inputs())?;
+/// assert_ne!(first.as_roll().value(), second.value());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct OwnedRoll {
+    program: Program,
+    machine: Box<Machine>,
+}
+
+impl OwnedRoll {
+    /// The roll, to be read.
+    pub fn as_roll(&self) -> Roll<'_> {
+        Roll { program: &self.program, machine: &self.machine }
+    }
+}
+
+impl From<Roll<'_>> for OwnedRoll {
+    fn from(roll: Roll<'_>) -> Self {
+        Self { program: roll.program.clone(), machine: Box::new(roll.machine.outcome(roll.unit())) }
+    }
+}
+
+impl fmt::Debug for OwnedRoll {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_roll().fmt(f)
     }
 }
 
@@ -220,6 +336,7 @@ impl fmt::Debug for RolledDie<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.value())?;
         self.fates().try_for_each(|fate| write!(f, " {}", fate.name()))?;
+        self.chain().try_for_each(|face| write!(f, " with {face}"))?;
         self.replaced().try_for_each(|face| write!(f, " was {face}"))
     }
 }

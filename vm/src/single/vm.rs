@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::base::value::Kind;
+use crate::base::number;
 use crate::interp::Machine;
 use crate::interp::roads::{Order, Roads};
 use crate::ir::graph::Goal;
-use crate::{DiceSource, Error, Inputs, Limits, Program, Result, Roll, Seeded};
+use crate::{DiceSource, Inputs, Limits, Program, Result, Roll, Seeded};
 
 /// Rolls programs one at a time. It owns the source of dice and all scratch space, so once it is
 /// warm it allocates nothing. A program's first roll takes a few microseconds more, to tune its code.
@@ -21,6 +21,10 @@ use crate::{DiceSource, Error, Inputs, Limits, Program, Result, Roll, Seeded};
 pub struct Vm<S = Seeded> {
     pub(crate) source: S,
     pub(crate) roads: Roads,
+    /// Its own limits, which come before any program's.
+    limits: Option<Limits>,
+    /// Whether the roads are set to some program's limits.
+    has_borrowed_limits: bool,
 }
 
 impl Vm {
@@ -43,18 +47,31 @@ impl Vm {
 impl<S: DiceSource> Vm<S> {
     /// A VM that takes its dice from this source.
     pub fn new(source: S) -> Self {
-        Self { source, roads: Roads::new(Limits::default()) }
+        let roads = Roads::new(Limits::default());
+        Self { source, roads, limits: None, has_borrowed_limits: false }
     }
 
-    /// The VM with other limits.
+    /// The VM with limits of its own, in place of each program's.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
-        Self { roads: Roads::new(limits), ..self }
+        Self { roads: Roads::new(limits), limits: Some(limits), has_borrowed_limits: false, ..self }
     }
 
-    /// Its limits.
+    /// Its own limits, or else the defaults.
     pub fn limits(&self) -> &Limits {
-        self.roads.core.limits()
+        self.limits.as_ref().unwrap_or(&Limits::DEFAULT)
+    }
+
+    pub(crate) fn limits_for<'a>(&'a self, program: &'a Program) -> &'a Limits {
+        self.limits.as_ref().unwrap_or(program.limits())
+    }
+
+    #[inline(never)]
+    fn borrow_limits(&mut self, program: &Program) {
+        if self.limits.is_none() {
+            self.roads.core.set_limits(program.limits());
+            self.has_borrowed_limits = program.is_limited();
+        }
     }
 
     /// Its source of dice.
@@ -69,6 +86,15 @@ impl<S: DiceSource> Vm<S> {
     #[inline]
     pub fn eval(&mut self, program: &Program, inputs: &Inputs) -> Result<f64> {
         self.run::<false>(program, inputs, Goal::FirstResult)
+    }
+
+    /// As [`eval`](Self::eval), as any type of integer.
+    ///
+    /// # Errors
+    /// Also `not-whole`, if the result has a fraction or does not fit the type.
+    #[inline]
+    pub fn eval_whole<T: TryFrom<i64>>(&mut self, program: &Program, inputs: &Inputs) -> Result<T> {
+        number::to_integer(self.eval(program, inputs)?)
     }
 
     /// Rolls for typed results and effects. It skips the trace, so the roll has no pools or labels.
@@ -103,6 +129,10 @@ impl<S: DiceSource> Vm<S> {
         inputs: &Inputs,
         goal: Goal,
     ) -> Result<f64> {
+        if program.is_limited() | self.has_borrowed_limits {
+            std::hint::cold_path();
+            self.borrow_limits(program);
+        }
         let mut has_given_up = false;
         if let Some(seeded) = self.source.as_seeded()
             && let Some(tuned) = program.code().ready(goal)
@@ -149,20 +179,6 @@ impl Machine {
         self.results.push(last);
         Roll { program, machine: self }
     }
-}
-
-impl Program {
-    /// Refuses a program whose first result cannot be returned as an `f64`.
-    #[inline]
-    pub(crate) fn expect_number(&self) -> Result<()> {
-        if self.unit().results[0].kind == Kind::Text { Err(text_result()) } else { Ok(()) }
-    }
-}
-
-#[cold]
-fn text_result() -> Error {
-    Error::new("text-result", "the result is text, not a number")
-        .with_help("use `roll`, `eval_all`, a histogram or odds")
 }
 
 impl<S: fmt::Debug> fmt::Debug for Vm<S> {

@@ -6,7 +6,7 @@ use std::fmt;
 
 pub(crate) use self::fractions::Fractions;
 use crate::base::value::Kind;
-use crate::{Program, Value};
+use crate::{Bounds, Program, Value};
 
 /// How likely each outcome of one result is.
 ///
@@ -22,8 +22,16 @@ pub struct Distribution {
 
 #[derive(Clone)]
 enum Basis {
-    WorkedOut { tail: f64, fractions: Option<Fractions> },
+    WorkedOut { tail: Tail, fractions: Option<Fractions> },
     Sampled { samples: u64, bin_width: Option<f64> },
+}
+
+/// The outcomes that are not listed.
+#[derive(Clone, Copy)]
+pub(crate) struct Tail {
+    pub chance: f64,
+    /// The bounds of every outcome, if there are any of these.
+    pub within: Option<Bounds>,
 }
 
 /// An outcome with its probability, or with its count in a sample.
@@ -89,7 +97,7 @@ impl Distribution {
         program: &Program,
         result: usize,
         outcomes: Vec<Weighted>,
-        tail: f64,
+        tail: Tail,
         fractions: Option<Fractions>,
     ) -> Self {
         let (summary, basis) = (Summary::of(&outcomes), Basis::WorkedOut { tail, fractions });
@@ -224,7 +232,14 @@ impl Distribution {
 
     /// For odds: the probability of outcomes that an endless chain left unlisted, below 10⁻¹³.
     pub fn tail(&self) -> f64 {
-        if let Basis::WorkedOut { tail, .. } = self.basis { tail } else { 0.0 }
+        if let Basis::WorkedOut { tail, .. } = self.basis { tail.chance } else { 0.0 }
+    }
+
+    /// For odds of a number: the true least and greatest outcome, [`tail`](Self::tail) included.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let Basis::WorkedOut { tail, .. } = self.basis else { return None };
+        let listed = self.numeric()?;
+        Some(tail.within.unwrap_or(Bounds::between(listed.min, listed.max)))
     }
 
     /// For exact odds: each outcome's probability in lowest terms, such as `1/36`.

@@ -16,7 +16,7 @@ use rollvm::internal::quoted;
 use self::fill::fill;
 use self::table::{HABITS, Habit, PARTS};
 use super::settings::Settings;
-use super::store::Store;
+use super::store::Layers;
 use super::text::{Placement, Text, fold};
 use super::{check, resolve};
 use crate::diagnostic::{Diagnostic, Report};
@@ -122,10 +122,10 @@ impl Adviser<'_> {
 
     fn first_fault(&self, formula: &str) -> Option<Diagnostic> {
         let text = Text::new(Cow::Borrowed(formula), None, Placement::From(0));
-        let (store, mut report) = (Store::default(), Report::default());
+        let (store, mut report) = (Layers(&[]), Report::default());
         let program =
-            resolve::resolve(std::slice::from_ref(&text), &store, self.settings, &mut report);
-        check::check(&program, &store, &mut report);
+            resolve::resolve(std::slice::from_ref(&text), store, self.settings, &mut report);
+        check::check(&program, store, &mut report);
         // These come of reading a file's line alone, and without the other definitions.
         report.into_all().find(|found| !matches!(found.code(), "no-result" | "unknown-function"))
     }

@@ -28,7 +28,7 @@ pub(super) const PARTS: [(&str, &str); 8] = [
 
 const SYNTAX: &[&str] = &["syntax"];
 const OR_A_CALL: &[&str] = &["syntax", "unknown-function"];
-const OR_A_NAME: &[&str] = &["syntax", "missing-input"];
+const OR_A_NAME: &[&str] = &["syntax", "missing-input", "undeclared-name"];
 const LABEL: &[&str] = &["syntax", "missing-input", "label-as-number"];
 const COMMA: &[&str] = &["syntax", "wrong-arguments", "decimal-comma"];
 const WRITE: &str = "write";

@@ -65,15 +65,16 @@ impl<'c> Checker<'_, 'c> {
     }
 
     pub(super) fn known(&self, node: NodeId, dice: &'c Dice) -> Known<'c> {
-        let operands = self.program.ast.operands(node, self.arity(node).unwrap_or(0));
+        let operands = self.program.ast.operands(node, self.program.ast.arity(node).unwrap_or(0));
         let mut numbers = operands.iter().map(|&at| self.out.nodes[at].constant);
         let mut next = || numbers.next().flatten();
         let count = next().and_then(|x| count(x).ok());
         let shape = match &dice.sides {
             Sides::Numbered => next().and_then(|x| Shape::numbered(x, &Limits::default()).ok()),
-            Sides::Listed(faces) => Some(Shape::Listed(faces)),
-            Sides::Named(_) => None,
+            Sides::Listed(faces) if dice.weights == 0 => Some(Shape::Listed(faces)),
+            Sides::Listed(_) | Sides::Named(_) => None,
         };
+        (0..dice.weights).for_each(|_| _ = next());
         let modifiers =
             dice.modifiers.iter().map(|modifier| modifier.fill(&mut || next().unwrap_or(f64::NAN)));
         Known { count, shape, modifiers: modifiers.collect() }

@@ -3,20 +3,24 @@
 //! Macros may recurse, so their facts are found by iteration, starting from "never returns". One
 //! last pass then reports.
 
+mod criticals;
 mod foreign;
+mod functions;
 mod groups;
 mod lints;
 
 use std::collections::VecDeque;
 
-use rollvm::internal::{Binary, Compare, counted, did_you_mean, listed, quoted};
+use rollvm::internal::{Binary, Compare, did_you_mean, listed, quoted};
 use smallvec::SmallVec;
 
+pub(super) use self::criticals::Manner;
+use self::criticals::Reach;
 pub(super) use self::groups::{Instance, Questions, Role};
 use super::ast::{Form, Kind, NodeId, Sides};
-use super::lex::FUNCTIONS;
+use super::lex::{FUNCTIONS, Yielding};
 use super::resolve::{DefId, FORMULA, Meaning, Resolved, Target};
-use super::store::Store;
+use super::store::Layers;
 use super::text::Text;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
@@ -78,11 +82,13 @@ pub(super) struct Findings {
     pub askers: Map<NodeId, (NodeId, usize)>,
     /// For any other group of one item with modifiers: how many pools leave their dice for it.
     pub thrown: Map<NodeId, u32>,
+    /// For each node, unless nothing calls `crit` or `maxed`.
+    reaches: Vec<Reach>,
 }
 
 struct Checker<'a, 'c> {
     program: &'c Resolved<'a>,
-    store: &'c Store,
+    store: Layers<'c>,
     out: Findings,
     /// The definition being checked.
     def: DefId,
@@ -93,7 +99,7 @@ struct Checker<'a, 'c> {
     report: Option<&'c mut Report>,
 }
 
-pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) -> Findings {
+pub(super) fn check(program: &Resolved<'_>, store: Layers<'_>, report: &mut Report) -> Findings {
     let out = Findings {
         nodes: vec![Facts::default(); program.ast.nodes.len()],
         defs: SmallVec::from_elem(Facts::default(), program.defs.len()),
@@ -114,7 +120,11 @@ pub(super) fn check(program: &Resolved<'_>, store: &Store, report: &mut Report) 
     }
     checker.refuse_cycle();
     checker.refuse_second_unknown();
-    checker.out
+    let mut findings = checker.out;
+    if !report.has_errors() {
+        findings.reaches = criticals::reaches(program);
+    }
+    findings
 }
 
 impl Checker<'_, '_> {
@@ -167,7 +177,7 @@ impl Checker<'_, '_> {
         for clause in &def.results {
             let mut stack = SmallVec::<[NodeId; 8]>::new();
             for node in clause.nodes.clone() {
-                let Some(arity) = self.arity(node) else { continue };
+                let Some(arity) = self.program.ast.arity(node) else { continue };
                 let operands = stack.len() - arity;
                 self.out.nodes[node] = self.node(node, &stack[operands..], node == clause.root());
                 stack.truncate(operands);
@@ -180,28 +190,6 @@ impl Checker<'_, '_> {
         }
         facts.traits &= DICE | VARIES | SEVERAL | if def.family == id { 0 } else { SHARED_PARAM };
         facts
-    }
-
-    /// How many expressions a node combines. A marker is no expression of its own.
-    fn arity(&self, node: NodeId) -> Option<usize> {
-        let ast = &self.program.ast;
-        Some(match ast.nodes[node].kind {
-            Kind::Then | Kind::Else | Kind::Shortcut(_) | Kind::Fold(_) | Kind::Discard => {
-                return None;
-            }
-            Kind::Number(_) | Kind::Text(_) | Kind::Unknown => 0,
-            Kind::Plus | Kind::Unary(_) => 1,
-            Kind::Binary(_) | Kind::Compare(_) => 2,
-            Kind::EndShortcut(_) | Kind::EndFold(_) | Kind::EndSequence => 2,
-            Kind::EndIf => 3,
-            Kind::Invalid(operands) => operands as usize,
-            Kind::Name(name) => ast.names[name as usize].form.operands(),
-            Kind::Pool(dice) => {
-                let dice = &ast.dice[dice as usize];
-                1 + usize::from(matches!(dice.sides, Sides::Numbered)) + dice.numbers
-            }
-            Kind::Group(dice) => ast.dice[dice as usize].items + ast.dice[dice as usize].numbers,
-        })
     }
 
     fn node(&mut self, node: NodeId, operands: &[NodeId], is_root: bool) -> Facts {
@@ -224,6 +212,9 @@ impl Checker<'_, '_> {
                 let (span, message) = (self.span(node), "`?` can only be a whole definition");
                 self.fail(|text| text.error("syntax", span, message).with_help("write `ac = ?`"));
                 Type::Invalid
+            }
+            Kind::Name(_) if let Some(function) = self.program.function(node) => {
+                self.function(node, function, operands)
             }
             Kind::Name(name) => {
                 let named = self.name(node, name as usize, is_root);
@@ -345,6 +336,7 @@ impl Checker<'_, '_> {
         let (name, span) = (|| quoted(&used.name), self.span(node));
         let id = match program.targets[index] {
             Target::Def(id) => id,
+            Target::Function(_) => unreachable!("a function is no definition"),
             Target::Param(place) => {
                 if !matches!(used.form, Form::Call(None) | Form::Local(_)) {
                     self.fail(|text| {
@@ -364,8 +356,9 @@ impl Checker<'_, '_> {
             let store = self.store;
             self.fail(|text| {
                 let defined = program.defs.iter().filter(|def| !def.params.is_empty());
-                let known =
-                    FUNCTIONS.iter().map(|&(name, _)| name).chain(store.names_around(&used.name));
+                let built_in = FUNCTIONS.map(|(name, _)| name).into_iter();
+                let built_in = built_in.chain(Yielding::ALL.map(|(_, name, _)| name));
+                let known = built_in.chain(store.names_around(&used.name));
                 let help = did_you_mean(&used.name, known.chain(defined.map(|def| &*def.name)));
                 text.error(
                     "unknown-function",
@@ -377,13 +370,7 @@ impl Checker<'_, '_> {
             });
             facts.ty = Type::Invalid;
         } else if given != def.params.len() && !program.implied.contains_key(&node) {
-            self.fail(|text| {
-                let wanted = counted(def.params.len(), "argument", "arguments");
-                let message = format!("{} takes {wanted}, not {given}", name());
-                let help = format!("its parameters are {}", listed(def.params.iter().copied()));
-                let help = (!def.params.is_empty()).then_some(help);
-                text.error("wrong-arguments", span, message).maybe_help(help)
-            });
+            self.refuse_arguments(node, &def.params, given);
         }
         if facts.has(SEVERAL)
             && !(is_root && matches!(used.form, Form::Call(_)) && !def.uses.written)

@@ -3,13 +3,23 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rollvm::internal::{Binary, Faces, Group, GroupId, Members, Op, Pool, PoolId, Site};
+use rollvm::internal::{Binary, Faces, Group, GroupId, Members, Op, Pool, PoolId, Position, Site};
 use smallvec::SmallVec;
 
 use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
-use crate::formula::check::Instance;
+use crate::formula::check::{Instance, Manner};
 use crate::formula::resolve::DefId;
+
+/// How many criticals may reach one pool.
+const MOST_CRITS: u8 = 4;
+
+/// Code that rolls, throws or tallies once more with the same numbers. Only a critical needs any.
+#[derive(Default)]
+pub(super) struct Again {
+    at: Position,
+    ops: Vec<Op>,
+}
 
 impl<'g> Generator<'_, 'g> {
     fn site<T>(&mut self, dice: T, written: &Dice, def: DefId) -> Site<T> {
@@ -22,7 +32,68 @@ impl<'g> Generator<'_, 'g> {
         }
     }
 
-    pub(super) fn pool(&mut self, index: usize, def: DefId) -> PoolId {
+    /// Emits an instruction that takes so many numbers, and keeps those if a critical will want them.
+    fn repeatable(&mut self, op: Op, numbers: usize, manner: Manner) -> Again {
+        if manner.crits == 0 {
+            self.emitter.op(op);
+            return Again::default();
+        }
+        let kept: Vec<_> = (0..numbers).map(|_| self.emitter.local()).collect();
+        self.emitter.ops(kept.iter().rev().map(|&number| Op::Set(number)));
+        let ops: Vec<Op> = kept.into_iter().map(Op::Get).chain([op]).collect();
+        self.emitter.ops(ops.iter().copied());
+        Again { at: self.emitter.at, ops }
+    }
+
+    /// Emits some code for each further roll that criticals ask for, and then code that adds it.
+    pub(super) fn again(&mut self, code: &[Again], add: &[Op], manner: Manner) {
+        for _ in 1..1 << manner.crits.min(MOST_CRITS) {
+            for Again { at, ops } in code {
+                self.emitter.at = *at;
+                self.emitter.ops(ops.iter().copied());
+            }
+            self.emitter.ops(add.iter().copied());
+        }
+    }
+
+    /// The manner in which a node's dice are rolled, unless that is too many times.
+    pub(super) fn manner(&mut self, node: NodeId, scope: &MacroScope) -> Manner {
+        let manner = self.findings.manner(node, scope.manner);
+        if manner.crits > MOST_CRITS {
+            let (text, span) =
+                (self.program.defs[scope.def.0].text, self.program.ast.nodes[node].span);
+            let message = format!("this is inside more than {MOST_CRITS} criticals");
+            let help = "each one doubles the dice, so a macro cannot recurse through `crit`";
+            self.report.push(text.error("too-nested", span, message).with_help(help));
+        }
+        manner
+    }
+
+    /// Leaves a pool's total. Its numbers are on the stack.
+    pub(super) fn roll(&mut self, node: NodeId, index: usize, scope: &MacroScope) {
+        let (mut manner, written) = (self.manner(node, scope), &self.program.ast.dice[index]);
+        if let Sides::Named(_) = written.sides {
+            manner.crits = 0;
+            if manner.is_maxed {
+                let message = "`maxed` reaches this die, but text has no highest face";
+                let error = self.program.defs[scope.def.0].text.error(
+                    "type-mismatch",
+                    written.span,
+                    message,
+                );
+                self.report.push(error.with_help("roll it outside `maxed`"));
+            }
+        }
+        let pool = self.pool(index, scope.def, manner);
+        let again = self.repeatable(Op::Roll(pool), self.numbers(node), manner);
+        self.again(&[again], &[Op::Binary(Binary::Add)], manner);
+    }
+
+    fn numbers(&self, pool: NodeId) -> usize {
+        self.program.ast.arity(pool).unwrap_or(0)
+    }
+
+    fn pool(&mut self, index: usize, def: DefId, manner: Manner) -> PoolId {
         let written = &self.program.ast.dice[index];
         let faces = match &written.sides {
             Sides::Numbered => None,
@@ -34,7 +105,9 @@ impl<'g> Generator<'_, 'g> {
                 Faces::new(&names.iter().map(face).collect::<Vec<_>>(), true).map(Arc::new)
             }
         };
-        let site = self.site(Pool { faces, modifiers: written.modifiers.clone() }, written, def);
+        let (is_weighed, modifiers) = (written.weights > 0, written.modifiers.clone());
+        let pool = Pool { faces, is_weighed, is_maxed: manner.is_maxed, modifiers };
+        let site = self.site(pool, written, def);
         self.emitter.unit.pools.push(site);
         PoolId::new(self.emitter.unit.pools.len() - 1)
     }
@@ -43,12 +116,15 @@ impl<'g> Generator<'_, 'g> {
     /// operands are on the stack.
     pub(super) fn throw(&mut self, node: NodeId, scope: &MacroScope) {
         if let Kind::Pool(dice) = self.program.ast.nodes[node].kind {
-            let pool = self.pool(dice as usize, scope.def);
-            self.emitter.op(Op::Throw(pool));
+            let manner = self.manner(node, scope);
+            let pool = self.pool(dice as usize, scope.def, manner);
+            let again = self.repeatable(Op::Throw(pool), self.numbers(node), manner);
+            self.thrown.push(again);
         } else {
             self.throw_macro(node, scope);
         }
-        self.labels(node, scope.def, Op::LabelThrown);
+        let labels = self.labels(node, scope.def, Op::LabelThrown);
+        self.thrown.last_mut().into_iter().for_each(|again| again.ops.extend(&labels));
     }
 
     fn throw_macro(&mut self, node: NodeId, scope: &MacroScope) {
@@ -72,8 +148,12 @@ impl<'g> Generator<'_, 'g> {
                 1 => Members::Pools(self.findings.thrown[&node]),
                 items => Members::Totals(items as u32),
             };
-            let questions = vec![written.modifiers.to_vec()];
-            self.tally(Group { members, questions }, written, scope.def);
+            let group = Group { members, questions: vec![written.modifiers.to_vec()] };
+            // A critical reaches the items of a list, and so leaves the list itself alone.
+            let manner =
+                if written.items == 1 { self.manner(node, scope) } else { Manner::default() };
+            let again = self.tally(group, written, scope.def, manner);
+            self.again(&again, &[Op::Binary(Binary::Add)], manner);
         }
         if written.items == 1 {
             // Under the answer lies the sum of the item's terms without dice.
@@ -81,10 +161,14 @@ impl<'g> Generator<'_, 'g> {
         }
     }
 
-    fn tally(&mut self, group: Group, written: &Dice, def: DefId) {
-        let site = self.site(group, written, def);
+    /// Emits a tally. Returns the code that throws its pools and tallies them again.
+    fn tally(&mut self, group: Group, written: &Dice, def: DefId, manner: Manner) -> Vec<Again> {
+        let (numbers, others) = (group.numbers(), self.thrown.len().saturating_sub(group.pools()));
+        let (site, mut again) = (self.site(group, written, def), self.thrown.split_off(others));
         self.emitter.unit.groups.push(site);
-        self.emitter.op(Op::Tally(GroupId::new(self.emitter.unit.groups.len() - 1)));
+        let tally = Op::Tally(GroupId::new(self.emitter.unit.groups.len() - 1));
+        again.push(self.repeatable(tally, numbers, manner));
+        again
     }
 
     /// Rolls an instance's pool and leaves `count` answers: one for each question, then the sum.
@@ -94,7 +178,7 @@ impl<'g> Generator<'_, 'g> {
         instance: Instance,
         count: usize,
         scope: &mut MacroScope,
-    ) {
+    ) -> Vec<Again> {
         let asked = &self.findings.questions[&instance].groups;
         self.throw_macro(node, scope);
         let mut questions = Vec::new();
@@ -102,14 +186,19 @@ impl<'g> Generator<'_, 'g> {
         for &(group, def) in asked {
             // A number is fixed for the whole roll, so a scope of its own gives the same value.
             let params = if def == scope.def { scope.params.clone() } else { SmallVec::new() };
-            self.nodes(self.numbers_of(group), &mut MacroScope::new(def, params));
+            self.nodes(
+                self.numbers_of(group),
+                &mut MacroScope::new(def, params, Manner::default()),
+            );
             questions.push(self.written_group(group).modifiers.to_vec());
         }
         self.expansions -= 1;
         questions.resize(count, Vec::new());
         let (first, def) = asked[0];
         self.point_at(scope, self.program.ast.nodes[node].span);
-        self.tally(Group { members: Members::Pools(1), questions }, self.written_group(first), def);
+        let (group, manner) =
+            (Group { members: Members::Pools(1), questions }, self.manner(node, scope));
+        self.tally(group, self.written_group(first), def, manner)
     }
 
     fn written_group(&self, node: NodeId) -> &'g Dice {

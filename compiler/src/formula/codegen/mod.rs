@@ -9,14 +9,15 @@ mod names;
 use std::ops::Range;
 
 use rollvm::internal::{
-    Binary, Function, FunctionId, Kind as ValueKind, Local, Op, Output, Variables,
+    Binary, Function, FunctionId, Kind as ValueKind, Local, Op, Output, Position, TextId, Variables,
 };
 use smallvec::SmallVec;
 
+use self::dice::Again;
 use self::names::Memory;
 pub(super) use self::names::Variable;
 use super::ast::{Kind, NodeId};
-use super::check::{Findings, Instance, Role, Type};
+use super::check::{Findings, Instance, Manner, Role, Type};
 use super::resolve::{DefId, Resolved};
 use crate::diagnostic::Report;
 use crate::dialect::Choices;
@@ -34,6 +35,8 @@ pub(super) struct Generated {
     /// The function of each formula.
     pub mains: SmallVec<[FunctionId; 1]>,
     pub results: SmallVec<[Output; 1]>,
+    /// Where the clause of each result lies.
+    pub clauses: SmallVec<[Position; 1]>,
     /// For each formula, the index just past its results.
     pub results_ends: SmallVec<[u32; 1]>,
     /// The inputs and written names, in order of first use.
@@ -47,18 +50,27 @@ struct MacroScope {
     def: DefId,
     /// The parameters of its family, then its own.
     params: Locals,
-    instances: Map<Instance, Memory>,
+    manner: Manner,
+    instances: Map<(Instance, Manner), Memory>,
 }
 
 impl MacroScope {
-    fn new(def: DefId, params: Locals) -> Self {
-        Self { def, params, instances: Map::default() }
+    fn new(def: DefId, params: Locals, manner: Manner) -> Self {
+        Self { def, params, manner, instances: Map::default() }
     }
 
     /// The same macro and parameters, with instances of its own.
     fn afresh(&self) -> Self {
-        Self::new(self.def, self.params.clone())
+        Self::new(self.def, self.params.clone(), self.manner)
     }
+}
+
+/// What a function is for: one clause of a definition, rolled in one manner.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Callee {
+    def: DefId,
+    clause: usize,
+    manner: Manner,
 }
 
 struct Generator<'a, 'g> {
@@ -68,12 +80,13 @@ struct Generator<'a, 'g> {
     emitter: &'g mut Emitter,
     report: &'g mut Report,
     out: Generated,
-    /// The function for each clause of a definition.
-    functions: Map<(DefId, usize), FunctionId>,
-    unwritten: Vec<(DefId, usize, FunctionId)>,
+    functions: Map<Callee, FunctionId>,
+    unwritten: Vec<(Callee, FunctionId)>,
     /// Indices into `out.variables`.
     variables: Map<DefId, usize>,
-    global_instances: Map<Instance, Memory>,
+    global_instances: Map<(Instance, Manner), Memory>,
+    /// How to throw again each pool that waits for its group.
+    thrown: Vec<Again>,
     expansions: usize,
     /// Whether a result is on the stack, to be yielded if another follows.
     has_result: bool,
@@ -98,6 +111,7 @@ pub(super) fn generate(
         unwritten: Vec::new(),
         variables: Map::default(),
         global_instances: Map::default(),
+        thrown: Vec::new(),
         expansions: 0,
         has_result: false,
     };
@@ -107,14 +121,14 @@ pub(super) fn generate(
         generator.emitter.write_to(generator.out.mains[formula]);
         generator.emitter.reserve(nodes.sum());
         generator.has_result = false;
-        generator.results(&mut MacroScope::new(DefId(formula), SmallVec::new()));
+        generator.results(&mut MacroScope::new(DefId(formula), SmallVec::new(), Manner::default()));
         generator.out.results_ends.push(generator.out.results.len() as u32);
     }
-    while let Some((def, clause, function)) = generator.unwritten.pop() {
+    while let Some((Callee { def, clause, manner }, function)) = generator.unwritten.pop() {
         generator.emitter.write_to(function);
         let params = (0..generator.emitter.function().numbers.params).map(Local).collect();
         let nodes = program.defs[def.0].results[clause].nodes.clone();
-        generator.nodes(nodes, &mut MacroScope::new(def, params));
+        generator.nodes(nodes, &mut MacroScope::new(def, params, manner));
     }
     generator.out
 }
@@ -143,13 +157,15 @@ impl Generator<'_, '_> {
                 }
                 if clause.repeat > 1 {
                     self.emitter.ops(scope.params.iter().map(|&param| Op::Get(param)));
-                    self.call(scope.def, index);
+                    self.call(Callee { def: scope.def, clause: index, manner: scope.manner });
                 } else {
                     self.nodes(clause.nodes.clone(), scope);
                 }
-                let texts = &mut self.emitter.unit.texts;
-                let shown =
-                    *shown.get_or_insert_with(|| texts.push(def.text.typed(clause.span).trim()));
+                let (span, texts) = (def.text.trimmed(clause.span), &mut self.emitter.unit.texts);
+                let shown = *shown.get_or_insert_with(|| texts.push(def.text.typed(span)));
+                self.out
+                    .clauses
+                    .push(self.emitter.position(def.text.file.as_ref(), def.text.file_range(span)));
                 let kind = match self.findings.nodes[root].ty {
                     Type::Bool => ValueKind::Bool,
                     Type::Text => ValueKind::Text,
@@ -186,7 +202,7 @@ impl Generator<'_, '_> {
         let params = self.bind_arguments(id, caller);
         self.out.macros.push((self.emitter.writing(), id));
         self.expansions += 1;
-        write(self, &mut MacroScope::new(id, params));
+        write(self, &mut MacroScope::new(id, params, self.findings.manner(node, caller.manner)));
         self.expansions -= 1;
     }
 
@@ -209,15 +225,18 @@ impl Generator<'_, '_> {
     }
 
     /// Calls one clause of a definition, whose parameters are all on the stack.
-    fn call(&mut self, id: DefId, clause: usize) {
-        let function = self.functions.get(&(id, clause)).copied().unwrap_or_else(|| {
-            let def = &self.program.defs[id.0];
+    fn call(&mut self, callee: Callee) {
+        let function = self.functions.get(&callee).copied().unwrap_or_else(|| {
+            let (id, def) = (callee.def, &self.program.defs[callee.def.0]);
             let params = (self.program.inherited(id) + def.params.len()) as u32;
-            let name = (!self.program.is_formula(id)).then(|| self.emitter.intern(&def.name));
+            // A function with no name is a result's own clause, and a trace places its dice there.
+            let is_result =
+                self.program.is_formula(id) || self.findings.defs[id.0].has_several_results();
+            let name = (!is_result).then(|| self.emitter.intern(&def.name));
             let numbers = Variables { params, count: params };
             let function = self.emitter.declare(Function { name, numbers, ..Function::default() });
-            self.functions.insert((id, clause), function);
-            self.unwritten.push((id, clause, function));
+            self.functions.insert(callee, function);
+            self.unwritten.push((callee, function));
             self.out.macros.extend(name.map(|_| (function, id)));
             function
         });
@@ -239,6 +258,9 @@ impl Generator<'_, '_> {
             match self.findings.nodes[node].role {
                 Role::Plain => {
                     self.node(node, scope, &mut accumulators);
+                    if !ast.labels.is_empty() {
+                        self.point_at(scope, ast.nodes[node].span);
+                    }
                     self.labels(node, scope.def, Op::Label);
                 }
                 Role::Thrown => {
@@ -263,10 +285,7 @@ impl Generator<'_, '_> {
             Kind::Unary(op) => emitter.op(Op::Unary(op)),
             Kind::Binary(op) => emitter.op(Op::Binary(op)),
             Kind::Compare(op) => emitter.op(Op::Compare(op)),
-            Kind::Pool(dice) => {
-                let pool = self.pool(dice as usize, scope.def);
-                self.emitter.op(Op::Roll(pool));
-            }
+            Kind::Pool(dice) => self.roll(node, dice as usize, scope),
             Kind::Group(dice) => self.group(node, dice as usize, scope),
             Kind::Then | Kind::Shortcut(Binary::And) => emitter.op(Op::If),
             Kind::Else => emitter.op(Op::Else),
@@ -295,9 +314,11 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn labels(&mut self, node: NodeId, def: DefId, op: fn(rollvm::internal::TextId) -> Op) {
+    /// Emits an instruction for each of a node's labels, and returns them.
+    fn labels(&mut self, node: NodeId, def: DefId, op: fn(TextId) -> Op) -> Vec<Op> {
+        let mut ops = Vec::new();
         if self.program.ast.labels.is_empty() || self.findings.nodes[node].ty == Type::Text {
-            return;
+            return ops;
         }
         let mut seen = Map::default();
         for span in self.program.ast.labels_of(node) {
@@ -305,8 +326,10 @@ impl Generator<'_, '_> {
             // The same label twice over is still one term.
             if seen.insert(label, ()).is_none() {
                 self.emitter.op(op(label));
+                ops.push(op(label));
             }
         }
+        ops
     }
 
     fn point_at(&mut self, scope: &MacroScope, span: Span) {

@@ -2,10 +2,10 @@
 
 use rollvm::internal::{Binary, Global, Local, Op, Unary};
 
-use super::{Generator, MacroScope};
+use super::{Callee, Generator, MacroScope};
 use crate::formula::ast::{Form, NodeId};
-use crate::formula::check::Instance;
-use crate::formula::lex::Write;
+use crate::formula::check::{Instance, Manner};
+use crate::formula::lex::{Write, Yielding};
 use crate::formula::resolve::{DefId, Meaning, Target};
 
 /// An input, or a name that is written.
@@ -64,28 +64,40 @@ impl Generator<'_, '_> {
             (Target::Param(place), _) => self.emitter.op(Op::Get(scope.params[place])),
             (Target::Def(id), Form::Call(_)) => {
                 self.implied_arguments(node, scope);
-                self.read(id, scope);
+                let manner = self.manner(node, scope);
+                self.read(id, scope, manner);
             }
-            (Target::Def(id), Form::Write(write)) => self.write(id, write, scope),
+            (Target::Def(id), Form::Write(write)) => {
+                // A critical doubles what is added to a name, and not what the name started as.
+                let manner = Manner { crits: 0, ..self.manner(node, scope) };
+                self.write(id, write, scope, manner);
+            }
+            // All their work is in how their argument is rolled.
+            (Target::Function(Yielding::Crit | Yielding::Maxed), _) => {}
+            (Target::Function(Yielding::Clamp), _) => {
+                let high = self.emitter.local();
+                let [raise, lower] = [Binary::Max, Binary::Min].map(Op::Binary);
+                self.emitter.ops([Op::Set(high), raise, Op::Get(high), lower]);
+            }
             (Target::Def(_), Form::Local(_) | Form::Global(_)) => self.recall(node, None, scope),
         }
     }
 
     pub(super) fn implied_arguments(&mut self, node: NodeId, scope: &MacroScope) {
         for &input in self.program.implied.get(&node).into_iter().flatten() {
-            self.read(input, scope);
+            self.read(input, scope, Manner::default());
         }
     }
 
     /// Evaluates a definition whose own arguments are on the stack.
-    fn read(&mut self, id: DefId, scope: &MacroScope) {
+    fn read(&mut self, id: DefId, scope: &MacroScope, manner: Manner) {
         let def = &self.program.defs[id.0];
         if def.meaning != Meaning::Macro {
             let value = self.variable(id).value;
             self.emitter.op(Op::GetGlobal(value));
             // A label on a default names the input, whatever its value.
             let starts = def.results.iter().map(|clause| clause.nodes.start);
-            return starts.for_each(|node| self.labels(node, id, Op::Label));
+            return starts.for_each(|node| _ = self.labels(node, id, Op::Label));
         }
         let variable = def.uses.written.then(|| self.variable(id));
         if let Some(Variable { value, written: Some(written), .. }) = variable {
@@ -95,17 +107,17 @@ impl Generator<'_, '_> {
             let params = self.bind_arguments(id, scope);
             self.emitter.ops(params.into_iter().map(Op::Get));
         }
-        self.call(id, 0);
+        self.call(Callee { def: id, clause: 0, manner });
         self.emitter.ops(variable.map(|_| Op::End));
     }
 
     /// Writes a name with the value on the stack, and leaves its new value.
-    fn write(&mut self, id: DefId, write: Write, scope: &MacroScope) {
+    fn write(&mut self, id: DefId, write: Write, scope: &MacroScope, manner: Manner) {
         if write == Write::Subtract {
             self.emitter.op(Op::Unary(Unary::Negate));
         }
         if write != Write::Set {
-            self.read(id, scope);
+            self.read(id, scope, manner);
             self.emitter.op(Op::Binary(Binary::Add));
         }
         let Variable { value, written, .. } = self.variable(id);
@@ -132,7 +144,7 @@ impl Generator<'_, '_> {
         let Some(instance) = named.and_then(|(id, form)| Instance::new(id, form, scope.def)) else {
             return;
         };
-        let questions = &self.findings.questions[&instance];
+        let (questions, manner) = (&self.findings.questions[&instance], self.manner(node, scope));
         let count =
             questions.groups.len() + usize::from(questions.mentions > questions.groups.len());
         let emitter = &mut *self.emitter;
@@ -146,15 +158,19 @@ impl Generator<'_, '_> {
             &mut self.global_instances
         };
         let fresh = || Memory { rolled: place(), answers: (0..count).map(|_| place()).collect() };
-        let Memory { rolled, answers } = memories.entry(instance).or_insert_with(fresh).clone();
+        let Memory { rolled, answers } =
+            memories.entry((instance, manner)).or_insert_with(fresh).clone();
 
         self.emitter.ops([rolled.get(), Op::If, Op::Else]);
         if questions.groups.is_empty() {
-            self.read(instance.of, scope);
+            self.read(instance.of, scope, manner);
+            self.emitter.op(answers[0].set());
         } else {
-            self.answer(node, instance, count, scope);
+            let again = self.answer(node, instance, count, scope);
+            self.emitter.ops(answers.iter().rev().map(|answer| answer.set()));
+            let add = |answer: &Place| [answer.get(), Op::Binary(Binary::Add), answer.set()];
+            self.again(&again, &answers.iter().rev().flat_map(add).collect::<Vec<_>>(), manner);
         }
-        self.emitter.ops(answers.iter().rev().map(|answer| answer.set()));
         let wanted = answers[question.unwrap_or(count - 1)];
         self.emitter.ops([Op::Int(1), rolled.set(), Op::End, wanted.get()]);
     }

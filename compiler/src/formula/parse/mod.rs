@@ -4,6 +4,7 @@
 //! can find more. It recurses only into brackets.
 
 mod expression;
+mod faces;
 mod notation;
 mod operand;
 mod recovery;

@@ -1,9 +1,9 @@
-//! Dice notation: dice, listed faces, groups and modifiers. No space may come inside it, so it is
+//! Dice notation: dice, groups and modifiers. No space may come inside it, so it is
 //! read by offset rather than through the cursor.
 
 use std::sync::Arc;
 
-use rollvm::internal::{Action, Binary, Compare, ExplodeMode, Faces, Modifier, Point, quoted};
+use rollvm::internal::{Action, Compare, ExplodeMode, Faces, Modifier, Point, quoted};
 
 use super::Parser;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
@@ -16,10 +16,10 @@ impl Parser<'_, '_> {
     /// Parses a pool whose count is already there, from its `d` (or its lone `f`) at `at`.
     pub(super) fn pool(&mut self, first: NodeId, start: Span, at: usize) {
         let mut dice = Dice { span: start, ..Dice::default() };
-        let at = self.sides(&mut dice, at);
-        let end = self.modifiers(&mut dice, at);
         let count = self.ast.nodes[first];
         let is_one = count.kind == Kind::Number(1.0) && self.ast.nodes.len() == first + 1;
+        let at = self.sides(&mut dice, at);
+        let end = self.modifiers(&mut dice, at);
         if matches!(dice.sides, Sides::Named(_)) && !(is_one && dice.modifiers.is_empty()) {
             let help = "roll it once with no modifiers, and use `N#` for several results";
             self.fail(dice.span, "a die with text faces stands alone", help);
@@ -79,78 +79,6 @@ impl Parser<'_, '_> {
             Err(listed) => dice.sides = listed,
         }
         at + length
-    }
-
-    #[inline(never)]
-    fn listed_faces(&mut self, dice: &mut Dice, at: usize) -> usize {
-        const HELP: &str =
-            "list numbers or quoted texts, as in `d{0,0,1,3}` or `d{\"gold\":5,\"gem\"}`";
-        let (mut numbers, mut texts) = (Vec::new(), Vec::new());
-        let open = Span::new(at, at + 1);
-        self.depth += 1;
-        self.resume(at + 1);
-        let problem = loop {
-            let sign = self.token;
-            if matches!(sign, Token::Operator(Binary::Add | Binary::Subtract)) {
-                self.advance();
-            }
-            let (token, span) = (self.token, self.span);
-            if token != Token::Number && (token, sign) != (Token::Quoted, Token::Quoted) {
-                break Some("expected a face");
-            }
-            self.advance();
-            let Some(weight) = self.weight() else { break Some("a weight is a whole number") };
-            match token {
-                _ if weight == 0 => {}
-                Token::Quoted => texts.push((span, weight)),
-                _ if sign == Token::Operator(Binary::Subtract) => {
-                    numbers.push((-self.number(span), weight))
-                }
-                _ => numbers.push((self.number(span), weight)),
-            }
-            match self.token {
-                Token::Comma => self.advance(),
-                Token::CloseBrace => break None,
-                _ => break Some("expected `,` or `}` after a face"),
-            }
-        };
-        if let Some(problem) = problem {
-            self.fail(self.span, problem, HELP);
-            while !matches!(self.token, Token::CloseBrace | Token::End) {
-                self.advance();
-            }
-        }
-        self.depth -= 1;
-        let weights = numbers.iter().map(|&(_, it)| it).chain(texts.iter().map(|&(_, it)| it));
-        let total = weights.fold(0, u64::saturating_add);
-        let whole = open.to(self.span);
-        if total > u64::from(u32::MAX) {
-            let message =
-                format!("the weights add up to more than the limit of {} sides", u32::MAX);
-            self.report.error(|| self.text.error("too-many-sides", whole, message));
-        } else if problem.is_none() && numbers.is_empty() == texts.is_empty() {
-            self.fail(whole, "a die needs faces that are all numbers or all text", HELP);
-        }
-        let numbers: Vec<_> = numbers.iter().map(|&(face, weight)| (face, weight as u32)).collect();
-        dice.sides = match Faces::new(&numbers, false) {
-            Some(faces) => Sides::Listed(Arc::new(faces)),
-            None => {
-                Sides::Named(texts.iter().map(|&(span, weight)| (span, weight as u32)).collect())
-            }
-        };
-        self.span.end as usize
-    }
-
-    /// Takes a face's `:weight`, which is 1 if there is none.
-    fn weight(&mut self) -> Option<u64> {
-        if self.token != Token::Colon {
-            return Some(1);
-        }
-        self.advance();
-        let weight = (self.token == Token::Number).then(|| self.number(self.span));
-        let weight = weight.filter(|weight| weight.fract() == 0.0)?;
-        self.advance();
-        Some(weight as u64)
     }
 
     /// Parses the modifiers from this offset. Returns where they end.

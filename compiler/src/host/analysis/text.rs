@@ -153,8 +153,13 @@ impl Page {
             0.0 => format!("mean {}", decimal(mean.height, 4)),
             margin => format!("mean {:.places$} ± {margin:.places$}", mean.height),
         };
-        let listed = if result.tail() > 0.0 { "listed " } else { "" };
-        let range = format!("{listed}range {} to {}", decimal(*min, 4), decimal(*max, 4));
+        let ends = result.bounds().map_or([Some(*min), Some(*max)], |it| [it.min(), it.max()]);
+        let range = match ends.map(|end| end.map(|end| decimal(end, 4))) {
+            [Some(min), Some(max)] => format!("range {min} to {max}"),
+            [Some(min), None] => format!("range {min} or more"),
+            [None, Some(max)] => format!("range {max} or less"),
+            [None, None] => "range with no end".to_owned(),
+        };
         self.flow([mean, format!("sd {}", decimal(*sd, 4)), range], "   ", Style::new());
         let shares = PERCENTILES.iter().zip(quantiles);
         let shares = shares.map(|(percent, &x)| format!("{percent}%: {}", decimal(x, 4)));

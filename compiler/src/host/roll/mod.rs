@@ -8,7 +8,11 @@ use serde::Serialize;
 use super::job::Job;
 use super::reply::{Failure, Reply};
 use super::session::Session;
+use crate::chat::escape_markdown;
 use crate::formula::fold;
+
+/// The longest message that Discord takes.
+const CHAT_BUDGET: usize = 2000;
 
 /// A source of dice that lasts from roll to roll, under its session's limits.
 #[derive(Clone, Debug)]
@@ -66,6 +70,15 @@ pub struct Rolled<'a> {
     seed: Option<&'a str>,
     #[serde(flatten)]
     thrown: Thrown<'a>,
+    #[serde(flatten)]
+    chat: Option<Chat<'a>>,
+}
+
+/// The reply to a chat message.
+#[derive(Clone, Debug, Serialize)]
+struct Chat<'a> {
+    comment: Option<&'a str>,
+    markdown: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -86,8 +99,11 @@ impl<'a> Rolled<'a> {
         self.roll().iter().flat_map(Roll::effects).map(|(name, x)| (name.to_owned(), x)).collect()
     }
 
-    /// Lines for people to read, with or without a terminal's colours.
+    /// Lines for people to read, with or without a terminal's colours. For a chat, they are Markdown.
     pub fn text(&self, color: bool) -> String {
+        if let Some(Chat { markdown, .. }) = &self.chat {
+            return format!("{markdown}\n");
+        }
         match &self.thrown {
             Thrown::Once(roll) => text::roll(roll, color),
             Thrown::Swept { unknown, ranges } => text::ranges(unknown, ranges, color),
@@ -106,7 +122,16 @@ impl Job {
                 .map(|ranges| Thrown::Swept { unknown: &sweep.name, ranges }),
         };
         let thrown = thrown.map_err(|error| self.explain(error))?;
-        Ok(Reply::new(Rolled { seed: seed.as_deref(), thrown }, self.warnings.clone()))
+        let chat = self.message.as_ref().map(|message| Chat {
+            comment: message.comment(),
+            markdown: match &thrown {
+                Thrown::Once(roll) => message.reply(roll, &self.warnings, CHAT_BUDGET),
+                Thrown::Swept { unknown, ranges } => {
+                    escape_markdown(&text::ranges_inline(unknown, ranges), CHAT_BUDGET)
+                }
+            },
+        });
+        Ok(Reply::new(Rolled { seed: seed.as_deref(), thrown, chat }, self.warnings.clone()))
     }
 
     /// Checks that this many rolls use up a roller's given faces. Unused ones show only at the end,

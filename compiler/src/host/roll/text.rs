@@ -70,10 +70,6 @@ fn style(die: &RolledDie<'_>) -> Style {
 
 pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], color: bool) -> String {
     let mut text = String::new();
-    let span = |range: &SweepRange<'_>| match range.min == range.max {
-        true => range.min.to_string(),
-        false => format!("{}..{}", range.min, range.max),
-    };
     let width = ranges.iter().map(|range| span(range).len()).max().unwrap_or(0);
     for range in ranges {
         let values: Vec<String> = range.values.iter().map(|&shown| value(shown)).collect();
@@ -84,6 +80,22 @@ pub fn ranges(unknown: &str, ranges: &[SweepRange<'_>], color: bool) -> String {
         text += &format!("{} {:<width$}  {values}{effects}\n", inline(unknown, 40), span(range));
     }
     text
+}
+
+/// The same on one line, without the effects.
+pub fn ranges_inline(unknown: &str, ranges: &[SweepRange<'_>]) -> String {
+    let each = ranges.iter().map(|range| {
+        let values: Vec<String> = range.values.iter().map(|&shown| value(shown)).collect();
+        format!("{} {}: {}", inline(unknown, 40), span(range), values.join(", "))
+    });
+    each.collect::<Vec<_>>().join("; ")
+}
+
+fn span(range: &SweepRange<'_>) -> String {
+    match range.min == range.max {
+        true => range.min.to_string(),
+        false => format!("{}..{}", range.min, range.max),
+    }
 }
 
 fn value(value: Value<'_>) -> String {

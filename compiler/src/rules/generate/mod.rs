@@ -102,7 +102,8 @@ pub(super) fn generate<'a>(
             generator.each([row], Generator::row);
         }
     }
-    let emitter = generator.finish(rows);
+    let mut emitter = generator.finish(rows);
+    emitter.unit.limits = environment.settings.limits;
     graph.check(schema, report);
     if report.has_errors() { None } else { report.keep(emitter.finish()) }
 }

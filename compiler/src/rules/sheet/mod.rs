@@ -263,7 +263,8 @@ impl<'a, 's> Sheet<'a, 's> {
 
     /// Two stray quotes make one cell of all that lies between them, which is valid CSV.
     fn warn_of_swallowed_rows(&self, record: &Record, report: &mut Report) {
-        let has_lines = |cell: &Cell| self.source.text[cell.range.clone()].trim_end().contains(['\r', '\n']);
+        let has_lines =
+            |cell: &Cell| self.source.text[cell.range.clone()].trim_end().contains(['\r', '\n']);
         let Some(place) = record.cells.iter().position(has_lines) else { return };
         let (start, end) =
             (record.cells[0].range.start, record.cells[record.cells.len() - 1].range.end);

@@ -29,7 +29,7 @@ pub(super) fn generate(
     report: &mut Report,
 ) -> Option<Verified> {
     let mut emitter = Emitter::default();
-    emitter.unit.language = Language::Script;
+    (emitter.unit.language, emitter.unit.limits) = (Language::Script, environment.settings.limits);
     let members = files
         .iter()
         .flat_map(|file| file.tree.members.iter().map(|&name| (file.lines.get(name), ())));

@@ -17,7 +17,7 @@ use self::paths::{Known, Path};
 use super::Declined;
 use super::bounds::Bounds;
 use super::graph::{Assumptions, Exit, Goal, Graph, NodeOp};
-use super::registers::{Instr, Reg, RegisterCode};
+use super::registers::{Instr, Mention, Reg, RegisterCode};
 use crate::bytecode::{FunctionId, Unit};
 use crate::cost;
 
@@ -44,6 +44,7 @@ pub(super) fn build(
         runs: 1,
         abandoned: None,
         first_result: None,
+        mention: Mention::CALLER,
     };
     builder.spend(lowered.code.len() + lowered.routines[0].registers as usize)?;
     builder.formula()?;
@@ -63,6 +64,8 @@ struct GraphBuilder<'a> {
     /// The most steps on any path that gave up.
     abandoned: Option<u64>,
     first_result: Option<Known>,
+    /// The mention of the call being followed.
+    mention: Mention,
 }
 
 /// The paths that wait at each instruction.

@@ -14,7 +14,7 @@ use crate::ir::bounds::{Bounds, Estimate};
 use crate::ir::forecast::{Cost, Forecast};
 use crate::ir::graph::{Args, Goal, Node, NodeOp};
 use crate::ir::kernel::MOST_POSITIONS;
-use crate::ir::registers::{Arg, Instr, Items, Reg};
+use crate::ir::registers::{Arg, Instr, Items, Mention, Reg};
 
 type KnownArgs = SmallVec<[Known; 4]>;
 
@@ -182,7 +182,10 @@ impl GraphBuilder<'_> {
             }
             Instr::Call { dst, function, args, depth } => {
                 let args = self.numbers(args, &path);
+                let mention = self.mention_at(pc);
+                let outer = std::mem::replace(&mut self.mention, mention);
                 let returned = self.call(function, &args, depth as usize, path)?;
+                self.mention = outer;
                 let written = |(result, mut path): (Known, Path)| {
                     path.write(dst, result);
                     path
@@ -200,6 +203,10 @@ impl GraphBuilder<'_> {
         onward(pc + 1, Some(path))
     }
 
+    fn mention_at(&self, pc: usize) -> Mention {
+        self.lowered.origins[pc].mention.or(self.mention)
+    }
+
     /// Adds a node whose results have these bounds.
     pub(super) fn push(
         &mut self,
@@ -213,7 +220,8 @@ impl GraphBuilder<'_> {
             bounds.iter().map(|&bounds| self.graph.new_value(bounds)).collect();
         let known = results.iter().zip(bounds).map(|(&value, &bounds)| Known::value(value, bounds));
         let known = known.collect();
-        self.open(path).nodes.push(Node { op, args: args.into(), results, can_fail: false, pc });
+        let (args, mention) = (args.into(), self.mention_at(pc));
+        self.open(path).nodes.push(Node { op, args, results, can_fail: false, pc, mention });
         known
     }
 
@@ -245,6 +253,7 @@ impl GraphBuilder<'_> {
             results: smallvec![value],
             can_fail,
             pc,
+            mention: Mention::CALLER,
         });
         path.remember(Computed { op: sum.op, args, value });
         Known::value(value, bounds)
@@ -265,8 +274,10 @@ impl GraphBuilder<'_> {
                 .count()
                 .max(Shape::Listed(faces).size().min(MOST_POSITIONS) as usize)
         };
-        self.work += pool.modifiers.len() + pool.faces.as_deref().map_or(0, places) / 16;
-        path.steps = path.steps.saturating_add(cost::of_setup(&pool.modifiers));
+        self.work +=
+            pool.modifiers.len() + pool.weights() + pool.faces.as_deref().map_or(0, places) / 16;
+        path.steps =
+            path.steps.saturating_add(cost::of_setup(&pool.modifiers) + cost::of_weights(pool));
         path.cost = path.cost.then(dice.cost);
         self.note_rate(dice.rate);
         (args, dice, total)

@@ -250,7 +250,7 @@ impl<'a> Emitter<'a> {
         let Some(why) = why else { return self.kernel(block, index) };
         let args = node.args.iter().map(|&arg| self.number(arg)).collect();
         let dsts = node.results.iter().map(|&answer| self.home_of(answer)).collect();
-        Some(TunedOp::General(Box::new(General { what, why, args, dsts })))
+        Some(TunedOp::General(Box::new(General { what, why, args, dsts, mention: node.mention })))
     }
 
     fn kernel(&mut self, block: &'a Block, index: usize) -> Option<TunedOp> {
@@ -259,6 +259,10 @@ impl<'a> Emitter<'a> {
             self.site(node).kernel(&mut |arg, rounding| self.whole(arg, rounding)).ok()?;
         for (question, &answer) in kernel.questions.iter_mut().zip(&node.results).skip(1) {
             question.dst = self.place_for(answer, true).held.reg;
+        }
+        if let NodeOp::Tally { .. } = node.op {
+            let throw = block.nodes[..index].iter().rfind(|node| !node.op.is_arithmetic())?;
+            kernel.pool.mention = throw.mention;
         }
         let (dst, plus) = (self.destination(block, index), ZERO);
         let (pool, count, sides) = (kernel.pool, kernel.count, kernel.sides);

@@ -36,6 +36,7 @@ pub(crate) fn lower(unit: &Verified, options: Options<'_>) -> RegisterCode {
         wanted: SmallVec::new(),
         fixed_globals: variables::fixed_globals(unit, options),
         op: 0,
+        mention: Mention::CALLER,
         frame: RoutineState::default(),
     };
     let guess = unit.code.len() / 2 + 1;
@@ -74,6 +75,7 @@ struct Lowerer<'a> {
     fixed_globals: Vec<variables::Fixed>,
     /// The instruction being lowered.
     op: usize,
+    mention: Mention,
     frame: RoutineState,
 }
 
@@ -112,7 +114,7 @@ impl Lowerer<'_> {
         let function = self.unit.functions[id.index()];
         let start = self.lowered.code.len();
         self.frame = RoutineState { fence: start, ..RoutineState::default() };
-        self.op = self.unit.body(id).start;
+        (self.op, self.mention) = (self.unit.body(id).start, Mention::CALLER);
         if id.0 == 0 && self.unit.language == Language::Formula {
             self.declare_globals();
         }
@@ -142,9 +144,13 @@ impl Lowerer<'_> {
         let caller = self.declare_locals(id, args);
         self.frame.inlining.push(id);
         let body = self.unit.body(id);
-        let mut next = body.start;
+        // Only the functions that hold results' clauses have no name.
+        let (mut next, is_clause) = (body.start, self.unit.functions[id.index()].name.is_none());
         while next < body.end {
             self.op = next;
+            if is_clause {
+                self.mention = Mention(next as u32);
+            }
             next = match self.unit.code[next] {
                 op @ (Op::If | Op::Else | Op::End | Op::Repeat | Op::Loop | Op::Try) => {
                     self.block_op(op)
@@ -290,9 +296,8 @@ impl Lowerer<'_> {
 
     fn emit(&mut self, instr: Instr) {
         self.lowered.code.push(instr);
-        self.lowered
-            .origins
-            .push(InstrOrigin { op: self.op as u32, recovery: self.frame.recovery });
+        let (op, mention, recovery) = (self.op as u32, self.mention, self.frame.recovery);
+        self.lowered.origins.push(InstrOrigin { op, mention, recovery });
     }
 
     /// Pushes a result: the folded constant, or else a new register that `instr` writes.
