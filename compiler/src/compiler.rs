@@ -214,9 +214,9 @@ impl Compiler {
     /// definition added so far, and an error gives its entry's id as its file.
     ///
     /// ```
-    /// let weapons = [("long-sword", "1d8 + Str"), ("dagger +1", "1d4 + Dex + 1")];
+    /// let weapons = [("long sword", "1d8 + Str"), ("dagger +1", "1d4 + Dex + 1")];
     /// let library = rollvm_compiler::Compiler::new().library_of(weapons)?.output;
-    /// assert!(library.get("long-sword")?.clauses().eq(["1d8 + Str"]));
+    /// assert!(library.get("long sword")?.clauses().eq(["1d8 + Str"]));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn library_of(

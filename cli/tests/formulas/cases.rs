@@ -136,6 +136,12 @@ impl Run<'_> {
         );
     }
 
+    /// An outcome as a number. A text stands for its place among those expected.
+    fn rank(&self, outcome: &Value) -> f64 {
+        let place = || list(&self.case["outcomes"]).iter().position(|pair| pair[0] == *outcome);
+        outcome.as_f64().unwrap_or_else(|| place().unwrap() as f64)
+    }
+
     /// Each expected outcome, with its probability.
     fn outcomes(&self) -> Vec<(f64, f64)> {
         let probability =
@@ -148,7 +154,7 @@ impl Run<'_> {
             };
         list(&self.case["outcomes"])
             .iter()
-            .map(|pair| (pair[0].as_f64().unwrap(), probability(&pair[1])))
+            .map(|pair| (self.rank(&pair[0]), probability(&pair[1])))
             .collect()
     }
 
@@ -156,7 +162,7 @@ impl Run<'_> {
     fn distance(&self, result: &Value, total: f64) -> f64 {
         let found = list(&result["outcomes"])
             .iter()
-            .map(|pair| (pair[0].as_f64().unwrap(), -pair[1].as_f64().unwrap() / total));
+            .map(|pair| (self.rank(&pair[0]), -pair[1].as_f64().unwrap() / total));
         let mut changes: Vec<(f64, f64)> = self.outcomes().into_iter().chain(found).collect();
         changes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let gaps = changes.chunk_by(|a, b| a.0 == b.0).scan(0.0, |gap, same| {

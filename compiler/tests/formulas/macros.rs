@@ -80,6 +80,8 @@ fn a_users_macros_cost_the_same_over_many_shared_ones() {
         compiler
             .add_text("a.roll", &String::from_iter((0..count).map(|n| format!("m{n} = 1d6\n"))))
             .unwrap();
+        // The first use of a file finds where its lines start.
+        compiler.compile("m0").unwrap();
         measure(|| drop(compiler.compile_with(&macros(&compiler, "mine = m0 + 1"), "mine")))
             .bytes_total
     });

@@ -44,6 +44,14 @@ pub(crate) fn is_exact(x: f64) -> bool {
     x + ALL_EXACT - ALL_EXACT == x
 }
 
+/// An exact fraction as `times / 2^shift`, if both are small.
+pub(crate) fn as_fraction(number: f64) -> Option<(i32, u8)> {
+    let scaled = |shift: u8| (number * f64::from(1 << shift), shift);
+    let mut shifts = (1..=(EXACT_PARTS as u32).ilog2() as u8).map(scaled);
+    let (times, shift) = shifts.find(|(times, _)| times.fract() == 0.0)?;
+    (times.abs() < f64::from(1 << 16)).then_some((times as i32, shift))
+}
+
 /// The short decimal that a result stands for, or else the result. Its error is in proportion to
 /// `scale`. It never moves past a whole number.
 pub(crate) fn mend(result: f64, scale: f64) -> f64 {

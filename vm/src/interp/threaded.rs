@@ -210,7 +210,9 @@ fn handler<const TRACE: bool, const ENDS: bool>(op: &TunedOp) -> Handler {
         TunedOp::Checked { op: Add, .. }, TunedOp::Checked { op: Multiply, .. }, TunedOp::Checked { .. },
 
         TunedOp::Real { op: Add, .. }, TunedOp::Real { op: Subtract, .. }, TunedOp::Real { op: Multiply, .. },
-        TunedOp::Real { op: Divide, .. }, TunedOp::Real { .. }, TunedOp::Product { .. },
+        TunedOp::Real { op: Divide, .. }, TunedOp::Real { .. },
+        TunedOp::Product { floor: true, a: AnyOperand { is_whole: true, .. }, b: AnyOperand { is_whole: true, .. }, .. },
+        TunedOp::Product { .. },
         TunedOp::Function { .. }, TunedOp::Compare { .. }, TunedOp::Convert { .. },
 
         TunedOp::Die { .. }, TunedOp::Sum { .. },

@@ -129,6 +129,10 @@ impl Core {
             TunedOp::Real { op, dst, floor, a, b } => {
                 (dst, 0, held(op.raw(a.get(frame), b.get(frame)), floor)?)
             }
+            // Whole numbers over an exact one have no error to mend.
+            TunedOp::Product { dst, floor, a, b, over } if a.is_whole && b.is_whole => {
+                (dst, 0, held(a.get(frame) * b.get(frame) / over + 0.0, floor)?)
+            }
             TunedOp::Product { dst, floor, a, b, over } => (
                 dst,
                 0,

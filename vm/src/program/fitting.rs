@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use super::inputs::{Names, wrong_inputs};
+use super::inputs::{MOST_READY, Names, wrong_inputs};
 use crate::base::message;
 use crate::base::texts::Texts;
-use crate::bytecode::Unit;
+use crate::bytecode::{Input, Unit};
 use crate::interp::code::small;
 use crate::ir::operand::Frame;
 use crate::{Error, Inputs, Program, Result};
@@ -18,20 +18,56 @@ pub(super) struct Fittings([OnceLock<Box<Fitting>>; 4]);
 struct Fitting {
     names: Arc<Texts>,
     places: Vec<usize>,
+    /// The same for the usual roll, in which every declared input that it uses is ready.
+    sources: Vec<Source>,
+    /// A bit for each input that must then be ready, or more bits than there are if that cannot be.
+    needed: u32,
 }
 
-/// For each of a unit's inputs, its index among the names, or one past any.
+/// An input's value is `ready[place] & mask | default`, which takes no branch.
+#[derive(Clone, Copy)]
+struct Source {
+    place: u8,
+    mask: i32,
+    default: i32,
+}
+
+impl Fitting {
+    fn new(unit: &Unit, names: &Arc<Texts>) -> Self {
+        let (places, mut needed) = (places(unit, names), 0);
+        let source = |(&place, input): (&usize, &Input)| match input.default.and_then(small) {
+            Some(default) if place == UNDECLARED => {
+                Source { place: 0, mask: 0, default: default as i32 }
+            }
+            _ => {
+                needed |= 1 << place.min(MOST_READY);
+                Source { place: place as u8, mask: -1, default: 0 }
+            }
+        };
+        let sources = places.iter().zip(&unit.inputs).map(source).collect();
+        Self { names: names.clone(), places, sources, needed }
+    }
+}
+
+const UNDECLARED: usize = usize::MAX;
+
+/// For each of a unit's inputs, its index among the names.
 fn places(unit: &Unit, names: &Texts) -> Vec<usize> {
-    unit.input_names().map(|name| names.search(name).unwrap_or(usize::MAX)).collect()
+    unit.input_names().map(|name| names.search(name).unwrap_or(UNDECLARED)).collect()
 }
 
 impl Program {
-    /// The [`places`] of its inputs, unless it has no room to keep them.
+    /// How it fits these names, unless it has no room to keep that.
     #[inline(always)]
-    fn places_among(&self, names: &Arc<Texts>) -> Option<&[usize]> {
-        let fit = || Box::new(Fitting { names: names.clone(), places: places(self.unit(), names) });
-        let mut fittings = self.0.fittings.0.iter().map(|held| held.get_or_init(fit));
-        fittings.find(|fitting| fitting.names == *names).map(|fitting| &*fitting.places)
+    fn fitting(&self, names: &Arc<Texts>) -> Option<&Fitting> {
+        let first = self.0.fittings.0[0].get().filter(|first| Arc::ptr_eq(&first.names, names));
+        first.map(Box::as_ref).or_else(|| self.find_fitting(names))
+    }
+
+    #[inline(never)]
+    fn find_fitting(&self, names: &Arc<Texts>) -> Option<&Fitting> {
+        let fit = || Box::new(Fitting::new(self.unit(), names));
+        self.0.fittings.0.iter().map(|held| &**held.get_or_init(fit)).find(|it| it.names == *names)
     }
 }
 
@@ -84,9 +120,10 @@ impl Inputs {
     pub(crate) fn fit<'a>(&'a self, program: &'a Program) -> Result<Fitted<'a>> {
         let unit = program.unit();
         let places = match &self.names {
-            Names::Declared(names) => Some(
-                program.places_among(names).map_or_else(|| places(unit, names).into(), Cow::from),
-            ),
+            Names::Declared(names) => Some(match program.fitting(names) {
+                Some(fitting) => Cow::Borrowed(&*fitting.places),
+                None => Cow::Owned(places(unit, names)),
+            }),
             Names::Of(own) if own.identity() == program.identity() => None,
             Names::None | Names::Of(_) if self.names().eq(unit.input_names()) => None,
             Names::None | Names::Of(_) => return Err(wrong_inputs()),
@@ -98,7 +135,18 @@ impl Inputs {
     #[inline]
     pub(super) fn gather_small(&self, program: &Program, frame: &mut Frame) -> bool {
         let Names::Declared(names) = &self.names else { return false };
-        let Some(places) = program.places_among(names) else { return false };
+        let Some(fitting) = program.fitting(names) else { return false };
+        if fitting.needed & !u32::from(self.ready_bits()) != 0 {
+            return self.gather_each(program, &fitting.places, frame);
+        }
+        for (reg, source) in frame[1..].iter_mut().zip(&fitting.sources) {
+            *reg = (self.ready(source.place.into()) & source.mask | source.default).into();
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn gather_each(&self, program: &Program, places: &[usize], frame: &mut Frame) -> bool {
         frame[1..].iter_mut().zip(places).enumerate().all(|(index, (reg, &place))| {
             let other = || small(self.setting(place).or(program.unit().inputs[index].default)?);
             self.small_setting(place).or_else(other).map(|whole| *reg = whole).is_some()

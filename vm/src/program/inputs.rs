@@ -18,7 +18,7 @@ use crate::{Error, Program, Result};
 /// No valid number is NaN, so it can mark an input that is not set.
 const UNSET: f64 = f64::NAN;
 /// The most inputs that are kept ready for tuned code. More are tested at each roll.
-const MOST_READY: usize = 16;
+pub(super) const MOST_READY: usize = 16;
 
 /// The numbers that a roll is given, such as a character's stats.
 ///
@@ -124,7 +124,7 @@ impl Inputs {
         let composed = names.into_iter().map(|name| message::composed(name.as_ref()).into_owned());
         let mut texts = Texts::default();
         composed.collect::<BTreeSet<String>>().iter().for_each(|name| _ = texts.push(name));
-        Self::named(Names::Declared(Arc::new(texts)))
+        Self { misfits: u16::MAX, ..Self::named(Names::Declared(Arc::new(texts))) }
     }
 
     #[inline]
@@ -258,6 +258,17 @@ impl Inputs {
     pub(super) fn small_setting(&self, index: usize) -> Option<i64> {
         let whole = self.wholes.get(index).filter(|whole| whole.setting == Setting::Set);
         whole.map(|whole| whole.number.into())
+    }
+
+    /// A bit for each input whose value is [`ready`](Self::ready).
+    #[inline(always)]
+    pub(super) fn ready_bits(&self) -> u16 {
+        !self.misfits
+    }
+
+    #[inline(always)]
+    pub(super) fn ready(&self, index: usize) -> i32 {
+        self.wholes[index % MOST_READY].number
     }
 
     pub(crate) fn store(&mut self, index: usize, value: f64) {

@@ -9,6 +9,7 @@ use super::strategy::Strategy;
 use super::worker::{Made, Worker};
 use super::{BLOCK, Engine, SamplerOptions};
 use crate::base::message::{counted, quoted};
+use crate::ir::operand::Frame;
 use crate::{Error, Inputs, Program, Result};
 
 /// Rolls once for each of many entities, whose stats come as a column for each input.
@@ -122,9 +123,16 @@ impl ColumnSampler {
             return Err(Error::new("wrong-columns", message));
         }
         let used: SmallVec<[usize; 16]> = self.inputs.iter().flatten().copied().collect();
+        let frame: &mut Frame = &mut [0; _];
+        let fits_frame = program.unit().inputs.len() < frame.len();
         self.gathered.resize(used.len(), [0.0; BLOCK]);
         for (out, first) in out.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
             for (row, entity) in (0..out.len()).zip(&mut entities) {
+                if fits_frame && entity.load_small(program, frame) {
+                    let columns = self.gathered.iter_mut().zip(&used);
+                    columns.for_each(|(column, &input)| column[row] = frame[1 + input] as f64);
+                    continue;
+                }
                 let blame = |error: Error| error.in_sample(first + row as u64);
                 let fitted = entity.fit(program).map_err(blame)?;
                 for (column, &input) in self.gathered.iter_mut().zip(&used) {

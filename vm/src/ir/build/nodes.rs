@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::GraphBuilder;
 use super::paths::{Computed, Known, Path};
-use crate::base::decimal::EXACT_PARTS;
+use crate::base::decimal::{EXACT_PARTS, as_fraction};
 use crate::base::number::{self, Binary, Compare, Unary};
 use crate::bytecode::{GroupId, PoolId};
 use crate::cost;
@@ -234,6 +234,10 @@ impl GraphBuilder<'_> {
         if let Some(known) = self.already_known(sum, path) {
             return known;
         }
+        if let Some(([a, b], fraction)) = self.regrouped(sum, path) {
+            let whole = self.work_out(Calculation::binary(Binary::Multiply, a, b), path, pc);
+            return self.work_out(Calculation::binary(Binary::Multiply, whole, fraction), path, pc);
+        }
         let (Estimate { bounds, can_fail }, args @ [a, b]) =
             (sum.estimate(), sum.pair.map(|known| known.arg));
         let (op, operands): (NodeOp, Args) = match sum.op {
@@ -257,6 +261,20 @@ impl GraphBuilder<'_> {
         });
         path.remember(Computed { op: sum.op, args, value });
         Known::value(value, bounds)
+    }
+
+    /// The factors of `a * 1.5 * b`, if it is exact in any order. The whole ones are best taken first.
+    fn regrouped(&self, sum: Calculation, path: &Path) -> Option<([Known; 2], Known)> {
+        let ([first, b], product) = (sum.pair, NodeOp::Binary(Binary::Multiply));
+        let is_first = |it: &&Computed| it.op == product && Arg::Reg(it.value) == first.arg;
+        let [a, fraction] = path.computed.iter().filter(|_| sum.op == product).find(is_first)?.args;
+        let (a, fraction) =
+            (self.known(path, a), fraction.constant().filter(|&it| !number::is_whole(it))?);
+        let most = a.bounds.magnitude()
+            * b.bounds.magnitude().max(1.0)
+            * f64::from(as_fraction(fraction)?.0);
+        (a.bounds.whole && b.bounds.whole && number::in_range(most))
+            .then_some(([a, b], Known::constant(fraction)))
     }
 
     fn numbers(&self, args: Items, path: &Path) -> KnownArgs {

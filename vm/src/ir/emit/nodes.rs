@@ -1,7 +1,7 @@
 //! Choosing the instruction for each node, or folding the node into a neighbour.
 
 use super::Emitter;
-use crate::base::decimal::EXACT_PARTS;
+use crate::base::decimal::{as_fraction, is_exact};
 use crate::base::number::{self, Binary, Unary};
 use crate::ir::graph::{Block, Condition, Node, NodeOp};
 use crate::ir::kernel::{KernelSite, NoKernel, Rounding};
@@ -88,11 +88,7 @@ impl<'a> Emitter<'a> {
                 if follows =>
             {
                 // A product that is exact as a double can be made in whole numbers.
-                let fraction = b
-                    .held
-                    .as_constant()
-                    .filter(|_| op == Binary::Multiply && a.is_whole && !b.is_whole);
-                let fraction = fraction.and_then(|bits| as_fraction(f64::from_bits(bits as u64)));
+                let fraction = exact_factor(a, b).filter(|_| op == Binary::Multiply);
                 *last = match fraction
                     .filter(|&(_, shift)| number::in_range(most * f64::from(1 << shift)))
                 {
@@ -170,14 +166,25 @@ impl<'a> Emitter<'a> {
             && index > 0
             && !block.nodes[index - 1].can_fail
             && block.nodes[index - 1].results.first() == self.latest.as_ref();
-        let over = node.args[1].constant().filter(|_| op == Binary::Divide && follows);
+        let over =
+            node.args[1].constant().filter(|&it| op == Binary::Divide && follows && is_exact(it));
+        let most = self.graph.bounds(node.args[0]).magnitude();
         let dst = self.destination_as(block, index, floor);
         match (over, self.ops.last_mut()) {
             (
                 Some(over),
                 Some(last @ &mut TunedOp::Real { op: Binary::Multiply, floor: false, a, b, .. }),
             ) => {
-                *last = TunedOp::Product { dst, floor, a, b, over };
+                // Halves and quarters move into the divisor, which leaves a product of whole numbers.
+                let fits = |&(_, shift): &(i32, u8)| number::in_range(most * f64::from(1 << shift));
+                *last = match exact_factor(a, b).filter(fits) {
+                    Some((times, shift)) => {
+                        let b =
+                            AnyOperand { held: Operand::constant(times.into()), is_whole: true };
+                        TunedOp::Product { dst, floor, a, b, over: over * f64::from(1 << shift) }
+                    }
+                    None => TunedOp::Product { dst, floor, a, b, over },
+                };
             }
             (
                 Some(over),
@@ -274,11 +281,8 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// A fraction as `times / 2^shift`, if both are small.
-fn as_fraction(number: f64) -> Option<(i32, u8)> {
-    let scaled = |shift: u8| (number * f64::from(1 << shift), shift);
-    let (times, shift) = (1..=(EXACT_PARTS as u32).ilog2() as u8)
-        .map(scaled)
-        .find(|(times, _)| number::is_whole(*times))?;
-    (times.abs() < f64::from(1 << 16)).then_some((times as i32, shift))
+/// The second factor as `times / 2^shift`, if it is such a constant and the first is whole.
+fn exact_factor(a: AnyOperand, b: AnyOperand) -> Option<(i32, u8)> {
+    let bits = b.held.as_constant().filter(|_| a.is_whole && !b.is_whole)?;
+    as_fraction(f64::from_bits(bits as u64))
 }
