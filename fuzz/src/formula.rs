@@ -126,5 +126,6 @@ pub fn engines(data: &[u8]) {
 
 /// Compares rolls, odds and samples with a walk through every sequence of dice.
 pub fn odds(data: &[u8]) {
-    agreement::check(&generate::formula(data), 1500);
+    let write = if data.len().is_multiple_of(2) { generate::formula } else { generate::formula_with_pools };
+    agreement::check(&write(data), 1500);
 }

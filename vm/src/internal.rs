@@ -20,8 +20,8 @@ pub use crate::bytecode::{
     Verified, verify,
 };
 pub use crate::dice::{
-    Action, End, ExplodeMode, Faces, Group, Keep, Members, Modifier, Point, Pool, Retry, Shape,
-    Target, check_ends, every_face_matches,
+    Action, End, ExplodeMode, Faces, Group, Keep, Members, Modifier, Per, Point, Pool,
+    PoolFunction, Retry, Shape, Target, check_ends, check_symbol, every_face_matches,
 };
 pub use crate::ir::graph::Facts;
 #[cfg(feature = "serde")]

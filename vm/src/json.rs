@@ -6,8 +6,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::base::number;
 use crate::{
-    Bounds, Distribution, Error, Fate, Histogram, Odds, OwnedRoll, Roll, RollResult, RolledDie,
-    RolledPool, SweepRange, Value,
+    Bounds, Distribution, Error, Fate, Histogram, Joint, Odds, OwnedRoll, Roll, RollResult,
+    RolledDie, RolledPool, SweepRange, Value,
 };
 
 /// Serialises the items that a function gives as a list, without collecting them.
@@ -163,10 +163,32 @@ object!(Distribution, |odds| {
     "quantiles": odds.min().map(|_| QUANTILES.map(|share| (share, odds.quantile(share).map(Value::Number)))),
     "outcomes": Outcomes(odds),
     ?"bounds": odds.bounds(),
+    ?"given": odds.given(),
     ?"tail": odds.samples().is_none().then(|| Value::Number(odds.tail())),
     ?"stderr": odds.samples().map(|_| odds.stderr().map(Value::Number)),
     ?"bin_width": odds.bin_width().map(Value::Number),
 });
+
+object!(Joint, |joint| {
+    "clauses": List(|| joint.clauses()),
+    "outcomes": JointOutcomes(joint),
+    ?"tail": joint.samples().is_none().then(|| Value::Number(joint.tail())),
+    ?"n": joint.samples(),
+});
+
+/// Pairs of a list of results and its count, fraction or probability.
+struct JointOutcomes<'a>(&'a Joint);
+
+impl Serialize for JointOutcomes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = self.0.rows().map(|(row, _)| row);
+        match (self.0.counts(), self.0.fractions()) {
+            (Some(counts), _) => serializer.collect_seq(rows.zip(counts)),
+            (_, Some(fractions)) => serializer.collect_seq(rows.zip(fractions)),
+            _ => serializer.collect_seq(self.0.rows().map(|(row, p)| (row, Value::Number(p)))),
+        }
+    }
+}
 
 /// The least and the greatest, with null for a side that has no end.
 impl Serialize for Bounds {

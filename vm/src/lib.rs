@@ -84,7 +84,7 @@ pub use self::sample::{ColumnSampler, Engine, Histogram, Sampler, SamplerOptions
 pub use self::single::sweep::{DEFAULT_SWEEP, SweepRange};
 pub use self::single::trace::{OwnedRoll, Roll, RollResult, RolledDie, RolledPool};
 pub use self::single::vm::Vm;
-pub use self::stats::Distribution;
+pub use self::stats::{Distribution, Joint};
 
 #[doc(hidden)]
 pub mod internal;

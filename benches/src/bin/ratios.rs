@@ -239,13 +239,29 @@ fn threads() {
 }
 
 fn icepool() {
-    let row = |formula: &'static str| {
+    beside_icepool(&["1000d6", "100d20kh50", "10d10!!k5"].map(|formula| (formula, formula)));
+    beside_icepool(&[
+        ("widest set", "nth(sets(30d10), 1)"),
+        ("straight", "straight(20d20)"),
+        ("without", "without(10d6, 10d6)"),
+        ("beats", "beats(10d10, 10d10)"),
+        ("poker", "s = sets(draw(5, d{1..13: 4})), 10 * nth(s[0], 1) + nth(s[0], 2)"),
+        (
+            "symbols",
+            r#"p = 12d{"2 hit", "2 hit, surge", "hit", "hit, surge", "surge", ""},
+               count(p[0], "hit") + 2 * min(count(p[0], "surge"), 3)"#,
+        ),
+    ]);
+}
+
+fn beside_icepool(questions: &[(&'static str, &str)]) {
+    let row = |&(name, formula): &(&'static str, &str)| {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/icepool_times.py");
         let ours = program(formula);
         let mean = ours.odds(&ours.inputs()).unwrap().first().mean().unwrap();
         let measure = |_| {
             let printed = String::from_utf8(
-                Command::new("python3").args([script, formula]).output().ok()?.stdout,
+                Command::new("python3").args([script, name]).output().ok()?.stdout,
             )
             .ok()?;
             let (seconds, theirs) = printed.trim().split_once(' ')?;
@@ -258,14 +274,12 @@ fn icepool() {
         let mut nanos: Vec<f64> = (0..3).map(measure).collect::<Option<_>>()?;
         nanos.sort_by(f64::total_cmp);
         let mut row =
-            Row::new(formula, [("odds", repeating(move || ours.odds(&ours.inputs()).unwrap()))]);
+            Row::new(name, [("odds", repeating(move || ours.odds(&ours.inputs()).unwrap()))]);
         row.times
             .insert("icepool", Time { nanos: nanos[1], spread: (nanos[2] - nanos[0]) / nanos[1] });
         Some(row)
     };
-    let Some(rows) =
-        ["1000d6", "100d20kh50", "10d10!!k5"].into_iter().map(row).collect::<Option<Vec<_>>>()
-    else {
+    let Some(rows) = questions.iter().map(row).collect::<Option<Vec<_>>>() else {
         return println!("\nSkipped icepool: install it with `pip install icepool==2.1.3`.");
     };
     ratios(&rows, &[("odds", "icepool")]);

@@ -17,6 +17,7 @@ Examples:
   rollvm odds 4d6kh3
   rollvm odds '2d6, 1d12' --svg weapons.svg
   rollvm odds 3d6 --exact
+  rollvm odds 'p = 3d6, nth(p[0], 1), nth(p[0], 3)' --joint
   rollvm odds attack -f dnd5e.roll --sweep ac=10..25 --csv > attack.csv
   bot | rollvm odds - --json          # a formula on each line")]
 pub struct OddsArgs {
@@ -80,6 +81,9 @@ pub struct View {
     /// List every outcome, however many rows that takes
     #[arg(long)]
     all: bool,
+    /// Show the results together: a grid for two, and rows for more
+    #[arg(long, conflicts_with = "svg")]
+    joint: bool,
     /// Print a table for a spreadsheet
     #[arg(long, conflicts_with = "json")]
     csv: bool,
@@ -132,6 +136,25 @@ pub fn present(job: &Job, method: Method, view: &View, out: &mut Output) -> Outc
         bar.update(done, total);
         !ctrl_c.has_heard()
     };
+    let mut options = TextOptions::default();
+    options.width = out.width().unwrap_or(options.width);
+    (options.color, options.all, options.json_name) = (out.color, view.all, "--json");
+    if view.joint {
+        let found = job.joint(method, progress);
+        bar.clear();
+        out.interrupted |= ctrl_c.has_heard();
+        let mut reply = found?;
+        out.reply(&mut reply, &mut warned)?;
+        if view.csv {
+            write!(out, "{}", reply.output.csv())?;
+            if reply.output.is_partial() {
+                out.note(&(reply.output.footnote() + "\n"));
+            }
+        } else if !out.json {
+            write!(out, "{}", reply.output.text(&options))?;
+        }
+        return Ok(());
+    }
     let found = job.analyse_with(method, progress, |mut reply| {
         if out.json || reply.warnings.len() > warned {
             bar.clear();
@@ -149,9 +172,6 @@ pub fn present(job: &Job, method: Method, view: &View, out: &mut Output) -> Outc
             out.note(&(analysis.answer().footnote() + "\n"));
         }
     } else if !out.json {
-        let mut options = TextOptions::default();
-        options.width = out.width().unwrap_or(options.width);
-        (options.color, options.all, options.json_name) = (out.color, view.all, "--json");
         write!(out, "{}", analysis.text(&options))?;
     }
     Ok(())

@@ -174,7 +174,8 @@ impl Run<'_> {
 
     fn odds(&self) {
         let result = &self.call("odds", &[])[0]["results"][0];
-        assert!(self.distance(result, 1.0) < 1e-11, "case {}", self.case["id"]);
+        let has_only_a_mean = self.case["outcomes"].is_null();
+        assert!(has_only_a_mean || self.distance(result, 1.0) < 1e-11, "case {}", self.case["id"]);
         self.expect("mean", || result["mean"].clone(), 1e-7);
         if self.case["finite"] == true {
             self.expect(
@@ -233,4 +234,9 @@ fn misreadings() {
 #[test]
 fn games() {
     check_all(include_str!("cases/games.jsonl"));
+}
+
+#[test]
+fn pools() {
+    check_all(include_str!("cases/pools.jsonl"));
 }

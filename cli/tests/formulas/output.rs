@@ -246,3 +246,27 @@ fn the_repl_remembers_definitions_and_effects() {
     let ran = desk().feed(&["repl", "--seed", "1"], session);
     snapshot("repl_session", &format!("{}{}", ran.stdout, ran.stderr));
 }
+
+#[test]
+fn joint_odds_in_each_form() {
+    let (desk, two) = (Desk::new(), r#"p = 2d2, nth(p[0], 1), d{"a", "=b"}"#);
+    let shown = |more: &[&str]| desk.run(&[more, &["--joint"]].concat()).stdout;
+    let grid = shown(&["odds", two]);
+    assert!(
+        grid.contains("down: nth(p[0], 1)\n") && grid.contains("2  37.50%  37.50%\n"),
+        "{grid}"
+    );
+    assert!(shown(&["odds", two, "--exact", "--csv"]).contains("\n1,\"'=b\",0.125,1,8\n"));
+    assert!(shown(&["odds", two, "--exact", "--json"]).contains(r#"[[2,"a"],"3/8"]"#));
+    let rows = shown(&["sim", "1, 2, 3", "-n", "10", "--seed", "1"]);
+    assert!(rows.contains("1  2  3  100.00%\n") && rows.contains("10 rolls, seed 1"), "{rows}");
+    assert_eq!(desk.run(&["odds", "x, 1", "--joint", "--sweep", "x=1..2"]).status, 2);
+}
+
+#[test]
+fn a_trace_shows_sets_cancelled_dice_and_symbols() {
+    let shown = |formula, dice| Desk::new().run(&["roll", formula, "--dice", dice]).stdout;
+    assert!(shown("sets(4d6)", "2,5,2,2").contains("sets(4d6): 3×2 1×5\n"));
+    assert!(shown("without(2d6, 1d6)", "2,5,5").contains("without(2d6, 1d6): (5) 2\n"));
+    assert!(shown(r#"count(2d{"2 hit", "miss"})"#, "2 hit,miss").contains(": \"2 hit\" miss\n"));
+}

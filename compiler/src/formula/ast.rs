@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rollvm::internal::{Binary, Compare, Faces, Modifier, Unary};
 use smallvec::SmallVec;
 
-use super::lex::{Letters, Write};
+use super::lex::{Gather, Letters, Write};
 use crate::source::Span;
 
 /// The index of a node, which stands for the expression that ends there.
@@ -28,6 +28,8 @@ pub(super) struct Ast<'a> {
     pub dice_letters: Letters,
     /// The lone letters that were defined, written or marked optional.
     pub named_letters: Letters,
+    /// How many faces were listed as ranges.
+    pub ranged_faces: usize,
 }
 
 pub(super) struct Label {
@@ -62,6 +64,12 @@ pub(super) enum Kind {
     Pool(u32),
     /// An index into [`Ast::dice`]. Its items and then its numbers come before.
     Group(u32),
+    /// The two ends that a loop runs between.
+    Range,
+    /// The variable of the loop whose [`Each`](Self::Each) is this node.
+    Bound(u32),
+    /// Follows a whole clause's value and its condition.
+    Given,
 
     /// Follows a condition.
     Then,
@@ -78,12 +86,24 @@ pub(super) enum Kind {
     /// Follows the left side of `...`.
     Discard,
     EndSequence,
+    /// Follows the pool or range of a loop.
+    Each,
+    EndEach(Gather),
 }
 
 impl Kind {
     /// Whether it only stands between two operands.
     fn is_marker(self) -> bool {
-        matches!(self, Self::Then | Self::Else | Self::Shortcut(_) | Self::Fold(_) | Self::Discard)
+        self.opens_branch() || matches!(self, Self::Else | Self::Discard)
+    }
+
+    /// Whether what follows it may not be reached.
+    pub fn opens_branch(self) -> bool {
+        matches!(self, Self::Then | Self::Shortcut(_) | Self::Fold(_) | Self::Each)
+    }
+
+    pub fn closes_branch(self) -> bool {
+        matches!(self, Self::EndIf | Self::EndShortcut(_) | Self::EndFold(_) | Self::EndEach(_))
     }
 }
 
@@ -171,6 +191,8 @@ pub(super) struct Head<'a> {
     pub name: Cow<'a, str>,
     pub span: Span,
     pub params: Vec<&'a str>,
+    /// A bit for each parameter that is in braces, and so receives dice.
+    pub pool_params: u128,
 }
 
 /// A formula, or the right side of a stored definition.
@@ -194,10 +216,10 @@ impl Ast<'_> {
     /// How many expressions a node combines. A marker is no expression of its own.
     pub fn arity(&self, node: NodeId) -> Option<usize> {
         Some(match self.nodes[node].kind {
-            Kind::Then | Kind::Else | Kind::Shortcut(_) | Kind::Fold(_) | Kind::Discard => {
-                return None;
-            }
-            Kind::Number(_) | Kind::Text(_) | Kind::Unknown => 0,
+            Kind::Then | Kind::Else | Kind::Shortcut(_) | Kind::Fold(_) => return None,
+            Kind::Discard | Kind::Each => return None,
+            Kind::Number(_) | Kind::Text(_) | Kind::Unknown | Kind::Bound(_) => 0,
+            Kind::Range | Kind::Given | Kind::EndEach(_) => 2,
             Kind::Plus | Kind::Unary(_) => 1,
             Kind::Binary(_) | Kind::Compare(_) => 2,
             Kind::EndShortcut(_) | Kind::EndFold(_) | Kind::EndSequence => 2,
@@ -210,6 +232,28 @@ impl Ast<'_> {
             }
             Kind::Group(dice) => self.dice[dice as usize].items + self.dice[dice as usize].numbers,
         })
+    }
+
+    /// The last nodes of all that a node combines.
+    pub fn operands_of(&self, node: NodeId) -> SmallVec<[NodeId; 4]> {
+        self.operands(node, self.arity(node).unwrap_or(0))
+    }
+
+    /// Whether a pool's count is written as 1, or left out.
+    pub fn is_one_die(&self, pool: NodeId) -> bool {
+        self.nodes[self.operands_of(pool)[0]].kind == Kind::Number(1.0)
+    }
+
+    /// The quoted faces of a die.
+    pub fn named_faces(&self, node: NodeId) -> Option<&[(Span, u32)]> {
+        let Kind::Pool(dice) = self.nodes[node].kind else { return None };
+        if let Sides::Named(faces) = &self.dice[dice as usize].sides { Some(faces) } else { None }
+    }
+
+    /// Whether anything here is quoted.
+    pub fn has_text(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, Kind::Text(_)))
+            || self.dice.iter().any(|dice| matches!(dice.sides, Sides::Named(_)))
     }
 
     /// The labels of a node.

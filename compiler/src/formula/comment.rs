@@ -23,13 +23,16 @@ static GOES_ON: LazyLock<Regex> = LazyLock::new(|| {
         r#"[\d!#-&(-/;-?\[-^{-~]"#,
         r"[a-z]{1,3}\d",
         &format!(r"(?:with\s+)?{ADVANTAGE}"),
-        r"(?:keep|drop|re-?roll|explode|plus|minus|times|x|and|or|min|max)\s+(?:the\s+)?(?:d?\d|(?:low|high)(?:est)?\b)",
+        r"(?:keep|drop|take|re-?roll|explode|times|x|and|or|min|max)\s+(?:the\s+)?(?:d?\d|(?:(?:low|high)(?:est|er)?|best|worst|top|ones|sixes|tens)\b)",
+        r"(?:best|worst|highest|lowest|top)\s+(?:of\s+)?\d",
+        r"(?:plus|minus|(?:divided|multiplied)\s+by)\b|explod(?:e|es|ing)\s*$",
     ];
     pattern(&format!(r"^(?:{})|[+*/-]\s*\d*d\d", starts.join("|")))
 });
 
-static MAY_COUNT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"\b\d*d\d+\b|(?:^|\s)[+*/-]\s*\d+\b|{ADVANTAGE}")));
+static MAY_COUNT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r"\b\d*d\d+\b|(?:(?:^|\s)[*/-]|\+)\s*\d+\b|\+\s*[a-z]+|{ADVANTAGE}"))
+});
 
 fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?i){source}")).expect("the tests build every pattern")

@@ -61,6 +61,8 @@ pub(super) enum Token {
     Else,
     #[token("...")]
     AndThen,
+    #[token("..")]
+    Range,
     #[token("=")]
     Equals,
     #[token(",")]
@@ -285,14 +287,30 @@ pub(super) enum Yielding {
     Crit,
     Maxed,
     Clamp,
+    Pool,
+    Count,
+    Nth,
+    Sets,
+    Straight,
+    Without,
+    Beats,
+    Draw,
 }
 
 impl Yielding {
     /// Each with its name and its parameters.
-    pub const ALL: [(Self, &str, &[&str]); 3] = [
+    pub const ALL: [(Self, &str, &[&str]); 11] = [
         (Self::Crit, "crit", &["x"]),
         (Self::Maxed, "maxed", &["x"]),
         (Self::Clamp, "clamp", &["x", "low", "high"]),
+        (Self::Pool, "pool", &["dice"]),
+        (Self::Count, "count", &["dice", "face"]),
+        (Self::Nth, "nth", &["dice", "rank"]),
+        (Self::Sets, "sets", &["dice"]),
+        (Self::Straight, "straight", &["dice"]),
+        (Self::Without, "without", &["dice", "others"]),
+        (Self::Beats, "beats", &["dice", "others"]),
+        (Self::Draw, "draw", &["count", "deck"]),
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -302,6 +320,35 @@ impl Yielding {
     pub fn params(self) -> &'static [&'static str] {
         let (_, _, params) = Self::ALL[self as usize];
         params
+    }
+
+    /// How many of its first arguments are pools.
+    pub fn pools(self) -> usize {
+        match self {
+            Self::Crit | Self::Maxed | Self::Clamp | Self::Draw => 0,
+            Self::Pool | Self::Count | Self::Nth | Self::Sets | Self::Straight => 1,
+            Self::Without | Self::Beats => 2,
+        }
+    }
+
+    pub fn gives_pool(self) -> bool {
+        matches!(self, Self::Pool | Self::Sets | Self::Without | Self::Draw)
+    }
+}
+
+/// What a loop such as `sum(v in 3d6: v * v)` makes of its values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Gather {
+    Sum,
+    Extreme(Binary),
+    Pool,
+}
+
+impl Gather {
+    pub fn named(name: &str) -> Option<Self> {
+        let [max, min] = [Binary::Max, Binary::Min].map(Self::Extreme);
+        let all = [("sum", Self::Sum), ("max", max), ("min", min), ("pool", Self::Pool)];
+        all.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, it)| it)
     }
 }
 

@@ -10,14 +10,14 @@ use super::settings::Settings;
 use super::store::{Layers, Stored};
 use super::text::{Placement, Text};
 use super::unit::{self, MOST_COMPARISONS};
-use super::{resolve, sharing};
+use super::{check, resolve, sharing};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
 
 /// How many batches may fail. Only the library's size bounds the work for good ones.
 const MOST_FAILURES: usize = 100;
 
-/// Compiles each of these stored definitions as the formula that is its name.
+/// Compiles each of these stored definitions that can be rolled by its name alone.
 pub(super) fn of_definitions(
     definitions: &[Stored],
     store: Layers<'_>,
@@ -29,7 +29,13 @@ pub(super) fn of_definitions(
     };
     let all: Vec<&Stored> = definitions.iter().collect();
     let batches = match resolve::survey(&formulas(&all), store, settings) {
-        Some(survey) => sharing::batches(&survey),
+        Some(survey) => {
+            let (mut batches, is_part) =
+                (sharing::batches(&survey), check::not_rollable(&survey, store));
+            batches.iter_mut().for_each(|batch| batch.retain(|&entry| !is_part[entry]));
+            batches.retain(|batch| !batch.is_empty());
+            batches
+        }
         None => (0..all.len()).map(|entry| vec![entry]).collect(),
     };
     let batches = batches.iter().rev().map(|batch| batch.iter().map(|&entry| all[entry]).collect());

@@ -110,8 +110,14 @@ pub(crate) fn embed(
     let mut found = Report::default();
     let Environment { settings, store } = environment;
     let layers = [store];
-    let generated =
-        unit::generate(std::slice::from_ref(text), Layers(&layers), settings, emitter, &mut found);
+    let generated = unit::generate(
+        std::slice::from_ref(text),
+        Layers(&layers),
+        settings,
+        check::Asking::AtOnce,
+        emitter,
+        &mut found,
+    );
     let embedded = generated.and_then(|(program, generated)| {
         let [result] = generated.results[..] else {
             let whole = crate::source::Span::new(0, text.plain().len());

@@ -15,7 +15,7 @@ use crate::diagnostic::Report;
 use crate::emit::Map;
 use crate::source::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct DefId(pub usize);
 
 /// The formula itself, or the first of several. Its own definitions are its helpers.
@@ -37,10 +37,12 @@ pub(super) struct Def<'a> {
     pub span: Span,
     pub meaning: Meaning,
     pub params: Vec<&'a str>,
+    /// A bit for each parameter that receives dice.
+    pub pool_params: u128,
     pub results: SmallVec<[Clause; 1]>,
     /// The macro that it is a helper of, or else itself.
     pub family: DefId,
-    helpers: Vec<DefId>,
+    pub helpers: Vec<DefId>,
     pub collection: Option<&'a str>,
     pub uses: Uses,
 }
@@ -60,6 +62,13 @@ pub(super) enum Target {
     Param(usize),
     Def(DefId),
     Function(Yielding),
+}
+
+/// One of a definition's own parameters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Param {
+    pub of: DefId,
+    pub index: usize,
 }
 
 /// A formula with everything that it reaches.
@@ -199,10 +208,21 @@ impl<'a, 'r> Binder<'a, 'r> {
             }
             _ => Meaning::Macro,
         };
-        let Head { name, span, params } = head;
+        let Head { name, span, params, pool_params } = head;
         let (helpers, uses) = Default::default();
-        let def =
-            Def { name, text, span, meaning, params, results, family, helpers, collection, uses };
+        let def = Def {
+            name,
+            text,
+            span,
+            meaning,
+            params,
+            pool_params,
+            results,
+            family,
+            helpers,
+            collection,
+            uses,
+        };
         self.out.defs.push(def);
         id
     }
@@ -372,7 +392,7 @@ impl<'a, 'r> Binder<'a, 'r> {
         if let Some(&id) = self.out.undefined.get(&name) {
             return id;
         }
-        let head = Head { name: name.clone(), span, params: Vec::new() };
+        let head = Head { name: name.clone(), span, ..Head::default() };
         let id = self.add(text, head, SmallVec::new(), DefId(self.out.defs.len()), None);
         self.out.defs[id.0].meaning = Meaning::Undefined;
         self.out.undefined.insert(name, id);
@@ -419,6 +439,31 @@ impl<'a> Resolved<'a> {
         } else {
             None
         }
+    }
+
+    /// The parameter that a node in this definition reads.
+    pub fn param(&self, within: DefId, node: NodeId) -> Option<Param> {
+        let Kind::Name(name) = self.ast.nodes[node].kind else { return None };
+        let Target::Param(place) = self.targets[name as usize] else { return None };
+        Some(match place.checked_sub(self.inherited(within)) {
+            Some(index) => Param { of: within, index },
+            None => Param { of: self.defs[within.0].family, index: place },
+        })
+    }
+
+    pub fn takes_pool(&self, param: Param) -> bool {
+        let pools = self.defs[param.of.0].pool_params;
+        pools.checked_shr(param.index as u32).is_some_and(|bits| bits & 1 == 1)
+    }
+
+    /// Every node of a definition, each after its operands.
+    pub fn nodes_of(&self, id: DefId) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.defs[id.0].results.iter().flat_map(|clause| clause.nodes.clone())
+    }
+
+    /// Every node in use, with the definition that it is in.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (DefId, NodeId)> {
+        self.reached.iter().flat_map(|&def| self.nodes_of(def).map(move |node| (def, node)))
     }
 
     /// How many of its family's parameters come before a definition's own.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::ast::{Form, Kind, NameUse, NodeId};
 use super::lex::{Letters, Write, Yielding};
-use super::resolve::{Def, DefId, Meaning, Resolved};
+use super::resolve::{DefId, Meaning, Resolved};
 use crate::emit::Map;
 
 /// How many definitions may be visited in sorting the entries. Past that, nothing is shared.
@@ -18,6 +18,8 @@ const MOST_VISITS: usize = 20_000_000;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fact {
     Alone,
+    /// It wants some macro's dice, which would slow all who share that macro.
+    HoldsPools,
     Written(usize),
     Optional(usize),
     Unknown(usize),
@@ -53,10 +55,6 @@ pub(super) fn batches(survey: &Resolved<'_>) -> Vec<Vec<usize>> {
     batches
 }
 
-fn nodes_of<'d>(def: &'d Def<'_>) -> impl Iterator<Item = NodeId> + 'd {
-    def.results.iter().flat_map(|clause| clause.nodes.clone())
-}
-
 fn name_at<'s, 'a>(survey: &'s Resolved<'a>, node: NodeId) -> Option<&'s NameUse<'a>> {
     let Kind::Name(name) = survey.ast.nodes[node].kind else { return None };
     Some(&survey.ast.names[name as usize])
@@ -66,7 +64,7 @@ fn name_at<'s, 'a>(survey: &'s Resolved<'a>, node: NodeId) -> Option<&'s NameUse
 fn users(survey: &Resolved<'_>) -> Vec<Vec<DefId>> {
     let mut users = vec![Vec::new(); survey.defs.len()];
     for &user in &survey.reached {
-        for node in nodes_of(&survey.defs[user.0]) {
+        for node in survey.nodes_of(user) {
             let implied = survey.implied.get(&node).into_iter().flatten().copied();
             for used in survey.named(node).map(|(used, _)| used).into_iter().chain(implied) {
                 let its = &mut users[used.0];
@@ -88,7 +86,13 @@ fn facts(survey: &Resolved<'_>, users: &[Vec<DefId>]) -> BTreeMap<Fact, Vec<DefI
         if survey.defs[user.0].meaning == Meaning::Unknown {
             note(Fact::Unknown(user.0));
         }
-        for node in nodes_of(&survey.defs[user.0]) {
+        for node in survey.nodes_of(user) {
+            if matches!(survey.ast.nodes[node].kind, Kind::Each)
+                || survey.function(node).is_some_and(|function| function.pools() > 0)
+                || survey.defs[user.0].pool_params != 0
+            {
+                note(Fact::HoldsPools);
+            }
             let Some(((used, form), name)) = survey.named(node).zip(name_at(survey, node)) else {
                 continue;
             };
@@ -103,7 +107,7 @@ fn facts(survey: &Resolved<'_>, users: &[Vec<DefId>]) -> BTreeMap<Fact, Vec<DefI
     // If all that use a name treat it alike, so does every entry that reaches it.
     facts.retain(|fact, causes| match *fact {
         Fact::Written(name) | Fact::Optional(name) => causes.len() < users[name].len(),
-        Fact::Alone | Fact::Unknown(_) => true,
+        Fact::Alone | Fact::HoldsPools | Fact::Unknown(_) => true,
     });
     facts
 }
@@ -124,7 +128,7 @@ fn entangled(survey: &Resolved<'_>) -> Vec<DefId> {
         |name: &NameUse<'_>| matches!(name.form, Form::Global(_) | Form::Write(Write::Set));
     let (mut found, has_memory) = (Vec::new(), survey.ast.names.iter().any(remembers));
     for (id, def) in defs() {
-        let names = || nodes_of(def).filter_map(|node| name_at(survey, node));
+        let names = || survey.nodes_of(id).filter_map(|node| name_at(survey, node));
         let marks = |name: &&NameUse<'_>| name.optional || matches!(name.form, Form::Write(_));
         // A lone letter becomes a name wherever a family that names it is reached.
         if def.family != id && is_also_dice(&def.name)
@@ -142,7 +146,7 @@ fn entangled(survey: &Resolved<'_>) -> Vec<DefId> {
             let hides = |name: &str| helpers.contains_key(name);
             used.family != def.family && (hides(&used.name) || aimed.is_some_and(|it| hides(&it)))
         };
-        let may_be_hidden = nodes_of(def).any(|node| {
+        let may_be_hidden = survey.nodes_of(id).any(|node| {
             let implied = survey.implied.get(&node).into_iter().flatten();
             survey.named(node).iter().map(|(used, _)| used).chain(implied).any(is_hidden)
         });
@@ -151,18 +155,22 @@ fn entangled(survey: &Resolved<'_>) -> Vec<DefId> {
             && (def.meaning != Meaning::Macro || def.uses.written)
             && helpers[&*def.name] > 1;
         // A global instance answers every question that the entry has for it.
-        let asks = nodes_of(def).any(|node| matches!(survey.ast.nodes[node].kind, Kind::Group(_)))
-            && nodes_of(def).any(|node| matches!(survey.named(node), Some((_, Form::Global(_)))));
+        let asks =
+            survey.nodes_of(id).any(|node| matches!(survey.ast.nodes[node].kind, Kind::Group(_)))
+                && survey
+                    .nodes_of(id)
+                    .any(|node| matches!(survey.named(node), Some((_, Form::Global(_)))));
         // A function may yield to a helper, and a critical depends on where remembered rolls are tested.
-        let calls =
-            nodes_of(def).any(|node| match survey.function(node).zip(name_at(survey, node)) {
+        let calls = survey.nodes_of(id).any(|node| {
+            match survey.function(node).zip(name_at(survey, node)) {
                 Some((function, used)) => {
                     let is_helper = |name: &&str| name.split('@').next() == Some(&used.name);
                     function == Yielding::Crit && has_memory
                         || function_helpers.iter().any(is_helper)
                 }
                 None => false,
-            });
+            }
+        });
         found.extend((may_be_hidden || has_namesake || asks || calls).then_some(id));
     }
     found

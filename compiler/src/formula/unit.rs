@@ -3,6 +3,7 @@
 use rollvm::internal::{Effect, FunctionId, Input, TextId, Unit, nearest};
 use smallvec::SmallVec;
 
+use super::check::Asking;
 use super::codegen::{self, Generated};
 use super::resolve::{self, Def, Meaning, Resolved};
 use super::settings::Settings;
@@ -29,11 +30,12 @@ pub(super) fn generate<'a>(
     formulas: &'a [Text<'a>],
     store: Layers<'a>,
     settings: &Settings,
+    asking: Asking,
     emitter: &mut Emitter,
     report: &mut Report,
 ) -> Option<(Resolved<'a>, Generated)> {
     let program = resolve::resolve(formulas, store, settings, report);
-    let findings = check::check(&program, store, report);
+    let findings = check::check(&program, store, asking, report);
     if report.has_errors() {
         return None;
     }
@@ -50,7 +52,8 @@ pub(super) fn make(
     comparisons: &mut usize,
 ) -> Option<Made> {
     let mut emitter = Emitter::default();
-    let (program, mut generated) = generate(formulas, store, settings, &mut emitter, report)?;
+    let (program, mut generated) =
+        generate(formulas, store, settings, Asking::IfReached, &mut emitter, report)?;
     if settings.wants_declarations {
         declared::check(&program, store, report)?;
     }

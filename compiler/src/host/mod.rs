@@ -29,7 +29,7 @@ mod session;
 #[doc(inline)]
 pub use rollvm::internal::{inline, printable, quoted};
 
-pub use self::analysis::{Analysis, Answer, Method, Simulation, TextOptions};
+pub use self::analysis::{Analysis, Answer, JointAnswer, Method, Simulation, TextOptions};
 pub use self::file::{Built, File, Language};
 #[cfg(feature = "scripts")]
 pub use self::game::{Frame, Game};

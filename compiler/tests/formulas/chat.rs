@@ -119,6 +119,13 @@ fn words_that_would_change_the_roll_are_no_comment() {
         "1d20+3 with advantage",
         "4d6 drop lowest",
         "1d20 plus 5",
+        "1d20 plus Str",
+        "2d20 take highest",
+        "2d20 keep best",
+        "4d6 best 3",
+        "2d6 reroll ones",
+        "2d6 explode",
+        "8d6 divided by 2",
         "1d6 fire + 1d8 cold",
         "1d20stealth",
         "(1d20 stealth",
@@ -130,7 +137,13 @@ fn words_that_would_change_the_roll_are_no_comment() {
         let message = Message::new(text);
         assert!(message.comment().is_none() && compile(message.formula()).is_err(), "{text}");
     }
-    for text in ["1d20 attack +5", "1d20 stealth adv", "1d20 then 2d6 damage"] {
+    for text in [
+        "1d20 attack +5",
+        "1d20 stealth+5",
+        "1d20 stealth + Dex",
+        "1d20 stealth adv",
+        "1d20 then 2d6 damage",
+    ] {
         assert_eq!(Message::new(text).warning().unwrap().code(), "comment-not-rolled", "{text}");
     }
 }

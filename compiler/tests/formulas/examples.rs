@@ -175,3 +175,52 @@ fn loot() {
         ],
     );
 }
+
+#[test]
+fn one_roll_engine() {
+    check(
+        "one-roll-engine",
+        &[
+            ("test", &[], "3, 3, 9, 9, 1, 2", "2, 9"),
+            ("test", &[], "3, 3, 9, 9, 3, 2", "3, 3"),
+            ("test", &[], "1, 2, 3, 4, 5, 6", "0, 0"),
+            ("against", &[("dice", 3.0), ("difficulty", 5.0)], "3, 3, 3", "false"),
+            ("against", &[("dice", 3.0), ("difficulty", 5.0)], "5, 3, 5", "true"),
+        ],
+    );
+}
+
+#[test]
+fn risk() {
+    check(
+        "risk",
+        &[
+            ("clash", &[], "4, 6, 1, 5, 4", "1"),
+            ("survivors", &[("attackers", 2.0), ("defenders", 1.0)], "3, 2, 3, 6, 5", "1"),
+            ("conquers", &[("attackers", 1.0), ("defenders", 1.0)], "3, 3", "false"),
+        ],
+    );
+}
+
+#[test]
+fn omens() {
+    let one = &[("skill", 1.0), ("peril", 1.0)];
+    check(
+        "omens",
+        &[("venture", one, "2 sun, cloud", "1, 0"), ("venture", one, "star, storm", "0, 0")],
+    );
+}
+
+#[test]
+fn poker() {
+    check(
+        "poker",
+        &[
+            ("rank", &[], "2, 9, 2, 9, 2", "full house"),
+            ("rank", &[], "2, 9, 2, 9, 3", "two pairs"),
+            ("rank", &[], "14, 2, 3, 4, 5", "straight"),
+            ("rank", &[], "14, 13, 12, 11, 10", "straight"),
+            ("rank", &[], "14, 13, 2, 3, 4", "high card"),
+        ],
+    );
+}

@@ -2,18 +2,27 @@
 
 /// The formula that these bytes choose. Running out of them chooses the simplest option.
 pub fn formula(bytes: &[u8]) -> String {
-    write(Writer { bytes: bytes.iter(), macros: 0, params: false, inputs: false })
+    write(Writer::new(bytes))
+}
+
+/// The same, with pools as values, loops, caps and conditions too.
+pub fn formula_with_pools(bytes: &[u8]) -> String {
+    write(Writer { pools: true, ..Writer::new(bytes) })
 }
 
 /// The same, with the inputs `a`, `b` and `c` wherever a number may stand.
 pub fn formula_with_inputs(bytes: &[u8]) -> String {
-    write(Writer { bytes: bytes.iter(), macros: 0, params: false, inputs: true })
+    write(Writer { inputs: true, ..Writer::new(bytes) })
 }
 
 fn write(mut writer: Writer<'_>) -> String {
     let mut clauses = vec!["n = 2".to_owned(), "hp = 1".to_owned()];
     let pool = writer.dice(0) + &writer.modifiers(0);
     clauses.push(format!("p = {pool}"));
+    if writer.pools {
+        clauses.push("spread({q}) = nth(q, 1) - nth(q, max(1, count(q)))".to_owned());
+        clauses.push(r#"runes = 2d{"a", "2 a, b", ""}"#.to_owned());
+    }
     for index in 0..writer.below(3) {
         clauses.push(format!("m{index} = {}", writer.expression(2)));
         writer.macros += 1;
@@ -25,7 +34,12 @@ fn write(mut writer: Writer<'_>) -> String {
     (writer.params, writer.macros) = (false, writer.macros | CALLS);
     for _ in 0..1 + writer.below(5) / 4 {
         let repeat = writer.pick(&["", "", "", "", "", "", "", "2#"]);
-        clauses.push(format!("{repeat}{}", writer.expression(3)));
+        let mut clause = format!("{repeat}{}", writer.expression(if writer.pools { 2 } else { 3 }));
+        if writer.pools && writer.below(6) == 1 {
+            // It can always hold, so that no test waits for a limit.
+            clause += &format!(" given {} > 1 || 1d4 > 1", writer.expression(1));
+        }
+        clauses.push(clause);
     }
     clauses.join(", ")
 }
@@ -38,9 +52,14 @@ struct Writer<'a> {
     macros: usize,
     params: bool,
     inputs: bool,
+    pools: bool,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes: bytes.iter(), macros: 0, params: false, inputs: false, pools: false }
+    }
+
     fn below(&mut self, count: usize) -> usize {
         self.bytes.next().map_or(0, |&byte| usize::from(byte) % count)
     }
@@ -56,6 +75,9 @@ impl Writer<'_> {
 
     fn expression(&mut self, depth: usize) -> String {
         let Some(depth) = depth.checked_sub(1) else { return self.leaf() };
+        if self.pools && self.below(2) == 1 {
+            return self.of_pools(depth);
+        }
         let choice = self.below(22);
         let mut inner = || self.expression(depth);
         match choice {
@@ -115,6 +137,49 @@ impl Writer<'_> {
                 self.with_input(&["s>=(c)", "s<(b)f=(c)", "s<>(a)"])
                     .unwrap_or_else(|| self.pick(&["", "", "", ">=2", "=1", ">2f<2", "cssd"]))
             ),
+        }
+    }
+
+    fn of_pools(&mut self, depth: usize) -> String {
+        let (pool, gather) = (self.pool(depth), self.pick(&["sum", "max", "min"]));
+        match self.below(12) {
+            0 => pool,
+            1 => format!("count({pool})"),
+            2 => format!("count({pool}, {})", self.leaf()),
+            3 | 4 => format!("nth({pool}, {})", self.pick(&["1", "2", "1d2", "n"])),
+            5 => format!("straight({pool})"),
+            6 => format!("beats({pool}, {})", self.pool(0)),
+            7 => format!("{gather}(v in {pool}: v * {})", self.leaf()),
+            8 => format!("{gather}(i in 1..{}: nth(p[0], i) - {})", self.leaf(), self.leaf()),
+            9 => format!("({{pool({pool})}}{})", self.pick(&["k(1d2)", ">=(hp)", "dh1>1f=1", "s"])),
+            10 => format!("spread({pool})"),
+            _ => {
+                let runes = self.pick(&["runes", "runes[0]", "without(runes, runes[0])"]);
+                format!("count({runes}, {})", self.pick(&[r#""a""#, r#""b""#, r#"d{"a", "b"}"#]))
+            }
+        }
+    }
+
+    fn pool(&mut self, depth: usize) -> String {
+        let deeper = depth.saturating_sub(1);
+        match self.below(if depth == 0 { 7 } else { 13 }) {
+            0 | 1 => self.dice(0),
+            2 => self.dice(0) + &self.modifiers(0),
+            3 | 4 => self.pick(&["p[0]", "p[0]", "p{0}", "p"]).to_owned(),
+            5 => format!(
+                "draw({}, d{})",
+                self.pick(&["2", "3", "1d2"]),
+                self.pick(&["4", "{1..3: 2}", "{0: 3, 5}"])
+            ),
+            6 => format!("pool(i in 1..n: {})", self.leaf()),
+            7 => format!("pool({} + {})", self.pool(deeper), self.pool(0)),
+            8 => format!("sets({})", self.pool(deeper)),
+            9 => format!("without({}, {})", self.pool(deeper), self.pool(0)),
+            10 => {
+                format!("{{pool({})}}{}", self.pool(deeper), self.pick(&["k1", "kl2", "dl(1d2)"]))
+            }
+            11 => format!("({} > 1 -> {})", self.leaf(), self.pool(deeper)),
+            _ => format!("pool(v in {}: v % 2)", self.pool(deeper)),
         }
     }
 
@@ -204,6 +269,13 @@ impl Writer<'_> {
                     "kl(b / 2)",
                     "ro(a / 2)",
                 ];
+                if self.pools && self.below(3) == 1 {
+                    return self
+                        .pick(&[
+                            "!@1", "!@@1", "!!@2", "!!p@@2", "ro<3@1", "r>1@2", "r@@1", "!@(n)@@1",
+                        ])
+                        .to_owned();
+                }
                 let modifier = self.with_input(&variable).unwrap_or_else(|| self.pick(choices));
                 format!("{modifier}{}", self.pick(&["", "sa"]))
             })

@@ -18,6 +18,7 @@ mod manual;
 mod memory;
 mod odds;
 mod outlook;
+mod pools;
 mod properties;
 mod roads;
 mod sampling;

@@ -19,6 +19,10 @@ fn a_warm_vm_allocates_nothing() {
         "p = 600d6s, {p[0]}>=5, {p[0]}k1",
         "f(n) = n > 0 -> 1d6 + f(n - 1), f(9)",
         "turn",
+        "nth(sets(10d10), 1) + straight(6d6) + beats(3d6, 2d6) + without(6d6, 4d6)",
+        "p = draw(5, d{1..13: 4}), sum(v in p[0]: count(p[0], v)), {pool(i in 1..6: 4d6kh3)}k(1d4)",
+        r#"count(6d{"hit, hit", "2 hit, surge", ""}, "hit") + 6d10ro<8@2 + 3d6!!@@2"#,
+        "x = 1d6, x[0] given x[0] > 2",
         "crit(2d{1: (1d3), 2, 6: (1d4 - 1)}! + 1d6!!) + maxed(2d6)",
     ];
     let (compiler, mut vm) = (with_example("dnd5e"), Vm::seeded(1));

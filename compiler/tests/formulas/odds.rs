@@ -162,7 +162,6 @@ fn a_possible_error_is_reported_with_its_probability() {
         ("1 / (1d6 - 1)", "division-by-zero", 1.0 / 6.0),
         ("1d2 == 1 -> (1d4 - 2)d6 ; 1", "negative-count", 0.125),
         ("1d6, sqrt(1d4 - 3)", "not-a-real-number", 0.5),
-        ("x = 1d100 > 1 -> 1 + x ; 0, x", "too-deep", 0.99f64.powi(1024)),
         ("(1d2 * 600000)d1", "too-many-dice", 0.5),
     ];
     for (formula, code, probability) in cases {

@@ -9,10 +9,10 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use crate::agreement::{Compared, check};
 use crate::generate;
 
-#[test]
-fn every_engine_agrees_on_generated_programs() {
+/// How far each of so many generated programs could be compared.
+fn agreement(cases: u32, formula: fn(&[u8]) -> String) -> BTreeMap<Compared, u32> {
     let config = Config {
-        cases: 700,
+        cases,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 300,
@@ -21,13 +21,24 @@ fn every_engine_agrees_on_generated_programs() {
     let reached = RefCell::new(BTreeMap::<Compared, u32>::new());
     let outcome =
         TestRunner::new(config).run(&proptest::collection::vec(any::<u8>(), 0..90), |bytes| {
-            let compared = check(&generate::formula(&bytes), 10_000);
+            let compared = check(&formula(&bytes), 10_000);
             *reached.borrow_mut().entry(compared).or_default() += 1;
             Ok(())
         });
     outcome.unwrap();
+    reached.into_inner()
+}
+
+#[test]
+fn every_engine_agrees_on_pools_as_values() {
+    let reached = agreement(500, generate::formula_with_pools);
+    assert!(reached[&Compared::AllOdds] > 200 && reached[&Compared::SomeOdds] > 20, "{reached:?}");
+}
+
+#[test]
+fn every_engine_agrees_on_generated_programs() {
     // The test means little unless most programs compile, and can be walked to the end.
-    let reached = reached.into_inner();
+    let reached = agreement(700, generate::formula);
     assert!(reached[&Compared::AllOdds] > 300 && reached[&Compared::SomeOdds] > 20, "{reached:?}");
     assert!(reached.get(&Compared::Rolls).is_none_or(|&refused| refused < 35), "{reached:?}");
 }
@@ -55,6 +66,18 @@ fn every_pair_of_modifiers_has_the_odds_that_rolling_gives() {
         refused.len() <= 24 && refused.iter().all(|formula| formula.contains('!')),
         "{refused:?}"
     );
+}
+
+#[test]
+fn every_cap_has_the_odds_that_rolling_gives() {
+    for drawn in ["!", "!!", "!p", "!!p", "!o", "!>2", "ro<3", "r<3", "ro>=3", "r1r4"] {
+        for cap in ["@0", "@1", "@2", "@@1", "@@2", "@2@@1"] {
+            for after in ["", "kh2", ">=3", "min2"] {
+                let formula = format!("3d4{drawn}{cap}{after}");
+                assert_eq!(check(&formula, 20_000), Compared::AllOdds, "{formula}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -51,10 +51,11 @@ fn stored_bytecode_and_its_source_roll_as_they_always_have() {
 }
 
 #[test]
-fn the_fixture_uses_every_opcode_of_formulas() {
+fn the_first_fixture_uses_every_opcode_that_formulas_then_had() {
     let library = Library::from_bytes(V1).unwrap();
     let used = library.names().flat_map(|name| unit_of(&library.get(name).unwrap()).code.clone());
-    let expected = Op::TABLE.iter().map(|entry| entry.0).filter(|&opcode| opcode < 0x30);
+    let expected =
+        Op::TABLE.iter().map(|entry| entry.0).filter(|&opcode| opcode < Op::Given.opcode());
     assert_eq!(used.map(|op| op.opcode()).collect::<BTreeSet<_>>(), expected.collect());
 }
 

@@ -3,8 +3,9 @@
 //! Entries stay encoded until they are asked for, so a large library costs little more than its file.
 
 use super::shared::{Contents, Shared};
-use super::{Bytes, Language, Unit, Verified, verify};
+use super::{Bytes, Language, Op, Unit, Verified, verify};
 use crate::base::wire::{Reader, Wire, wire_fields, write_bytes};
+use crate::dice::Modifier;
 use crate::{Error, Result};
 
 /// As in PNG, the odd bytes expose a transfer that treated the file as text.
@@ -50,7 +51,12 @@ impl Entry {
         let stripped = unit.positions.ops.is_empty();
         let positions = Bytes(if stripped { Vec::new() } else { unit.positions.to_wire() });
         let is_new = !unit.positions.clauses.is_empty()
-            || unit.pools.iter().any(|site| !site.dice.is_ordinary());
+            || unit
+                .pools
+                .iter()
+                .any(|it| !it.dice.is_ordinary() || it.dice.modifiers.iter().any(Modifier::caps))
+            || unit.groups.iter().any(|site| site.dice.function().is_some())
+            || unit.code.contains(&Op::Given);
         Self { unit: Bytes(unit.to_wire()), positions, is_new, ..Self::default() }
     }
 

@@ -119,6 +119,8 @@ instruction_set! { scope;
     0x23 Repeat { numbers: 1 => 0 }
     /// Calls a function of numbers.
     0x24 Call(function: FunctionId) { numbers: scope.params(function) => 1 }
+    /// Ends a function. If the top number is 0, it starts again, with the globals as they were.
+    0x25 Given { numbers: 2 => 1 }
 
     /// Opens a block that runs until a `Break`.
     0x30 Loop {}

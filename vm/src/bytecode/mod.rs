@@ -18,7 +18,7 @@ use crate::base::error::SourcePlace;
 pub use crate::base::texts::{TextId, Texts};
 use crate::base::value::Kind;
 use crate::base::wire::{Reader, Wire, ids, wire_enum, wire_fields, wire_variants, write_bytes};
-use crate::dice::{Group, Pool};
+use crate::dice::{Group, Pool, held};
 use crate::{Limits, Result};
 
 /// The most instructions in one unit, and the most items in any of its tables. The densest formula
@@ -101,6 +101,22 @@ impl Unit {
         let before = function.index().checked_sub(1);
         let start = before.map_or(0, |before| self.functions[before].end);
         start as usize..self.functions[function.index()].end as usize
+    }
+
+    /// Refuses a symbol that is on no face of any die.
+    pub(crate) fn check_symbol(&self, symbol: f64) -> Result<()> {
+        let dice = self
+            .pools
+            .iter()
+            .filter_map(|site| site.dice.faces.as_deref().filter(|it| it.is_text()));
+        let faces =
+            dice.flat_map(|faces| faces.values()).map(|&face| held::text(face, &self.texts));
+        held::check_symbol(held::text(symbol, &self.texts), faces)
+    }
+
+    /// Whether a function ends with a condition that it is repeated for.
+    pub(crate) fn is_given(&self, function: FunctionId) -> bool {
+        self.code[self.body(function)].last() == Some(&Op::Given)
     }
 
     /// The source of the instruction at this index.

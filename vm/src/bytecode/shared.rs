@@ -183,7 +183,8 @@ impl<'a> Copier<'a> {
             | Op::If
             | Op::Else
             | Op::End
-            | Op::Repeat) => op,
+            | Op::Repeat
+            | Op::Given) => op,
             // The verifier lets none of these into a formula.
             op @ (Op::Loop
             | Op::Break

@@ -10,8 +10,11 @@ use smallvec::SmallVec;
 
 use super::isa::{StackEffect, StackEffects};
 use super::scope::{Reference, Scope};
-use super::{Constant, Function, FunctionId, Language, MAX_OPS, Op, Site, TextId, Unit, Variables};
-use crate::dice::{Group, Pool};
+use super::{
+    Constant, Function, FunctionId, GroupId, Language, MAX_OPS, Op, PoolId, Site, TextId, Unit,
+    Variables,
+};
+use crate::dice::{Group, Pool, PoolFunction};
 use crate::{Error, Limits, Result};
 
 /// A unit that has passed [`verify`].
@@ -59,13 +62,33 @@ pub(super) fn verify_formulas(unit: &Unit, ends: &[usize]) -> Result<()> {
         let results_left = ends.get(id.index()).map_or(0, |end| end - start() - 1);
         let mut check = FunctionCheck { results_left, ..FunctionCheck::default() };
         for at in unit.body(id) {
-            check.step(unit.code[at], &scope).map_err(|problem| {
+            let placed = check_place(id, at, &scope);
+            check.step(unit.code[at], &scope).and(placed).map_err(|problem| {
                 Error::bad_bytecode(format_args!("{problem}, at instruction {at}"))
             })?;
         }
         check.finish(&scope.function).map_err(Error::bad_bytecode)?;
     }
     Ok(())
+}
+
+/// Checks the instructions that may stand only before certain others.
+fn check_place(function: FunctionId, at: usize, scope: &Scope<'_>) -> Check {
+    let (unit, body) = (scope.unit, scope.unit.body(function));
+    let is_deck = |id: PoolId| unit.pools.get(id.index()).is_some_and(|site| site.dice.is_deck);
+    let holds = |id: GroupId| {
+        unit.groups
+            .get(id.index())
+            .is_some_and(|site| site.dice.function() == Some(PoolFunction::Hold))
+    };
+    let fits = match unit.code[at..body.end] {
+        [Op::Given] => function.index() >= scope.formulas && scope.function.values.is_none(),
+        [Op::Given, ..] => false,
+        [Op::Throw(_), Op::Tally(group), ..] if holds(group) => true,
+        [Op::Throw(pool) | Op::Roll(pool), ..] => !is_deck(pool),
+        _ => true,
+    };
+    require(fits, "a misplaced instruction")
 }
 
 fn check_formulas(unit: &Unit, ends: &[usize]) -> Check {

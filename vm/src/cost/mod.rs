@@ -19,6 +19,11 @@ pub(crate) const ARGS_PER_STEP: u64 = 4;
 /// How many words a step moves, clears or compares.
 pub(crate) const WORDS_PER_STEP: u64 = 16;
 
+/// An attempt at a condition keeps a copy of the globals, and goes back to it.
+pub(crate) fn of_attempt(globals: usize) -> u64 {
+    globals as u64
+}
+
 /// A range of a sweep is kept in memory, so it costs what its bytes would.
 pub(crate) fn of_sweep_range(numbers: usize) -> u64 {
     8 + 2 * numbers as u64

@@ -2,7 +2,7 @@
 //! up the most that it can pay.
 
 use super::Spending;
-use crate::dice::{Action, Group, Modifier, Pool};
+use crate::dice::{Action, Group, Modifier, Pool, PoolFunction};
 
 /// Totals take room in the trace as dice do, so they cost more than a step.
 pub(crate) const TOTAL_IN_GROUP: u64 = 4;
@@ -17,6 +17,30 @@ pub(crate) fn of_weights(pool: &Pool) -> u64 {
     WEIGHT * pool.weights() as u64
 }
 
+/// Each die of a held pool takes room until the roll ends, so it costs more than a step to make.
+pub(crate) const HELD_DIE: u64 = 4;
+
+/// The steps that it costs to draw so many cards from a deck with so many faces.
+pub(crate) fn of_cards(cards: u64, faces: u64) -> u64 {
+    cards.saturating_add(WEIGHT).saturating_mul(faces)
+}
+
+/// The steps that a pool function costs, if it reads so many dice and bytes of their faces.
+pub(crate) fn of_function(function: PoolFunction, modifiers: usize, dice: u64, bytes: u64) -> u64 {
+    let each = match function {
+        PoolFunction::Count | PoolFunction::Nth => 0,
+        PoolFunction::Total if modifiers == 0 => 1,
+        PoolFunction::Straight | PoolFunction::Beats | PoolFunction::Symbols => 1,
+        PoolFunction::Hold | PoolFunction::Join | PoolFunction::Push | PoolFunction::Without => {
+            HELD_DIE
+        }
+        PoolFunction::Sets | PoolFunction::Select | PoolFunction::Total => {
+            2 * HELD_DIE + modifiers as u64
+        }
+    };
+    (dice.saturating_add(1).saturating_mul(each)).saturating_add(bytes / super::WORDS_PER_STEP)
+}
+
 /// The steps that a pass costs for each die.
 pub(crate) fn of_pass<N: Copy>(pass: &[Modifier<N>]) -> u64 {
     if pass[0].traits().needs_order { UNIQUE_DIE } else { pass.len() as u64 }
@@ -28,7 +52,9 @@ pub(crate) fn of_question<N>(modifiers: &[Modifier<N>]) -> u64 {
 }
 
 fn rerolls<N: Copy>(modifiers: &[Modifier<N>]) -> u64 {
-    modifiers.iter().filter(|it| matches!(it.traits().action, Action::Reroll(_))).count() as u64
+    let is_tested =
+        |it: &&Modifier<N>| it.caps() || matches!(it.traits().action, Action::Reroll(_));
+    modifiers.iter().filter(is_tested).count() as u64
 }
 
 /// The most steps that a pool costs for each die that it draws. A reroll tests its new face again.

@@ -1,19 +1,50 @@
 //! Which dice a modifier acts on, and whether its loop can end.
 
-use super::{Action, End, Modifier, Point, Redraws, Shape, Target, Traits};
+use super::{Action, End, Modifier, Per, Point, Redraws, Shape, Target, Traits};
 use crate::base::limits::Budget;
 use crate::base::number::Compare;
 use crate::{Error, Limits, Result};
 
 /// The modifiers that act in written order, each with the neighbours that it absorbs.
 ///
-/// Rerolls of one kind that are written side by side are one modifier matching any of them.
+/// Rerolls of one kind that are written side by side are one modifier matching any of them, and
+/// a cap belongs to what it follows.
 pub(crate) fn passes(modifiers: &[Modifier<f64>]) -> impl Iterator<Item = &[Modifier<f64>]> {
     let joined = |a: &Modifier<f64>, b: &Modifier<f64>| {
         let action = a.traits().action;
-        matches!(action, Action::Reroll(_)) && action == b.traits().action
+        b.caps() || matches!(action, Action::Reroll(_)) && action == b.traits().action
     };
     modifiers.chunk_by(joined).filter(|pass| !pass[0].traits().comes_last)
+}
+
+/// How often a pass may draw again: for the whole pool, and for each die.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Caps {
+    pub pool: u64,
+    pub die: u64,
+}
+
+impl Caps {
+    pub const NONE: Self = Self { pool: u64::MAX, die: u64::MAX };
+
+    pub fn of(pass: &[Modifier<f64>]) -> Self {
+        pass.iter().fold(Self::NONE, |caps, modifier| match modifier.traits().action {
+            Action::Cap(Per::Pool, most) => Self { pool: caps.pool.min(most as u64), ..caps },
+            Action::Cap(Per::Die, most) => Self { die: caps.die.min(most as u64), ..caps },
+            _ => caps,
+        })
+    }
+
+    /// The end whose dice a reroll takes first, if it may not reach them all.
+    pub fn first_end(pass: &[Modifier<f64>]) -> Option<End> {
+        let is_high = |at: Point<f64>| matches!(at.compare, Compare::Greater | Compare::AtLeast);
+        let is_high = matches!(pass[0].traits().target, Target::Point(at) if is_high(at));
+        (Self::of(pass).pool != u64::MAX).then_some(if is_high {
+            End::Highest
+        } else {
+            End::Lowest
+        })
+    }
 }
 
 /// The values that set off a pass.
@@ -28,6 +59,7 @@ impl Trigger<'_> {
     fn point(self, modifier: &Modifier<f64>) -> Point<f64> {
         match modifier.traits().target {
             Target::Every => Point { compare: Compare::AtMost, number: f64::INFINITY },
+            Target::None => Point { compare: Compare::Greater, number: f64::INFINITY },
             Target::Face(End::Highest) => Point::equal_to(self.shape.highest()),
             Target::Face(End::Lowest) => Point::equal_to(self.shape.lowest()),
             Target::Point(point) => point,
@@ -103,8 +135,8 @@ impl Budget {
         for pass in passes(modifiers) {
             let trigger = Trigger { pass, shape };
             let Traits { action, redraws, leaves_the_faces, .. } = pass[0].traits();
-            let mut is_endless =
-                || Ok::<_, Error>(redraws == Redraws::Endless && trigger.matches_all(self)?);
+            let may_go_on = redraws == Redraws::Endless && Caps::of(pass) == Caps::NONE;
+            let mut is_endless = || Ok::<_, Error>(may_go_on && trigger.matches_all(self)?);
             match action {
                 Action::Select(selection) => on_faces = selection.fewest(on_faces),
                 Action::Explode(_) if is_endless()? => {
@@ -121,7 +153,8 @@ impl Budget {
                     return Err(shape.out_of_faces());
                 }
                 Action::Explode(_) | Action::Reroll(_) | Action::Unique(_) | Action::Clamp(..) => {}
-                Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {}
+                Action::Cap(..) | Action::Success | Action::Failure => {}
+                Action::Mark(_) | Action::Sort(_) => {}
             }
             if leaves_the_faces {
                 on_faces = 0;

@@ -53,6 +53,11 @@ impl Faces {
         self.sorted.first().map(|_| ())
     }
 
+    /// The faces in listed order.
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
+    }
+
     /// How many faces are listed.
     pub(crate) fn len(&self) -> usize {
         self.values.len()
@@ -114,6 +119,40 @@ impl SpareDie {
         Ok(Shape::Listed(made))
     }
 
+    /// A copy of a die, as a deck to [`deal`](Self::deal) from.
+    pub(crate) fn shuffle(&mut self, die: Shape<'_>) {
+        let made = self.start(matches!(die, Shape::Listed(faces) if faces.is_text));
+        match die {
+            Shape::Numbered(sides) => (1..=sides).for_each(|face| _ = made.push(face.into(), 1)),
+            Shape::Listed(faces) => {
+                faces.listed().for_each(|(face, copies)| _ = made.push(face, copies))
+            }
+        }
+        made.sort();
+    }
+
+    /// The cards that are left. There must be one.
+    pub(crate) fn deck(&self) -> Shape<'_> {
+        Shape::Listed(&self.0)
+    }
+
+    /// Takes the card at a position out of the deck.
+    pub(crate) fn deal(&mut self, position: u32) -> f64 {
+        let deck = &mut self.0;
+        let index = deck.ends.partition_point(|&end| end <= position);
+        let (face, start) = (deck.values[index], deck.ends[..index].last().copied().unwrap_or(0));
+        deck.ends[index..].iter_mut().for_each(|end| *end -= 1);
+        if deck.ends[index] == start {
+            deck.ends.remove(index);
+            deck.values.remove(index);
+            if !deck.values.contains(&face) {
+                deck.sorted.retain(|&left| left != face);
+            }
+        }
+        deck.edition += 1;
+        face
+    }
+
     /// A die that always shows this valid number.
     pub(crate) fn only(&mut self, face: f64) -> Shape<'_> {
         let made = self.start(false);
@@ -172,6 +211,14 @@ impl Shape<'_> {
         match self {
             Self::Numbered(_) => f64::from(position) + 1.0,
             Self::Listed(faces) => faces.values[faces.ends.partition_point(|&end| end <= position)],
+        }
+    }
+
+    /// How many faces it lists or numbers.
+    pub(crate) fn faces(self) -> u64 {
+        match self {
+            Self::Numbered(sides) => sides.into(),
+            Self::Listed(faces) => faces.len() as u64,
         }
     }
 

@@ -5,17 +5,19 @@
 
 mod check;
 mod die;
+pub(crate) mod held;
 mod modifier;
 mod pool;
 pub(crate) mod question;
 mod rolled;
 
-pub(crate) use self::check::{Trigger, passes};
+pub(crate) use self::check::{Caps, Trigger, passes};
 pub use self::check::{check_ends, every_face_matches};
 pub(crate) use self::die::SpareDie;
 pub use self::die::{Die, Faces, Shape};
+pub use self::held::{PoolFunction, check_symbol};
 pub use self::modifier::{
-    Action, End, ExplodeMode, Keep, Modifier, Point, Redraws, Retry, Selection, Target, Traits,
+    Action, End, ExplodeMode, Keep, Modifier, Per, Point, Redraws, Retry, Selection, Target, Traits,
 };
 pub(crate) use self::pool::fill_modifiers;
 pub use self::pool::{Group, Members, Pool};

@@ -49,6 +49,13 @@ wire_enum! {
     }
 }
 
+wire_enum! {
+    /// What a cap on rerolls or extra dice counts over.
+    pub enum Per {
+        0 Pool, 1 Die,
+    }
+}
+
 /// A compare point, such as "at least 8".
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point<N = ()> {
@@ -92,12 +99,15 @@ pub enum Modifier<N = ()> {
     KeepIf(Point<N>),
     /// Drops the dice that match.
     DropIf(Point<N>),
+    /// Limits how often the explosion or reroll before it draws again.
+    Cap(Per, N),
 }
 
 wire_variants!(Modifier {
     0 Keep(end, count), 1 Drop(end, count), 2 Explode(mode, point), 3 Reroll(retry, point),
     4 Unique(retry, point), 5 Min(least), 6 Max(most), 7 Success(point), 8 Failure(point),
     9 Critical(point), 10 Fumble(point), 11 Sort(end), 12 KeepIf(point), 13 DropIf(point),
+    14 Cap(per, most),
 });
 
 impl Modifier {
@@ -120,6 +130,7 @@ impl Modifier {
             Self::Sort(end) => Modifier::Sort(end),
             Self::KeepIf(at) => Modifier::KeepIf(point(at)),
             Self::DropIf(at) => Modifier::DropIf(point(at)),
+            Self::Cap(per, ()) => Modifier::Cap(per, next()),
         }
     }
 }
@@ -152,6 +163,8 @@ pub enum Action<N> {
     Explode(ExplodeMode),
     Reroll(Retry),
     Unique(Retry),
+    /// Does nothing alone, but is part of the pass before it.
+    Cap(Per, N),
     Success,
     Failure,
     /// Only shows in the trace.
@@ -181,6 +194,7 @@ pub struct Keep<N> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target<N> {
     Every,
+    None,
     /// Those that show the die's face at this end.
     Face(End),
     Point(Point<N>),
@@ -243,6 +257,10 @@ impl<N: Copy> Modifier<N> {
                 needs_order: true,
                 ..jointly(Action::Unique(retry), or(at, Target::Every))
             },
+            Self::Cap(per, most) => Traits {
+                acts_alone: per == Per::Die,
+                ..alone(Action::Cap(per, most), Target::None)
+            },
             Self::Min(least) => clamp(Binary::Max, least),
             Self::Max(most) => clamp(Binary::Min, most),
             Self::Success(at) => last(Action::Success, Target::Point(at)),
@@ -266,6 +284,16 @@ impl<N: Copy> Modifier<N> {
             Selection::Ranks(keep) => Some(keep),
             Selection::Values(_) => None,
         }
+    }
+
+    /// Whether it is a cap.
+    pub fn caps(&self) -> bool {
+        matches!(self.traits().action, Action::Cap(..))
+    }
+
+    /// Whether a cap may follow it.
+    pub fn takes_cap(&self) -> bool {
+        matches!(self.traits().action, Action::Explode(_) | Action::Reroll(_) | Action::Cap(..))
     }
 
     /// Whether it keeps or drops.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Action, Faces, Modifier, Redraws, Shape, SpareDie};
+use super::{Action, Faces, Keep, Modifier, PoolFunction, Redraws, Selection, Shape, SpareDie};
 use crate::base::number;
 use crate::base::wire::{Reader, Wire, wire_fields, wire_variants};
 use crate::{Error, Limits, Result};
@@ -36,24 +36,26 @@ pub struct Pool {
     pub is_weighed: bool,
     /// Whether every die is laid on its highest face, and none is drawn.
     pub is_maxed: bool,
+    /// Whether its die is a deck, from which each card is drawn for good. It can only be held.
+    pub is_deck: bool,
     pub modifiers: SmallVec<[Modifier; 4]>,
 }
 
-/// Three flags in one byte, any faces, and the modifiers.
+/// Four flags in one byte, any faces, and the modifiers.
 impl Wire for Pool {
     fn write(&self, out: &mut Vec<u8>) {
-        let flags = [self.faces.is_some(), self.is_weighed, self.is_maxed];
+        let flags = [self.faces.is_some(), self.is_weighed, self.is_maxed, self.is_deck];
         out.push(flags.iter().rev().fold(0, |byte, &flag| byte << 1 | u8::from(flag)));
         self.faces.iter().for_each(|faces| faces.write(out));
         self.modifiers.write(out);
     }
     fn read(bytes: &mut Reader<'_>) -> Result<Self> {
-        let flags @ 0..8 = bytes.read::<u8>()? else {
+        let flags @ 0..16 = bytes.read::<u8>()? else {
             return Err(Error::bad_bytecode("a pool has an unknown flag"));
         };
-        let [is_listed, is_weighed, is_maxed] = [1, 2, 4].map(|flag| flags & flag != 0);
+        let [is_listed, is_weighed, is_maxed, is_deck] = [1, 2, 4, 8].map(|flag| flags & flag != 0);
         let faces = is_listed.then(|| bytes.read()).transpose()?;
-        Ok(Self { faces, is_weighed, is_maxed, modifiers: bytes.read()? })
+        Ok(Self { faces, is_weighed, is_maxed, is_deck, modifiers: bytes.read()? })
     }
 }
 
@@ -72,12 +74,12 @@ impl Pool {
 
     /// Whether its dice are drawn from its sides or faces just as they stand.
     pub(crate) fn is_ordinary(&self) -> bool {
-        !self.is_weighed && !self.is_maxed
+        !self.is_weighed && !self.is_maxed && !self.is_deck
     }
 
     /// Whether a modifier acts on it. A maxed die is never drawn again.
     pub(crate) fn heeds<N: Copy>(&self, modifier: &Modifier<N>) -> bool {
-        !self.is_maxed || modifier.traits().redraws == Redraws::Never
+        !self.is_maxed || modifier.traits().redraws == Redraws::Never && !modifier.caps()
     }
 
     /// Whether its faces are named outcomes.
@@ -86,7 +88,13 @@ impl Pool {
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        counts_once(&self.modifiers) && (self.faces.is_some() || !self.is_weighed)
+        let follows = |(at, cap): (usize, &Modifier)| {
+            !cap.caps() || self.modifiers[..at].last().is_some_and(Modifier::takes_cap)
+        };
+        counts_once(&self.modifiers)
+            && self.modifiers.iter().enumerate().all(follows)
+            && (self.faces.is_some() || !self.is_weighed)
+            && (!self.is_deck || self.modifiers.is_empty() && !self.is_maxed)
     }
 
     /// Fills in the pool's numbers, giving its count and die and leaving its modifiers in `modifiers`.
@@ -105,6 +113,11 @@ impl Pool {
             None => Shape::numbered(next(), limits)?,
         };
         shape.check_size(limits)?;
+        if self.is_deck && count > shape.size().into() {
+            let message = format!("{count} cards cannot be drawn from a deck of {}", shape.size());
+            return Err(Error::new("too-few-cards", message)
+                .with_help("a face's weight is its number of copies, as in `d{1..13: 4}`"));
+        }
         fill_modifiers(&self.modifiers, next, modifiers)?;
         if self.is_maxed {
             modifiers.retain(|modifier| self.heeds(modifier));
@@ -113,7 +126,7 @@ impl Pool {
     }
 }
 
-/// Fills in the modifiers' numbers, refusing a negative keep or drop before any die is drawn.
+/// Fills in the modifiers' numbers, refusing a negative keep, drop or cap before any die is drawn.
 pub(crate) fn fill_modifiers(
     written: &[Modifier],
     next: &mut impl FnMut() -> f64,
@@ -122,8 +135,10 @@ pub(crate) fn fill_modifiers(
     filled.clear();
     for modifier in written {
         let modifier = modifier.fill(next);
-        if let Some(keep) = modifier.keep() {
-            number::count(keep.number)?;
+        if let Action::Select(Selection::Ranks(Keep { number, .. })) | Action::Cap(_, number) =
+            modifier.traits().action
+        {
+            number::count(number)?;
         }
         filled.push(modifier);
     }
@@ -137,11 +152,13 @@ pub enum Members {
     Pools(u32),
     /// This many numbers.
     Totals(u32),
+    /// Pools that are held as values, to which this is done.
+    Held(PoolFunction),
 }
 
-wire_variants!(Members { 0 Pools(count), 1 Totals(count) });
+wire_variants!(Members { 0 Pools(count), 1 Totals(count), 2 Held(function) });
 
-/// Questions about one set of dice. Its numbers are its totals, then those of each question.
+/// Questions about one set of dice. Its numbers are its totals or operands, then those of each question.
 #[derive(Clone, Debug)]
 pub struct Group {
     pub members: Members,
@@ -154,7 +171,16 @@ wire_fields!(Group { members, questions });
 impl Group {
     /// How many thrown pools it takes.
     pub fn pools(&self) -> usize {
-        if let Members::Pools(count) = self.members { count as usize } else { 0 }
+        match self.members {
+            Members::Pools(count) => count as usize,
+            Members::Held(function) => usize::from(function == PoolFunction::Hold),
+            Members::Totals(_) => 0,
+        }
+    }
+
+    /// What it does to held pools, if it takes or makes any.
+    pub fn function(&self) -> Option<PoolFunction> {
+        if let Members::Held(function) = self.members { Some(function) } else { None }
     }
 
     /// How many totals it takes from the stack.
@@ -165,13 +191,19 @@ impl Group {
     /// How many numbers it takes from the stack.
     pub fn numbers(&self) -> usize {
         let asked: usize = self.questions.iter().map(|it| Modifier::numbers_in(it)).sum();
-        self.totals().saturating_add(asked)
+        self.totals().saturating_add(asked + self.function().map_or(0, PoolFunction::operands))
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
         let fits = |modifiers: &Vec<Modifier>| {
             modifiers.iter().all(Modifier::suits_groups) && counts_once(modifiers)
         };
-        !self.questions.is_empty() && self.questions.iter().all(fits)
+        let suits = |function: PoolFunction| match &self.questions[..] {
+            [only] => only.iter().all(|modifier| function.takes(modifier)),
+            _ => false,
+        };
+        !self.questions.is_empty()
+            && self.questions.iter().all(fits)
+            && self.function().is_none_or(suits)
     }
 }

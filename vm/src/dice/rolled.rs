@@ -65,10 +65,14 @@ pub enum Fate {
     Critical,
     /// It is marked as a critical failure.
     Fumble,
+    /// An equal die of another pool removed it. It is also dropped.
+    Cancelled,
+    /// It stands for a set of equal dice, and its value is how many they are.
+    Set,
 }
 
 impl Fate {
-    pub(crate) const NAMES: [(Self, &str); 9] = [
+    pub(crate) const NAMES: [(Self, &str); 11] = [
         (Self::Dropped, "dropped"),
         (Self::Exploded, "exploded"),
         (Self::Extra, "extra"),
@@ -78,6 +82,8 @@ impl Fate {
         (Self::Failure, "failure"),
         (Self::Critical, "critical"),
         (Self::Fumble, "fumble"),
+        (Self::Cancelled, "cancelled"),
+        (Self::Set, "set"),
     ];
 
     /// Its name in JSON, such as `dropped`.

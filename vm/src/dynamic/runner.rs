@@ -192,6 +192,7 @@ impl<V: Clone + Default> Runner<V> {
 
     fn reset(&mut self, unit: &Unit) -> Cursor {
         self.values.registers.clear();
+        self.machine.forget_pools();
         Cursor { top: unit.globals as usize, ..Cursor::default() }
     }
 
@@ -214,7 +215,7 @@ impl<V: Clone + Default> Runner<V> {
             let in_file = |at: &Cursor| place(at).filter(|place| place.file.is_some());
             let caller = || self.machine.callers.last().and_then(in_file);
             let error = error.at(in_file(&at).or_else(caller).or_else(|| place(&at)));
-            self.machine.roller.clear();
+            self.machine.forget_pools();
             // A spent budget cannot be recovered from, since the next instruction would fail too.
             if run.budget.steps == 0 || !self.unwind(&mut at, run.module) {
                 return Err(error);

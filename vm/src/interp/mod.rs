@@ -3,12 +3,14 @@
 //! It is compiled apart for each dice source, with and without tracing, and for each bank of dynamic
 //! values. Formulas have no bank, so they pay nothing for scripts. Calls never use the Rust stack.
 
+mod attempts;
 pub(crate) mod code;
 pub(crate) mod labels;
 pub(crate) mod roads;
 pub(crate) mod threaded;
 mod tuned;
 
+use self::attempts::Attempts;
 use self::labels::LabelSums;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
@@ -32,6 +34,7 @@ pub(crate) struct Machine {
     pub results: Vec<f64>,
     pub roller: Roller,
     pub labels: LabelSums,
+    attempts: Attempts,
 }
 
 /// A place in a run.
@@ -92,6 +95,7 @@ impl Machine {
         budget: &mut Budget,
     ) -> Result<f64> {
         self.clear::<TRACE>();
+        self.forget_pools();
         let mut at = Cursor { top: lowered.routines[0].registers as usize, ..Cursor::default() };
         let rolling = &mut RollContext { unit, source, budget };
         match self.run::<TRACE, _>(lowered, &mut at, rolling, &mut NoValues) {
@@ -108,7 +112,16 @@ impl Machine {
             results: self.results.clone(),
             roller: self.roller.trace(),
             labels: self.labels.trace(),
+            attempts: Attempts::default(),
         }
+    }
+
+    /// Forgets all the dice, pools and attempts that a run may have left.
+    #[inline]
+    pub fn forget_pools(&mut self) {
+        self.roller.clear();
+        self.roller.held.truncate(0);
+        self.attempts.clear();
     }
 
     /// Forgets the last roll.
@@ -134,7 +147,7 @@ impl Machine {
     fn abandon(&mut self, error: Error, unit: &Unit, lowered: &RegisterCode, pc: usize) -> Error {
         self.callers.clear();
         self.roller.clear();
-        error.at(unit.place(lowered.op_of(pc - 1)))
+        self.attempts.explain(error).at(unit.place(lowered.op_of(pc - 1)))
     }
 
     /// Makes room for this many registers.
@@ -234,6 +247,15 @@ impl Machine {
                         *param = arg.get(&below[caller..]);
                     }
                     regs = frame;
+                }
+                Instr::Attempt => {
+                    self.attempt::<TRACE>(at.pc, rolling.unit.globals as usize, rolling.budget)?;
+                    regs = &mut self.regs[at.base..];
+                }
+                Instr::Given { holds } => {
+                    let holds = holds.get(regs) != 0.0;
+                    at.pc = self.settle::<TRACE>(holds, rolling.budget)?.unwrap_or(at.pc);
+                    regs = &mut self.regs[at.base..];
                 }
                 Instr::Return { src } => {
                     let result = src.get(regs);

@@ -93,8 +93,6 @@ impl Roads {
     ) -> Result<Finished> {
         self.general_rolls += 1;
         let (mut budget, machine) = (Budget::new(self.core.limits()), &mut self.core.machine);
-        // Tuned code may have given up with pools still thrown.
-        machine.roller.clear();
         let last =
             machine.run_formula::<TRACE>(order.unit, &order.code.lowered, source, &mut budget)?;
         let first = machine.results.first().filter(|_| order.goal == Goal::FirstResult);

@@ -92,7 +92,7 @@ impl Bounds {
     }
 
     /// Those of its numbers that lie between these ends, if any do.
-    fn within(self, low: f64, high: f64) -> Option<Self> {
+    pub(super) fn within(self, low: f64, high: f64) -> Option<Self> {
         let (low, high) = (self.low.max(low), self.high.min(high));
         let (low, high) = if self.whole { (low.ceil(), high.floor()) } else { (low, high) };
         (low <= high).then_some(Self { low: low + 0.0, high: high + 0.0, ..self })

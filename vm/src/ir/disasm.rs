@@ -106,6 +106,8 @@ impl Listing<'_> {
             Instr::Call { dst, function, args, .. } => {
                 format!("{dst:?} = Call {function:?}({})", self.args(args))
             }
+            Instr::Attempt => "Attempt".to_owned(),
+            Instr::Given { holds } => format!("Attempt again unless {holds}"),
             Instr::Return { src } => format!("Return {src}"),
             Instr::GetGlobal { dst, global } => format!("{dst:?} = {global:?}"),
             Instr::SetGlobal { global, src } => format!("{global:?} = {src}"),

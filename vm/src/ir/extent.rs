@@ -15,18 +15,25 @@ use super::registers::{Arg, Instr, Items, RegisterCode};
 use crate::base::number::{Binary, LARGEST, Unary};
 use crate::bytecode::{FunctionId, GroupId, Unit};
 use crate::dice::question::{self, descending};
-use crate::dice::{Modifier, fill_modifiers};
+use crate::dice::{Modifier, PoolFunction, fill_modifiers, held};
 
 /// The work after which loops and calls are widened at once, and then that at which it gives up.
 const PATIENCE: usize = 100_000;
 const MOST_WORK: usize = 4 * PATIENCE;
 /// The same two for loops and calls inside one another, which recurse on the Rust stack.
-const PATIENT_DEPTH: usize = 48;
-const MOST_DEPTH: usize = 64;
+const PATIENT_DEPTH: usize = 110;
+const MOST_DEPTH: usize = 128;
 
 pub(crate) fn of_results(unit: &Unit, lowered: &RegisterCode, inputs: &[Bounds]) -> Vec<Bounds> {
-    let mut survey =
-        Survey { unit, lowered, work: 0, depth: 0, calls: Vec::new(), results: Vec::new() };
+    let mut survey = Survey {
+        unit,
+        lowered,
+        work: 0,
+        depth: 0,
+        calls: Vec::new(),
+        results: Vec::new(),
+        held: Vec::new(),
+    };
     let mut globals = vec![Bounds::only(0.0); unit.globals as usize];
     unit.inputs.iter().zip(inputs).for_each(|(input, &it)| globals[input.global.index()] = it);
     let last = survey.routine(FunctionId(0), &globals, 0).ok().flatten();
@@ -88,6 +95,8 @@ struct Survey<'a> {
     depth: usize,
     calls: Vec<Call>,
     results: Vec<Bounds>,
+    /// Each held pool, by its handle.
+    held: Vec<Forecast>,
 }
 
 /// `None` stands for code that no roll gets through.
@@ -247,6 +256,8 @@ impl Survey<'_> {
                 self.results.push(state.read(src));
                 return Ok(Some(state));
             }
+            // A condition only rules rolls out.
+            Instr::Attempt | Instr::Given { .. } => return Ok(Some(state)),
             Instr::Label { .. } | Instr::LabelThrown { .. } => return Ok(Some(state)),
             Instr::Jump { .. }
             | Instr::Unless { .. }
@@ -259,6 +270,51 @@ impl Survey<'_> {
         Ok(Some(state))
     }
 
+    /// The pools that a register may hold. Where paths have met, that is a run of handles.
+    fn pool_in(&mut self, handles: Bounds) -> Result<Forecast, Declined> {
+        let empty = Forecast::holding(Bounds::only(0.0), Bounds::only(0.0));
+        let (first, Some(last)) = (held::index_of(handles.low), held::index_of(handles.high))
+        else {
+            return Ok(if handles.constant().is_some() { empty } else { Forecast::ANY });
+        };
+        self.spend(last.saturating_sub(first.unwrap_or(0)).min(MOST_WORK) / 4)?;
+        let pools =
+            self.held.get(first.unwrap_or(0)..=last).unwrap_or(&[Forecast::ANY]).iter().copied();
+        Ok(pools.chain(first.is_none().then_some(empty)).reduce(Forecast::or).unwrap_or(empty))
+    }
+
+    fn function(
+        &mut self,
+        function: PoolFunction,
+        question: &[Modifier],
+        thrown: Option<&Forecast>,
+        numbers: &[Bounds],
+    ) -> Result<Bounds, Declined> {
+        let (handles, mut numbers) = numbers.split_at(function.pools());
+        let mut pool =
+            |at: usize| self.pool_in(handles.get(at).copied().unwrap_or(Bounds::only(0.0)));
+        let (pools, texts) =
+            ([thrown.copied().map_or_else(|| pool(0), Ok)?, pool(1)?], &self.unit.texts);
+        let most;
+        if function == PoolFunction::Symbols {
+            self.spend(texts.bytes() / 16 + texts.len())?;
+            let on_each = |symbol| {
+                (0..texts.len()).map(move |face| held::symbols_on(face as f64, symbol, texts))
+            };
+            most = [Bounds::only(
+                numbers[0].constant().map_or(LARGEST, |it| on_each(it).fold(0.0, f64::max)),
+            )];
+            numbers = &most;
+        }
+        let (pool, number) = Forecast::of_function(function, pools, question, numbers);
+        self.held.extend(function.gives_pool().then_some(pool));
+        Ok(if function.gives_pool() {
+            Bounds::only(held::handle(self.held.len() - 1))
+        } else {
+            number
+        })
+    }
+
     fn tally(
         &mut self,
         id: GroupId,
@@ -268,6 +324,14 @@ impl Survey<'_> {
         let group = &self.unit.groups[id.index()].dice;
         let pools = thrown.split_off(thrown.len() - group.pools());
         self.spend(numbers.len() + pools.len() + group.questions.len())?;
+        if let Some(function) = group.function() {
+            return Ok(vec![self.function(
+                function,
+                &group.questions[0],
+                pools.first(),
+                numbers,
+            )?]);
+        }
         let (mut answers, (totals, mut numbers)) = (
             Forecast::of_group(group, &pools, numbers).0.into_vec(),
             numbers.split_at(group.totals()),
@@ -324,7 +388,8 @@ fn unary(op: Unary, a: Bounds) -> Bounds {
 }
 
 fn binary(op: Binary, a: Bounds, b: Bounds) -> Bounds {
-    let (a, b) = (stretched(a), stretched(b));
+    let is_square = op == Binary::Power && b.constant().is_some_and(|power| power % 2.0 == 0.0);
+    let (a, b) = (stretched(if is_square { unary(Unary::Abs, a) } else { a }), stretched(b));
     let wide = Bounds::binary(op, a, b).bounds;
     let (is_monotonic, whole) = match op {
         Binary::Add | Binary::Subtract | Binary::Multiply => (!wide.whole, false),

@@ -218,7 +218,7 @@ impl KernelReader<'_, '_> {
             Target::Face(end) => {
                 return Ok(BandPoint::new(Compare::Equal, ends[usize::from(end == End::Highest)]));
             }
-            Target::Every => return Err(NoKernel::Modifiers),
+            Target::Every | Target::None => return Err(NoKernel::Modifiers),
         };
         let rounding = match compare {
             Compare::Equal | Compare::NotEqual => Rounding::Exact,
@@ -301,7 +301,9 @@ impl KernelReader<'_, '_> {
                     }
                 }
             }
-            Action::Select(_) | Action::Clamp(..) | Action::Unique(_) => (Again::Never, 0),
+            Action::Select(_) | Action::Clamp(..) | Action::Unique(_) | Action::Cap(..) => {
+                (Again::Never, 0)
+            }
             Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {
                 (Again::Never, 0)
             }
@@ -347,6 +349,7 @@ impl KernelReader<'_, '_> {
                 | Action::Explode(_)
                 | Action::Reroll(_)
                 | Action::Unique(_)
+                | Action::Cap(..)
                 | Action::Mark(_)
                 | Action::Sort(_) => return Err(NoKernel::Modifiers),
             }

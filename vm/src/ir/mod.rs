@@ -37,6 +37,8 @@ use crate::bytecode::Unit;
 pub(crate) enum Declined {
     TooLarge,
     Recursion,
+    HeldPools,
+    Given,
     /// A test asked for the general interpreter.
     TurnedOff,
 }
@@ -46,6 +48,8 @@ impl fmt::Display for Declined {
         f.write_str(match self {
             Self::TooLarge => "it is too large",
             Self::Recursion => "it recurses too deeply",
+            Self::HeldPools => "it holds pools as values",
+            Self::Given => "it is rolled until a condition holds",
             Self::TurnedOff => "the optimiser is off",
         })
     }

@@ -107,6 +107,10 @@ pub(crate) enum Instr {
     Again { counter: Reg, to: Pc },
     /// `dst = function(args)`. `depth` counts the inlined calls that it is within, and itself
     Call { dst: Reg, function: FunctionId, args: Items, depth: u32 },
+    /// `attempts += the globals and the trace, and the next pc`
+    Attempt,
+    /// `attempts -= 1` if `holds` is not 0, or else all goes back to the last of them
+    Given { holds: Arg },
     /// `the caller's dst = src`, or the last result
     Return { src: Arg },
     /// `dst = globals[global]`
@@ -211,7 +215,7 @@ pub(crate) struct Routine {
 }
 
 /// A unit in register code.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct RegisterCode {
     pub code: Vec<Instr>,
     pub origins: Vec<InstrOrigin>,
@@ -247,6 +251,7 @@ impl RegisterCode {
             | Instr::Yield { src }
             | Instr::Repeat { count: src, .. }
             | Instr::Return { src }
+            | Instr::Given { holds: src }
             | Instr::SetGlobal { src, .. } => SmallVec::from_slice(&[src]),
             Instr::Binary { a, b, .. }
             | Instr::Compare { a, b, .. }

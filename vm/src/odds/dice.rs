@@ -1,12 +1,14 @@
 //! The instructions that roll dice, as draws from the odds of their pools.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 use super::meter::{Losses, Meter};
-use super::pool::{Outcomes, Solver, Thrown};
-use super::table::Table;
+use super::pool::{Outcomes, Solver, Thrown, sums_regroup};
+use super::sums::{Dense, is_compact};
+use super::table::{Table, TableBuilder};
 use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::base::limits::Budget;
@@ -33,7 +35,7 @@ pub(crate) struct Problem<'a> {
 
 impl<W: Weight> Outcomes<W> {
     /// A draw that always fails.
-    fn failing(error: Error, width: usize) -> Self {
+    pub fn failing(error: Error, width: usize) -> Self {
         let losses = Losses { failed: 1.0, error: Some(error), ..Losses::default() };
         Self { table: Table::empty(width), losses, spending: Spending::default() }
     }
@@ -51,7 +53,7 @@ impl<'a> Problem<'a> {
     }
 
     /// A pool with these numbers, or the error that a roll of it would start with.
-    fn thrown<'d>(
+    pub(super) fn thrown<'d>(
         &self,
         id: PoolId,
         next: &mut impl FnMut() -> f64,
@@ -88,7 +90,7 @@ impl<'a> Problem<'a> {
         Ok(outcomes)
     }
 
-    fn weighing(&self, id: PoolId) -> Spending {
+    pub(super) fn weighing(&self, id: PoolId) -> Spending {
         Spending::steps(cost::of_weights(&self.unit.pools[id.index()].dice))
     }
 
@@ -99,8 +101,67 @@ impl<'a> Problem<'a> {
         dst: Reg,
     ) -> Result<()> {
         let cases = transfer.cases(&self.lowered.args[dice.args.range()])?;
+        if transfer.uses_up(&cases, dst)
+            && let Some(mixed) = self.mixed_counts(dice.pool, cases.table())?
+        {
+            return transfer.draw_mixed(mixed, dst);
+        }
         let outcomes = self.each(cases.keys(), |numbers| self.pool(dice.pool, numbers))?;
         transfer.draw(cases, outcomes, &[dst])
+    }
+
+    /// The mixture of a pool over many cases of its numbers, if its dice are simply added up. Cases that
+    /// differ only in their counts are then worked out together.
+    fn mixed_counts<W: Weight>(&self, id: PoolId, cases: &Table<W>) -> Result<Option<Outcomes<W>>> {
+        const MANY: usize = 16;
+        let pool = &self.unit.pools[id.index()].dice;
+        if cases.len() < MANY
+            || !pool.is_ordinary()
+            || pool.modifiers.iter().any(|it| !it.traits().acts_alone)
+        {
+            return Ok(None);
+        }
+        let mut alike = BTreeMap::<Vec<u64>, Vec<_>>::new();
+        for (numbers, weight) in cases.rows() {
+            self.meter.spend(1, price::LOOK_UP)?;
+            alike
+                .entry(numbers[1..].iter().map(|it| it.to_bits()).collect())
+                .or_default()
+                .push((numbers, weight));
+        }
+        if alike.len() > cases.len() / 4 || cases.rows().any(|(numbers, _)| numbers[0] < 0.0) {
+            return Ok(None);
+        }
+        let mut table = TableBuilder::new(1, W::one(), self.meter);
+        let (mut losses, mut spending) = (Losses::default(), Spending::default());
+        for counts in alike.values() {
+            let largest = counts
+                .iter()
+                .fold(counts[0].0, |most, &(it, _)| if it[0] > most[0] { it } else { most });
+            let spare = &mut Default::default();
+            let Ok(most) = self.thrown(id, &mut reader(largest), spare) else { return Ok(None) };
+            let spent = Solver::<W>::new(self.meter, self.cutoff).spending(&most)?;
+            let one = self.pool::<W>(id, &[&[1.0], &largest[1..]].concat())?;
+            if one.losses.error.is_some()
+                || !sums_regroup(&most, spent.dice)
+                || !is_compact(&one.table)
+            {
+                return Ok(None);
+            }
+            self.meter.fit(most.count, price::WEIGHT_BYTES)?;
+            let (die, mut terms) = (one.table.normalized(), vec![(0, W::zero()); most.count + 1]);
+            for &(numbers, weight) in counts {
+                let count = numbers[0] as usize;
+                self.meter.spend(1 + usize::from(W::EXACT) * most.count, price::WEIGHT)?;
+                terms[count].1.add(&weight.times(&W::rest(most.count - count, &die.total)));
+                losses.tail += weight.over(&cases.total) * count as f64 * one.losses.tail;
+            }
+            let sums = Dense::of_counts(&die, &terms, self.meter)?
+                .into_table(W::rest(most.count, &die.total));
+            table.mix_in(&sums, &W::one(), &cases.total)?;
+            spending = spending.or(spent);
+        }
+        Ok(Some(Outcomes { table: table.finish(), losses, spending }))
     }
 
     pub(super) fn tally<W: Weight>(
@@ -172,7 +233,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Works out each case, within the memory limit for all of them together.
-    fn each<'k, W: Weight>(
+    pub(super) fn each<'k, W: Weight>(
         &self,
         keys: impl Iterator<Item = &'k [f64]>,
         mut solve: impl FnMut(&[f64]) -> Result<Outcomes<W>>,
@@ -189,7 +250,7 @@ impl<'a> Problem<'a> {
     }
 }
 
-fn reader(numbers: &[f64]) -> impl FnMut() -> f64 {
+pub(super) fn reader(numbers: &[f64]) -> impl FnMut() -> f64 {
     let mut numbers = numbers.iter();
     move || numbers.next().copied().unwrap_or_default()
 }

@@ -2,14 +2,17 @@
 //!
 //! Each instruction has at most one state waiting at it, and the earliest always goes next, so paths
 //! merge wherever the code joins. A call is answered from a summary of its function for those
-//! arguments. Summaries are worked out on an explicit stack, and cut off at a depth.
+//! arguments. Summaries are worked out on an explicit stack, and cut off at a depth, unless a call that
+//! meets itself again can be solved as a [`chain`].
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::chain::{self, Onwards};
 use super::dice::Problem;
+use super::held::{Holder, Plans};
 use super::live::{Liveness, SharedGlobals};
 use super::meter::{Lease, Losses, unbounded};
 use super::pool::Outcomes;
@@ -18,7 +21,7 @@ use super::table::Table;
 use super::transfer::Transfer;
 use super::weight::Weight;
 use crate::base::limits::Budget;
-use crate::base::map::Map;
+use crate::base::map::{Map, Set};
 use crate::base::number::{self, Binary, Compare};
 use crate::bytecode::FunctionId;
 use crate::cost::odds as price;
@@ -30,21 +33,25 @@ use crate::{Error, Result};
 pub(super) struct Solution<W> {
     /// Each result's distribution, given that the roll ends well.
     pub results: Vec<Table<W>>,
+    /// For each result, the chance of the conditions that it is given, if there are any.
+    pub given: Vec<Option<f64>>,
     pub losses: Losses,
     pub spending: Spending,
+    /// Whether a roll can go round for ever, though its odds have been solved.
+    pub is_endless: bool,
     /// Whether some recursion was followed only so far.
     pub is_cut: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct CallKey {
-    function: FunctionId,
+pub(super) struct CallKey {
+    pub function: FunctionId,
     /// The bits of its arguments, and of the shared globals.
     bits: SmallVec<[u64; 4]>,
 }
 
 impl CallKey {
-    fn new(function: FunctionId, numbers: &[f64]) -> Self {
+    pub fn new(function: FunctionId, numbers: &[f64]) -> Self {
         Self { function, bits: numbers.iter().map(|x| x.to_bits()).collect() }
     }
 }
@@ -56,6 +63,8 @@ struct CallOdds<W> {
     outcomes: Rc<Outcomes<W>>,
     /// How many further levels of calls it needs, or `None` if it was cut off for lack of them.
     depth: Option<usize>,
+    /// The chance of its condition.
+    given: Option<f64>,
     _lease: Lease,
 }
 
@@ -68,29 +77,74 @@ struct Waiting {
 }
 
 /// One evaluation of a routine.
-struct Evaluation<W> {
+pub(super) struct Evaluation<W> {
     key: CallKey,
     /// How many further levels of calls it may make.
     allowed: usize,
     depth: Option<usize>,
     /// `None` until it starts.
     waiting: Option<BTreeMap<Waiting, State<W>>>,
-    losses: Losses,
+    pub losses: Losses,
     spending: Spending,
-    results: Vec<Table<W>>,
+    pub results: Vec<Table<W>>,
+    /// The chance of the conditions met on the way to each result, and then to the next.
+    given: Vec<Option<f64>>,
     leases: Vec<Lease>,
+    /// In a chain, the calls that it ends with are only noted here.
+    pub onwards: Option<Onwards<W>>,
 }
 
 impl<W: Weight> Evaluation<W> {
-    fn new(key: CallKey, allowed: usize) -> Self {
-        let (losses, spending, results, leases) = Default::default();
-        Self { key, allowed, depth: Some(0), waiting: None, losses, spending, results, leases }
+    pub fn new(key: CallKey, allowed: usize) -> Self {
+        let (losses, spending, results, leases, onwards) = Default::default();
+        let (depth, given) = (Some(0), vec![None]);
+        Self {
+            key,
+            allowed,
+            depth,
+            waiting: None,
+            losses,
+            spending,
+            results,
+            given,
+            leases,
+            onwards,
+        }
+    }
+
+    /// Makes up for the attempts that failed their condition. Returns the chance that one does not.
+    fn retry(&mut self) -> f64 {
+        let Losses { tail, cut, failed, .. } = self.losses;
+        let held = self.results.last().map_or(0.0, Table::probability);
+        let ends = held + tail + cut + failed;
+        let losses = std::mem::take(&mut self.losses);
+        if ends > 0.0 {
+            self.losses.absorb(&losses, 1.0 / ends);
+        } else {
+            self.losses
+                .fail(1.0, || Error::new("impossible-condition", "the condition can never hold"));
+        }
+        if let Some(table) = self.results.pop() {
+            let mut table = table.normalized();
+            if !W::EXACT {
+                table
+                    .weights
+                    .iter_mut()
+                    .for_each(|it| *it = it.times(&W::approximately(held / ends)));
+            }
+            self.results.push(table);
+        }
+        held
     }
 }
 
 pub(super) struct Flow<'a, W> {
-    problem: Problem<'a>,
-    shared: &'a SharedGlobals,
+    pub problem: Problem<'a>,
+    pub shared: &'a SharedGlobals,
+    plans: Plans<W>,
+    /// Whether to try to solve a call that meets itself again. After one failure, it does not.
+    solves_chains: bool,
+    is_endless: bool,
     liveness_of: Vec<Option<Rc<Liveness<'a>>>>,
     /// A summary that was cut off holds only for the depth that it was allowed.
     summaries: Map<(CallKey, Option<usize>), CallOdds<W>>,
@@ -108,27 +162,68 @@ impl<'a, W: Weight> Flow<'a, W> {
     ) -> Result<Solution<W>> {
         let (lowered, summaries) = (problem.lowered, Map::default());
         let liveness_of = vec![None; lowered.routines.len()];
-        let mut flow = Self { problem, shared, liveness_of, summaries, wanted: Vec::new() };
+        let (plans, wanted) = (Plans::new(), Vec::new());
+        let mut flow = Self {
+            problem,
+            shared,
+            plans,
+            solves_chains: true,
+            is_endless: false,
+            liveness_of,
+            summaries,
+            wanted,
+        };
         let mut main = Evaluation::new(CallKey::new(FunctionId(0), globals), depth);
-        while !flow.advance(&mut main)? {
-            let mut stack = std::mem::take(&mut flow.wanted);
+        flow.complete(&mut main)?;
+        let Evaluation { results, given, losses, spending, depth, .. } = main;
+        Ok(Solution {
+            results,
+            given,
+            losses,
+            spending,
+            is_endless: flow.is_endless,
+            is_cut: depth.is_none(),
+        })
+    }
+
+    /// Runs an evaluation to its end, working out each summary that it needs.
+    pub fn complete(&mut self, outermost: &mut Evaluation<W>) -> Result<()> {
+        while !self.advance(outermost)? {
+            let (mut stack, mut begun) = (std::mem::take(&mut self.wanted), Set::default());
             while let Some(mut evaluation) = stack.pop() {
-                if evaluation.waiting.is_none()
-                    && flow.summary(&evaluation.key, evaluation.allowed).is_some()
-                {
+                if self.summary(&evaluation.key, evaluation.allowed).is_some() {
                     continue;
                 }
-                if flow.advance(&mut evaluation)? {
-                    flow.remember(evaluation)?;
-                } else {
-                    stack.push(evaluation);
-                    stack.append(&mut flow.wanted);
-                    problem.meter.fit(stack.len(), price::CALL_BYTES)?;
+                if self.advance(&mut evaluation)? {
+                    begun.remove(&evaluation.key);
+                    self.remember(evaluation)?;
+                    continue;
                 }
+                let (function, wanted) =
+                    (evaluation.key.function, std::mem::take(&mut self.wanted));
+                begun.insert(evaluation.key.clone());
+                stack.push(evaluation);
+                if self.solves_chains && wanted.iter().any(|it| begun.contains(&it.key)) {
+                    let first =
+                        stack.iter().find(|it| it.waiting.is_some() && it.key.function == function);
+                    self.solves_chains = chain::solve(self, first.map(|it| it.key.clone()))?;
+                    self.is_endless |= self.solves_chains;
+                }
+                stack.extend(wanted);
+                self.problem.meter.fit(stack.len(), price::CALL_BYTES)?;
             }
         }
-        let Evaluation { results, losses, spending, depth, .. } = main;
-        Ok(Solution { results, losses, spending, is_cut: depth.is_none() })
+        Ok(())
+    }
+
+    /// The odds of a call, if they are known to any depth.
+    pub fn whole_summary(&self, key: &CallKey) -> Option<&Outcomes<W>> {
+        self.summaries.get(&(key.clone(), None)).map(|found| &*found.outcomes)
+    }
+
+    /// Keeps the odds of a call that has been solved.
+    pub fn remember_solved(&mut self, key: CallKey, table: Table<W>, losses: Losses) -> Result<()> {
+        self.remember(Evaluation { losses, results: vec![table], ..Evaluation::new(key, 0) })
     }
 
     fn summary(&self, key: &CallKey, allowed: usize) -> Option<&CallOdds<W>> {
@@ -138,14 +233,13 @@ impl<'a, W: Weight> Flow<'a, W> {
     }
 
     fn remember(&mut self, mut evaluation: Evaluation<W>) -> Result<()> {
+        let given = self.problem.unit.is_given(evaluation.key.function).then(|| evaluation.retry());
+        self.is_endless |= given.is_some_and(|chance| chance < 1.0);
         let mut table =
             evaluation.results.pop().unwrap_or_else(|| Table::empty(1 + self.shared.written.len()));
         // Recursion that branches doubles its outcomes at each level, nearly all of them negligible.
         if evaluation.depth.is_none() {
-            let least = self.problem.cutoff / table.len() as f64;
-            let is_likely = |weight: &W| weight.over(&table.total) >= least;
-            evaluation.losses.tail += table.filter(|_, weight| !is_likely(weight)).probability();
-            table = table.filter(|_, weight| is_likely(weight));
+            evaluation.losses.tail += table.prune(self.problem.cutoff);
         }
         let _lease = self.problem.meter.lease(
             2 * price::TABLE_BYTES
@@ -155,7 +249,7 @@ impl<'a, W: Weight> Flow<'a, W> {
         let outcomes =
             Rc::new(Outcomes { table, losses: evaluation.losses, spending: evaluation.spending });
         let key = (evaluation.key, evaluation.depth.is_none().then_some(evaluation.allowed));
-        self.summaries.insert(key, CallOdds { outcomes, depth: evaluation.depth, _lease });
+        self.summaries.insert(key, CallOdds { outcomes, depth: evaluation.depth, given, _lease });
         Ok(())
     }
 
@@ -215,7 +309,12 @@ impl<'a, W: Weight> Flow<'a, W> {
             )?;
             let had_failed = evaluation.losses.error.is_some();
             let mut next = Onward::new();
-            for state in self.split(pc, state, &liveness)? {
+            let holder = Holder { problem: self.problem, plans: &self.plans };
+            let state =
+                holder.settle(pc, state, &liveness, &mut evaluation.losses).map_err(locate)?;
+            for state in
+                self.split(pc, state, &liveness)?.into_iter().filter(|it| !it.is_impossible())
+            {
                 next.extend(self.transfer(pc, state, &liveness, evaluation).map_err(locate)?);
             }
             if !had_failed {
@@ -327,10 +426,22 @@ impl<'a, W: Weight> Flow<'a, W> {
                     transfer.binary(Binary::Add, dst, plus, Arg::Reg(liveness.spare))?;
                 }
             }
+            Instr::Tally { group, .. }
+                if problem.unit.groups[group.index()].dice.function().is_some() =>
+            {
+                Holder { problem, plans: &self.plans }.apply(pc, &mut transfer, liveness)?
+            }
             Instr::Tally { group, args, thrown, dsts } => {
                 problem.tally(&mut transfer, group, (args, thrown, dsts))?
             }
-            Instr::Throw { .. } | Instr::Label { .. } | Instr::LabelThrown { .. } => {}
+            Instr::Throw { .. }
+            | Instr::Label { .. }
+            | Instr::LabelThrown { .. }
+            | Instr::Attempt => {}
+            Instr::Given { holds } => {
+                let [held, _] = transfer.branch([holds, Arg::ZERO], |a, b| a != b, [next; 2])?;
+                return go(pc + 1, held);
+            }
             Instr::Jump { to } => return go(to.index(), transfer.state),
             Instr::Unless { op, a, b, to } => {
                 return fork(transfer, op, [a, b], [pc + 1, to.index()]);
@@ -352,14 +463,22 @@ impl<'a, W: Weight> Flow<'a, W> {
             }
             Instr::Call { function, depth, .. } => {
                 let (reads, writes) = (liveness.reads(&instr), liveness.writes(&instr));
+                if let Some(onwards) =
+                    evaluation.onwards.as_mut().filter(|_| chain::calls(lowered, function))
+                {
+                    onwards.note(pc, transfer.state, &reads, problem)?;
+                    return Ok(SmallVec::new());
+                }
                 let Some(allowed) = evaluation.allowed.checked_sub(depth as usize) else {
                     evaluation.losses.cut += transfer.state.probability();
                     evaluation.depth = None;
                     return if W::EXACT { Err(unbounded()) } else { Ok(SmallVec::new()) };
                 };
                 let cases = transfer.cases(&reads)?;
-                let mut outcomes = Vec::new();
-                for key in cases.keys().map(|key| CallKey::new(function, key)) {
+                let (mut outcomes, mut given) = (Vec::new(), None);
+                for (key, weight) in
+                    cases.table().rows().map(|(key, it)| (CallKey::new(function, key), it))
+                {
                     meter.spend(1, price::LOOK_UP)?;
                     meter.fit(self.wanted.len(), price::CALL_BYTES + 8 * reads.len() as u64)?;
                     match self.summary(&key, allowed) {
@@ -369,6 +488,9 @@ impl<'a, W: Weight> Flow<'a, W> {
                                 .zip(summary.depth)
                                 .map(|(own, below)| own.max(below + depth as usize));
                             outcomes.push(Rc::clone(&summary.outcomes));
+                            let share =
+                                summary.given.map(|it| it * weight.over(&cases.table().total));
+                            given = share.map(|share| share + given.unwrap_or(0.0));
                         }
                         None => self.wanted.push(Evaluation::new(key, allowed)),
                     }
@@ -378,6 +500,9 @@ impl<'a, W: Weight> Flow<'a, W> {
                     transfer.state.spending.steps -= cost::INSTRUCTION;
                     return go(pc, transfer.state);
                 }
+                if let Some((given, so_far)) = given.zip(evaluation.given.last_mut()) {
+                    *so_far = Some(so_far.unwrap_or(1.0) * given / cases.table().probability());
+                }
                 transfer.draw(cases, outcomes, &writes)?;
             }
             Instr::Return { .. } if evaluation.key.function != FunctionId(0) => {
@@ -385,7 +510,14 @@ impl<'a, W: Weight> Flow<'a, W> {
                 evaluation.results.push(transfer.state.into_table(&liveness.reads(&instr), meter)?);
                 return Ok(SmallVec::new());
             }
+            Instr::Return { .. } if !self.shared.results.is_empty() => {
+                evaluation.spending = transfer.state.spending;
+                let joint = transfer.state.into_table(&liveness.reads(&instr), meter)?;
+                evaluation.results.push(joint.normalized());
+                return Ok(SmallVec::new());
+            }
             Instr::Yield { src } | Instr::Return { src } => {
+                evaluation.given.push(None);
                 let result = transfer.state.marginal(src, meter)?;
                 evaluation.leases.push(meter.lease(2 * result.len() as u64 * result.row_bytes())?);
                 evaluation.results.push(result);

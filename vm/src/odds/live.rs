@@ -14,6 +14,8 @@ use crate::ir::{Arg, Instr, Reg, RegisterCode};
 pub(super) struct SharedGlobals {
     pub all: Vec<Global>,
     pub written: Vec<Global>,
+    /// For joint odds, the registers that hold the earlier results until the last is known.
+    pub results: Vec<Reg>,
 }
 
 impl SharedGlobals {
@@ -122,6 +124,9 @@ impl<'a> Liveness<'a> {
 
     pub fn reads(&self, instr: &Instr) -> SmallVec<[Arg; 4]> {
         let mut reads = self.lowered.reads(instr);
+        if self.is_main && matches!(instr, Instr::Return { .. }) {
+            reads.insert_many(0, self.shared.results.iter().map(|&result| Arg::Reg(result)));
+        }
         let globals = match instr {
             Instr::GetGlobal { global, .. } => std::slice::from_ref(global),
             Instr::Call { .. } => &self.shared.all,

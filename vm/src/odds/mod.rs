@@ -16,11 +16,15 @@
 //! the odds of each pool without listing its combinations. Nothing is approximated silently: what an
 //! endless chain leaves out is reported as the tail, and work past the budget is an error.
 
+mod chain;
 mod dice;
 mod flow;
+mod held;
+mod joint;
 mod live;
 mod meter;
 mod pool;
+mod regroup;
 mod state;
 mod sums;
 mod table;
@@ -120,19 +124,7 @@ impl Program {
         limits: &Limits,
         progress: impl Fn(u64) -> bool,
     ) -> Result<Odds> {
-        use dashu_int::UBig;
-
-        use crate::cost::odds as price;
-
-        let exact = self.solve(inputs, limits, &progress, |table: Table<UBig>, meter| {
-            meter.spend(
-                table.len(),
-                price::FRACTION
-                    + price::SLOW_NUMBER * UBig::product_cost(&table.total, &table.total),
-            )?;
-            meter.fit(table.len(), 8 * table.row_bytes())?;
-            Ok(Some(Fractions { weights: table.weights, total: table.total }))
-        });
+        let exact = self.solve(inputs, limits, &progress, fractions);
         // Recursion that is cut off may be endless, or may simply fail at the depth limit.
         exact.or_else(|error| match error.code() {
             meter::UNBOUNDED => self.odds_with(inputs, limits, progress).and(Err(error)),
@@ -152,12 +144,7 @@ impl Program {
         let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
         let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
         let problem = Problem::new(self.unit(), lowered, limits, &meter);
-        let globals = &self.starting_globals(&bound);
-        let solution = problem.solve::<W>(globals)?;
-        // The worst case of endless recursion says nothing about how likely it is.
-        if !solution.is_cut {
-            problem.check_limits(solution.spending, globals)?;
-        }
+        let solution = problem.solve_within_limits::<W>(&self.starting_globals(&bound), false)?;
         let tail = solution.losses.tail + solution.losses.cut;
         // With nothing left unlisted, the outcomes themselves are the bounds.
         let extents = (tail > 0.0).then(|| self.extents(&bound));
@@ -170,7 +157,11 @@ impl Program {
                 Weighted { value, weight: probability(weight).unwrap_or(0.0) }
             });
             let outcomes = outcomes.collect();
-            let tail = Tail { chance: tail, within: extents.as_ref().map(|all| all[index]) };
+            let tail = Tail {
+                chance: tail,
+                within: extents.as_ref().map(|all| all[index]),
+                given: solution.given[index],
+            };
             Ok(Distribution::worked_out(self, index, outcomes, tail, fractions(table, &meter)?))
         };
         let results = solution.results.into_iter().enumerate().map(distribution);
@@ -187,18 +178,53 @@ impl Program {
     }
 }
 
+/// A table's weights as fractions, once they are paid for.
+#[cfg(feature = "exact")]
+fn fractions(table: Table<dashu_int::UBig>, meter: &Meter) -> Result<Option<Fractions>> {
+    use crate::cost::odds as price;
+
+    let reducing = price::SLOW_NUMBER * Weight::product_cost(&table.total, &table.total);
+    meter.spend(table.len(), price::FRACTION + reducing)?;
+    meter.fit(table.len(), 8 * table.row_bytes())?;
+    Ok(Some(Fractions { weights: table.weights, total: table.total }))
+}
+
 impl Problem<'_> {
-    /// Solves a program, following chains and recursion further until little enough is left.
-    fn solve<W: Weight>(mut self, globals: &[f64]) -> Result<Solution<W>> {
-        let (Self { unit, limits, .. }, shared) = (self, SharedGlobals::of(self.lowered));
+    /// Solves a program, unless some roll of it reaches a limit.
+    fn solve_within_limits<W: Weight>(self, globals: &[f64], jointly: bool) -> Result<Solution<W>> {
+        let solution = self.solve_as::<W>(globals, jointly)?;
+        // The worst case of endless recursion says nothing about how likely it is.
+        if !solution.is_cut && !solution.is_endless {
+            self.check_limits(solution.spending, globals)?;
+        }
+        Ok(solution)
+    }
+
+    fn solve<W: Weight>(self, globals: &[f64]) -> Result<Solution<W>> {
+        self.solve_as(globals, false)
+    }
+
+    /// Solves a program for each result, or `jointly` for one table of them all.
+    fn solve_as<W: Weight>(self, globals: &[f64], jointly: bool) -> Result<Solution<W>> {
+        let mut code = regroup::regrouped(self.unit, self.lowered, self.meter)?;
+        let mut shared = SharedGlobals::of(self.lowered);
+        if jointly {
+            shared.results = joint::keep_results(code.get_or_insert_with(|| self.lowered.clone()));
+        }
+        Problem { lowered: code.as_ref().unwrap_or(self.lowered), ..self }.deepen(globals, &shared)
+    }
+
+    /// Follows chains and recursion further, until little enough is left.
+    fn deepen<W: Weight>(mut self, globals: &[f64], shared: &SharedGlobals) -> Result<Solution<W>> {
+        let (limits, results) = (self.limits, self.unit.results.len() - shared.results.len());
         let mut depth =
             if W::EXACT { limits.call_depth } else { FIRST_DEPTH.min(limits.call_depth) };
         loop {
-            let mut solution = Flow::<W>::solve(self, &shared, globals, depth)?;
+            let mut solution = Flow::<W>::solve(self, shared, globals, depth)?;
             let losses = &mut solution.losses;
             // With no result at all, everything was cut or failed, however it rounded.
             let is_cut_short = losses.cut >= MOST_TAIL / 2.0
-                || solution.is_cut && solution.results.len() < unit.results.len();
+                || solution.is_cut && solution.results.len() < results;
             if is_cut_short && depth < limits.call_depth {
                 depth = depth.saturating_mul(2).min(limits.call_depth);
                 continue;

@@ -130,6 +130,17 @@ impl<W: Weight> State<W> {
         self.factors.extend(joint.0);
     }
 
+    /// Whether a register passes a test in any row.
+    pub fn holds_any(&self, reg: Reg, test: impl Fn(f64) -> bool, meter: &Meter) -> Result<bool> {
+        let place = |factor: &Rc<Factor<W>>| factor.regs.iter().position(|&own| own == reg);
+        let Some((factor, column)) = self.factors.iter().find_map(|it| Some((it, place(it)?)))
+        else {
+            return Ok(false);
+        };
+        meter.spend(factor.table.len(), price::TEST)?;
+        Ok(factor.table.rows().any(|(row, _)| test(row[column])))
+    }
+
     /// The factor that is this register and nothing else.
     pub fn alone(&self, arg: Arg) -> Option<&Rc<Factor<W>>> {
         self.factors.iter().find(

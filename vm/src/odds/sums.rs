@@ -77,6 +77,86 @@ impl<W: Weight> Dense<W> {
     }
 }
 
+impl<W: Weight> Dense<W> {
+    /// The sum of this and one more like `die`, which is `fair` if its faces are neighbours of one weight.
+    fn with_die(&self, die: &Table<W>, fair: bool, meter: &Meter) -> Result<Self> {
+        let (mut sums, low, sides) = (Self::empty(), range(die).0 as i64, die.len());
+        let cost = self.weights.first().map_or(1, |weight| W::product_cost(weight, &die.total));
+        meter.spend(
+            self.len() + price::SETUP_TURNS,
+            cost * if fair { price::SLIDE } else { sides as u64 },
+        )?;
+        meter.fit(
+            self.len() + (range(die).1 - range(die).0) as usize,
+            4 * price::WEIGHT_BYTES + cost,
+        )?;
+        if !fair {
+            die.rows().for_each(|(face, weight)| sums.add_shifted(self, face[0] as i64, weight));
+            return Ok(sums);
+        }
+        // Each window is the end of one block of weights and the start of the next. Sliding it along
+        // would subtract, and lose the small weights beside the large.
+        (sums.low, sums.weights) = (self.low + low, vec![W::zero(); self.len() + 2 * sides]);
+        for (block, start) in self.weights.chunks(sides).zip((0..).step_by(sides)) {
+            let (here, next) = sums.weights[start..start + 2 * sides].split_at_mut(sides);
+            let (mut rising, mut falling) = (W::zero(), W::zero());
+            for at in 0..sides {
+                block.get(at).inspect(|weight| rising.add(weight));
+                here[at].add(&rising);
+                here[at] = here[at].times(&die.weights[0]);
+                next[sides - 1 - at] = falling.clone();
+                block.get(sides - 1 - at).inspect(|weight| falling.add(weight));
+            }
+        }
+        sums.weights.truncate(self.len() + sides - 1);
+        let scaled = self.len().next_multiple_of(sides).min(sums.len());
+        sums.weights[scaled..]
+            .iter_mut()
+            .for_each(|weight| *weight = weight.times(&die.weights[0]));
+        Ok(sums)
+    }
+
+    /// The mixture of sums of none, one, two and more like `die`. For each count of them, `terms` has a
+    /// number to add and a weight. By Horner's rule, it takes as long as the longest sum does alone.
+    pub fn of_counts(die: &Table<W>, terms: &[(i64, W)], meter: &Meter) -> Result<Self> {
+        let (mut sums, fair) = (Self::empty(), is_fair(die));
+        for (plus, weight) in terms.iter().rev() {
+            if sums.len() > 0 {
+                sums = sums.with_die(die, fair, meter)?;
+            }
+            if !weight.is_zero() {
+                sums.add_checked(&Self::certain(*plus), weight, meter)?;
+            }
+        }
+        Ok(sums)
+    }
+
+    /// As [`add_shifted`](Self::add_shifted) with no shift, once it is paid for.
+    pub fn add_checked(&mut self, other: &Self, factor: &W, meter: &Meter) -> Result<()> {
+        let growth = self.growth(other, 0);
+        meter.spend(other.len() + growth, W::product_cost(factor, factor))?;
+        meter.fit(growth, price::WEIGHT_BYTES)?;
+        if other.len() > 0 {
+            self.add_shifted(other, 0, factor);
+        }
+        Ok(())
+    }
+}
+
+/// Whether a table has several whole numbers that are neighbours, and all of one weight.
+fn is_fair<W: Weight>(die: &Table<W>) -> bool {
+    let (low, high) = range(die);
+    die.len() > 1
+        && high - low + 1.0 == die.len() as f64
+        && die.weights.iter().all(|it| *it == die.weights[0])
+}
+
+/// Whether most of the numbers between the ends of a table of whole ones are in it.
+pub(super) fn is_compact<W: Weight>(die: &Table<W>) -> bool {
+    let (low, high) = range(die);
+    die.len() > 0 && high - low < 4.0 * die.len() as f64
+}
+
 /// The least and greatest value in a table of one column.
 pub(super) fn range<W>(table: &Table<W>) -> (f64, f64) {
     let extremes = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
@@ -139,12 +219,8 @@ pub(super) fn power<W: Weight>(one: &Table<W>, count: usize, meter: &Meter) -> R
     if count == 0 {
         return Ok(Table::certain(&[0.0]));
     }
-    let (low, high) = range(one);
-    if one.len() > 1
-        && high - low + 1.0 == one.len() as f64
-        && one.weights.iter().all(|w| *w == one.weights[0])
-    {
-        return fair_dice(count, one.len(), low as i64, meter);
+    if is_fair(one) {
+        return fair_dice(count, one.len(), range(one).0 as i64, meter);
     }
     // Squaring multiplies two long lists of big numbers, which costs more than it saves.
     if W::EXACT && one.len() > 1 {

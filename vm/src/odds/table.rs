@@ -77,6 +77,14 @@ impl<W: Weight> Table<W> {
         kept
     }
 
+    /// Drops the rows that are too unlikely to matter. Returns their probability.
+    pub(super) fn prune(&mut self, cutoff: f64) -> f64 {
+        let least = cutoff / self.len() as f64;
+        let lost = self.filter(|_, weight| weight.over(&self.total) < least).probability();
+        *self = self.filter(|_, weight| weight.over(&self.total) >= least);
+        lost
+    }
+
     /// The distribution of some of its columns.
     pub(super) fn project(&self, columns: &[usize], meter: &Meter) -> Result<Self> {
         let mut builder = TableBuilder::new(columns.len(), self.total.clone(), meter);

@@ -37,6 +37,11 @@ impl<W: Weight> Cases<'_, W> {
     pub fn keys(&self) -> impl Iterator<Item = &[f64]> {
         self.keys.table().rows().map(|(key, _)| key)
     }
+
+    /// Each of those, with its weight.
+    pub fn table(&self) -> &Table<W> {
+        self.keys.table()
+    }
 }
 
 impl<'a, W: Weight> Transfer<'a, W> {
@@ -174,6 +179,19 @@ impl<'a, W: Weight> Transfer<'a, W> {
             keys.add(cells.iter().map(|cell| cell.of(row)), weight).map(drop)
         })?;
         Ok(Cases { joint, cells, keys })
+    }
+
+    /// Whether nothing that some cases depend on outlives an instruction that writes this register.
+    pub fn uses_up(&self, cases: &Cases<'_, W>, dst: Reg) -> bool {
+        self.survivors(&cases.joint, &[dst]).0.is_empty()
+    }
+
+    /// As [`draw`](Self::draw), given the mixture of all the cases, which it [uses up](Self::uses_up).
+    pub fn draw_mixed(&mut self, mixed: Outcomes<W>, dst: Reg) -> Result<()> {
+        self.losses.absorb(&mixed.losses, self.state.probability());
+        self.state.spending = self.state.spending.then(mixed.spending);
+        self.overwrite(&[dst])?;
+        self.state.insert(SmallVec::from_slice(&[dst]), mixed.table, self.meter)
     }
 
     /// Undoes [`cases`](Self::cases).

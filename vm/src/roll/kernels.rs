@@ -9,8 +9,7 @@ use super::folds::{Count, Extreme, Fold, Score, Sum};
 use super::ranks::{self, Cut, Reacher};
 use super::roller::{self, Roller};
 use crate::base::number::Binary;
-use crate::dice::Rolled;
-use crate::dice::{End, ExplodeMode, Retry};
+use crate::dice::{Caps, End, ExplodeMode, Retry, Rolled};
 use crate::ir::kernel::{Again, Kernel, KernelForm, Question, Reading, Stages};
 use crate::ir::operand::{Band, BandPoint, Frame};
 use crate::{Error, Fate};
@@ -256,7 +255,7 @@ impl<D: Draws, const TRACE: bool> Throw<'_, '_, D, TRACE> {
                 self.roller.reroll::<TRACE>(self.first, retry, matches, extra).ok()?
             }
             Again::Explode(mode, _) if any_matches => {
-                self.roller.explode::<TRACE>(self.first, mode, matches, extra).ok()?
+                self.roller.explode::<TRACE>(self.first, mode, Caps::NONE, matches, extra).ok()?
             }
             _ => {}
         }

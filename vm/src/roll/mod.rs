@@ -2,6 +2,7 @@
 
 pub(crate) mod draws;
 mod folds;
+mod held;
 pub(crate) mod kernels;
 mod ranks;
 pub(crate) mod rng;

@@ -13,9 +13,11 @@ use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::cost;
 use crate::dice::question::{self, Scoring, descending};
 use crate::dice::{
-    Action, Die, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger, fill_modifiers, passes,
+    Action, Caps, Die, End, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger,
+    fill_modifiers, passes,
 };
 use crate::ir::Mention;
+use crate::roll::held::HeldPools;
 use crate::roll::rng::draw;
 use crate::{DiceSource, Fate, Result};
 
@@ -35,12 +37,15 @@ pub(crate) enum Owner {
     Pool(PoolId),
     /// The "dice" are the totals of this group's items.
     Group(GroupId),
+    /// They are the text faces of a held pool, which this group has been through.
+    Symbols(GroupId),
 }
 
 /// A pool that waits for a tally.
 #[derive(Clone, Debug, Default)]
-struct Waiting {
-    dice: Range<usize>,
+pub(super) struct Waiting {
+    pub dice: Range<usize>,
+    pub is_text: bool,
     total: f64,
 }
 
@@ -55,15 +60,17 @@ pub(crate) struct Roller {
     pub mention: Mention,
     /// The answers of the last tally.
     pub answers: Vec<f64>,
-    thrown: Vec<Waiting>,
-    modifiers: Vec<Modifier<f64>>,
+    pub held: HeldPools,
+    pub(super) thrown: Vec<Waiting>,
+    pub(super) modifiers: Vec<Modifier<f64>>,
     /// The values of a kernel's dice, when it has to rank them one by one.
     pub(super) wholes: Vec<i64>,
     spare: Vec<Rolled>,
-    values: Vec<f64>,
-    sorting: Vec<(u32, Rolled)>,
+    pub(super) values: Vec<f64>,
+    pub(super) sorting: Vec<(u32, Rolled)>,
     seen: Set<u64>,
     weighed: SpareDie,
+    deck: SpareDie,
 }
 
 /// What rolling needs from the roll in progress.
@@ -130,7 +137,7 @@ impl Roller {
             return number::checked((0..count).try_fold(0.0, add)?);
         }
         self.throw::<TRACE>(id, next, rolling)?;
-        let Waiting { dice, total } = self.thrown.pop().unwrap_or_default();
+        let Waiting { dice, total, .. } = self.thrown.pop().unwrap_or_default();
         if !TRACE {
             self.dice.truncate(dice.start);
         }
@@ -170,18 +177,29 @@ impl Roller {
 
         let die = Die { shape, texts: &unit.texts };
         let start = self.dice.len();
+        if pool.is_deck {
+            rolling.budget.spend_steps(cost::of_cards(count, shape.faces()))?;
+            self.deck.shuffle(shape);
+        }
         for _ in 0..count {
-            let face = if pool.is_maxed {
-                shape.highest()
-            } else {
-                shape.face(draw(rolling.source, die)?)
+            let face = match (pool.is_maxed, pool.is_deck) {
+                (true, _) => shape.highest(),
+                (_, true) => {
+                    let position = draw(rolling.source, Die { shape: self.deck.deck(), ..die })?;
+                    self.deck.deal(position)
+                }
+                _ => shape.face(draw(rolling.source, die)?),
             };
             self.dice.push(Rolled::new(face));
         }
         let modifiers = std::mem::take(&mut self.modifiers);
         let total = self.modify::<TRACE>(start, &modifiers, die, rolling);
         self.modifiers = modifiers;
-        self.thrown.push(Waiting { dice: start..self.dice.len(), total: total? });
+        self.thrown.push(Waiting {
+            dice: start..self.dice.len(),
+            is_text: pool.is_text(),
+            total: total?,
+        });
         if TRACE {
             self.record(Owner::Pool(id), self.mention, shape.size());
         }
@@ -205,16 +223,25 @@ impl Roller {
                 Action::Select(selection) => selection.apply(dice, &mut self.values),
                 Action::Clamp(op, bound) => clamp(dice, op, bound),
                 Action::Explode(mode) => {
-                    self.explode::<TRACE>(start, mode, matches, || rolling.extra(die))?
+                    self.explode::<TRACE>(start, mode, Caps::of(pass), matches, || {
+                        rolling.extra(die)
+                    })?
                 }
-                Action::Reroll(retry) => self.reroll::<TRACE>(start, retry, matches, || {
-                    rolling.budget.spend_steps(cost::of_pass(pass))?;
-                    rolling.extra(die)
-                })?,
+                Action::Reroll(retry) => {
+                    let extra = || {
+                        rolling.budget.spend_steps(cost::of_pass(pass))?;
+                        rolling.extra(die)
+                    };
+                    match Caps::of(pass) {
+                        Caps::NONE => self.reroll::<TRACE>(start, retry, matches, extra)?,
+                        _ => self.reroll_capped::<TRACE>(start, retry, trigger, extra)?,
+                    }
+                }
                 Action::Unique(retry) => {
                     self.unique::<TRACE>(start, retry, trigger, die, rolling)?
                 }
-                Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {}
+                Action::Cap(..) | Action::Success | Action::Failure => {}
+                Action::Mark(_) | Action::Sort(_) => {}
             }
         }
         let dice = &mut self.dice[start..];
@@ -238,6 +265,7 @@ impl Roller {
         &mut self,
         start: usize,
         mode: ExplodeMode,
+        mut caps: Caps,
         matches: impl Fn(f64) -> bool,
         mut extra: impl FnMut() -> Result<f64>,
     ) -> Result<()> {
@@ -246,7 +274,9 @@ impl Roller {
         for &parent in &self.spare {
             let mut last = parent;
             let mut explodes = parent.is_kept() && matches(parent.value);
-            while explodes {
+            let mut left = caps.die;
+            while explodes && left.min(caps.pool) > 0 {
+                (left, caps.pool) = (left - 1, caps.pool - 1);
                 let face = extra()?;
                 let value = Binary::Subtract.apply(face, mode.penalty())?;
                 last.mark_if(Fate::Exploded, true);
@@ -299,6 +329,36 @@ impl Roller {
         Ok(())
     }
 
+    fn reroll_capped<const TRACE: bool>(
+        &mut self,
+        start: usize,
+        retry: Retry,
+        trigger: Trigger<'_>,
+        mut extra: impl FnMut() -> Result<f64>,
+    ) -> Result<()> {
+        let (Caps { pool: mut left, die: each }, dice) =
+            (Caps::of(trigger.pass), &mut self.dice[start..]);
+        self.sorting.clear();
+        self.sorting.extend((0..).zip(dice.iter().copied()).filter(|(_, die)| die.is_kept()));
+        if let Some(end) = Caps::first_end(trigger.pass) {
+            self.sorting.sort_unstable_by(|(i, a), (j, b)| {
+                let order = descending(&a.value, &b.value);
+                if end == End::Highest { order } else { order.reverse() }.then(i.cmp(j))
+            });
+        }
+        for &(index, _) in &self.sorting {
+            let rolled = &mut dice[index as usize];
+            for _ in 0..each.min(left).min(if retry == Retry::Once { 1 } else { u64::MAX }) {
+                if !trigger.matches(rolled.value) {
+                    break;
+                }
+                replace::<TRACE>(rolled, extra()?, &mut self.past);
+                left -= 1;
+            }
+        }
+        Ok(())
+    }
+
     fn unique<const TRACE: bool>(
         &mut self,
         start: usize,
@@ -343,11 +403,14 @@ impl Roller {
         budget: &mut Budget,
     ) -> Result<()> {
         let group = &unit.groups[id.index()].dice;
+        if let Some(function) = group.function() {
+            return self.apply::<TRACE>(function, id, next, unit, budget);
+        }
         if group.totals() > 0 {
             budget.spend_steps(cost::TOTAL_IN_GROUP * group.totals() as u64)?;
             let start = self.dice.len();
             self.dice.extend((0..group.totals()).map(|_| Rolled::new(next())));
-            self.thrown.push(Waiting { dice: start..self.dice.len(), total: 0.0 });
+            self.thrown.push(Waiting { dice: start..self.dice.len(), ..Waiting::default() });
             if TRACE {
                 self.record(Owner::Group(id), self.mention, 0);
             }

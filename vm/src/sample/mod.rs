@@ -3,6 +3,7 @@
 mod columns;
 mod counter;
 mod histogram;
+mod joint;
 mod lanes;
 pub(crate) mod probes;
 mod strategy;

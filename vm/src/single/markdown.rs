@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use super::show::{MARKS, MOST_REROLLS};
 use crate::base::markdown::Markdown;
-use crate::dice::Action;
+use crate::dice::{Action, Modifier};
 use crate::{Fate, Roll, RollResult, RolledDie, RolledPool, Value};
 
 /// How much of a roll is shown.
@@ -114,7 +114,14 @@ fn with_dice(out: &mut Markdown, result: &RollResult<'_>, most: usize) -> fmt::R
                 out.plain(pool.notation())?;
                 out.write_str(": ")?;
             }
-            list(out, pool.dice(), most, ", ", |out, rolled| die(out, &rolled, &pool))
+            // A group around it may have counted its dice.
+            let judges =
+                |it: &Modifier| matches!(it.traits().action, Action::Success | Action::Mark(_));
+            let is_judged = pool.modifiers().iter().any(judges)
+                || pool.dice().take(out.room).any(|it| it.is(Fate::Success));
+            list(out, pool.dice(), most, ", ", |out, rolled| {
+                die(out, &rolled, pool.is_numbered() && !is_judged)
+            })
         })?;
         out.write_char(')')?;
         shown = end;
@@ -125,7 +132,17 @@ fn with_dice(out: &mut Markdown, result: &RollResult<'_>, most: usize) -> fmt::R
 /// Part of a clause. People type `1d20+5`, but with dice in between that needs spaces to be read.
 fn spaced(out: &mut Markdown, clause: &str, part: std::ops::Range<usize>) -> fmt::Result {
     let (bytes, mut shown) = (clause.as_bytes(), part.start);
-    for at in part.clone().filter(|&at| at > 0 && matches!(bytes[at], b'+' | b'-' | b'*')) {
+    let mut closer = None;
+    let mut is_sign = |at: usize| {
+        match (closer, bytes[at]) {
+            (None, b'"') => closer = Some(b'"'),
+            (None, b'[') => closer = Some(b']'),
+            (Some(wanted), byte) if byte == wanted => closer = None,
+            _ => {}
+        }
+        at > 0 && closer.is_none() && matches!(bytes[at], b'+' | b'-' | b'*')
+    };
+    for at in part.clone().filter(|&at| is_sign(at)) {
         let ends_term = matches!(bytes[at - 1], b'0'..=b'9' | b')' | b']' | b'}' | b'!' | b'%')
             || bytes[at] != b'-' && bytes[at - 1].is_ascii_alphabetic();
         if ends_term
@@ -158,22 +175,27 @@ fn list<T>(
 
 /// A face that does not count is struck out. One that stands out is bold: a success or a mark if the
 /// pool has such things, and otherwise a 1 or the highest face.
-fn die(out: &mut Markdown, die: &RolledDie<'_>, pool: &RolledPool<'_>) -> fmt::Result {
+fn die(out: &mut Markdown, die: &RolledDie<'_>, shows_ends: bool) -> fmt::Result {
     let Value::Number(number) = die.value() else {
-        return value(out, die.value(), Detail::Dice(0));
+        let (text, is_dropped) =
+            (die.value().as_text().unwrap_or_default().trim(), die.is(Fate::Dropped));
+        // Symbol dice have commas of their own, and blank faces.
+        let quote = if text.is_empty() || text.contains(',') { "\"" } else { "" };
+        out.write_str(if is_dropped { "~~" } else { "" })?;
+        out.plain(&format!("{quote}{text}{quote}"))?;
+        return out.write_str(if is_dropped { "~~" } else { "" });
     };
     let replaced: Vec<f64> = die.replaced().take(MOST_REROLLS + 1).collect();
     out.write_str(if replaced.len() > MOST_REROLLS { "…→" } else { "" })?;
     replaced.iter().take(MOST_REROLLS).rev().try_for_each(|face| write!(out, "~~{face}~~→"))?;
-    let judges = |action| matches!(action, Action::Success | Action::Mark(_));
-    let is_extreme = pool.is_numbered()
-        && !pool.modifiers().iter().any(|modifier| judges(modifier.traits().action))
-        && (number == 1.0 || die.sides().is_some_and(|sides| number >= sides.into()));
+    let is_extreme =
+        shows_ends && (number == 1.0 || die.sides().is_some_and(|sides| number >= sides.into()));
     let is_marked = [Fate::Success, Fate::Critical, Fate::Fumble].iter().any(|&fate| die.is(fate));
     match (die.is(Fate::Dropped), is_extreme || is_marked) {
         (true, _) => write!(out, "~~{number}~~")?,
         (false, true) => write!(out, "**{number}**")?,
         (false, false) => write!(out, "{number}")?,
     }
+    die.face_of_set().try_for_each(|face| write!(out, "×{face}"))?;
     MARKS.iter().filter(|(fate, _)| die.is(*fate)).try_for_each(|(_, mark)| out.write_str(mark))
 }

@@ -44,16 +44,26 @@ fn abbreviate(
 }
 
 /// The value with its fates: `(1)` dropped, `6!` exploded, `1→4` rerolled, `2^` clamped, `8✓`
-/// success, `1✗` failure, `20▲` critical and `1▼` fumble.
+/// success, `1✗` failure, `20▲` critical, `1▼` fumble and `3×5` a set of three fives.
 impl Display for RolledDie<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (open, close) = if self.is(Fate::Dropped) { ("(", ")") } else { ("", "") };
         let replaced: Vec<f64> = self.replaced().take(MOST_REROLLS + 1).collect();
         write!(f, "{open}{}", if replaced.len() > MOST_REROLLS { "…→" } else { "" })?;
         replaced.iter().take(MOST_REROLLS).rev().try_for_each(|face| write!(f, "{face}→"))?;
-        f.write_str(&safely(self.value()))?;
+        // A face that lists symbols would run into its neighbours.
+        let shown = safely(self.value());
+        let quote = if shown.is_empty() || shown.contains([',', ' ']) { "\"" } else { "" };
+        write!(f, "{quote}{shown}{quote}")?;
+        self.face_of_set().try_for_each(|face| write!(f, "×{face}"))?;
         MARKS.iter().filter(|mark| self.is(mark.0)).try_for_each(|mark| f.write_str(mark.1))?;
         f.write_str(close)
+    }
+}
+
+impl RolledDie<'_> {
+    pub(super) fn face_of_set(&self) -> impl Iterator<Item = f64> {
+        self.is(Fate::Set).then(|| self.chain().next()).flatten().into_iter()
     }
 }
 

@@ -136,7 +136,9 @@ impl<'a> RolledPool<'a> {
     pub(super) fn modifiers(&self) -> &'a [Modifier] {
         match self.record().owner {
             Owner::Pool(id) => &self.roll.unit().pools[id.index()].dice.modifiers,
-            Owner::Group(id) => &self.roll.unit().groups[id.index()].dice.questions[0],
+            Owner::Group(id) | Owner::Symbols(id) => {
+                &self.roll.unit().groups[id.index()].dice.questions[0]
+            }
         }
     }
 
@@ -148,9 +150,10 @@ impl<'a> RolledPool<'a> {
                 let kind = if site.dice.is_text() { Kind::Text } else { Kind::Number };
                 Site { dice: kind, notation: site.notation, owner: site.owner }
             }
-            Owner::Group(id) => {
+            owner @ (Owner::Group(id) | Owner::Symbols(id)) => {
                 let site = &unit.groups[id.index()];
-                Site { dice: Kind::Number, notation: site.notation, owner: site.owner }
+                let kind = if owner == Owner::Group(id) { Kind::Number } else { Kind::Text };
+                Site { dice: kind, notation: site.notation, owner: site.owner }
             }
         }
     }
@@ -165,9 +168,10 @@ impl<'a> RolledPool<'a> {
         self.site().owner.map(|name| &self.roll.unit().texts[name])
     }
 
-    /// Whether its "dice" are the totals of a group's items, whose own pools came before it.
+    /// Whether its "dice" come from pools before it: the totals of a group's items, the sets that were
+    /// found, or a held pool with what was kept or cancelled.
     pub fn is_group(&self) -> bool {
-        matches!(self.record().owner, Owner::Group(_))
+        !matches!(self.record().owner, Owner::Pool(_))
     }
 
     /// The bytes of its result's [clause](RollResult::clause) that it was rolled for: its notation, or
@@ -194,9 +198,12 @@ impl<'a> RolledPool<'a> {
         self.roll.program.label_of(self.record())
     }
 
-    /// What its kept dice add up to, or its successes less its failures if it counts them. A die with
-    /// text faces gives its text.
+    /// What its kept dice add up to, or its successes less its failures if it counts them. One die with
+    /// text faces gives its text, and any other number of them how many they are.
     pub fn total(&self) -> Value<'a> {
+        if self.site().dice == Kind::Text && self.rolled().len() != 1 {
+            return Value::Number(self.rolled().iter().filter(|die| die.is_kept()).count() as f64);
+        }
         let count = |fate| self.dice().filter(|die| !die.is(Fate::Dropped) && die.is(fate)).count();
         let total = match self.modifiers().iter().any(Modifier::counts) {
             true => count(Fate::Success) as f64 - count(Fate::Failure) as f64,
@@ -264,8 +271,8 @@ impl<'a> RolledDie<'a> {
         self.past().filter(|die| !die.is_link()).map(|die| die.value)
     }
 
-    /// The faces that compounding added into it, in the order drawn and before any penalty. A die that
-    /// did not compound has none.
+    /// The faces that compounding added into it, in the order drawn and before any penalty; or the
+    /// faces in a [set](Fate::Set). Any other die has none.
     pub fn chain(&self) -> impl ExactSizeIterator<Item = f64> + use<> {
         let faces = self.past().take_while(Rolled::is_link).map(|link| link.value);
         faces.collect::<SmallVec<[f64; 8]>>().into_iter().rev()

@@ -1,10 +1,12 @@
 //! The distribution of one result, whether it was worked out or sampled, and its statistics.
 
 mod fractions;
+mod joint;
 
 use std::fmt;
 
 pub(crate) use self::fractions::Fractions;
+pub use self::joint::Joint;
 use crate::base::value::Kind;
 use crate::{Bounds, Program, Value};
 
@@ -26,12 +28,14 @@ enum Basis {
     Sampled { samples: u64, bin_width: Option<f64> },
 }
 
-/// The outcomes that are not listed.
+/// What a list of outcomes leaves out.
 #[derive(Clone, Copy)]
 pub(crate) struct Tail {
     pub chance: f64,
     /// The bounds of every outcome, if there are any of these.
     pub within: Option<Bounds>,
+    /// The chance of the condition that they are given.
+    pub given: Option<f64>,
 }
 
 /// An outcome with its probability, or with its count in a sample.
@@ -235,7 +239,12 @@ impl Distribution {
         if let Basis::WorkedOut { tail, .. } = self.basis { tail.chance } else { 0.0 }
     }
 
-    /// For odds of a number: the true least and greatest outcome, [`tail`](Self::tail) included.
+    /// For odds of a result that is `given` a condition: the chance that an attempt meets it.
+    pub fn given(&self) -> Option<f64> {
+        if let Basis::WorkedOut { tail, .. } = self.basis { tail.given } else { None }
+    }
+
+    /// For odds of a number: bounds that hold for its [`tail`](Self::tail) too.
     pub fn bounds(&self) -> Option<Bounds> {
         let Basis::WorkedOut { tail, .. } = self.basis else { return None };
         let listed = self.numeric()?;

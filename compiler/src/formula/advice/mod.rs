@@ -125,7 +125,7 @@ impl Adviser<'_> {
         let (store, mut report) = (Layers(&[]), Report::default());
         let program =
             resolve::resolve(std::slice::from_ref(&text), store, self.settings, &mut report);
-        check::check(&program, store, &mut report);
+        check::check(&program, store, check::Asking::IfReached, &mut report);
         // These come of reading a file's line alone, and without the other definitions.
         report.into_all().find(|found| !matches!(found.code(), "no-result" | "unknown-function"))
     }

@@ -189,6 +189,11 @@ pub(super) const HABITS: &[Habit] = habits! {
     SYNTAX, r"(?<a><TERM>)\s*(?:===|=)\s*(?<b><TERM>)",
         "two values are compared with `==`", WRITE => "${a} == ${b}";
 
+    SYNTAX, r"\b(?:sum|max|min|pool)\(\s*<NAME>\s+in\b[^:]*$",
+        "a loop has a colon before its value, as in `sum(v in 3d6: v * v)`";
+    &["unknown-function"], r"\bsum\((?<a><POOL>)\)",
+        "dice are already their sum", WRITE => "(${a})";
+
     // Words after a roll. Any stray word looks like these, so they come last.
     SYNTAX, r"(?<it>(?<a><TERM>) +(?<b><LETTER>+(?: +<LETTER>+)*))\s*(?:[+,)-]|$)",
         "a name needs an operator before it", "for a label, write" => "${a} [${b}]";

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 
 use rollvm::internal::Binary;
 
-use super::{Findings, Instance};
+use super::{Checker, DICE, Findings, Instance};
 use crate::emit::Map;
 use crate::formula::ast::{Form, Kind, NodeId};
 use crate::formula::lex::{Write, Yielding};
-use crate::formula::resolve::{DefId, Resolved, Target};
+use crate::formula::resolve::{DefId, Param, Resolved, Target};
 
 /// How some code rolls its pools.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,8 +48,7 @@ impl Findings {
 /// Where a number is kept for later.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Holder {
-    /// By its definition, and its place after any of the family's.
-    Param(usize, usize),
+    Param(Param),
     Written(usize),
 }
 
@@ -62,21 +61,45 @@ enum Use {
     Held(Holder),
 }
 
-pub(super) fn reaches(program: &Resolved<'_>) -> Vec<Reach> {
-    let changes_dice =
-        |target| matches!(target, &Target::Function(Yielding::Crit | Yielding::Maxed));
-    if !program.targets.iter().any(changes_dice) {
-        return Vec::new();
+impl Checker<'_, '_> {
+    pub(super) fn follow_criticals(&mut self) {
+        let program = self.program;
+        let changes_dice =
+            |target| matches!(target, &Target::Function(Yielding::Crit | Yielding::Maxed));
+        if !program.targets.iter().any(changes_dice) {
+            return;
+        }
+        let reaches = reaches(program);
+        let deciding = program.nodes().filter(|&(_, node)| reaches[node].is_cut);
+        let deciding: BTreeSet<Param> =
+            deciding.filter_map(|(def, at)| program.param(def, at)).collect();
+        for (def, node) in program.nodes() {
+            for (arg, how) in uses(program, node) {
+                let decides = matches!(how, Use::Held(Holder::Param(it)) if deciding.contains(&it));
+                if decides && reaches[arg].added.crits > 0 && self.out.nodes[arg].has(DICE) {
+                    self.text = program.defs[def.0].text;
+                    let message = "the critical doubles this, and the macro also tests it";
+                    let help = "to say which is meant, put `crit` around just the dice to double";
+                    if reaches[arg].added.crits == reaches[node].added.crits {
+                        self.warn("crit-decides", self.span(arg), message, help.to_owned());
+                    }
+                }
+            }
+        }
+        self.out.reaches = reaches;
     }
+}
+
+fn reaches(program: &Resolved<'_>) -> Vec<Reach> {
     let (flowing, mut reaches) =
         (flowing(program), vec![Reach::default(); program.ast.nodes.len()]);
-    let mut mentions = Map::<Instance, Vec<NodeId>>::default();
-    for (def, node) in nodes(program).rev() {
+    let mut mentions = Map::<Instance, Vec<(DefId, NodeId)>>::default();
+    for (def, node) in program.nodes().rev() {
         let mut inner = reaches[node];
         match program.function(node) {
             Some(Yielding::Crit) => inner.added.crits = inner.added.crits.saturating_add(1),
             Some(Yielding::Maxed) => inner.added.is_maxed = true,
-            Some(Yielding::Clamp) | None => {}
+            _ => {}
         }
         for (operand, how) in uses(program, node) {
             reaches[operand] = match how {
@@ -86,29 +109,40 @@ pub(super) fn reaches(program: &Resolved<'_>) -> Vec<Reach> {
             };
         }
         let instance = program.named(node).and_then(|(of, form)| Instance::new(of, form, def));
-        instance.inspect(|&instance| mentions.entry(instance).or_default().push(node));
+        instance.inspect(|&instance| mentions.entry(instance).or_default().push((def, node)));
     }
     // An instance is one roll, so if it decides anything it is rolled once for all that it does.
-    for nodes in mentions.values() {
-        if nodes.iter().any(|&node| reaches[node].is_cut && reaches[node].added.crits == 0) {
-            nodes.iter().for_each(|&node| reaches[node] = reaches[node].cut());
+    let tested = tested(program, &reaches);
+    for (instance, nodes) in &mentions {
+        let decides = |&(def, node): &(DefId, NodeId)| {
+            let is_cut = reaches[node].is_cut || instance.owner.is_none() && tested.contains(&def);
+            is_cut && reaches[node].added.crits == 0
+        };
+        if nodes.iter().any(decides) {
+            nodes.iter().for_each(|&(_, node)| reaches[node] = reaches[node].cut());
         }
     }
     reaches
 }
 
-/// Every node in use, after its operands, with the definition that it is in.
-fn nodes(program: &Resolved<'_>) -> impl DoubleEndedIterator<Item = (DefId, NodeId)> {
-    program.reached.iter().flat_map(|&def| {
-        let nodes = program.defs[def.0].results.iter().flat_map(|clause| clause.nodes.clone());
-        nodes.map(move |node| (def, node))
-    })
+/// The macros that are somewhere rolled only to decide something.
+fn tested(program: &Resolved<'_>, reaches: &[Reach]) -> BTreeSet<DefId> {
+    let named =
+        |node: NodeId| Some(program.named(node).filter(|_| reaches[node].added.crits == 0)?.0);
+    let deciding = program.nodes().map(|(_, node)| node).filter(|&node| reaches[node].is_cut);
+    let (mut waiting, mut tested) = (Vec::from_iter(deciding.filter_map(named)), BTreeSet::new());
+    while let Some(def) = waiting.pop() {
+        if tested.insert(def) {
+            waiting.extend(program.nodes_of(def).filter_map(named));
+        }
+    }
+    tested
 }
 
 /// The holders whose numbers flow into the result of some clause, or out of the roll as an effect.
 fn flowing(program: &Resolved<'_>) -> BTreeSet<Holder> {
     let read: BTreeSet<Holder> =
-        nodes(program).filter_map(|(def, at)| holder(program, def, at)).collect();
+        program.nodes().filter_map(|(def, at)| holder(program, def, at)).collect();
     let written = program.reached.iter().map(|def| Holder::Written(def.0));
     let mut flowing: BTreeSet<Holder> = written.filter(|name| !read.contains(name)).collect();
     let roots = |&def: &DefId| program.defs[def.0].results.iter().map(move |it| (def, it.root()));
@@ -133,22 +167,32 @@ fn flowing(program: &Resolved<'_>) -> BTreeSet<Holder> {
 
 /// The holder that a node reads.
 fn holder(program: &Resolved<'_>, def: DefId, node: NodeId) -> Option<Holder> {
-    let Kind::Name(name) = program.ast.nodes[node].kind else { return None };
-    match (program.targets[name as usize], program.ast.names[name as usize].form) {
-        (Target::Param(place), _) if place < program.inherited(def) => {
-            Some(Holder::Param(program.defs[def.0].family.0, place))
-        }
-        (Target::Param(place), _) => Some(Holder::Param(def.0, place)),
-        (Target::Def(_), Form::Write(Write::Set)) | (Target::Function(_), _) => None,
-        (Target::Def(id), _) => Some(Holder::Written(id.0)),
+    match program.named(node) {
+        Some((_, Form::Write(Write::Set))) => None,
+        Some((id, _)) => Some(Holder::Written(id.0)),
+        None => program.param(def, node).map(Holder::Param),
     }
+}
+
+/// Whether a `:=` only puts a new number aside: its own value is dropped, and it adjusts no old one.
+fn puts_aside(program: &Resolved<'_>, write: NodeId, name: DefId) -> bool {
+    let nodes = &program.ast.nodes;
+    let mut named = (nodes[write].first as usize..write).filter_map(|node| program.named(node));
+    nodes.get(write + 1).is_some_and(|next| next.kind == Kind::Discard)
+        && named.all(|it| it.0 != name)
 }
 
 fn uses(program: &Resolved<'_>, node: NodeId) -> impl Iterator<Item = (NodeId, Use)> {
     let ast = &program.ast;
     let decides_if = |holds: bool| if holds { Use::Decides } else { Use::Flows };
     let how = move |place: usize| match ast.nodes[node].kind {
-        Kind::Pool(_) | Kind::Compare(_) => Use::Decides,
+        Kind::Pool(_) | Kind::Compare(_) | Kind::Range => Use::Decides,
+        Kind::Given => decides_if(place == 1),
+        _ if let Some(function) = program.function(node) => match function {
+            Yielding::Count | Yielding::Nth => decides_if(place == 1),
+            Yielding::Draw => decides_if(place == 0),
+            _ => Use::Flows,
+        },
         Kind::EndIf | Kind::EndFold(_) => decides_if(place == 0),
         Kind::EndShortcut(op) | Kind::Binary(op) => decides_if(op == Binary::And && place == 0),
         Kind::Group(dice) => {
@@ -157,12 +201,12 @@ fn uses(program: &Resolved<'_>, node: NodeId) -> impl Iterator<Item = (NodeId, U
             decides_if(place >= group.items || group.items > 1 && group.counts())
         }
         _ => match program.named(node) {
-            Some((id, Form::Call(_))) => {
-                Use::Held(Holder::Param(id.0, program.inherited(id) + place))
+            Some((of, Form::Call(_))) => Use::Held(Holder::Param(Param { of, index: place })),
+            Some((id, Form::Write(Write::Set))) if puts_aside(program, node, id) => {
+                Use::Held(Holder::Written(id.0))
             }
-            Some((id, Form::Write(Write::Set))) => Use::Held(Holder::Written(id.0)),
             _ => Use::Flows,
         },
     };
-    ast.operands(node, ast.arity(node).unwrap_or(0)).into_iter().zip((0..).map(how))
+    ast.operands_of(node).into_iter().zip((0..).map(how))
 }

@@ -2,7 +2,7 @@
 
 use rollvm::internal::{Binary, Unary, quoted};
 
-use super::{Checker, DICE, OWN_PARAM, SHARED_PARAM, VARIES};
+use super::{Asking, Checker, DICE, NO_POOL, OWN_PARAM, SHARED_PARAM, VARIES};
 use crate::formula::ast::{Dice, Form, Kind, NodeId, Sides};
 use crate::formula::resolve::{DefId, Meaning};
 
@@ -19,6 +19,10 @@ pub(in crate::formula) enum Role {
     Thrown,
     /// It is an instance whose dice the group asks about, and adds nothing itself.
     Asked,
+    /// It gives the group its dice as a value, and adds nothing itself.
+    Held,
+    /// It is the die that `draw` takes for a deck.
+    Dealt,
 }
 
 /// One remembered roll of a definition.
@@ -71,7 +75,7 @@ impl<'c> Checker<'_, 'c> {
         }
     }
 
-    fn instance(&self, node: NodeId) -> Option<Instance> {
+    pub(super) fn instance(&self, node: NodeId) -> Option<Instance> {
         let (of, form) = self.program.named(node)?;
         Instance::new(of, form, self.def)
     }
@@ -98,7 +102,14 @@ impl<'c> Checker<'_, 'c> {
                     terms.push((ast.operands(term, 1)[0], subtracted != negates));
                     continue;
                 }
-                _ => match self.single_pool(term) {
+                _ => match self
+                    .single_pool(term)
+                    .filter(|it| !matches!(it.1.sides, Sides::Named(_)))
+                {
+                    None if !subtracted && !bracketed && !self.out.nodes[term].has(NO_POOL) => {
+                        members.push(term);
+                        continue;
+                    }
                     None => "a group of one item reaches only the dice of pools that are added up",
                     Some((_, pool)) if pool.counts() => "this pool is already counted",
                     Some(_) if subtracted => "a pool in such a group cannot be subtracted",
@@ -111,27 +122,51 @@ impl<'c> Checker<'_, 'c> {
             };
             return self.refuse(term, item, problem);
         }
-        self.lint_group(node, group, &pools);
-        let Some(&asked) = members.iter().find(|&&member| self.instance(member).is_some()) else {
-            self.out.thrown.insert(node, members.len() as u32);
-            return members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown);
-        };
-        if members.len() > 1 || ast.labels_of(asked).next().is_some() {
-            let problem = "an instance in such a group takes no label or other dice";
-            return self.refuse(asked, item, problem);
+        let is_written_out = pools.len() == members.len();
+        if is_written_out {
+            self.lint_group(node, group, &pools);
         }
-        self.ask(node, asked, &operands[1..]);
+        match members.iter().find_map(|&member| Some((member, self.instance(member)?))) {
+            None if is_written_out => {
+                members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown)
+            }
+            Some((asked, instance))
+                if is_written_out
+                    && members.len() == 1
+                    && ast.labels_of(asked).next().is_none()
+                    && operands[1..].iter().all(|&it| self.is_early(it, group, instance)) =>
+            {
+                self.ask(node, asked, instance)
+            }
+            _ => self.holding.push(node),
+        }
+        self.out.members.insert(node, members);
     }
 
-    fn ask(&mut self, group: NodeId, asked: NodeId, numbers: &[NodeId]) {
-        let Some(instance) = self.instance(asked) else { return };
-        let late = VARIES | if instance.owner.is_none() { SHARED_PARAM | OWN_PARAM } else { 0 };
-        if let Some(&number) = numbers.iter().find(|&&number| self.out.nodes[number].has(late)) {
-            let span = self.span(number);
-            let message = "this number must be known when the pool is rolled";
-            let help = "use constants, inputs that are never written, or, for a local instance, parameters";
-            self.fail(|text| text.error("late-question", span, message).with_help(help));
+    /// Whether a question's number can be worked out when its pool is rolled, with no one the wiser.
+    /// Then the dice need not be held, which is much faster.
+    fn is_early(&self, number: NodeId, group: &Dice, instance: Instance) -> bool {
+        let (program, facts, is_local) =
+            (self.program, self.out.nodes[number], instance.owner.is_some());
+        if facts.has(VARIES | if is_local { 0 } else { SHARED_PARAM | OWN_PARAM }) {
+            return false;
         }
+        let is_safe = |node: NodeId| match program.ast.nodes[node].kind {
+            Kind::Number(_) | Kind::Plus | Kind::Unary(Unary::Negate) => true,
+            Kind::Binary(op) => !matches!(op, Binary::Divide | Binary::Remainder | Binary::Power),
+            _ if let Some((id, _)) = program.named(node) => {
+                program.defs[id.0].meaning != Meaning::Macro
+            }
+            _ => program.param(self.def, node).is_some(),
+        };
+        let keeps = group.modifiers.iter().any(|modifier| modifier.selects());
+        self.asking == Asking::AtOnce
+            || is_local && self.branches == 0
+            || facts.constant.is_some_and(|number| number >= 0.0)
+            || !keeps && (program.ast.nodes[number].first as usize..=number).all(is_safe)
+    }
+
+    fn ask(&mut self, group: NodeId, asked: NodeId, instance: Instance) {
         self.out.nodes[asked].role = Role::Asked;
         let groups = &mut self.out.questions.entry(instance).or_default().groups;
         self.out.askers.insert(group, (asked, groups.len()));
@@ -139,12 +174,11 @@ impl<'c> Checker<'_, 'c> {
     }
 
     /// The pool that a term is, or that it names.
-    fn single_pool(&self, mut node: NodeId) -> Option<(NodeId, &'c Dice)> {
+    pub(super) fn single_pool(&self, mut node: NodeId) -> Option<(NodeId, &'c Dice)> {
         let program = self.program;
         for hop in 0..MOST_ALIASES {
             if let Kind::Pool(dice) = program.ast.nodes[node].kind {
-                let pool = &program.ast.dice[dice as usize];
-                return (!matches!(pool.sides, Sides::Named(_))).then_some((node, pool));
+                return Some((node, &program.ast.dice[dice as usize]));
             }
             let (id, form) = program.named(node)?;
             let def = &program.defs[id.0];

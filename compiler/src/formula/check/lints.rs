@@ -9,7 +9,7 @@ use rollvm::internal::{
 };
 use smallvec::SmallVec;
 
-use super::{Checker, SUMS_DICE};
+use super::{Checker, Role, SUMS_DICE};
 use crate::diagnostic::Diagnostic;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
 use crate::source::Span;
@@ -35,6 +35,7 @@ impl<'c> Checker<'_, 'c> {
                 self.lint_pool(node);
             }
             Kind::EndIf => self.lint_condition(operands[0]),
+            Kind::Given => self.lint_condition(operands[1]),
             Kind::EndShortcut(_) => {
                 self.lint_condition(operands[0]);
                 // The last side may be the answer, so a count there is as good as any number.
@@ -65,7 +66,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     pub(super) fn known(&self, node: NodeId, dice: &'c Dice) -> Known<'c> {
-        let operands = self.program.ast.operands(node, self.program.ast.arity(node).unwrap_or(0));
+        let operands = self.program.ast.operands_of(node);
         let mut numbers = operands.iter().map(|&at| self.out.nodes[at].constant);
         let mut next = || numbers.next().flatten();
         let count = next().and_then(|x| count(x).ok());
@@ -120,8 +121,7 @@ impl<'c> Checker<'_, 'c> {
             items => Some(items as u64),
         };
         if group.items == 1 && pools.is_empty() && !modifiers.is_empty() {
-            let help =
-                "a parameter or input is one number; to reach its dice, name them as a macro";
+            let help = "an input is one number, and so is a parameter unless it is in braces: `best({p}) = …`";
             self.warn("group-without-dice", group.span, "no dice here to modify", help.into());
         }
         self.lint_drop(group, members, &modifiers);
@@ -246,7 +246,8 @@ impl<'c> Checker<'_, 'c> {
         let Some(dice) = self.pool_or_group(node) else { return };
         let Some(operator) = dice.count_operator else { return };
         // A question, or a list of totals, is written in order to count.
-        let is_meant = dice.items > 1 || self.out.askers.contains_key(&node);
+        let mut members = self.out.members.get(&node).into_iter().flatten();
+        let is_meant = dice.items > 1 || members.any(|&it| self.out.nodes[it].role != Role::Thrown);
         if !is_meant && !self.is_one_die(node, dice) {
             let instead = self.compare_instead(dice.span, operator);
             let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));

@@ -7,7 +7,9 @@ mod criticals;
 mod foreign;
 mod functions;
 mod groups;
+mod held;
 mod lints;
+mod params;
 
 use std::collections::VecDeque;
 
@@ -17,9 +19,10 @@ use smallvec::SmallVec;
 pub(super) use self::criticals::Manner;
 use self::criticals::Reach;
 pub(super) use self::groups::{Instance, Questions, Role};
-use super::ast::{Form, Kind, NodeId, Sides};
-use super::lex::{FUNCTIONS, Yielding};
-use super::resolve::{DefId, FORMULA, Meaning, Resolved, Target};
+pub(super) use self::params::not_rollable;
+use super::ast::{Form, Kind, NodeId};
+use super::lex::{FUNCTIONS, Gather, Yielding};
+use super::resolve::{DefId, FORMULA, Meaning, Param, Resolved, Target};
 use super::store::Layers;
 use super::text::Text;
 use crate::diagnostic::{Diagnostic, Report};
@@ -37,8 +40,28 @@ pub(super) enum Type {
     Bool,
     Number,
     Text,
+    /// Dice with text faces, which have no total.
+    Symbols,
     /// A fault has been reported, and nothing more should be said.
     Invalid,
+}
+
+impl Type {
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::Symbols)
+    }
+
+    fn is_number(self) -> bool {
+        matches!(self, Self::Bool | Self::Number)
+    }
+}
+
+/// When a question's number is worked out, if it is fixed for the whole roll but could fail.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Asking {
+    IfReached,
+    /// With the pool. Saves identify rules by their code, so theirs must stay like this.
+    AtOnce,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -47,6 +70,8 @@ pub(super) struct Facts {
     constant: Option<f64>,
     traits: u8,
     pub role: Role,
+    /// Whether its dice are wanted, in place of its total.
+    pub is_held: bool,
 }
 
 /// It rolls dice.
@@ -61,6 +86,8 @@ const OWN_PARAM: u8 = 8;
 const SUMS_DICE: u8 = 16;
 /// It has several results. Only a definition can.
 const SEVERAL: u8 = 32;
+/// It cannot stand for a pool.
+const NO_POOL: u8 = 64;
 
 impl Facts {
     fn has(&self, traits: u8) -> bool {
@@ -80,8 +107,8 @@ pub(super) struct Findings {
     pub questions: Map<Instance, Questions>,
     /// For a group that asks about an instance: the node of that instance, and the question's index.
     pub askers: Map<NodeId, (NodeId, usize)>,
-    /// For any other group of one item with modifiers: how many pools leave their dice for it.
-    pub thrown: Map<NodeId, u32>,
+    /// For each group of one item with modifiers: the pools whose dice it reaches.
+    pub members: Map<NodeId, Vec<NodeId>>,
     /// For each node, unless nothing calls `crit` or `maxed`.
     reaches: Vec<Reach>,
 }
@@ -95,20 +122,27 @@ struct Checker<'a, 'c> {
     text: &'a Text<'a>,
     /// The most dice or items that each group keeps, where that is known.
     members_left: Map<NodeId, Option<u64>>,
+    /// The parameters that are text or symbols. The rest are numbers.
+    text_params: Map<Param, Type>,
+    /// The definitions whose parameters have just become so.
+    retyped: Vec<DefId>,
+    /// The expressions whose dice are wanted, and the groups that must hold their members as values.
+    wanted: Vec<NodeId>,
+    holding: Vec<NodeId>,
+    asking: Asking,
+    /// How many branches or loops are open at the node being checked.
+    branches: usize,
     /// Absent until the facts have settled.
     report: Option<&'c mut Report>,
 }
 
-pub(super) fn check(program: &Resolved<'_>, store: Layers<'_>, report: &mut Report) -> Findings {
-    let out = Findings {
-        nodes: vec![Facts::default(); program.ast.nodes.len()],
-        defs: SmallVec::from_elem(Facts::default(), program.defs.len()),
-        ..Findings::default()
-    };
-    let text = program.defs[FORMULA.0].text;
-    let members_left = Map::default();
-    let mut checker =
-        Checker { program, store, out, def: FORMULA, text, members_left, report: None };
+pub(super) fn check(
+    program: &Resolved<'_>,
+    store: Layers<'_>,
+    asking: Asking,
+    report: &mut Report,
+) -> Findings {
+    let mut checker = Checker::new(program, store, asking);
     if program.reached.len() > program.formulas && !checker.settle() {
         let message = "the macros are too entangled to check";
         report.push(Diagnostic::error("program-too-large", message));
@@ -120,37 +154,64 @@ pub(super) fn check(program: &Resolved<'_>, store: Layers<'_>, report: &mut Repo
     }
     checker.refuse_cycle();
     checker.refuse_second_unknown();
-    let mut findings = checker.out;
-    if !report.has_errors() {
-        findings.reaches = criticals::reaches(program);
+    if checker.report.as_ref().is_some_and(|report| !report.has_errors()) {
+        checker.check_symbols();
+        checker.hold_pools();
+        checker.follow_criticals();
     }
-    findings
+    checker.out
 }
 
-impl Checker<'_, '_> {
+impl<'a, 'c> Checker<'a, 'c> {
+    fn new(program: &'c Resolved<'a>, store: Layers<'c>, asking: Asking) -> Self {
+        let out = Findings {
+            nodes: vec![Facts::default(); program.ast.nodes.len()],
+            defs: SmallVec::from_elem(Facts::default(), program.defs.len()),
+            ..Findings::default()
+        };
+        Self {
+            program,
+            store,
+            out,
+            def: FORMULA,
+            text: program.defs[FORMULA.0].text,
+            members_left: Map::default(),
+            text_params: Map::default(),
+            retyped: Vec::new(),
+            wanted: Vec::new(),
+            holding: Vec::new(),
+            asking,
+            branches: 0,
+            report: None,
+        }
+    }
+
     fn settle(&mut self) -> bool {
         let program = self.program;
-        let nodes_of = |id: DefId| program.defs[id.0].results.iter().flat_map(|c| c.nodes.clone());
+        // Nothing depends on a formula, unless it gives text to a parameter.
+        let defs = &program.reached[if program.ast.has_text() { 0 } else { program.formulas }..];
         let mut users = vec![Vec::new(); program.defs.len()];
-        for &user in &program.reached[program.formulas..] {
-            for (used, _) in nodes_of(user).filter_map(|node| program.named(node)) {
+        for &user in defs {
+            for (used, _) in program.nodes_of(user).filter_map(|node| program.named(node)) {
                 users[used.0].push(user);
             }
         }
-        let mut queue: VecDeque<DefId> =
-            program.reached[program.formulas..].iter().rev().copied().collect();
+        let mut queue: VecDeque<DefId> = defs.iter().rev().copied().collect();
         let mut queued = vec![true; program.defs.len()];
         let mut visits = 0;
         while let Some(id) = queue.pop_front() {
             queued[id.0] = false;
-            visits += 1 + nodes_of(id).count();
+            visits += 1 + program.nodes_of(id).count();
             if visits > MOST_VISITS {
                 return false;
             }
             let facts = self.definition(id);
+            let mut stale = |user: &&DefId| !std::mem::replace(&mut queued[user.0], true);
             if std::mem::replace(&mut self.out.defs[id.0], facts) != facts {
-                let stale = |user: &&DefId| !std::mem::replace(&mut queued[user.0], true);
-                queue.extend(users[id.0].iter().filter(stale));
+                queue.extend(users[id.0].iter().filter(&mut stale));
+            }
+            for id in self.retyped.drain(..) {
+                queue.extend(program.defs[id.0].helpers.iter().chain([&id]).filter(&mut stale));
             }
         }
         true
@@ -160,7 +221,7 @@ impl Checker<'_, '_> {
         let def = &self.program.defs[id.0];
         (self.def, self.text) = (id, def.text);
         if def.meaning != Meaning::Macro {
-            return Facts { ty: Type::Number, ..Facts::default() };
+            return Facts { ty: Type::Number, traits: NO_POOL, ..Facts::default() };
         }
         if def.results.is_empty() {
             let last = self.program.reached.last().map(|id| &self.program.defs[id.0]);
@@ -177,6 +238,9 @@ impl Checker<'_, '_> {
         for clause in &def.results {
             let mut stack = SmallVec::<[NodeId; 8]>::new();
             for node in clause.nodes.clone() {
+                let kind = self.program.ast.nodes[node].kind;
+                self.branches += usize::from(kind.opens_branch());
+                self.branches -= usize::from(kind.closes_branch());
                 let Some(arity) = self.program.ast.arity(node) else { continue };
                 let operands = stack.len() - arity;
                 self.out.nodes[node] = self.node(node, &stack[operands..], node == clause.root());
@@ -184,11 +248,15 @@ impl Checker<'_, '_> {
                 stack.push(node);
             }
             let root = self.out.nodes[clause.root()];
+            if self.program.is_formula(id) {
+                self.expect_value(clause.root());
+            }
             let several = def.results.len() > 1 || clause.repeat > 1;
             facts.ty = if facts.ty > root.ty { facts.ty } else { root.ty };
             facts.traits |= root.traits | if several { SEVERAL } else { 0 };
         }
-        facts.traits &= DICE | VARIES | SEVERAL | if def.family == id { 0 } else { SHARED_PARAM };
+        facts.traits &=
+            DICE | VARIES | SEVERAL | NO_POOL | if def.family == id { 0 } else { SHARED_PARAM };
         facts
     }
 
@@ -196,6 +264,7 @@ impl Checker<'_, '_> {
         let kind = self.program.ast.nodes[node].kind;
         let of = |index: usize| self.out.nodes[operands[index]];
         let mut traits = operands.iter().fold(0, |all, &at| all | self.out.nodes[at].traits);
+        let is_pool = self.is_pool(node, operands);
         let constant = match kind {
             Kind::Number(number) => Some(number),
             Kind::Plus => of(0).constant,
@@ -219,8 +288,28 @@ impl Checker<'_, '_> {
             Kind::Name(name) => {
                 let named = self.name(node, name as usize, is_root);
                 traits |= named.traits;
-                self.strict(operands, named.ty)
+                self.arguments(node, operands, named.ty)
             }
+            Kind::Binary(Binary::Add) if is_pool && of(0).ty.is_text() && of(1).ty.is_text() => {
+                Type::Symbols
+            }
+            Kind::Bound(each) => {
+                traits |= VARIES;
+                if self.out.nodes[each as usize - 1].ty.is_text() {
+                    Type::Text
+                } else {
+                    Type::Number
+                }
+            }
+            Kind::EndEach(gather) => {
+                let is_bool = matches!(gather, Gather::Extreme(_)) && of(1).ty == Type::Bool;
+                if self.program.ast.nodes[operands[0]].kind != Kind::Range {
+                    self.expect_pool(operands[0]);
+                }
+                self.expect_number(operands[1]);
+                self.unless_hanging(&operands[..1], if is_bool { Type::Bool } else { Type::Number })
+            }
+            Kind::Given => self.strict(&operands[1..], of(0).ty),
             Kind::Compare(op) => self.comparison(node, op, operands),
             Kind::Binary(Binary::And | Binary::Or) => {
                 let either = self.either(operands[0], operands[1]);
@@ -244,8 +333,12 @@ impl Checker<'_, '_> {
             Kind::Pool(dice) => {
                 let dice = &self.program.ast.dice[dice as usize];
                 traits |= DICE | VARIES | if dice.counts() { 0 } else { SUMS_DICE };
-                let is_text = matches!(dice.sides, Sides::Named(_));
-                self.strict(operands, if is_text { Type::Text } else { Type::Number })
+                let ty = match self.program.ast.named_faces(node) {
+                    Some(_) if self.program.ast.is_one_die(node) => Type::Text,
+                    Some(_) => Type::Symbols,
+                    None => Type::Number,
+                };
+                self.strict(operands, ty)
             }
             Kind::Group(dice) => {
                 if self.program.ast.dice[dice as usize].counts() {
@@ -256,11 +349,12 @@ impl Checker<'_, '_> {
             Kind::Invalid(_) => Type::Invalid,
             _ => self.strict(operands, Type::Number),
         };
+        traits = if is_pool { traits & !NO_POOL | DICE } else { traits | NO_POOL };
         if self.report.is_some() {
             self.lint(node, operands);
             self.plan_groups(node, operands);
         }
-        Facts { ty, constant, traits, role: Role::Plain }
+        Facts { ty, constant, traits, role: Role::Plain, is_held: false }
     }
 
     /// The type of an operation that always evaluates these operands, and takes them as numbers.
@@ -280,7 +374,15 @@ impl Checker<'_, '_> {
         if both_bool { Type::Bool } else { Type::Number }
     }
 
+    fn expect_value(&mut self, node: NodeId) {
+        if self.out.nodes[node].ty == Type::Symbols {
+            let help = "count one of their symbols, as in `count(dice, \"hit\")`";
+            self.mismatch(self.span(node), "dice with text faces have no total", help);
+        }
+    }
+
     fn expect_number(&mut self, node: NodeId) {
+        self.expect_value(node);
         if self.out.nodes[node].ty == Type::Text {
             let span = self.span(node);
             self.fail(|text| {
@@ -293,8 +395,7 @@ impl Checker<'_, '_> {
 
     fn mixes_text(&self, a: NodeId, b: NodeId) -> bool {
         let types = [a, b].map(|node| self.out.nodes[node].ty);
-        types.contains(&Type::Text)
-            && types.iter().any(|ty| matches!(ty, Type::Bool | Type::Number))
+        types.iter().any(|ty| ty.is_text()) && types.iter().any(|ty| ty.is_number())
     }
 
     fn mismatch(&mut self, span: Span, message: &str, help: &str) {
@@ -304,6 +405,10 @@ impl Checker<'_, '_> {
     fn comparison(&mut self, node: NodeId, op: Compare, operands: &[NodeId]) -> Type {
         if !matches!(op, Compare::Equal | Compare::NotEqual) {
             return self.strict(operands, Type::Bool);
+        }
+        for (side, other) in [(operands[0], operands[1]), (operands[1], operands[0])] {
+            self.expect_value(side);
+            self.match_text(side, other);
         }
         if self.mixes_text(operands[0], operands[1]) {
             self.mismatch(
@@ -317,7 +422,9 @@ impl Checker<'_, '_> {
 
     fn arms(&mut self, first: NodeId, second: NodeId) -> Type {
         let (a, b) = (self.out.nodes[first].ty, self.out.nodes[second].ty);
-        if self.mixes_text(first, second) {
+        let has_no_dice =
+            a == Type::Symbols && self.is_zero(second) || b == Type::Symbols && self.is_zero(first);
+        if self.mixes_text(first, second) && !has_no_dice {
             let (message, help) = match self.span(second).range().is_empty() {
                 true => ("a branch that is text needs an else", "add one, such as `; \"miss\"`"),
                 false => {
@@ -347,7 +454,8 @@ impl Checker<'_, '_> {
                 }
                 let shared = program.defs[program.defs[self.def.0].family.0].params.len();
                 let traits = if place < shared { SHARED_PARAM } else { OWN_PARAM };
-                return Facts { ty: Type::Number, traits, ..Facts::default() };
+                let param = program.param(self.def, node).expect("it is a parameter");
+                return Facts { ty: self.param_type(param), traits, ..Facts::default() };
             }
         };
         let (def, mut facts) = (&program.defs[id.0], self.out.defs[id.0]);
@@ -369,7 +477,9 @@ impl Checker<'_, '_> {
                 .maybe_help(help)
             });
             facts.ty = Type::Invalid;
-        } else if given != def.params.len() && !program.implied.contains_key(&node) {
+        } else if given != def.params.len()
+            && !(program.implied.contains_key(&node) && self.takes_numbers(id))
+        {
             self.refuse_arguments(node, &def.params, given);
         }
         if facts.has(SEVERAL)
@@ -393,7 +503,7 @@ impl Checker<'_, '_> {
             facts.traits &= !SHARED_PARAM;
         }
         if def.uses.written {
-            if facts.ty == Type::Text && matches!(used.form, Form::Write(_)) {
+            if facts.ty.is_text() && matches!(used.form, Form::Write(_)) {
                 let message = || format!("{} is text, so it cannot be changed", name());
                 self.fail(|text| text.error("type-mismatch", span, message()));
             }
@@ -411,8 +521,8 @@ impl Checker<'_, '_> {
         let (mut path, mut places) = (Vec::new(), Map::default());
         while places.insert(id, path.len()).is_none() {
             path.push(id);
-            let nodes = program.defs[id.0].results.iter().flat_map(|clause| clause.nodes.clone());
-            let mut used = nodes.filter_map(|node| program.named(node)).map(|(id, _)| id);
+            let mut used =
+                program.nodes_of(id).filter_map(|node| program.named(node)).map(|(id, _)| id);
             id = used.find(hangs).unwrap_or(id);
         }
         let def = &program.defs[id.0];

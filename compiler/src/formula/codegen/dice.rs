@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 
 use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
-use crate::formula::check::{Instance, Manner};
+use crate::formula::check::{Instance, Manner, Role};
 use crate::formula::resolve::DefId;
+use crate::source::Span;
 
 /// How many criticals may reach one pool.
 const MOST_CRITS: u8 = 4;
@@ -18,13 +19,13 @@ const MOST_CRITS: u8 = 4;
 #[derive(Default)]
 pub(super) struct Again {
     at: Position,
-    ops: Vec<Op>,
+    pub ops: Vec<Op>,
 }
 
 impl<'g> Generator<'_, 'g> {
-    fn site<T>(&mut self, dice: T, written: &Dice, def: DefId) -> Site<T> {
+    pub(super) fn site<T>(&mut self, dice: T, written: Span, def: DefId) -> Site<T> {
         let owner = &self.program.defs[def.0];
-        let notation = self.emitter.unit.texts.push(owner.text.typed(written.span));
+        let notation = self.emitter.unit.texts.push(owner.text.typed(written));
         Site {
             dice,
             notation,
@@ -32,15 +33,21 @@ impl<'g> Generator<'_, 'g> {
         }
     }
 
+    /// Takes so many numbers off the stack. Returns the code that puts them back.
+    pub(super) fn put_aside(&mut self, numbers: usize) -> Vec<Op> {
+        let kept: Vec<_> = (0..numbers).map(|_| self.emitter.local()).collect();
+        self.emitter.ops(kept.iter().rev().map(|&number| Op::Set(number)));
+        kept.into_iter().map(Op::Get).collect()
+    }
+
     /// Emits an instruction that takes so many numbers, and keeps those if a critical will want them.
-    fn repeatable(&mut self, op: Op, numbers: usize, manner: Manner) -> Again {
+    pub(super) fn repeatable(&mut self, op: Op, numbers: usize, manner: Manner) -> Again {
         if manner.crits == 0 {
             self.emitter.op(op);
             return Again::default();
         }
-        let kept: Vec<_> = (0..numbers).map(|_| self.emitter.local()).collect();
-        self.emitter.ops(kept.iter().rev().map(|&number| Op::Set(number)));
-        let ops: Vec<Op> = kept.into_iter().map(Op::Get).chain([op]).collect();
+        let mut ops = self.put_aside(numbers);
+        ops.push(op);
         self.emitter.ops(ops.iter().copied());
         Again { at: self.emitter.at, ops }
     }
@@ -71,43 +78,39 @@ impl<'g> Generator<'_, 'g> {
 
     /// Leaves a pool's total. Its numbers are on the stack.
     pub(super) fn roll(&mut self, node: NodeId, index: usize, scope: &MacroScope) {
-        let (mut manner, written) = (self.manner(node, scope), &self.program.ast.dice[index]);
-        if let Sides::Named(_) = written.sides {
+        let mut manner = self.manner(node, scope);
+        if self.findings.nodes[node].ty.is_text() {
             manner.crits = 0;
-            if manner.is_maxed {
-                let message = "`maxed` reaches this die, but text has no highest face";
-                let error = self.program.defs[scope.def.0].text.error(
-                    "type-mismatch",
-                    written.span,
-                    message,
-                );
-                self.report.push(error.with_help("roll it outside `maxed`"));
-            }
         }
         let pool = self.pool(index, scope.def, manner);
         let again = self.repeatable(Op::Roll(pool), self.numbers(node), manner);
         self.again(&[again], &[Op::Binary(Binary::Add)], manner);
     }
 
-    fn numbers(&self, pool: NodeId) -> usize {
+    pub(super) fn numbers(&self, pool: NodeId) -> usize {
         self.program.ast.arity(pool).unwrap_or(0)
     }
 
-    fn pool(&mut self, index: usize, def: DefId, manner: Manner) -> PoolId {
+    pub(super) fn pool(&mut self, index: usize, def: DefId, manner: Manner) -> PoolId {
         let written = &self.program.ast.dice[index];
         let faces = match &written.sides {
             Sides::Numbered => None,
             Sides::Listed(faces) => Some(Arc::clone(faces)),
             Sides::Named(names) => {
                 let text = self.program.defs[def.0].text;
+                if manner.is_maxed {
+                    let message = "`maxed` reaches this die, but text has no highest face";
+                    let error = text.error("type-mismatch", written.span, message);
+                    self.report.push(error.with_help("roll it outside `maxed`"));
+                }
                 let face =
                     |&(span, weight)| (self.emitter.intern(&text.inside(span)).0.into(), weight);
                 Faces::new(&names.iter().map(face).collect::<Vec<_>>(), true).map(Arc::new)
             }
         };
         let (is_weighed, modifiers) = (written.weights > 0, written.modifiers.clone());
-        let pool = Pool { faces, is_weighed, is_maxed: manner.is_maxed, modifiers };
-        let site = self.site(pool, written, def);
+        let pool = Pool { faces, is_weighed, is_maxed: manner.is_maxed, is_deck: false, modifiers };
+        let site = self.site(pool, written.span, def);
         self.emitter.unit.pools.push(site);
         PoolId::new(self.emitter.unit.pools.len() - 1)
     }
@@ -121,18 +124,24 @@ impl<'g> Generator<'_, 'g> {
             let again = self.repeatable(Op::Throw(pool), self.numbers(node), manner);
             self.thrown.push(again);
         } else {
-            self.throw_macro(node, scope);
+            self.within_macro(node, scope, Self::throw);
         }
         let labels = self.labels(node, scope.def, Op::LabelThrown);
         self.thrown.last_mut().into_iter().for_each(|again| again.ops.extend(&labels));
     }
 
-    fn throw_macro(&mut self, node: NodeId, scope: &MacroScope) {
+    /// Writes out the operands of the macro that a node names, and then does this with its last node.
+    pub(super) fn within_macro(
+        &mut self,
+        node: NodeId,
+        scope: &MacroScope,
+        last: fn(&mut Self, NodeId, &MacroScope),
+    ) {
         self.expand(node, scope, |this, inner| {
             let clause = &this.program.defs[inner.def.0].results[0];
             this.nodes(clause.nodes.start..clause.root(), inner);
             this.point_at(inner, this.program.ast.nodes[clause.root()].span);
-            this.throw(clause.root(), inner);
+            last(this, clause.root(), inner);
         });
     }
 
@@ -141,11 +150,15 @@ impl<'g> Generator<'_, 'g> {
         if written.modifiers.is_empty() && written.items == 1 {
             return;
         }
+        let pools = self.findings.members.get(&node).map_or(&[][..], Vec::as_slice);
+        if pools.first().is_some_and(|&pool| self.findings.nodes[pool].role == Role::Held) {
+            return self.ask_held(node, written, pools.len(), scope);
+        }
         if let Some(&(instance, question)) = self.findings.askers.get(&node) {
             self.recall(instance, Some(question), scope);
         } else {
             let members = match written.items {
-                1 => Members::Pools(self.findings.thrown[&node]),
+                1 => Members::Pools(pools.len() as u32),
                 items => Members::Totals(items as u32),
             };
             let group = Group { members, questions: vec![written.modifiers.to_vec()] };
@@ -164,7 +177,8 @@ impl<'g> Generator<'_, 'g> {
     /// Emits a tally. Returns the code that throws its pools and tallies them again.
     fn tally(&mut self, group: Group, written: &Dice, def: DefId, manner: Manner) -> Vec<Again> {
         let (numbers, others) = (group.numbers(), self.thrown.len().saturating_sub(group.pools()));
-        let (site, mut again) = (self.site(group, written, def), self.thrown.split_off(others));
+        let (site, mut again) =
+            (self.site(group, written.span, def), self.thrown.split_off(others));
         self.emitter.unit.groups.push(site);
         let tally = Op::Tally(GroupId::new(self.emitter.unit.groups.len() - 1));
         again.push(self.repeatable(tally, numbers, manner));
@@ -180,7 +194,7 @@ impl<'g> Generator<'_, 'g> {
         scope: &mut MacroScope,
     ) -> Vec<Again> {
         let asked = &self.findings.questions[&instance].groups;
-        self.throw_macro(node, scope);
+        self.within_macro(node, scope, Self::throw);
         let mut questions = Vec::new();
         self.expansions += 1;
         for &(group, def) in asked {

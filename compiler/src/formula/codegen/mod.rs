@@ -4,16 +4,20 @@
 //! whose dice a group needs.
 
 mod dice;
+mod held;
+mod loops;
 mod names;
 
 use std::ops::Range;
 
 use rollvm::internal::{
-    Binary, Function, FunctionId, Kind as ValueKind, Local, Op, Output, Position, TextId, Variables,
+    Binary, Function, FunctionId, Kind as ValueKind, Local, Op, Output, PoolFunction, Position,
+    TextId, Variables,
 };
 use smallvec::SmallVec;
 
 use self::dice::Again;
+use self::loops::Loop;
 use self::names::Memory;
 pub(super) use self::names::Variable;
 use super::ast::{Kind, NodeId};
@@ -87,6 +91,10 @@ struct Generator<'a, 'g> {
     global_instances: Map<(Instance, Manner), Memory>,
     /// How to throw again each pool that waits for its group.
     thrown: Vec<Again>,
+    /// Where each held pool that waits for its group is kept.
+    held: Vec<Local>,
+    /// Each open loop, by the node that starts its body.
+    loops: Map<NodeId, Loop>,
     expansions: usize,
     /// Whether a result is on the stack, to be yielded if another follows.
     has_result: bool,
@@ -112,6 +120,8 @@ pub(super) fn generate(
         variables: Map::default(),
         global_instances: Map::default(),
         thrown: Vec::new(),
+        held: Vec::new(),
+        loops: Map::default(),
         expansions: 0,
         has_result: false,
     };
@@ -155,7 +165,8 @@ impl Generator<'_, '_> {
                     self.expand(root, scope, Self::results);
                     continue;
                 }
-                if clause.repeat > 1 {
+                // Only a whole function can be tried again.
+                if clause.repeat > 1 || self.program.ast.nodes[root].kind == Kind::Given {
                     self.emitter.ops(scope.params.iter().map(|&param| Op::Get(param)));
                     self.call(Callee { def: scope.def, clause: index, manner: scope.manner });
                 } else {
@@ -256,13 +267,16 @@ impl Generator<'_, '_> {
             }
             self.point_at(scope, ast.nodes[node].span);
             match self.findings.nodes[node].role {
-                Role::Plain => {
+                role @ (Role::Plain | Role::Held) => {
                     self.node(node, scope, &mut accumulators);
-                    if !ast.labels.is_empty() {
-                        self.point_at(scope, ast.nodes[node].span);
+                    self.finish_value(node, scope);
+                    if role == Role::Held {
+                        let pool = self.emitter.local();
+                        self.held.push(pool);
+                        self.emitter.ops([Op::Set(pool), Op::Int(0)]);
                     }
-                    self.labels(node, scope.def, Op::Label);
                 }
+                Role::Dealt => self.deal(node, scope),
                 Role::Thrown => {
                     self.throw(node, scope);
                     self.emitter.op(Op::Int(0));
@@ -274,8 +288,14 @@ impl Generator<'_, '_> {
     }
 
     fn node(&mut self, node: NodeId, scope: &mut MacroScope, accumulators: &mut Locals) {
-        let emitter = &mut *self.emitter;
+        let (emitter, is_held) = (&mut *self.emitter, self.findings.nodes[node].is_held);
         match self.program.ast.nodes[node].kind {
+            Kind::Binary(_) if is_held => self.apply(PoolFunction::Join),
+            Kind::Pool(dice) if is_held => self.hold(node, dice as usize, false, scope),
+            Kind::Each => self.open_loop(node),
+            Kind::Bound(each) => emitter.op(Op::Get(self.loops[&(each as usize)].value)),
+            Kind::EndEach(gather) => self.close_loop(node, gather),
+            Kind::Given => emitter.op(Op::Given),
             Kind::Number(number) => emitter.op(Op::number(number)),
             Kind::Text(span) => {
                 let text = emitter.intern(&self.program.defs[scope.def.0].text.inside(span));
@@ -307,7 +327,7 @@ impl Generator<'_, '_> {
                 emitter.ops([Op::Binary(op), Op::Set(total), Op::End, Op::Get(total)]);
             }
             Kind::Discard => emitter.op(Op::Drop),
-            Kind::Plus | Kind::EndSequence => {}
+            Kind::Plus | Kind::EndSequence | Kind::Range => {}
             Kind::Invalid(_) | Kind::Unknown => {
                 unreachable!("code is generated only without errors")
             }
@@ -317,7 +337,7 @@ impl Generator<'_, '_> {
     /// Emits an instruction for each of a node's labels, and returns them.
     fn labels(&mut self, node: NodeId, def: DefId, op: fn(TextId) -> Op) -> Vec<Op> {
         let mut ops = Vec::new();
-        if self.program.ast.labels.is_empty() || self.findings.nodes[node].ty == Type::Text {
+        if self.program.ast.labels.is_empty() || self.findings.nodes[node].ty.is_text() {
             return ops;
         }
         let mut seen = Map::default();

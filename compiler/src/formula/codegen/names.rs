@@ -79,6 +79,7 @@ impl Generator<'_, '_> {
                 let [raise, lower] = [Binary::Max, Binary::Min].map(Op::Binary);
                 self.emitter.ops([Op::Set(high), raise, Op::Get(high), lower]);
             }
+            (Target::Function(function), _) => self.pool_function(node, function, scope),
             (Target::Def(_), Form::Local(_) | Form::Global(_)) => self.recall(node, None, scope),
         }
     }

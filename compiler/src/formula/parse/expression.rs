@@ -91,6 +91,9 @@ impl Parser<'_, '_> {
             return None;
         };
         let span = Span::new(self.span.start as usize, after);
+        if self.loop_of(self.source(span)).is_some() {
+            self.fail(span, "a loop's variable can only be read", "write to another name");
+        }
         self.resume(after);
         Some(self.name_use(self.source(span).into(), span, Form::Write(write), false))
     }
@@ -130,6 +133,8 @@ impl Parser<'_, '_> {
                     continue;
                 }
                 Token::Comma | Token::CloseParen | Token::CloseBrace | Token::End => return false,
+                Token::Range | Token::Colon if self.loop_depth == Some(self.depth) => return false,
+                Token::Word if self.is_at_given() => return false,
                 _ => {
                     self.skip_to_operator();
                     continue;

@@ -9,6 +9,9 @@ use crate::formula::ast::{Dice, Kind, Sides};
 use crate::formula::lex::Token;
 use crate::source::Span;
 
+/// How many faces ranges may list in all, since a few bytes could otherwise ask for any number.
+const MOST_RANGED: usize = 100_000;
+
 impl Parser<'_, '_> {
     /// Parses the braces at this offset. Returns their end.
     #[inline(never)]
@@ -20,25 +23,25 @@ impl Parser<'_, '_> {
         self.depth += 1;
         self.resume(at + 1);
         let problem = loop {
-            let sign = self.token;
-            if matches!(sign, Token::Operator(Binary::Add | Binary::Subtract)) {
-                self.advance();
-            }
-            let (token, span) = (self.token, self.span);
-            if token != Token::Number && (token, sign) != (Token::Quoted, Token::Quoted) {
-                break Some("expected a face");
-            }
-            self.advance();
-            let Some(weight) = self.weight(&mut is_weighed) else {
-                break Some("a weight is a whole number, or is in parentheses");
-            };
-            match token {
-                _ if weight == 0 => {}
-                Token::Quoted => texts.push((span, weight)),
-                _ if sign == Token::Operator(Binary::Subtract) => {
-                    numbers.push((-self.number(span), weight))
+            let span = self.span;
+            let faces = match self.token {
+                Token::Quoted => {
+                    self.advance();
+                    None
                 }
-                _ => numbers.push((self.number(span), weight)),
+                _ => match self.numbered_faces() {
+                    Ok(faces) => Some(faces),
+                    Err(problem) => break Some(problem),
+                },
+            };
+            let (low, count) = faces.unwrap_or((0.0, 1));
+            let Some(weight) = self.weight(count, &mut is_weighed) else {
+                break Some("a weight is a whole number, or for one face may be in parentheses");
+            };
+            match faces {
+                _ if weight == 0 => {}
+                None => texts.push((span, weight)),
+                Some(_) => numbers.extend((0..count).map(|step| (low + step as f64, weight))),
             }
             match self.token {
                 Token::Comma => self.advance(),
@@ -77,13 +80,48 @@ impl Parser<'_, '_> {
         self.span.end as usize
     }
 
-    /// Takes a face's `:weight`, which is 1 if there is none, and leaves an expression for it unless it
-    /// is 0. One in parentheses is not known yet, and counts as 1 here.
-    fn weight(&mut self, is_weighed: &mut bool) -> Option<u64> {
+    /// Takes a number or a range. Returns its first face, and how many it has.
+    fn numbered_faces(&mut self) -> Result<(f64, usize), &'static str> {
+        let (start, low) = (self.span, self.signed_number()?);
+        if self.token != Token::Range {
+            return Ok((low, 1));
+        }
+        self.advance();
+        let high = self.signed_number()?;
+        if low > high || low.fract() != 0.0 || high.fract() != 0.0 {
+            return Err("a range of faces goes up, from one whole number to another");
+        }
+        let count = (high - low + 1.0).min(MOST_RANGED as f64 + 1.0) as usize;
+        self.ast.ranged_faces += count;
+        if self.ast.ranged_faces <= MOST_RANGED {
+            return Ok((low, count));
+        }
+        let message = format!("ranges list more than the limit of {MOST_RANGED} faces");
+        let error = self.text.error("program-too-large", start, message);
+        self.give_up(error.with_help("use a numbered die, such as `d1000000`"));
+        Err("the range is too long")
+    }
+
+    fn signed_number(&mut self) -> Result<f64, &'static str> {
+        let sign = self.token;
+        if matches!(sign, Token::Operator(Binary::Add | Binary::Subtract)) {
+            self.advance();
+        }
+        if self.token != Token::Number {
+            return Err("expected a face");
+        }
+        let number = self.number(self.span);
+        self.advance();
+        Ok(if sign == Token::Operator(Binary::Subtract) { -number } else { number })
+    }
+
+    /// Takes the `:weight` of so many faces, which is 1 if there is none, and leaves an expression for
+    /// each unless it is 0. One in parentheses is not known yet, and counts as 1 here.
+    fn weight(&mut self, faces: usize, is_weighed: &mut bool) -> Option<u64> {
         let mut weight = 1.0;
         if self.token == Token::Colon {
             self.advance();
-            if self.token == Token::OpenParen {
+            if self.token == Token::OpenParen && faces == 1 {
                 let end = self.amount();
                 self.resume(end);
                 *is_weighed = true;
@@ -94,7 +132,7 @@ impl Parser<'_, '_> {
             self.advance();
         }
         if weight > 0.0 {
-            self.atom(Kind::Number(weight), self.span);
+            (0..faces).for_each(|_| self.atom(Kind::Number(weight), self.span));
         }
         Some(weight as u64)
     }

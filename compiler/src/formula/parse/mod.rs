@@ -5,6 +5,7 @@
 
 mod expression;
 mod faces;
+mod loops;
 mod notation;
 mod operand;
 mod recovery;
@@ -59,6 +60,10 @@ pub(super) struct Parser<'a, 'p> {
     pending: SmallVec<[Pending; 8]>,
     /// How much of `pending` belongs to the expressions around this bracket.
     floor: usize,
+    /// The variable of each loop around the cursor, with the node that starts its body.
+    bound: Vec<(&'a str, NodeId)>,
+    /// The depth of the loop whose pool or range is being read.
+    loop_depth: Option<usize>,
     /// What a label would name.
     last_operand: Option<NodeId>,
     /// The end of the digits after the last comma that looked like part of a number.
@@ -92,6 +97,8 @@ impl<'a, 'p> Parser<'a, 'p> {
             depth: 0,
             pending: SmallVec::new(),
             floor: 0,
+            loop_depth: None,
+            bound: Vec::new(),
             last_operand: None,
             odd_comma_end: 0,
             gave_up: false,
@@ -206,6 +213,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             self.leaf(Kind::Unknown);
         } else {
             self.expression();
+            self.condition(first);
         }
         while !matches!(self.token, Token::Comma | Token::End) {
             self.unexpected();
@@ -217,6 +225,29 @@ impl<'a, 'p> Parser<'a, 'p> {
             repeat,
             span: Span { start, end: end.max(start) },
         }
+    }
+
+    /// Takes `given` and its condition, if they come next. The clause starts at the node `first`.
+    fn condition(&mut self, first: NodeId) {
+        while self.is_at_given() {
+            let (start, is_second) = (self.last().span, self.last().kind == Kind::Given);
+            if is_second {
+                self.fail(self.span, "a clause has one `given`", "join the conditions with `&&`");
+            }
+            self.advance();
+            self.expression();
+            let span = start.to(self.last().span);
+            self.node(Kind::Given, first, span);
+        }
+    }
+
+    /// Whether a clause's condition starts here, where an operator could.
+    fn is_at_given(&self) -> bool {
+        self.depth == 0 && self.is_word(self.token, self.span, "given")
+    }
+
+    fn is_word(&self, token: Token, span: Span, word: &str) -> bool {
+        token == Token::Word && self.source(span).eq_ignore_ascii_case(word)
     }
 
     /// Takes `N#`, if that comes next.
@@ -348,12 +379,20 @@ pub(super) fn head_at(plain: &str, token: Token, span: Span) -> Option<(Head<'_>
     let end = span.end as usize + collection_at(plain, span.end as usize).len();
     let span = Span::new(span.start as usize, end);
     let after = |span: Span| lex::peek(plain, span.end as usize);
-    let mut params = Vec::new();
+    let (mut params, mut pool_params) = (Vec::new(), 0);
     let (mut next, mut at) = after(span);
     if next == Token::OpenParen {
         while next != Token::CloseParen {
             (next, at) = after(at);
-            if next == Token::Word {
+            if next == Token::OpenBrace {
+                let (word, name) = after(at);
+                let (Token::Word, (Token::CloseBrace, close)) = (word, after(name)) else {
+                    return None;
+                };
+                pool_params |= 1 << params.len().min(MOST_PARAMS);
+                params.push(&plain[name.range()]);
+                (next, at) = after(close);
+            } else if next == Token::Word {
                 params.push(&plain[at.range()]);
                 (next, at) = after(at);
             }
@@ -364,5 +403,6 @@ pub(super) fn head_at(plain: &str, token: Token, span: Span) -> Option<(Head<'_>
         (next, at) = after(at);
     }
     let is_head = next == Token::Equals && !lex::spells_dice(&plain[span.start as usize..]);
-    is_head.then(|| (Head { name: Cow::Borrowed(&plain[span.range()]), span, params }, at))
+    let name = Cow::Borrowed(&plain[span.range()]);
+    is_head.then_some((Head { name, span, params, pool_params }, at))
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use rollvm::internal::{Action, Compare, ExplodeMode, Faces, Modifier, Point, quoted};
+use rollvm::internal::{Action, Compare, ExplodeMode, Faces, Modifier, Per, Point, quoted};
 
 use super::Parser;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
@@ -16,13 +16,11 @@ impl Parser<'_, '_> {
     /// Parses a pool whose count is already there, from its `d` (or its lone `f`) at `at`.
     pub(super) fn pool(&mut self, first: NodeId, start: Span, at: usize) {
         let mut dice = Dice { span: start, ..Dice::default() };
-        let count = self.ast.nodes[first];
-        let is_one = count.kind == Kind::Number(1.0) && self.ast.nodes.len() == first + 1;
         let at = self.sides(&mut dice, at);
         let end = self.modifiers(&mut dice, at);
-        if matches!(dice.sides, Sides::Named(_)) && !(is_one && dice.modifiers.is_empty()) {
-            let help = "roll it once with no modifiers, and use `N#` for several results";
-            self.fail(dice.span, "a die with text faces stands alone", help);
+        if matches!(dice.sides, Sides::Named(_)) && !dice.modifiers.is_empty() {
+            let help = "to count a symbol, write `count(dice, \"hit\")`";
+            self.fail(dice.span, "dice with text faces take no modifiers", help);
         }
         self.finish(dice, Kind::Pool, first, end);
     }
@@ -84,10 +82,8 @@ impl Parser<'_, '_> {
     /// Parses the modifiers from this offset. Returns where they end.
     fn modifiers(&mut self, dice: &mut Dice, mut at: usize) -> usize {
         while !self.gave_up {
-            let Some((modifier, end)) = self.count(dice, at).or_else(|| self.modifier(dice, at))
-            else {
-                break;
-            };
+            let found = self.count(dice, at).or_else(|| self.modifier(dice, at));
+            let Some((modifier, end)) = found.or_else(|| self.cap(dice, at)) else { break };
             modifier.fill(&mut || dice.numbers += 1);
             dice.modifiers.push(modifier);
             at = end;
@@ -157,6 +153,21 @@ impl Parser<'_, '_> {
             sort => sort,
         };
         Some((modifier, end.unwrap_or(at)))
+    }
+
+    /// Parses `@2` or `@@2`.
+    fn cap(&mut self, dice: &Dice, at: usize) -> Option<(Modifier, usize)> {
+        let (per, length) = match self.plain.as_bytes()[at..] {
+            [b'@', b'@', ..] => (Per::Die, 2),
+            [b'@', ..] => (Per::Pool, 1),
+            _ => return None,
+        };
+        let end = self.amount_at(at + length, false)?;
+        if !dice.modifiers.last().is_some_and(Modifier::takes_cap) {
+            let help = "write it as in `6d10!@3` or `6d10ro<8@2`";
+            self.fail(Span::new(at, end), "a cap follows an explosion or a reroll", help);
+        }
+        Some((Modifier::Cap(per, ()), end))
     }
 
     #[inline(never)]

@@ -6,7 +6,7 @@ use rollvm::Limits;
 
 use super::{Parser, collection_at};
 use crate::formula::ast::{Form, Kind, NameUse};
-use crate::formula::lex::{self, BuiltIn, Letters, Token};
+use crate::formula::lex::{self, BuiltIn, Gather, Letters, Token};
 use crate::source::Span;
 
 impl<'a> Parser<'a, '_> {
@@ -21,6 +21,9 @@ impl<'a> Parser<'a, '_> {
                     true => self.pool(first, start, end),
                     false => self.resume(end),
                 }
+            }
+            Token::Word if let Some(each) = self.bound_word() => {
+                self.leaf(Kind::Bound(each as u32))
             }
             Token::Word if self.word_is_dice() => {
                 let count = if self.source(start).eq_ignore_ascii_case("f") { 4.0 } else { 1.0 };
@@ -63,11 +66,7 @@ impl<'a> Parser<'a, '_> {
     /// were, and the end of the closing bracket.
     pub(super) fn list(&mut self, close: Token) -> (usize, usize) {
         let open = self.span;
-        let most = self.settings.limits.nesting.min(Limits::default().nesting);
-        if self.depth >= most {
-            self.too_nested(most);
-        }
-        self.depth += 1;
+        self.enter_bracket();
         self.advance();
         let mut count = 0;
         while self.token != close && !self.gave_up {
@@ -88,6 +87,22 @@ impl<'a> Parser<'a, '_> {
             self.unclosed(open, close);
         }
         (count, self.span.end as usize)
+    }
+
+    pub(super) fn enter_bracket(&mut self) {
+        let most = self.settings.limits.nesting.min(Limits::default().nesting);
+        if self.depth >= most {
+            self.too_nested(most);
+        }
+        self.depth += 1;
+    }
+
+    /// The loop whose variable is the word at the cursor.
+    fn bound_word(&self) -> Option<usize> {
+        let each = self.loop_of(self.source(self.span))?;
+        let is_other = lex::spells_dice(&self.plain[self.span.start as usize..])
+            || !collection_at(self.plain, self.span.end as usize).is_empty();
+        (!is_other).then_some(each)
     }
 
     fn word_is_dice(&mut self) -> bool {
@@ -136,6 +151,11 @@ impl<'a> Parser<'a, '_> {
                 Form::Call(None)
             }
             None if self.token == Token::OpenParen => {
+                if let Some(gather) = Gather::named(&name)
+                    && let Some(variable) = self.loop_variable()
+                {
+                    return self.each(gather, span, variable);
+                }
                 let (count, end) = self.list(Token::CloseParen);
                 self.resume(end);
                 whole = Span::new(span.start as usize, end);

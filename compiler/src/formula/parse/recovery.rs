@@ -87,7 +87,10 @@ impl Parser<'_, '_> {
             (Token::Question | Token::Colon, _) => {
                 "a conditional is written `condition -> then ; else`"
             }
-            (Token::Stray, "." | "..") => "a decimal point needs a digit after it",
+            (Token::Stray, ".") => "a decimal point needs a digit after it",
+            (Token::Range, _) => "a range belongs in a loop or a die, as in `d{1..13}`",
+            (Token::Word, "given") => "`given` ends a whole clause: name this part, as a macro",
+            (Token::Word, "in") => "`in` belongs in a loop, as in `sum(v in 3d6: v * v)`",
             (Token::Stray, "&") => "for \"and\", write `&&`",
             (Token::Stray, "|") => "for \"or\", write `||`",
             (Token::Stray, "!") => "`!` must touch its dice; for \"not\", compare with `== 0`",

@@ -39,8 +39,8 @@ impl Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Simulation {
-    samples: u64,
-    seed: u64,
+    pub(super) samples: u64,
+    pub(super) seed: u64,
     /// How many threads to use, if the VM has its `threads` feature. It starts at 1.
     pub threads: usize,
     /// The first engine to try. One that declines falls back to the next, with a warning.
@@ -51,6 +51,26 @@ impl Simulation {
     /// This many rolls, and at least one.
     pub fn new(samples: u64, seed: u64) -> Self {
         Self { samples: samples.max(1), seed, threads: 1, engine: None }
+    }
+
+    /// Adds a warning if its engine declines.
+    pub(super) fn sampler(
+        &self,
+        job: &Job,
+        inputs: &Inputs,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Sampler, Error> {
+        let mut options = SamplerOptions::default();
+        (options.limits, options.table_steps) = (*job.cache.compiler().limits(), TABLE_STEPS);
+        (options.expected_samples, options.engine) = (Some(self.samples), self.engine);
+        let sampler = Sampler::with_options(&job.program, inputs, self.seed, &options)?;
+        let used = sampler.engine().name();
+        if let Some(wanted) = self.engine.map(Engine::name).filter(|&wanted| wanted != used) {
+            let said =
+                format!("the {wanted} engine declined this formula, so the {used} engine ran it");
+            warnings.push(Diagnostic::warning("engine-declined", said));
+        }
+        Ok(sampler)
     }
 }
 
@@ -92,18 +112,8 @@ impl Answer {
         let found = match method {
             Method::Odds => Found::Odds(job.program.odds_with(inputs, limits, goes_on)?),
             Method::Fractions => Found::Odds(job.program.exact_odds_with(inputs, limits, goes_on)?),
-            Method::Simulation(Simulation { samples, seed, threads, engine }) => {
-                let mut options = SamplerOptions::default();
-                (options.limits, options.table_steps) = (*limits, TABLE_STEPS);
-                (options.expected_samples, options.engine) = (Some(samples), engine);
-                let sampler = Sampler::with_options(&job.program, inputs, seed, &options)?;
-                let used = sampler.engine().name();
-                if let Some(wanted) = engine.map(Engine::name).filter(|&wanted| wanted != used) {
-                    let said = format!(
-                        "the {wanted} engine declined this formula, so the {used} engine ran it"
-                    );
-                    warnings.push(Diagnostic::warning("engine-declined", said));
-                }
+            Method::Simulation(simulation @ Simulation { samples, seed, threads, .. }) => {
+                let sampler = simulation.sampler(job, inputs, &mut warnings)?;
                 let [before, all] = [parts.start, parts.end].map(|it| it.saturating_mul(samples));
                 let progress = |done| progress(before.saturating_add(done), all);
                 let histogram = sampler.histogram_with(samples, threads, progress)?;
@@ -135,10 +145,7 @@ impl Answer {
     pub fn footnote(&self) -> String {
         let stopped = if self.is_last_found { "PARTIAL: the sweep was stopped; " } else { "" };
         let method = match (&self.found, self.results()[0].tail()) {
-            (Found::Odds(_), 0.0) => "exact odds".to_owned(),
-            (Found::Odds(_), tail) => {
-                format!("exact odds; outcomes with probability {tail:.1e} in all are not listed")
-            }
+            (Found::Odds(_), tail) => odds_note(tail),
             (Found::Sampled { seed, histogram }, _) => {
                 let partial = if histogram.is_partial() { "PARTIAL: stopped after " } else { "" };
                 let (rolls, engine) = (grouped(histogram.samples()), histogram.engine().name());
@@ -146,5 +153,12 @@ impl Answer {
             }
         };
         format!("{stopped}{method}")
+    }
+}
+
+pub(super) fn odds_note(tail: f64) -> String {
+    match tail {
+        0.0 => "exact odds".to_owned(),
+        _ => format!("exact odds; outcomes with probability {tail:.1e} in all are not listed"),
     }
 }

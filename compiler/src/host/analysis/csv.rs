@@ -3,8 +3,8 @@
 use std::fmt::{self, Formatter};
 
 use csv::{QuoteStyle, WriterBuilder};
-use rollvm::Distribution;
 use rollvm::internal::inline;
+use rollvm::{Distribution, Joint};
 
 use super::rows::{PERCENTILES, is_text, running};
 use super::sweep::SweepTable;
@@ -71,6 +71,31 @@ fn mark<'a>(mut texts: impl Iterator<Item = &'a str>) -> &'static str {
     if texts.all(str::is_ascii) { "" } else { "\u{feff}" }
 }
 
+/// A fraction's numerator and denominator.
+fn parts(fraction: &str) -> impl Iterator<Item = String> {
+    let cell = |part: &str| format!("{}{part}", if part.len() > EXACT_DIGITS { "'" } else { "" });
+    fraction.split('/').map(cell)
+}
+
+pub fn joint(joint: &Joint, f: &mut Formatter<'_>) -> fmt::Result {
+    let names = joint.rows().flat_map(|(values, _)| values).filter_map(|it| it.as_text());
+    let (mut counts, mut fractions) = (joint.counts(), joint.fractions());
+    let mut heading: Vec<String> =
+        joint.clauses().map(text).chain(["probability".into()]).collect();
+    heading.extend(counts.is_some().then(|| "count,rolls".into()));
+    heading.extend(fractions.is_some().then(|| "numerator,denominator".into()));
+    writeln!(f, "{}{}", mark(joint.clauses().chain(names)), heading.join(","))?;
+    for (values, chance) in joint.rows() {
+        let values = values.iter().map(|it| it.as_text().map_or_else(|| it.to_string(), text));
+        let mut cells: Vec<String> = values.chain([number(chance)]).collect();
+        let count = counts.as_mut().and_then(Iterator::next);
+        cells.extend(count.into_iter().chain(joint.samples()).map(|it| it.to_string()));
+        cells.extend(fractions.as_mut().and_then(Iterator::next).iter().flat_map(|it| parts(it)));
+        writeln!(f, "{}", cells.join(","))?;
+    }
+    Ok(())
+}
+
 pub fn distributions(results: &[Distribution], f: &mut Formatter<'_>) -> fmt::Result {
     let names = results.iter().flat_map(|it| it.outcomes().filter_map(|(it, _)| it.as_text()));
     let mark = mark(results.iter().map(|result| result.clause()).chain(names));
@@ -95,9 +120,7 @@ pub fn distributions(results: &[Distribution], f: &mut Formatter<'_>) -> fmt::Re
             cells.extend(count.into_iter().chain(result.samples()).map(|it| it.to_string()));
             cells.extend(is_binned.then(|| optional(result.bin_width())));
             let fraction = fractions.as_mut().and_then(Iterator::next);
-            for part in fraction.iter().flat_map(|fraction| fraction.split('/')) {
-                cells.push(format!("{}{part}", if part.len() > EXACT_DIGITS { "'" } else { "" }));
-            }
+            cells.extend(fraction.iter().flat_map(|fraction| parts(fraction)));
             f.write_str(&record(&cells, QuoteStyle::Never))?;
         }
     }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod csv;
+mod joint;
 mod rows;
 mod svg;
 mod sweep;
@@ -13,6 +14,7 @@ use rollvm::Error;
 use serde_json::json;
 
 pub use self::answer::{Answer, Method, Simulation};
+pub use self::joint::JointAnswer;
 use self::svg::Chart;
 use self::sweep::SweepTable;
 pub use self::text::TextOptions;

@@ -9,7 +9,7 @@ use super::rows::{PERCENTILES, Point, Rows, decimal, is_text, percent, running};
 use super::sweep::{Series, SweepTable};
 use crate::style::{BOLD, DIM, paint};
 
-const MOST_ROWS: usize = 42;
+pub(super) const MOST_ROWS: usize = 42;
 /// A bar narrower than this shows nothing.
 const LEAST_BAR: usize = 6;
 const MOST_BAR: usize = 60;
@@ -36,12 +36,12 @@ impl Default for TextOptions {
     }
 }
 
-enum Column {
+pub(super) enum Column {
     Text { heading: String, cells: Vec<String> },
     Bars { heading: String, points: Vec<Point>, longest: f64, style: Style },
 }
 
-fn text(heading: &str, cells: impl IntoIterator<Item = String>) -> Column {
+pub(super) fn text(heading: &str, cells: impl IntoIterator<Item = String>) -> Column {
     Column::Text { heading: heading.to_owned(), cells: cells.into_iter().collect() }
 }
 
@@ -71,25 +71,30 @@ fn bar(point: &Point, longest: f64, width: usize) -> String {
 }
 
 /// Text cut to a width in columns.
-fn fitted(text: &str, width: usize) -> String {
+pub(super) fn fitted(text: &str, width: usize) -> String {
     let mut cuts = (0..=width).rev().map(|length| inline(text, length));
     cuts.find(|cut| cut.width() <= width).unwrap_or_default()
 }
 
 /// The text so far.
-struct Page {
+pub(super) struct Page {
     text: String,
     width: usize,
     color: bool,
 }
 
 impl Page {
-    fn new(options: &TextOptions) -> Self {
+    pub fn new(options: &TextOptions) -> Self {
         Self { text: String::new(), width: options.width.clamp(20, 200), color: options.color }
     }
 
-    fn line(&mut self, style: Style, line: &str) {
+    pub fn line(&mut self, style: Style, line: &str) {
         self.text += &(paint(self.color && !line.is_empty(), style, line) + "\n");
+    }
+
+    pub fn has_room_for(&self, columns: &[Column]) -> bool {
+        columns.iter().filter_map(Column::width).map(|width| width + 2).sum::<usize>()
+            <= self.width + 2
     }
 
     /// The width that each column of bars can have.
@@ -99,7 +104,7 @@ impl Page {
         ((self.width + 1).saturating_sub(used) / bars.max(1)).min(MOST_BAR)
     }
 
-    fn table(&mut self, columns: &[Column]) {
+    pub fn table(&mut self, columns: &[Column]) {
         let bar_width = self.bar_width(columns);
         let widths: Vec<usize> = columns.iter().map(|it| it.width().unwrap_or(bar_width)).collect();
         let rows = if let [Column::Text { cells, .. }, ..] = columns { cells.len() } else { 0 };
@@ -139,13 +144,16 @@ impl Page {
         lines.iter().for_each(|line| self.line(style, line));
     }
 
-    fn finish(mut self, footnote: &str) -> String {
+    pub fn finish(mut self, footnote: &str) -> String {
         self.flow(footnote.split(' ').map(str::to_owned), " ", DIM);
         self.text
     }
 
     fn summary(&mut self, result: &Distribution) {
         self.line(BOLD, &fitted(result.clause(), self.width));
+        if let Some(chance) = result.given() {
+            self.line(Style::new(), &format!("chance of the condition {}", percent(chance)));
+        }
         let Some(mean) = Point::mean(result) else { return };
         let [sd, min, quantiles @ .., max] = &mean.spread[..] else { return };
         let places = (1.0 - mean.margin().log10().floor()).clamp(0.0, 9.0) as usize;

@@ -192,6 +192,7 @@ impl GraphBuilder<'_> {
                 };
                 return onward(pc + 1, returned.map(written));
             }
+            Instr::Attempt | Instr::Given { .. } => return Err(Declined::Given),
             Instr::Move { .. }
             | Instr::GetGlobal { .. }
             | Instr::SetGlobal { .. }
@@ -314,6 +315,9 @@ impl GraphBuilder<'_> {
         pc: usize,
     ) -> Result<KnownArgs, Declined> {
         let (group, numbers) = (&self.unit.groups[id.index()].dice, self.numbers(args, path));
+        if group.function().is_some() {
+            return Err(Declined::HeldPools);
+        }
         self.spend(numbers.len() + group.questions.len())?;
         let (mut args, bounds) = split(&numbers);
         let pools = path.thrown.split_off(path.thrown.len() - group.pools());

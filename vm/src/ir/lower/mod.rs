@@ -121,6 +121,9 @@ impl Lowerer<'_> {
         if let Some(values) = function.values {
             (self.frame.value_locals, self.frame.value_registers) = (values.count, values.count);
         }
+        if self.unit.is_given(id) {
+            self.emit(Instr::Attempt);
+        }
         let args = (0..function.numbers.params).map(|_| StackItem::Temp(self.allocate())).collect();
         self.body(id, args);
         if function.values.is_some() {
@@ -199,6 +202,10 @@ impl Lowerer<'_> {
                 self.emit(Instr::Yield { src });
             }
             Op::Call(function) => self.call(function),
+            Op::Given => {
+                let holds = self.pop();
+                self.emit(Instr::Given { holds });
+            }
             Op::Break | Op::Continue => self.leave_loop(op),
             _ => self.value_op(op),
         }
@@ -282,6 +289,7 @@ impl Lowerer<'_> {
             && size <= self.inline_budget
             && inlining.len() <= INLINE_DEPTH
             && !inlining.contains(&function)
+            && !self.unit.is_given(function)
         {
             self.inline_budget -= size;
             let args = self.pop_items(numbers.params as usize);

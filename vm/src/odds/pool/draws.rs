@@ -4,7 +4,7 @@ use super::hands::negative_binomial;
 use super::mixture::KindId;
 use super::{Solver, Thrown};
 use crate::cost::odds as price;
-use crate::dice::{Redraws, Traits, Trigger, passes};
+use crate::dice::{Caps, Redraws, Traits, Trigger, passes};
 use crate::odds::meter::Meter;
 use crate::odds::weight::Weight;
 
@@ -39,6 +39,8 @@ impl<W: Weight> Solver<'_, W> {
                     dice.saturating_add(self.most_repeats(dice, weights.iter().take(taken).sum()))
                 }
             };
+            let caps = Caps::of(pass);
+            let more = more.min(caps.pool).min(caps.die.saturating_mul(dice));
             draws = draws.saturating_add(more);
             dice = pass[0].keep().map_or(dice, |keep| keep.kept(dice));
             dice = dice.saturating_add(if adds_dice { more } else { 0 });

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::capped::unordered;
 use super::mixture::{Alike, Hands, KindCounts, KindId, Mixture};
 use super::{Pass, Solver, Thrown};
 use crate::base::number::{self, Binary};
 use crate::cost::odds as price;
-use crate::dice::{Action, ExplodeMode, Retry, Shape, Trigger};
+use crate::dice::{Action, Caps, ExplodeMode, Retry, Shape, Trigger};
 use crate::odds::meter::{Meter, unbounded};
 use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::Weight;
@@ -113,6 +114,18 @@ impl<W: Weight> Solver<'_, W> {
         self.kind_like(table)
     }
 
+    /// The cards of a deck, as dice that all differ. Copies of a card are faces of their own.
+    pub(super) fn deck(&mut self, shape: Shape<'_>) -> Result<KindId> {
+        let cards = shape.size() as usize;
+        self.meter.fit(cards, price::FACE_BYTES)?;
+        self.meter.spend(cards, price::SLOW_NUMBER)?;
+        let mut cells = Vec::from_iter((0..shape.size()).map(|position| shape.face(position)));
+        cells.sort_unstable_by(f64::total_cmp);
+        let table = Table { width: 1, cells, weights: vec![W::one(); cards], total: W::one() };
+        self.kinds.push(DieKind { table: table.normalized(), distinct: true });
+        Ok(KindId(self.kinds.len() - 1))
+    }
+
     /// The hands that a pool can be after these passes.
     pub(super) fn hands(
         &mut self,
@@ -122,6 +135,9 @@ impl<W: Weight> Solver<'_, W> {
     ) -> Result<Hands<W>> {
         let last_unique = passes.iter().rposition(|pass| pass[0].traits().needs_order);
         let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
+        if first.iter().any(|pass| Caps::of(pass) != Caps::NONE) {
+            return Err(unordered());
+        }
         let table = self.table(die);
         let start = match first {
             [] => Mixture::certain(KindCounts::of(die, pool.count)),
@@ -159,6 +175,8 @@ impl<W: Weight> Solver<'_, W> {
             } else if self.has_distinct(hand) {
                 let revealed = self.reveal(hand, &[])?;
                 self.modify(&revealed, pass, shape, die)?
+            } else if Caps::of(pass) != Caps::NONE {
+                self.capped(hand, &mut pass_odds)?
             } else {
                 self.modify_each(hand, &mut pass_odds)?
             };
@@ -246,7 +264,11 @@ impl<W: Weight> Solver<'_, W> {
                 table.finish()
             }
             Action::Select(_) | Action::Unique(_) => return Ok(None),
-            Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {
+            Action::Cap(..)
+            | Action::Success
+            | Action::Failure
+            | Action::Mark(_)
+            | Action::Sort(_) => {
                 return Ok(Some(Changed { kind, lost }));
             }
         };

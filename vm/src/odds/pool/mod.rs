@@ -3,14 +3,19 @@
 //! Dice that are alike and independent are one *kind*, and a *hand* says how many there are of each
 //! kind. Modifiers turn a mixture of hands into another ([`hands`]). Keeps are then answered by
 //! walking the faces in order ([`ranks`]), and plain sums by convolution. Only `unique` cares about
-//! the order of the dice, and only in its rarer forms ([`ordered`]).
+//! the order of the dice, and only in its rarer forms ([`ordered`]). Functions of held pools are answered
+//! by a walk of their own ([`streams`]).
 
+mod capped;
 mod draws;
 mod gather;
 mod hands;
+mod long;
 mod mixture;
 mod ordered;
 mod ranks;
+pub(super) mod streams;
+mod walk;
 
 use std::collections::BTreeMap;
 
@@ -24,7 +29,7 @@ use crate::base::number;
 use crate::cost::odds as price;
 use crate::cost::{self, Spending};
 use crate::dice::question::{Scoring, Total};
-use crate::dice::{Action, Modifier, Shape, passes};
+use crate::dice::{Action, Modifier, Redraws, Shape, passes};
 
 /// A pool whose numbers are known, and have been checked.
 pub(super) struct Thrown<'a> {
@@ -94,6 +99,16 @@ impl<'m, W: Weight> Solver<'m, W> {
         })
     }
 
+    /// The most that rolling a pool spends.
+    pub fn spending(&mut self, pool: &Thrown<'_>) -> Result<Spending> {
+        let mut draws = pool.count as u64;
+        if pool.modifiers.iter().any(|modifier| modifier.traits().redraws != Redraws::Never) {
+            let die = self.die(pool.shape)?;
+            draws = self.most_draws(pool, die);
+        }
+        Ok(cost::of_pool(&pool.modifiers, pool.count as u64, draws))
+    }
+
     /// The answers to questions about the dice of some pools and about some independent totals.
     pub fn group(
         mut self,
@@ -153,7 +168,7 @@ impl<'m, W: Weight> Solver<'m, W> {
         passes: &[Pass<'_>],
         scoring: Scoring,
     ) -> Result<Table<W>> {
-        let is_joint = |pass: &Pass<'_>| !pass[0].traits().acts_alone;
+        let is_joint = |pass: &Pass<'_>| pass.iter().any(|it| !it.traits().acts_alone);
         let (joint, alone) =
             passes.split_at(passes.iter().rposition(is_joint).map_or(0, |last| last + 1));
         let first_keep =
@@ -184,6 +199,12 @@ impl<'m, W: Weight> Solver<'m, W> {
         let table = self.mix(&mixture, 1, |this, hand| {
             if keeps.is_empty() && !this.has_distinct(hand) {
                 return this.add_up(hand, &mut score);
+            }
+            let ranks = Total::of(&keeps, hand.size()).ranks;
+            if let Some(sums) =
+                this.add_most(hand, ranks, |face| scoring.score(face), alone.is_empty())?
+            {
+                return Ok(sums);
             }
             this.add_kept(hand, Total::of(&keeps, hand.size()).ranks, |this, value| match alone {
                 [] => Ok(Table::certain(&[scoring.score(value)])),
@@ -232,7 +253,7 @@ impl<'m, W: Weight> Solver<'m, W> {
 }
 
 /// Whether every die of a pool is a whole number, and too small for any sum of them to be an error.
-fn sums_regroup(pool: &Thrown<'_>, draws: u64) -> bool {
+pub(super) fn sums_regroup(pool: &Thrown<'_>, draws: u64) -> bool {
     let mut values = vec![pool.shape.lowest(), pool.shape.highest()];
     if let Shape::Listed(faces) = pool.shape {
         values.extend(faces.listed().map(|(face, _)| face));

@@ -23,26 +23,26 @@ use crate::odds::table::{Table, align};
 use crate::odds::weight::Weight;
 
 /// One face of a kind of die.
-struct Side<W> {
+pub(super) struct Side<W> {
     /// Its index among the values of the walk.
-    face: usize,
+    pub face: usize,
     weight: W,
     /// The weight of all later faces.
     later: W,
 }
 
 /// The dice of one kind, as the walk meets their faces.
-struct Part<W> {
-    faces: Vec<Side<W>>,
+pub(super) struct Part<W> {
+    pub faces: Vec<Side<W>>,
     /// How many of `faces` have been passed.
-    passed: usize,
+    pub passed: usize,
     total: W,
     distinct: bool,
 }
 
 impl<W: Weight> Part<W> {
     /// The weight of each number of `dice` showing the current face.
-    fn split(&self, dice: usize) -> Vec<W> {
+    pub fn split(&self, dice: usize) -> Vec<W> {
         let Side { weight: here, later, .. } = &self.faces[self.passed];
         let faces = self.faces.len() - self.passed;
         if self.distinct {
@@ -66,12 +66,12 @@ impl<W: Weight> Part<W> {
 }
 
 /// A hand laid out for the walk.
-struct FaceWalk<W> {
+pub(super) struct FaceWalk<W> {
     /// Every value that any die can show, in the order walked.
-    values: Vec<f64>,
-    parts: Vec<Part<W>>,
+    pub values: Vec<f64>,
+    pub parts: Vec<Part<W>>,
     counts: SmallVec<[usize; 4]>,
-    total: W,
+    pub total: W,
 }
 
 impl<W: Weight> FaceWalk<W> {
@@ -147,9 +147,9 @@ impl<W: Weight> FaceWalk<W> {
 
 impl<W: Weight> Solver<'_, W> {
     /// Lays a hand out from the highest face, or from the lowest.
-    fn lay_out(&self, hand: &KindCounts, from_lowest: bool) -> Result<FaceWalk<W>> {
+    pub(super) fn lay_out(&self, hand: &[Alike], from_lowest: bool) -> Result<FaceWalk<W>> {
         let order = |a: &f64, b: &f64| if from_lowest { a.total_cmp(b) } else { descending(a, b) };
-        let tables = || hand.parts().iter().map(|part| self.table(part.kind));
+        let tables = || hand.iter().map(|part| self.table(part.kind));
         self.meter.spend(
             tables().map(|table| table.len() + price::SETUP_TURNS / 2).sum(),
             price::SLOW_NUMBER,
@@ -158,7 +158,7 @@ impl<W: Weight> Solver<'_, W> {
         values.sort_unstable_by(order);
         values.dedup();
         let (mut parts, mut total) = (Vec::new(), W::one());
-        for (&Alike { kind, count }, table) in hand.parts().iter().zip(tables()) {
+        for (&Alike { kind, count }, table) in hand.iter().zip(tables()) {
             let distinct = self.is_distinct(kind);
             // Drawing from a bag takes one of its remaining faces at a time, so there "later" is the
             // number of orders in which they could be passed.
@@ -187,12 +187,7 @@ impl<W: Weight> Solver<'_, W> {
             total = total.times(&part.rest(0, count));
             parts.push(part);
         }
-        Ok(FaceWalk {
-            values,
-            parts,
-            counts: hand.parts().iter().map(|part| part.count).collect(),
-            total,
-        })
+        Ok(FaceWalk { values, parts, counts: hand.iter().map(|part| part.count).collect(), total })
     }
 
     /// Lays a hand out from whichever end is nearer its kept dice. Gives their ranks from that end.
@@ -204,7 +199,7 @@ impl<W: Weight> Solver<'_, W> {
         let size = hand.size();
         let from_lowest = size - kept.start < kept.end;
         let kept = if from_lowest { size - kept.end..size - kept.start } else { kept };
-        Ok((self.lay_out(hand, from_lowest)?, kept))
+        Ok((self.lay_out(hand.parts(), from_lowest)?, kept))
     }
 
     /// The sum of what the kept dice score, given the whole-number scores of each face.
@@ -291,7 +286,7 @@ impl<W: Weight> Solver<'_, W> {
             let answers = questions.iter().map(|question| question.finish(&question.start()));
             return Ok(Table::certain(&Vec::from_iter(answers)));
         }
-        let mut walk = self.lay_out(hand, false)?;
+        let mut walk = self.lay_out(hand.parts(), false)?;
         let cost = W::product_cost(&walk.total, &walk.total);
         let mut answers = Answers::new(walk.values.clone(), questions, cost, self.meter);
         let memories = walk.run(needed, &mut answers, self.meter)?;
@@ -303,7 +298,7 @@ impl<W: Weight> Solver<'_, W> {
         if self.has_distinct(hand) || !asked.iter().all(Total::counts) {
             return Ok(hand.clone());
         }
-        let mut leaders = self.lay_out(hand, true)?.values;
+        let mut leaders = self.lay_out(hand.parts(), true)?.values;
         self.meter.spend(leaders.len(), price::TEST * asked.len() as u64)?;
         leaders.dedup_by(|a, b| asked.iter().all(|total| total.score(*a) == total.score(*b)));
         let mut merged = KindCounts::new();

@@ -1,12 +1,14 @@
 //! What a pool or group can come to, and what it can cost, given the bounds of its numbers.
 
+mod held;
+
 use smallvec::SmallVec;
 
 use super::bounds::Bounds;
-use crate::base::number::{Binary, Compare};
+use crate::base::number::{Binary, Compare, LARGEST};
 use crate::cost::{self, Spending};
 use crate::dice::{
-    Action, End, ExplodeMode, Group, Keep, Modifier, Point, Pool, Redraws, Retry, Selection,
+    Action, End, ExplodeMode, Group, Keep, Modifier, Per, Point, Pool, Redraws, Retry, Selection,
     Target, Traits,
 };
 
@@ -51,11 +53,13 @@ impl Cost {
 
 /// Dice on the table.
 #[derive(Clone, Copy)]
-pub(super) struct Forecast {
+pub(crate) struct Forecast {
     /// How many count toward a total.
     kept: Bounds,
     /// What each shows.
     each: Bounds,
+    /// The least that their highest face can be.
+    least_top: f64,
     /// What it took to roll them.
     pub cost: Cost,
     /// The steps that each die drawn can cost.
@@ -69,35 +73,122 @@ impl Forecast {
         let count = next().as_count();
         let count = Bounds::wholes(count.low.min(most_dice), count.high.min(most_dice));
         let (face, size) = Self::die(pool, &mut next);
+        let least_top = if pool.faces.is_none() {
+            numbers[1].low.floor().clamp(1.0, face.high)
+        } else {
+            face.high
+        };
         let mut modifiers: SmallVec<[_; 4]> =
             pool.modifiers.iter().map(|modifier| modifier.fill(&mut next)).collect();
         modifiers.retain(|modifier| pool.heeds(modifier));
         let rate = cost::of_each_die(&pool.modifiers);
-        let mut dice = Self { kept: count, each: face, cost: Cost::default(), rate };
-        let mut draws = count.high;
+        let mut dice = Self { kept: count, each: face, least_top, cost: Cost::default(), rate };
+        let has_caps = modifiers.iter().any(Modifier::caps);
+        let (mut draws, mut chains) = (count.high, None);
         for (index, &modifier) in modifiers.iter().enumerate() {
             let Traits { action, target, redraws, .. } = modifier.traits();
             // The share of draws that end a chain is at least one in this many.
             let is_plain = matches!((action, target), (Action::Explode(_), Target::Face(_)));
             let odds = if is_plain && pool.faces.is_none() { 2.0 } else { size };
+            let cap = |per| {
+                let later = modifiers[index + 1..].iter().take(16);
+                let later = later.skip_while(|it| {
+                    matches!(action, Action::Reroll(_)) && it.traits().action == action
+                });
+                let most = later.take(2).map_while(|it| match it.traits().action {
+                    Action::Cap(of, most) => {
+                        Some(if of == per { most.as_count().high } else { f64::INFINITY })
+                    }
+                    _ => None,
+                });
+                most.fold(f64::INFINITY, f64::min)
+            };
+            let most = if has_caps {
+                cap(Per::Pool).min(cap(Per::Die) * draws.max(1.0))
+            } else {
+                f64::INFINITY
+            };
+            let before = dice;
             draws += match redraws {
                 Redraws::Never => 0.0,
-                Redraws::Once => draws,
+                Redraws::Once => draws.min(most),
+                Redraws::Endless if most.is_finite() => most,
                 // By Chernoff's bound, this many draws fail to end n chains once in e^45.
                 Redraws::Endless => (2.0 * draws + 90.0) * odds,
             };
-            dice.cost.is_endless |= redraws == Redraws::Endless;
+            dice.cost.is_endless |= redraws == Redraws::Endless && !most.is_finite();
             // Rerolls side by side are one, so what the last has ruled out stays out.
             let is_joined = matches!(action, Action::Reroll(_))
                 && modifiers[..index].last().is_some_and(|last| last.traits().action == action);
             dice.modify(modifier, if is_joined { dice.each } else { face }, most_dice);
-            if action == Action::Reroll(Retry::UntilSettled) && !pool.is_weighed {
+            if let Action::Explode(mode) = action {
+                let is_last = modifiers[index + 1..].iter().all(|it| it.traits().comes_last);
+                chains = (is_last && !pool.is_weighed)
+                    .then(|| before.chains(modifier, face, &modifiers))
+                    .flatten();
+                let extras =
+                    if has_caps { cap(Per::Pool).min(cap(Per::Die)) } else { f64::INFINITY };
+                dice.cap(before, mode, face, [most, extras]);
+            }
+            if action == Action::Reroll(Retry::UntilSettled) && !pool.is_weighed && !has_caps {
                 dice.rule_out(target, face);
             }
         }
         dice.cost.most = cost::of_pool(&pool.modifiers, count.high as u64, draws as u64);
         dice.cost = dice.cost.then(Cost::steps(cost::of_weights(pool)));
-        (dice, dice.total(&modifiers))
+        let total = dice.total(&modifiers);
+        (dice, chains.and_then(|it: Bounds| total.within(it.low, it.high)).unwrap_or(total))
+    }
+
+    /// The total of these dice once they have exploded, if nothing acts after that. Each chain is some
+    /// faces that explode and then one that does not, which says more than the number of dice does.
+    fn chains(
+        self,
+        explosion: Modifier<Bounds>,
+        face: Bounds,
+        all: &[Modifier<Bounds>],
+    ) -> Option<Bounds> {
+        let Traits { action: Action::Explode(mode), target, redraws: Redraws::Endless, .. } =
+            explosion.traits()
+        else {
+            return None;
+        };
+        let Point { compare, number } = match target {
+            Target::Point(point) => point,
+            // The highest face is not known if the sides are not, but it is one of them.
+            _ => {
+                Point { compare: Compare::AtLeast, number: Bounds { low: self.least_top, ..face } }
+            }
+        };
+        let counts = all.iter().any(Modifier::counts);
+        (face.whole && self.each == face && !(counts && mode.compounds())).then_some(())?;
+        let add = |a, b| Bounds::binary(Binary::Add, a, b).bounds;
+        let score = |op, less: f64| {
+            let [shown, _] = Bounds::assuming(op, face, number)?;
+            Some(
+                Self {
+                    kept: Bounds::only(1.0),
+                    each: add(shown, Bounds::only(0.0 - less)),
+                    ..self
+                }
+                .total(all),
+            )
+        };
+        let middle = sum(Bounds::wholes(0.0, LARGEST), score(compare, mode.penalty())?);
+        let chain =
+            add(add(score(compare, 0.0)?, middle), score(compare.negated(), mode.penalty())?);
+        Some(sum(self.kept, chain.join(score(compare.negated(), 0.0)?)))
+    }
+
+    /// Narrows what an explosion made of some dice, if it adds at most so many in all and to each.
+    fn cap(&mut self, before: Self, mode: ExplodeMode, face: Bounds, [in_all, to_each]: [f64; 2]) {
+        if !mode.compounds() {
+            self.kept.high = self.kept.high.min(before.kept.high + in_all);
+        } else if to_each.is_finite() && self.each.whole {
+            let extra = Bounds::binary(Binary::Subtract, face, Bounds::only(mode.penalty())).bounds;
+            let chained = sum(Bounds::wholes(0.0, to_each), extra);
+            self.each = Bounds::binary(Binary::Add, before.each, chained).bounds;
+        }
     }
 
     /// What a die of the pool can show, and the most positions that it can have.
@@ -126,7 +217,7 @@ impl Forecast {
         let (compare, number) = match target {
             Target::Point(Point { compare, number }) => (compare, number),
             Target::Face(End::Lowest) => (Compare::Equal, Bounds::only(face.low)),
-            Target::Face(End::Highest) | Target::Every => return,
+            Target::Face(End::Highest) | Target::Every | Target::None => return,
         };
         if let Some([each, _]) = Bounds::assuming(compare.negated(), self.each, number) {
             self.each = each;
@@ -150,6 +241,7 @@ impl Forecast {
         let mut all = Self {
             kept: Bounds::only(totals.len() as f64),
             each: each.reduce(Bounds::join).unwrap_or(Bounds::only(0.0)),
+            least_top: 0.0,
             cost: Cost::default(),
             rate: 0,
         };
@@ -193,7 +285,8 @@ impl Forecast {
             }
             Action::Reroll(_) | Action::Unique(_) => self.each = self.each.join(face),
             Action::Clamp(op, bound) => self.each = apply(op, self.each, bound),
-            Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {}
+            Action::Cap(..) | Action::Success | Action::Failure => {}
+            Action::Mark(_) | Action::Sort(_) => {}
         }
     }
 

@@ -1,0 +1,162 @@
+//! Pools as values, conditions and joint odds. The language's reference has the simple examples.
+
+use rollvm::{Distribution, Library, Limits, Sampler, Value, Vm};
+use rollvm_compiler::{Compiler, compile};
+
+use crate::agreement::{Compared, check};
+use crate::{outcome, repository_file, with_dice};
+
+fn rolled(formula: &str, dice: &str) -> Result<String, &'static str> {
+    let program = compile(formula).map_err(|error| error.code())?;
+    with_dice(&program, &program.inputs(), dice)
+}
+
+fn odds(formula: &str) -> Distribution {
+    let program = compile(formula).unwrap();
+    program.odds(&program.inputs()).unwrap().first().clone()
+}
+
+#[test]
+fn a_macro_gives_dice_to_one_user_and_a_total_to_another() {
+    let cases = [
+        ("p = 2d6 + 1d8, p + count(p)", "1, 2, 3, 4, 5, 6", "9"),
+        ("p = 3d6, {p[0]}k1, {p[0] + 1}k2, count(p[0]), p[0]", "1, 5, 3", "5, 9, 3, 9"),
+        ("p = 2d6, {p[0] + p[1]}k3", "1, 5, 3, 4", "12"),
+        ("p = {2d6 + 1d8}k2, nth(p, 2), p", "1, 5, 3, 2, 2, 8", "3, 10"),
+        ("g(n) = n > 0 -> 1d6 + g(n - 1), count(g(2)), count(g(0))", "1, 2", "2, 0"),
+        ("r = 2d6, top({a}) = nth(a, 1), m = top(r{0}), m + r{0}", "2, 5", "12"),
+        ("count(crit(2d6)), nth(maxed(2d6), 2)", "1, 2, 3, 4", "4, 6"),
+        ("sum(i in 1..2: sum(j in 1..i: 10 * i + j))", "", "54"),
+        ("i = 7, sum(i in 2..3: i) + i, sum(d in 2d6: d)", "1, 2", "12, 3"),
+        ("max(i in 1..3: -i), min(i in 2..3: i), min(v in 0d6: 9)", "", "-1, 2, 0"),
+        ("deck = d{1..2: 2}, draw(3, deck)", "1, 1, 2", "4"),
+        (r#"has({p}, s) = count(p, s) > 0, has(2d{"a", "b"}, "a")"#, "b, b", "false"),
+        (r#"p = d{"a", "b"}, p[0], count(p[0] + d{"2 a"}, "a")"#, "a, 2 a", "a, 3"),
+    ];
+    for (formula, dice, expected) in cases {
+        assert_eq!(rolled(formula, dice).as_deref(), Ok(expected), "{formula}");
+    }
+}
+
+#[test]
+fn a_failed_attempt_leaves_nothing_behind() {
+    let formula = "hp = 9, g = 1d4, x = 1d6, g{0}, ($hp -= x[0])[hurt] + g{0} + g{1} given x[0] < 3, hp + g{1}";
+    let program = compile(formula).unwrap();
+    assert_eq!(with_dice(&program, &program.inputs(), "1, 6, 4, 2, 3").unwrap(), "1, 11, 10");
+    for seed in 0..20 {
+        let mut vm = Vm::seeded(seed);
+        let roll = vm.roll(&program, &program.inputs()).unwrap();
+        assert_eq!(roll.results().nth(1).unwrap().pools().count(), 2);
+    }
+}
+
+#[test]
+fn a_question_that_is_not_reached_cannot_fail() {
+    for number in ["1 / 0", "n", "1d4 - 9", "sqrt(n)", "m"] {
+        let formula = format!("n = -1, m = 1 / 0, p = 2d6, p[0] + (0 -> {{p[0]}}k({number}))");
+        assert_eq!(rolled(&formula, "2, 3").as_deref(), Ok("5"), "{formula}");
+        assert_eq!(check(&formula, 100), Compared::AllOdds);
+    }
+}
+
+#[test]
+fn misuse_is_an_error() {
+    let cases = [
+        ("count(2d6 + 1)", "not-a-pool"),
+        ("count(2d6 - 1d6)", "not-a-pool"),
+        ("count(4d6>=5)", "not-a-pool"),
+        ("count({1d6, 1d8}k1)", "not-a-pool"),
+        ("f(p) = count(p), f(2d6)", "not-a-pool"),
+        ("f({p}) = p, f(3)", "not-a-pool"),
+        ("p = 2d6, $p += 1 ... count(p)", "not-a-pool"),
+        ("f({p}) = p, f", "wrong-arguments"),
+        ("draw(2, 2d6)", "bad-deck"),
+        ("draw(2, d6!)", "bad-deck"),
+        ("nth(2d6, 0)", "bad-rank"),
+        (r#"nth(2d{"a", "b"}, 1)"#, "type-mismatch"),
+        (r#"count(2d6, "a")"#, "type-mismatch"),
+        (r#"count(2d{"a"} + 1d6)"#, "type-mismatch"),
+        (r#"f(x) = x, f("a"), f(1)"#, "type-mismatch"),
+        (r#"f(x) = x + 1, f("a")"#, "type-mismatch"),
+        (r#"f(s) = count(2d{"a"}, s), f("b")"#, "unknown-symbol"),
+        ("maxed(draw(1, d6))", "type-mismatch"),
+        ("p = 4d6, crit({p[0]}k(1d2))", "type-mismatch"),
+        ("sum(i in 1..2: $i := 1)", "syntax"),
+        ("1d6 given 1 given 1", "syntax"),
+        ("4d6k3@1", "syntax"),
+        ("d{1..2.5}", "syntax"),
+        ("d{1..3: (2)}", "syntax"),
+        ("d{1..50000} + d{0..50000}", "program-too-large"),
+        ("sum(i in 1..2^40: i)", "too-many-steps"),
+    ];
+    for (formula, code) in cases {
+        assert_eq!(outcome(formula), Err(code), "{formula}");
+    }
+}
+
+#[test]
+fn a_rare_condition_and_an_endless_game_have_exact_odds() {
+    let exact = |formula: &str| {
+        let program = compile(formula).unwrap();
+        let odds = program.exact_odds(&program.inputs(), &Limits::default()).unwrap();
+        (odds.first().fractions().unwrap().collect::<Vec<_>>(), odds.first().given())
+    };
+    let (fractions, given) = exact("p = 20d6, p[0] given p[0] >= 119");
+    assert_eq!(fractions, ["20/21", "1/21"]);
+    assert!((given.unwrap() * 6f64.powi(20) - 21.0).abs() < 1e-9);
+    // The first to roll a six wins, and the first player starts.
+    assert_eq!(exact("w = 1d6 == 6 -> 1 ; 1d6 == 6 -> 0 ; w, w").0, ["5/11", "6/11"]);
+    assert!((odds("x = 1d100 > 1 -> 1 + x ; 0, x").mean().unwrap() - 99.0).abs() < 1e-8);
+}
+
+#[test]
+fn joint_odds_and_samples_agree() {
+    let program = compile("p = 2d3, nth(p[0], 1), nth(p[0], 2)").unwrap();
+    let joint = program.joint_odds(&program.inputs()).unwrap();
+    let sampled =
+        Sampler::new(&program, &program.inputs(), 1).unwrap().joint(90_000, |_| true).unwrap();
+    assert_eq!((joint.rows().len(), sampled.samples()), (6, Some(90_000)));
+    for ((values, chance), (seen, share)) in joint.rows().zip(sampled.rows()) {
+        let expected = if values[0] == values[1] { 1.0 / 9.0 } else { 2.0 / 9.0 };
+        assert!(
+            values == seen && (chance - expected).abs() < 1e-15 && (share - expected).abs() < 0.01
+        );
+    }
+}
+
+#[test]
+fn a_library_leaves_out_the_macros_that_cannot_be_rolled_alone() {
+    let mut compiler = Compiler::new();
+    let file = r#"
+top({p}) = nth(p, 1)
+hits({p}) = count(p, "hit")
+resists(kind) = kind == "fire"
+runes = 2d{"hit", ""}
+damage = 2d6
+best = top(damage) + hits(runes) + resists("ice")
+"#;
+    compiler.add_text("it.roll", file).unwrap();
+    let library = Library::from_bytes(&compiler.library().unwrap().output.to_bytes()).unwrap();
+    assert!(library.names().eq(["best", "damage"]));
+    let best = library.get("best").unwrap();
+    assert_eq!(with_dice(&best, &best.inputs(), "2, 5, hit, hit").unwrap(), "7");
+    // Another entry's use of its dice does not slow it down.
+    let plan = library.get("damage").unwrap().disassemble().to_string();
+    assert!(!plan.contains("holds pools"), "{plan}");
+}
+
+#[test]
+fn the_page_of_questions_has_the_right_answers() {
+    let (page, mut checked) = (repository_file("docs/odds.md"), 0);
+    for answer in page.split("```text\n").skip(1) {
+        let (formula, rest) = answer.split_once("\n```").unwrap();
+        let (result, said) = (odds(formula), rest.split("**").nth(1).unwrap());
+        let found = match said.strip_suffix('%') {
+            Some(_) => format!("{:.2}%", 100.0 * result.probability(Value::Bool(true))),
+            None => format!("{:.2}", result.mean().unwrap()),
+        };
+        assert_eq!(found, said, "{formula}");
+        checked += 1;
+    }
+    assert!(checked >= 12);
+}

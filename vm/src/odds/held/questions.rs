@@ -1,0 +1,251 @@
+//! Putting questions to plans, by turning them into streams and readings.
+
+use std::hash::{Hash, Hasher};
+
+use super::plans::Plan;
+use super::{Holder, bits};
+use crate::Result;
+use crate::bytecode::{GroupId, Unit};
+use crate::dice::held;
+use crate::dice::question::{Scoring, Total, descending};
+use crate::dice::{End, Modifier, PoolFunction, fill_modifiers};
+use crate::odds::dice::{Problem, reader};
+use crate::odds::pool::streams::{ENDLESS, Reading, Source, Stream};
+use crate::odds::pool::{Outcomes, Solver};
+use crate::odds::table::TableBuilder;
+use crate::odds::weight::Weight;
+
+/// A pool function with all but its pools filled in, and seen to be valid.
+#[derive(Clone, PartialEq)]
+pub(super) struct Question {
+    pub function: PoolFunction,
+    number: f64,
+    modifiers: Vec<Modifier<f64>>,
+}
+
+/// No valid number is NaN.
+impl Eq for Question {}
+
+impl Hash for Question {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let keeps = self.modifiers.iter().filter_map(|it| Some(it.keep()?.number));
+        (self.function, self.number.to_bits(), bits(&Vec::from_iter(keeps))).hash(hasher);
+    }
+}
+
+impl Question {
+    pub fn new(unit: &Unit, group: GroupId, numbers: &[f64]) -> Result<Self> {
+        let (group, mut next) = (&unit.groups[group.index()].dice, reader(numbers));
+        let (function, mut modifiers) =
+            (group.function().unwrap_or(PoolFunction::Total), Vec::new());
+        let number = if function.operands() > function.pools() { next() } else { 0.0 };
+        fill_modifiers(&group.questions[0], &mut next, &mut modifiers)?;
+        match function {
+            PoolFunction::Nth => _ = held::rank(number)?,
+            PoolFunction::Symbols => unit.check_symbol(number)?,
+            _ => {}
+        }
+        Ok(Self { function, number, modifiers })
+    }
+
+    pub fn number(&self) -> f64 {
+        self.number
+    }
+
+    pub fn modifiers(&self) -> &[Modifier<f64>] {
+        &self.modifiers
+    }
+
+    /// The keeps that choose the dice that it looks at.
+    fn keeps(&self) -> Vec<Modifier<f64>> {
+        match self.function {
+            PoolFunction::Nth => vec![
+                Modifier::Drop(End::Highest, self.number - 1.0),
+                Modifier::Keep(End::Highest, 1.0),
+            ],
+            _ => self.modifiers.iter().copied().filter(Modifier::selects).collect(),
+        }
+    }
+
+    /// What each of those adds to its answer, if that is a sum.
+    fn score<'a>(&self, unit: &'a Unit) -> Option<Box<dyn Fn(f64) -> f64 + 'a>> {
+        let (scoring, symbol) = (Scoring::of(&self.modifiers), self.number);
+        match self.function {
+            PoolFunction::Total | PoolFunction::Nth => {
+                Some(Box::new(move |face| scoring.score(face)))
+            }
+            PoolFunction::Count => Some(Box::new(|_| 1.0)),
+            PoolFunction::Symbols => {
+                Some(Box::new(move |face| held::symbols_on(face, symbol, &unit.texts)))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Whether keeps count only from the highest die, and so need not know how many dice there are.
+fn counts_from_the_top(keeps: &[Modifier<f64>]) -> bool {
+    keeps.iter().filter_map(Modifier::keep).all(|keep| (keep.end == End::Highest) != keep.drops)
+}
+
+/// One walk being set up.
+struct Layout<'m, W> {
+    solver: Solver<'m, W>,
+    sources: Vec<Source<W>>,
+}
+
+impl<W> Layout<'_, W> {
+    fn add(&mut self, source: Source<W>) -> Stream {
+        self.sources.push(source);
+        Stream::Source(self.sources.len() - 1)
+    }
+}
+
+fn kept(stream: Stream, keeps: Vec<Modifier<f64>>) -> Stream {
+    if keeps.is_empty() { stream } else { Stream::Keep(Box::new(stream), keeps) }
+}
+
+impl<'a, W: Weight> Holder<'a, '_, W> {
+    fn layout(&self) -> Layout<'a, W> {
+        Layout { solver: Solver::new(self.problem.meter, self.problem.cutoff), sources: Vec::new() }
+    }
+
+    fn finish(&self, mut layout: Layout<'_, W>, readings: &[Reading<'_>]) -> Result<Outcomes<W>> {
+        let table = layout.solver.read(&layout.sources, readings)?;
+        Ok(layout.solver.finish(table))
+    }
+
+    /// The pool whose sets a plan is.
+    fn under_sets(&self, pool: f64) -> Option<f64> {
+        let Plan::Made(made, pools) = &*self.plans.get(pool) else { return None };
+        (made.function == PoolFunction::Sets).then(|| f64::from_bits(pools[0]))
+    }
+
+    /// Every hand that a plan can be.
+    pub(super) fn reveal(&self, pool: f64) -> Result<Outcomes<W>> {
+        let (mut layout, inner) = (self.layout(), self.under_sets(pool));
+        let stream = self.stream(inner.unwrap_or(pool), false, &mut layout)?;
+        self.finish(layout, &[self.listing(stream, inner.is_some(), ENDLESS)])
+    }
+
+    /// Reads a stream's highest dice, or its largest sets, as a pool that is known.
+    fn listing(&self, stream: Stream, of_sets: bool, most: usize) -> Reading<'_> {
+        let next = move |so_far, face, dice| {
+            let mut faces = self.plans.faces(so_far);
+            faces.extend(if of_sets {
+                std::iter::repeat_n(dice as f64, 1)
+            } else {
+                std::iter::repeat_n(face, dice)
+            });
+            faces.sort_unstable_by(descending);
+            self.plans.add_known(&faces[..most.min(faces.len())], self.problem.meter)
+        };
+        Reading::Fold(stream, Box::new(next))
+    }
+
+    /// The joint answers to questions about one plan, or the answer to one about two.
+    pub(super) fn ask(&self, pools: &[f64], asked: &[Question]) -> Result<Outcomes<W>> {
+        let (Problem { unit, meter, .. }, mut layout) = (self.problem, self.layout());
+        if let [a, b] = *pools {
+            let both = [self.stream(a, false, &mut layout)?, self.stream(b, false, &mut layout)?];
+            return self.finish(layout, &[Reading::Beats(both)]);
+        }
+        let inner = self.under_sets(pools[0]);
+        let needs_size =
+            inner.is_none() && !asked.iter().all(|it| counts_from_the_top(&it.keeps()));
+        let stream = self.stream(inner.unwrap_or(pools[0]), needs_size, &mut layout)?;
+        let reading =
+            |question: &Question| match (question.score(unit), question.keeps(), stream.clone()) {
+                (Some(score), keeps, stream) if inner.is_none() => {
+                    Reading::Sum(kept(stream, keeps), score)
+                }
+                (None, _, stream) if inner.is_none() => Reading::Straight(stream),
+                (Some(score), keeps, stream) if keeps.is_empty() => {
+                    Reading::SumOfSets(stream, score)
+                }
+                (_, keeps, stream) if counts_from_the_top(&keeps) => {
+                    self.listing(stream, true, Total::of(&keeps, ENDLESS).ranks.end)
+                }
+                (_, _, stream) => self.listing(stream, true, ENDLESS),
+            };
+        let readings = Vec::from_iter(asked.iter().map(reading));
+        let read = self.finish(layout, &readings)?;
+        if !readings.iter().any(|reading| matches!(reading, Reading::Fold(..))) {
+            return Ok(read);
+        }
+        // What was listed has yet to be asked.
+        let mut table = TableBuilder::new(asked.len(), read.table.total.clone(), meter);
+        for (row, weight) in read.table.rows() {
+            let answer = |at: usize| match readings[at] {
+                Reading::Fold(..) => self.plans.apply(&asked[at], &row[at..=at], unit, meter)?,
+                _ => Ok(row[at]),
+            };
+            table.add((0..asked.len()).map(answer).collect::<Result<Vec<_>>>()?, weight.clone())?;
+        }
+        Ok(Outcomes { table: table.finish(), ..read })
+    }
+
+    /// Whether the stream of a plan would have the same number of dice however its sources fall.
+    fn has_fixed_size(&self, pool: f64) -> bool {
+        let all =
+            |pools: &[u64]| pools.iter().all(|&pool| self.has_fixed_size(f64::from_bits(pool)));
+        match &*self.plans.get(pool) {
+            Plan::Made(made, _) if made.function == PoolFunction::Sets => true,
+            Plan::Made(made, pools) => made.function != PoolFunction::Without && all(pools),
+            Plan::Dice(base, _) => all(&[*base]),
+            Plan::Known(_) | Plan::Answered(..) | Plan::Thrown(..) => true,
+        }
+    }
+
+    /// A plan as a stream. A part that cannot be one is listed instead, hand by hand.
+    fn stream(&self, pool: f64, needs_size: bool, layout: &mut Layout<'_, W>) -> Result<Stream> {
+        let plan = self.plans.get(pool);
+        if self.under_sets(pool).is_some() || needs_size && !self.has_fixed_size(pool) {
+            let Outcomes { table, losses, .. } = self.reveal(pool)?;
+            let ways = table.rows().map(|(hand, weight)| (self.plans.faces(hand[0]), weight));
+            let source = layout.solver.known_source(ways, &table.total)?;
+            layout.solver.lose(&losses);
+            return Ok(layout.add(source));
+        }
+        Ok(match &*plan {
+            Plan::Known(_) | Plan::Answered(..) => {
+                let source = layout
+                    .solver
+                    .known_source([(self.plans.faces(pool), &W::one())].into_iter(), &W::one())?;
+                layout.add(source)
+            }
+            Plan::Thrown(id, numbers) => {
+                let (numbers, spare) = (
+                    Vec::from_iter(numbers.iter().copied().map(f64::from_bits)),
+                    &mut Default::default(),
+                );
+                let thrown = self.problem.thrown(*id, &mut reader(&numbers), spare)?;
+                let (source, keeps) = layout
+                    .solver
+                    .thrown_source(&thrown, self.problem.unit.pools[id.index()].dice.is_deck)?;
+                kept(layout.add(source), keeps)
+            }
+            Plan::Dice(base, dice) => {
+                let base = self.stream(f64::from_bits(*base), false, layout)?;
+                let source = layout
+                    .solver
+                    .dice_source(dice.iter().map(|&(die, count)| (self.plans.die(die), count)))?;
+                Stream::Join(Box::new([base, layout.add(source)]))
+            }
+            Plan::Made(made, pools) => {
+                let mut part = |at: usize, needs_size| {
+                    self.stream(f64::from_bits(pools[at]), needs_size, layout)
+                };
+                match made.function {
+                    PoolFunction::Join => {
+                        Stream::Join(Box::new([part(0, false)?, part(1, false)?]))
+                    }
+                    PoolFunction::Without => {
+                        Stream::Without(Box::new([part(0, false)?, part(1, false)?]))
+                    }
+                    _ => kept(part(0, !counts_from_the_top(&made.keeps()))?, made.keeps()),
+                }
+            }
+        })
+    }
+}
