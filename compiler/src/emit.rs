@@ -26,7 +26,8 @@ struct Draft {
 #[derive(Default)]
 pub(crate) struct Emitter {
     /// The tables so far. Its code and functions are filled in by [`join`](Self::join).
-    pub unit: Unit,
+    /// In a box, since it is large and is handed on many times.
+    pub unit: Box<Unit>,
     /// The source of the instructions being emitted.
     pub at: Position,
     drafts: SmallVec<[Draft; 1]>,
@@ -133,7 +134,7 @@ impl Emitter {
     }
 
     /// Joins the functions into a unit.
-    pub fn join(mut self) -> Result<Unit, Diagnostic> {
+    pub fn join(mut self) -> Result<Box<Unit>, Diagnostic> {
         if self.is_full() {
             let message = format!(
                 "the program is over the size limit of {MAX_OPS} instructions or {} MiB of text",

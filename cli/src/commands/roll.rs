@@ -26,14 +26,8 @@ pub struct Args {
     /// Roll this many times
     #[arg(short = 'n', value_name = "N", default_value = "1", value_parser = positive_count)]
     times: u64,
-    /// Use these faces, in the order drawn, instead of random ones
-    #[arg(
-        long,
-        value_name = "FACE,…",
-        value_delimiter = ',',
-        allow_hyphen_values = true,
-        conflicts_with = "seed"
-    )]
+    /// Use these faces, in the order drawn, instead of random ones. Quote one that is blank or has a comma
+    #[arg(long, value_name = "FACE,…", allow_hyphen_values = true, conflicts_with = "seed")]
     dice: Option<Vec<String>>,
     #[command(flatten)]
     seed: Seed,
@@ -45,12 +39,24 @@ pub struct Args {
     pub json: bool,
 }
 
+/// Splits at the commas that are not in quotes.
+fn split_faces(list: &str) -> Vec<&str> {
+    let mut is_quoted = false;
+    let divides = |c| {
+        is_quoted ^= c == '"';
+        c == ',' && !is_quoted
+    };
+    list.split(divides).collect()
+}
+
 pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let Formula { words, sweep, setup } = &args.formula;
     let (session, formula) = (setup.session(sweep.as_ref())?, joined(words));
     let session = if args.chat { session.with_chat() } else { session };
     let mut roller = match &args.dice {
-        Some(faces) => Roller::with_faces(faces, &session),
+        Some(faces) => {
+            Roller::with_faces(faces.iter().flat_map(|list| split_faces(list)), &session)
+        }
         None => Roller::seeded(args.seed.get()?, &session),
     };
     if formula != "-" {

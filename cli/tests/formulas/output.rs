@@ -260,13 +260,24 @@ fn joint_odds_in_each_form() {
     assert!(shown(&["odds", two, "--exact", "--json"]).contains(r#"[[2,"a"],"3/8"]"#));
     let rows = shown(&["sim", "1, 2, 3", "-n", "10", "--seed", "1"]);
     assert!(rows.contains("1  2  3  100.00%\n") && rows.contains("10 rolls, seed 1"), "{rows}");
-    assert_eq!(desk.run(&["odds", "x, 1", "--joint", "--sweep", "x=1..2"]).status, 2);
+    assert!(shown(&["odds", "x, 1", "--json", "--sweep", "x=1..2"]).contains("cannot be swept"));
 }
 
 #[test]
 fn a_trace_shows_sets_cancelled_dice_and_symbols() {
     let shown = |formula, dice| Desk::new().run(&["roll", formula, "--dice", dice]).stdout;
     assert!(shown("sets(4d6)", "2,5,2,2").contains("sets(4d6): 3×2 1×5\n"));
+    assert!(shown(r#"count(2d{"a, a", ""}, "a")"#, r#""a, a","""#).starts_with("2 ←"));
     assert!(shown("without(2d6, 1d6)", "2,5,5").contains("without(2d6, 1d6): (5) 2\n"));
     assert!(shown(r#"count(2d{"2 hit", "miss"})"#, "2 hit,miss").contains(": \"2 hit\" miss\n"));
+}
+
+#[test]
+fn odds_warn_when_the_unlisted_tail_would_move_the_mean() {
+    let warns =
+        |formula| Desk::new().run(&["odds", "--json", formula]).stdout.contains("heavy-tail");
+    assert!(warns("g = 1d2 == 1 -> 1 ; 1.9 * g, g") && warns("g = 1d2 == 1 -> 1 ; 2 * g, g"));
+    assert!(
+        !["100 * 1d6!", "g = 1d50 == 1 -> 1 ; 1 + g, g", "1d2! > 30", "1d6"].into_iter().any(warns)
+    );
 }

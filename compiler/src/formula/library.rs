@@ -115,5 +115,5 @@ fn add(
         results_end,
     };
     let formulas = batch.iter().zip(&made.results_ends).map(formula).collect();
-    Ok(library.share(&Shared::new(made.unit, Contents { formulas, macros: made.macros })?)?)
+    Ok(library.share(&Shared::new(*made.unit, Contents { formulas, macros: made.macros })?)?)
 }

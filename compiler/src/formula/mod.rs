@@ -23,7 +23,6 @@ use std::borrow::Cow;
 
 use rollvm::Library;
 use rollvm::internal::{Verified, verify};
-use smallvec::SmallVec;
 
 pub(crate) use self::advice::{advise, advise_one};
 pub(crate) use self::comment::{doubt_comment, split_comment};
@@ -53,8 +52,11 @@ pub(crate) fn compile(
     }
     let text = Text::new(Cow::Borrowed(formula), None, Placement::From(0));
     let comparisons = &mut { unit::MOST_COMPARISONS };
-    let layers: SmallVec<[&Store; 2]> = macros.store().into_iter().chain([store]).collect();
-    let made = unit::make(&[text], Layers(&layers), settings, report, comparisons);
+    let layers: &[&Store] = match macros.store() {
+        Some(own) => &[own, store],
+        None => &[store],
+    };
+    let made = unit::make(&[text], Layers(layers), settings, report, comparisons);
     advise(report, settings);
     verify(made?.unit).map_err(|error| report.push(error.into())).ok()
 }

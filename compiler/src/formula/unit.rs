@@ -18,7 +18,7 @@ pub(super) const MOST_COMPARISONS: usize = 1_000_000;
 
 /// A unit that is still to be verified. Its first functions are the formulas.
 pub(super) struct Made {
-    pub unit: Unit,
+    pub unit: Box<Unit>,
     /// For each formula, the index just past its results.
     pub results_ends: SmallVec<[u32; 1]>,
     /// With several formulas, the macros that each function is or writes out.

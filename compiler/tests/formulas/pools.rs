@@ -110,6 +110,22 @@ fn a_rare_condition_and_an_endless_game_have_exact_odds() {
 }
 
 #[test]
+fn questions_about_a_pool_and_its_sets_share_one_walk() {
+    // icepool gives this chance. Listing the hands would be far over the budget.
+    let both = odds("p = 15d10, nth(sets(p[0]), 1) >= 3 && straight(p[0]) >= 5");
+    assert!((both.mean().unwrap() - 0.6117925568).abs() < 1e-9);
+    for asked in [
+        "count(sets(p[0])) * nth(p[0], 2)",
+        "straight(sets(p[0])) + {p[0]}kl1",
+        "count(sets(sets(p[0]))) + p[0]",
+    ] {
+        for pool in ["4d4", "sets(5d3)", "without(3d4, 1d4)"] {
+            assert_eq!(check(&format!("p = {pool}, {asked}"), 1000), Compared::AllOdds);
+        }
+    }
+}
+
+#[test]
 fn joint_odds_and_samples_agree() {
     let program = compile("p = 2d3, nth(p[0], 1), nth(p[0], 2)").unwrap();
     let joint = program.joint_odds(&program.inputs()).unwrap();

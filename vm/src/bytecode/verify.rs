@@ -19,7 +19,7 @@ use crate::{Error, Limits, Result};
 
 /// A unit that has passed [`verify`].
 #[derive(Debug)]
-pub struct Verified(Unit);
+pub struct Verified(Box<Unit>);
 
 impl Verified {
     /// The unit with other limits, on which nothing proved depends.
@@ -46,7 +46,8 @@ fn require(holds: bool, problem: &'static str) -> Check {
 }
 
 /// Checks a unit from any source.
-pub fn verify(unit: Unit) -> Result<Verified> {
+pub fn verify(unit: impl Into<Box<Unit>>) -> Result<Verified> {
+    let unit = unit.into();
     let results = [unit.results.len()];
     verify_formulas(&unit, &results[..usize::from(unit.language == Language::Formula)])?;
     Ok(Verified(unit))
@@ -62,7 +63,8 @@ pub(super) fn verify_formulas(unit: &Unit, ends: &[usize]) -> Result<()> {
         let results_left = ends.get(id.index()).map_or(0, |end| end - start() - 1);
         let mut check = FunctionCheck { results_left, ..FunctionCheck::default() };
         for at in unit.body(id) {
-            let placed = check_place(id, at, &scope);
+            let has_a_place = matches!(unit.code[at], Op::Given | Op::Throw(_) | Op::Roll(_));
+            let placed = if has_a_place { check_place(id, at, &scope) } else { Ok(()) };
             check.step(unit.code[at], &scope).and(placed).map_err(|problem| {
                 Error::bad_bytecode(format_args!("{problem}, at instruction {at}"))
             })?;

@@ -308,8 +308,11 @@ impl fmt::Display for Die<'_> {
         let Shape::Listed(faces) = self.shape else {
             return write!(f, "1 to {}", self.size());
         };
-        let faces: Vec<String> =
-            faces.sorted.iter().take(40).map(|&face| self.show(face).to_string()).collect();
+        let shown = |&face: &f64| match self.show(face).to_string() {
+            text if text.is_empty() || text.contains(',') => format!("\"{text}\""),
+            text => text,
+        };
+        let faces: Vec<String> = faces.sorted.iter().take(40).map(shown).collect();
         f.write_str(&message::shortened(&faces.join(", "), 100))
     }
 }

@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::emit::Map;
 use crate::formula::ast::{Kind, NodeId};
 use crate::formula::lex::{Gather, Yielding};
-use crate::formula::resolve::DefId;
+use crate::formula::resolve::{DefId, Target};
 
 impl Checker<'_, '_> {
     pub(super) fn is_zero(&self, node: NodeId) -> bool {
@@ -111,7 +111,7 @@ impl Checker<'_, '_> {
     /// Reports each symbol that is counted by name, and is on no face.
     pub(super) fn check_symbols(&mut self) {
         let program = self.program;
-        if !program.targets.contains(&super::Target::Function(Yielding::Count)) {
+        if !program.targets.contains(&Target::Function(Yielding::Count)) {
             return;
         }
         let (mut faces, mut symbols) = (Vec::new(), std::collections::BTreeMap::new());

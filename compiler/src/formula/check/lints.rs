@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 
 use super::{Checker, Role, SUMS_DICE};
 use crate::diagnostic::Diagnostic;
-use crate::formula::ast::{Dice, Kind, NodeId, Sides};
+use crate::emit::Map;
+use crate::formula::ast::{Clause, Dice, Kind, NodeId, Sides};
 use crate::source::Span;
 
 /// A pool's numbers, with NaN for each that is not a constant.
@@ -55,6 +56,26 @@ impl<'c> Checker<'_, 'c> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Looks for a local instance that a clause with a condition seems to share with another.
+    pub(super) fn lint_attempts(&mut self, clauses: &[Clause]) {
+        let program = self.program;
+        let is_given = |clause: &Clause| program.ast.nodes[clause.root()].kind == Kind::Given;
+        let mut first_seen = Map::default();
+        for clause in clauses.iter().any(is_given).then_some(clauses).into_iter().flatten() {
+            for node in clause.nodes.clone() {
+                let Some(instance) = self.instance(node).filter(|it| it.owner.is_some()) else {
+                    continue;
+                };
+                let first: &Clause = first_seen.entry(instance).or_insert(clause);
+                if first.nodes != clause.nodes && (is_given(first) || is_given(clause)) {
+                    let message = "this is a different roll from that in the other clause";
+                    let help = "a clause with `given` has its own instances: to share one, put that clause first and use braces, as in `r{0}`";
+                    return self.warn("given-apart", self.span(node), message, help.into());
+                }
+            }
         }
     }
 

@@ -9,20 +9,22 @@ mod functions;
 mod groups;
 mod held;
 mod lints;
+mod names;
 mod params;
+mod types;
 
 use std::collections::VecDeque;
 
-use rollvm::internal::{Binary, Compare, did_you_mean, listed, quoted};
+use rollvm::internal::{Binary, quoted};
 use smallvec::SmallVec;
 
 pub(super) use self::criticals::Manner;
 use self::criticals::Reach;
 pub(super) use self::groups::{Instance, Questions, Role};
 pub(super) use self::params::not_rollable;
-use super::ast::{Form, Kind, NodeId};
-use super::lex::{FUNCTIONS, Gather, Yielding};
-use super::resolve::{DefId, FORMULA, Meaning, Param, Resolved, Target};
+use super::ast::{Kind, NodeId};
+use super::lex::Gather;
+use super::resolve::{DefId, FORMULA, Meaning, Param, Resolved};
 use super::store::Layers;
 use super::text::Text;
 use crate::diagnostic::{Diagnostic, Report};
@@ -234,6 +236,9 @@ impl<'a, 'c> Checker<'a, 'c> {
             self.fail(|text| text.error("no-result", span, message).with_help(help));
             return Facts { ty: Type::Invalid, ..Facts::default() };
         }
+        if def.results.len() > 1 && self.report.is_some() {
+            self.lint_attempts(&def.results);
+        }
         let mut facts = Facts::default();
         for clause in &def.results {
             let mut stack = SmallVec::<[NodeId; 8]>::new();
@@ -264,9 +269,16 @@ impl<'a, 'c> Checker<'a, 'c> {
         let kind = self.program.ast.nodes[node].kind;
         let of = |index: usize| self.out.nodes[operands[index]];
         let mut traits = operands.iter().fold(0, |all, &at| all | self.out.nodes[at].traits);
-        let is_pool = self.is_pool(node, operands);
         let constant = match kind {
-            Kind::Number(number) => Some(number),
+            // Most nodes are these, and there is nothing more to find out.
+            Kind::Number(number) => {
+                return Facts {
+                    ty: Type::Number,
+                    constant: Some(number),
+                    traits: NO_POOL,
+                    ..Facts::default()
+                };
+            }
             Kind::Plus => of(0).constant,
             Kind::Unary(op) => of(0).constant.and_then(|x| op.apply(x).ok()),
             Kind::Binary(op) => {
@@ -274,8 +286,8 @@ impl<'a, 'c> Checker<'a, 'c> {
             }
             _ => None,
         };
+        let is_pool = self.is_pool(node, operands);
         let ty = match kind {
-            Kind::Number(_) => Type::Number,
             Kind::Text(_) => Type::Text,
             Kind::Unknown => {
                 let (span, message) = (self.span(node), "`?` can only be a whole definition");
@@ -355,198 +367,6 @@ impl<'a, 'c> Checker<'a, 'c> {
             self.plan_groups(node, operands);
         }
         Facts { ty, constant, traits, role: Role::Plain, is_held: false }
-    }
-
-    /// The type of an operation that always evaluates these operands, and takes them as numbers.
-    fn strict(&mut self, operands: &[NodeId], ty: Type) -> Type {
-        operands.iter().for_each(|&operand| self.expect_number(operand));
-        self.unless_hanging(operands, ty)
-    }
-
-    fn unless_hanging(&self, operands: &[NodeId], ty: Type) -> Type {
-        let hangs = operands.iter().any(|&operand| self.out.nodes[operand].ty == Type::Never);
-        if hangs { Type::Never } else { ty }
-    }
-
-    /// The type of one of two numbers or booleans.
-    fn either(&self, a: NodeId, b: NodeId) -> Type {
-        let both_bool = [a, b].iter().all(|&node| self.out.nodes[node].ty <= Type::Bool);
-        if both_bool { Type::Bool } else { Type::Number }
-    }
-
-    fn expect_value(&mut self, node: NodeId) {
-        if self.out.nodes[node].ty == Type::Symbols {
-            let help = "count one of their symbols, as in `count(dice, \"hit\")`";
-            self.mismatch(self.span(node), "dice with text faces have no total", help);
-        }
-    }
-
-    fn expect_number(&mut self, node: NodeId) {
-        self.expect_value(node);
-        if self.out.nodes[node].ty == Type::Text {
-            let span = self.span(node);
-            self.fail(|text| {
-                let message = format!("{} is text, but a number is needed", text.quote(span));
-                let help = "text can only be a result, a branch, or compared with `==` and `<>`";
-                text.error("type-mismatch", span, message).with_help(help)
-            });
-        }
-    }
-
-    fn mixes_text(&self, a: NodeId, b: NodeId) -> bool {
-        let types = [a, b].map(|node| self.out.nodes[node].ty);
-        types.iter().any(|ty| ty.is_text()) && types.iter().any(|ty| ty.is_number())
-    }
-
-    fn mismatch(&mut self, span: Span, message: &str, help: &str) {
-        self.fail(|text| text.error("type-mismatch", span, message).with_help(help));
-    }
-
-    fn comparison(&mut self, node: NodeId, op: Compare, operands: &[NodeId]) -> Type {
-        if !matches!(op, Compare::Equal | Compare::NotEqual) {
-            return self.strict(operands, Type::Bool);
-        }
-        for (side, other) in [(operands[0], operands[1]), (operands[1], operands[0])] {
-            self.expect_value(side);
-            self.match_text(side, other);
-        }
-        if self.mixes_text(operands[0], operands[1]) {
-            self.mismatch(
-                self.span(node),
-                "this compares text with a number",
-                "text equals only text",
-            );
-        }
-        self.unless_hanging(operands, Type::Bool)
-    }
-
-    fn arms(&mut self, first: NodeId, second: NodeId) -> Type {
-        let (a, b) = (self.out.nodes[first].ty, self.out.nodes[second].ty);
-        let has_no_dice =
-            a == Type::Symbols && self.is_zero(second) || b == Type::Symbols && self.is_zero(first);
-        if self.mixes_text(first, second) && !has_no_dice {
-            let (message, help) = match self.span(second).range().is_empty() {
-                true => ("a branch that is text needs an else", "add one, such as `; \"miss\"`"),
-                false => {
-                    ("one branch is text and the other a number", "make both text, or both numbers")
-                }
-            };
-            self.mismatch(self.span(first).to(self.span(second)), message, help);
-        }
-        // While a macro's type is rising, the larger stands, so that iteration only climbs.
-        if a > b { a } else { b }
-    }
-
-    fn name(&mut self, node: NodeId, index: usize, is_root: bool) -> Facts {
-        let program = self.program;
-        let used = &program.ast.names[index];
-        let (name, span) = (|| quoted(&used.name), self.span(node));
-        let id = match program.targets[index] {
-            Target::Def(id) => id,
-            Target::Function(_) => unreachable!("a function is no definition"),
-            Target::Param(place) => {
-                if !matches!(used.form, Form::Call(None) | Form::Local(_)) {
-                    self.fail(|text| {
-                        let message = format!("{} is a parameter, so it can only be read", name());
-                        let help = "it keeps the value that it had at the call";
-                        text.error("bad-parameter", span, message).with_help(help)
-                    });
-                }
-                let shared = program.defs[program.defs[self.def.0].family.0].params.len();
-                let traits = if place < shared { SHARED_PARAM } else { OWN_PARAM };
-                let param = program.param(self.def, node).expect("it is a parameter");
-                return Facts { ty: self.param_type(param), traits, ..Facts::default() };
-            }
-        };
-        let (def, mut facts) = (&program.defs[id.0], self.out.defs[id.0]);
-        let given = if let Form::Call(Some(args)) = used.form { args as usize } else { 0 };
-        if def.meaning == Meaning::Undefined && matches!(used.form, Form::Call(Some(_))) {
-            let store = self.store;
-            self.fail(|text| {
-                let defined = program.defs.iter().filter(|def| !def.params.is_empty());
-                let built_in = FUNCTIONS.map(|(name, _)| name).into_iter();
-                let built_in = built_in.chain(Yielding::ALL.map(|(_, name, _)| name));
-                let known = built_in.chain(store.names_around(&used.name));
-                let help = did_you_mean(&used.name, known.chain(defined.map(|def| &*def.name)));
-                text.error(
-                    "unknown-function",
-                    used.span,
-                    format!("there is no function named {}", name()),
-                )
-                .with_help("to multiply, write `*`")
-                .maybe_help(help)
-            });
-            facts.ty = Type::Invalid;
-        } else if given != def.params.len()
-            && !(program.implied.contains_key(&node) && self.takes_numbers(id))
-        {
-            self.refuse_arguments(node, &def.params, given);
-        }
-        if facts.has(SEVERAL)
-            && !(is_root && matches!(used.form, Form::Call(_)) && !def.uses.written)
-        {
-            self.fail(|text| {
-                let message = format!("{} has several results, so it is not one value", name());
-                let help = "roll it as a clause of its own, or add its repeats up with `#+`";
-                text.error("several-results", span, message).with_help(help)
-            });
-            facts.traits &= !SEVERAL;
-        }
-        if facts.has(SHARED_PARAM) && def.family != program.defs[self.def.0].family {
-            self.fail(|text| {
-                let parent = quoted(&program.defs[def.family.0].name);
-                let message =
-                    format!("{} uses a parameter of {parent}, so only {parent} can use it", name());
-                let help = "make it a macro with parameters of its own";
-                text.error("bad-parameter", span, message).with_help(help)
-            });
-            facts.traits &= !SHARED_PARAM;
-        }
-        if def.uses.written {
-            if facts.ty.is_text() && matches!(used.form, Form::Write(_)) {
-                let message = || format!("{} is text, so it cannot be changed", name());
-                self.fail(|text| text.error("type-mismatch", span, message()));
-            }
-            facts.ty = if facts.ty > Type::Number { facts.ty } else { Type::Number };
-            facts.traits |= VARIES;
-        }
-        facts
-    }
-
-    /// Reports a macro that cannot finish without using itself.
-    fn refuse_cycle(&mut self) {
-        let program = self.program;
-        let hangs = |id: &DefId| !program.is_formula(*id) && self.out.defs[id.0].ty == Type::Never;
-        let Some(mut id) = program.reached.iter().copied().find(hangs) else { return };
-        let (mut path, mut places) = (Vec::new(), Map::default());
-        while places.insert(id, path.len()).is_none() {
-            path.push(id);
-            let mut used =
-                program.nodes_of(id).filter_map(|node| program.named(node)).map(|(id, _)| id);
-            id = used.find(hangs).unwrap_or(id);
-        }
-        let def = &program.defs[id.0];
-        let others = path.iter().skip_while(|&&other| other != id).skip(1);
-        let others = listed(others.map(|other| &*program.defs[other.0].name));
-        self.text = def.text;
-        self.fail(|text| {
-            let through = if others.is_empty() { others } else { format!(", through {others}") };
-            let help = "give it a way out, as in `n <= 0 -> 0 ; …`";
-            let message = format!("{} always uses itself{through}", quoted(&def.name));
-            text.error("endless-macro", def.span, message).with_help(help)
-        });
-    }
-
-    fn refuse_second_unknown(&mut self) {
-        let defs = self.program.reached.iter().map(|id| &self.program.defs[id.0]);
-        let mut unknowns = defs.filter(|def| def.meaning == Meaning::Unknown);
-        let Some((first, second)) = unknowns.next().zip(unknowns.next()) else { return };
-        self.fail(|_| {
-            let message = "a roll can have only one unknown";
-            let error = second.text.error("several-unknowns", second.span, message);
-            let error = error.related(first.text.locate(first.span), "this is the first");
-            error.with_help("give the others values")
-        });
     }
 
     fn span(&self, node: NodeId) -> Span {

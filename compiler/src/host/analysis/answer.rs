@@ -120,6 +120,13 @@ impl Answer {
                 Found::Sampled { seed: seed.to_string(), histogram }
             }
         };
+        if matches!(&found, Found::Odds(odds) if odds.results().iter().any(has_heavy_tail)) {
+            let said = "rare outcomes that are not listed are so large that the mean and spread leave much out";
+            warnings.push(
+                Diagnostic::warning("heavy-tail", said)
+                    .with_help("trust the chances and percentiles"),
+            );
+        }
         Ok(Reply::new(Self { inputs: None, found, is_last_found: false }, warnings))
     }
 
@@ -161,4 +168,11 @@ pub(super) fn odds_note(tail: f64) -> String {
         0.0 => "exact odds".to_owned(),
         _ => format!("exact odds; outcomes with probability {tail:.1e} in all are not listed"),
     }
+}
+
+/// Whether the unlisted outcomes would show in the statistics, were they like the largest listed.
+fn has_heavy_tail(result: &Distribution) -> bool {
+    let [min, max, mean, spread] = [result.min(), result.max(), result.mean(), result.stddev()]
+        .map(|it| it.unwrap_or(0.0).powi(2));
+    result.tail() * min.max(max) > 1e-6 * (mean + spread).max(1.0)
 }

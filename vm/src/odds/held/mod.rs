@@ -75,13 +75,19 @@ impl<W: Weight> Holder<'_, '_, W> {
             if state.is_impossible() || !state.holds_any(reg, is_due, meter)? {
                 continue;
             }
-            let (live, asked) = (liveness.before(pc), self.later_questions(pc, reg, liveness)?);
+            let (live, asked) =
+                (liveness.before(pc), self.later_questions(pc, reg, false, liveness)?);
             let mut transfer = Transfer { state, losses, is_live: &|reg| live.has(reg), meter };
             let cases = transfer.cases(&[Arg::Reg(reg)])?;
             let outcomes = self.problem.each(cases.keys(), |key| match &asked {
                 _ if self.plans.parts(key[0]) == 0 => Ok(certain(key[0], Spending::default())),
-                Some(asked) => self.answered(key[0], asked),
-                None => self.reveal(key[0]),
+                // No walk finds the sets of sets.
+                Some(asked)
+                    if self.under_sets(key[0]).is_none() || asked.iter().all(|it| !it.of_sets) =>
+                {
+                    self.answered(key[0], asked)
+                }
+                _ => self.reveal(key[0]),
             })?;
             transfer.draw(cases, outcomes, &[reg])?;
             state = transfer.state;
@@ -100,10 +106,12 @@ impl<W: Weight> Holder<'_, '_, W> {
     }
 
     /// All that is asked of a register from here on, if that is only questions with constant numbers.
+    /// They may be about its sets, unless it holds sets itself.
     fn later_questions(
         &self,
         pc: usize,
         reg: Reg,
+        of_sets: bool,
         liveness: &Liveness<'_>,
     ) -> Result<Option<Vec<Question>>> {
         let Problem { unit, lowered, meter, .. } = self.problem;
@@ -116,18 +124,29 @@ impl<W: Weight> Holder<'_, '_, W> {
             let mut instr = lowered.code[pc];
             if liveness.reads(&instr).contains(&Arg::Reg(reg)) && !self.is_for_a_label(pc, liveness)
             {
-                let Instr::Tally { group, args, .. } = instr else { return Ok(None) };
-                let is_question = |it: PoolFunction| it.pools() == 1 && !it.gives_pool();
+                let Instr::Tally { group, args, dsts, .. } = instr else { return Ok(None) };
                 let numbers: Option<Vec<f64>> =
                     lowered.args[args.range()].iter().skip(1).map(|it| it.constant()).collect();
-                let numbers = numbers.filter(|_| {
-                    unit.groups[group.index()].dice.function().is_some_and(is_question)
-                });
-                let Some(question) = numbers.map(|it| Question::new(unit, group, &it)) else {
-                    return Ok(None);
+                let found = match (unit.groups[group.index()].dice.function(), numbers) {
+                    (Some(PoolFunction::Sets), _) if !of_sets => self.later_questions(
+                        pc + 1,
+                        lowered.dsts[dsts.start as usize],
+                        true,
+                        liveness,
+                    )?,
+                    (Some(function), Some(numbers))
+                        if function.pools() == 1 && !function.gives_pool() =>
+                    {
+                        // One that must fail is left to do so when it is reached.
+                        Some(Vec::from_iter(Question::new(unit, group, &numbers)))
+                    }
+                    _ => None,
                 };
-                // One that must fail is left to do so when it is reached.
-                asked.extend(question.ok().filter(|new| !asked.contains(new)));
+                let Some(found) = found else { return Ok(None) };
+                for mut question in found {
+                    question.of_sets |= of_sets;
+                    asked.extend((!asked.contains(&question)).then_some(question));
+                }
             }
             if !liveness.writes(&instr).contains(&reg) {
                 waiting.extend((!matches!(instr, Instr::Jump { .. })).then_some(pc + 1));

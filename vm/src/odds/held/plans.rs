@@ -9,6 +9,7 @@ use crate::Result;
 use crate::base::map::Map;
 use crate::bytecode::{PoolId, Unit};
 use crate::cost::odds as price;
+use crate::dice::PoolFunction;
 use crate::dice::held::{self, Operands};
 use crate::odds::meter::{Lease, Meter};
 use crate::odds::table::Table;
@@ -141,6 +142,18 @@ impl<W: Weight> Plans<W> {
     ) -> Result<Result<f64>> {
         if let Plan::Answered(asked, answers) = &*self.get(pools[0]) {
             meter.spend(asked.len(), price::TEST)?;
+            if question.function == PoolFunction::Sets {
+                let (mut asked, answers): (Vec<Question>, _) = asked
+                    .iter()
+                    .cloned()
+                    .zip(answers.iter().copied())
+                    .filter(|(it, _)| it.of_sets)
+                    .unzip();
+                asked.iter_mut().for_each(|it| it.of_sets = false);
+                return self
+                    .add(Plan::Answered(asked.into(), answers), self.most_dice(pools[0]), meter)
+                    .map(Ok);
+            }
             let found =
                 asked.iter().position(|it| it == question).expect("every later question was asked");
             return Ok(Ok(f64::from_bits(answers[found])));

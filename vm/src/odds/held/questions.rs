@@ -21,6 +21,8 @@ pub(super) struct Question {
     pub function: PoolFunction,
     number: f64,
     modifiers: Vec<Modifier<f64>>,
+    /// Whether it is put to the sets of the pool, in place of its dice.
+    pub of_sets: bool,
 }
 
 /// No valid number is NaN.
@@ -45,7 +47,7 @@ impl Question {
             PoolFunction::Symbols => unit.check_symbol(number)?,
             _ => {}
         }
-        Ok(Self { function, number, modifiers })
+        Ok(Self { function, number, modifiers, of_sets: false })
     }
 
     pub fn number(&self) -> f64 {
@@ -116,7 +118,7 @@ impl<'a, W: Weight> Holder<'a, '_, W> {
     }
 
     /// The pool whose sets a plan is.
-    fn under_sets(&self, pool: f64) -> Option<f64> {
+    pub(super) fn under_sets(&self, pool: f64) -> Option<f64> {
         let Plan::Made(made, pools) = &*self.plans.get(pool) else { return None };
         (made.function == PoolFunction::Sets).then(|| f64::from_bits(pools[0]))
     }
@@ -151,15 +153,15 @@ impl<'a, W: Weight> Holder<'a, '_, W> {
             return self.finish(layout, &[Reading::Beats(both)]);
         }
         let inner = self.under_sets(pools[0]);
-        let needs_size =
-            inner.is_none() && !asked.iter().all(|it| counts_from_the_top(&it.keeps()));
+        let of_dice = |question: &Question| inner.is_none() && !question.of_sets;
+        let needs_size = asked.iter().any(|it| of_dice(it) && !counts_from_the_top(&it.keeps()));
         let stream = self.stream(inner.unwrap_or(pools[0]), needs_size, &mut layout)?;
         let reading =
             |question: &Question| match (question.score(unit), question.keeps(), stream.clone()) {
-                (Some(score), keeps, stream) if inner.is_none() => {
+                (Some(score), keeps, stream) if of_dice(question) => {
                     Reading::Sum(kept(stream, keeps), score)
                 }
-                (None, _, stream) if inner.is_none() => Reading::Straight(stream),
+                (None, _, stream) if of_dice(question) => Reading::Straight(stream),
                 (Some(score), keeps, stream) if keeps.is_empty() => {
                     Reading::SumOfSets(stream, score)
                 }
