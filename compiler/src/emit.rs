@@ -112,19 +112,29 @@ impl Emitter {
 
     /// The position of some bytes of a file, or of the formula itself.
     #[inline]
+    #[inline]
     pub fn position(&mut self, file: Option<&Arc<Source>>, range: Range<usize>) -> Position {
         let (start, length) = (range.start as u32, range.len() as u32);
         let Some((source, name)) = file.and_then(|source| Some((source, source.name.as_ref()?)))
         else {
             return Position { file: 0, line: 0, start, length };
         };
-        let file = *self.files.entry(Arc::as_ptr(source).addr()).or_insert_with(|| {
+        Position {
+            file: self.file(source, name),
+            line: source.line_of(range.start) as u32,
+            start,
+            length,
+        }
+    }
+
+    #[inline(never)]
+    fn file(&mut self, source: &Arc<Source>, name: &str) -> u32 {
+        *self.files.entry(Arc::as_ptr(source).addr()).or_insert_with(|| {
             // Holding the source keeps its address from being reused.
             self.sources.push(Arc::clone(source));
-            self.unit.positions.files.push(name.clone());
+            self.unit.positions.files.push(name.into());
             self.sources.len() as u32
-        });
-        Position { file, line: source.line_of(range.start) as u32, start, length }
+        })
     }
 
     /// Joins the functions and verifies the whole.

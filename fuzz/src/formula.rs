@@ -126,6 +126,7 @@ pub fn engines(data: &[u8]) {
 
 /// Compares rolls, odds and samples with a walk through every sequence of dice.
 pub fn odds(data: &[u8]) {
-    let write = if data.len().is_multiple_of(2) { generate::formula } else { generate::formula_with_pools };
+    let write =
+        if data.len().is_multiple_of(2) { generate::formula } else { generate::formula_with_pools };
     agreement::check(&write(data), 1500);
 }

@@ -108,7 +108,8 @@ impl<'g> Generator<'_, 'g> {
                 Faces::new(&names.iter().map(face).collect::<Vec<_>>(), true).map(Arc::new)
             }
         };
-        let (is_weighed, modifiers) = (written.weights > 0, written.modifiers.clone());
+        let (is_weighed, modifiers) =
+            (written.weights > 0, SmallVec::from_slice(&written.modifiers));
         let pool = Pool { faces, is_weighed, is_maxed: manner.is_maxed, is_deck: false, modifiers };
         let site = self.site(pool, written.span, def);
         self.emitter.unit.pools.push(site);
