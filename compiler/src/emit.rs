@@ -112,7 +112,6 @@ impl Emitter {
 
     /// The position of some bytes of a file, or of the formula itself.
     #[inline]
-    #[inline]
     pub fn position(&mut self, file: Option<&Arc<Source>>, range: Range<usize>) -> Position {
         let (start, length) = (range.start as u32, range.len() as u32);
         let Some((source, name)) = file.and_then(|source| Some((source, source.name.as_ref()?)))

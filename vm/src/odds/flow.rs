@@ -3,18 +3,18 @@
 //! Each instruction has at most one state waiting at it, and the earliest always goes next, so paths
 //! merge wherever the code joins. A call is answered from a summary of its function for those
 //! arguments. Summaries are worked out on an explicit stack, and cut off at a depth, unless a call that
-//! meets itself again can be solved as a [`chain`].
+//! meets itself again can be solved as a [chain](super::chain).
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::chain::{self, Onwards};
 use super::dice::Problem;
 use super::held::{Holder, Plans};
 use super::live::{Liveness, SharedGlobals};
 use super::meter::{Lease, Losses, unbounded};
+use super::onwards::{self, Onwards};
 use super::pool::Outcomes;
 use super::state::State;
 use super::table::Table;
@@ -42,6 +42,9 @@ pub(super) struct Solution<W> {
     /// Whether some recursion was followed only so far.
     pub is_cut: bool,
 }
+
+/// Finds the odds of a call that meets itself again. Returns false if it cannot.
+pub(super) type ChainSolver<W> = fn(&mut Flow<'_, W>, Option<CallKey>) -> Result<bool>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct CallKey {
@@ -143,7 +146,7 @@ pub(super) struct Flow<'a, W> {
     pub shared: &'a SharedGlobals,
     plans: Plans<W>,
     /// Whether to try to solve a call that meets itself again. After one failure, it does not.
-    solves_chains: bool,
+    solver: Option<ChainSolver<W>>,
     is_endless: bool,
     liveness_of: Vec<Option<Rc<Liveness<'a>>>>,
     /// A summary that was cut off holds only for the depth that it was allowed.
@@ -159,6 +162,7 @@ impl<'a, W: Weight> Flow<'a, W> {
         shared: &'a SharedGlobals,
         globals: &[f64],
         depth: usize,
+        solver: ChainSolver<W>,
     ) -> Result<Solution<W>> {
         let (lowered, summaries) = (problem.lowered, Map::default());
         let liveness_of = vec![None; lowered.routines.len()];
@@ -167,7 +171,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             problem,
             shared,
             plans,
-            solves_chains: true,
+            solver: Some(solver),
             is_endless: false,
             liveness_of,
             summaries,
@@ -203,11 +207,14 @@ impl<'a, W: Weight> Flow<'a, W> {
                     (evaluation.key.function, std::mem::take(&mut self.wanted));
                 begun.insert(evaluation.key.clone());
                 stack.push(evaluation);
-                if self.solves_chains && wanted.iter().any(|it| begun.contains(&it.key)) {
+                if let Some(solve) = self.solver
+                    && wanted.iter().any(|it| begun.contains(&it.key))
+                {
                     let first =
                         stack.iter().find(|it| it.waiting.is_some() && it.key.function == function);
-                    self.solves_chains = chain::solve(self, first.map(|it| it.key.clone()))?;
-                    self.is_endless |= self.solves_chains;
+                    let is_solved = solve(self, first.map(|it| it.key.clone()))?;
+                    self.solver = self.solver.filter(|_| is_solved);
+                    self.is_endless |= is_solved;
                 }
                 stack.extend(wanted);
                 self.problem.meter.fit(stack.len(), price::CALL_BYTES)?;
@@ -464,7 +471,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             Instr::Call { function, depth, .. } => {
                 let (reads, writes) = (liveness.reads(&instr), liveness.writes(&instr));
                 if let Some(onwards) =
-                    evaluation.onwards.as_mut().filter(|_| chain::calls(lowered, function))
+                    evaluation.onwards.as_mut().filter(|_| onwards::calls(lowered, function))
                 {
                     onwards.note(pc, transfer.state, &reads, problem)?;
                     return Ok(SmallVec::new());

@@ -23,6 +23,7 @@ mod held;
 mod joint;
 mod live;
 mod meter;
+mod onwards;
 mod pool;
 mod regroup;
 mod state;
@@ -220,7 +221,7 @@ impl Problem<'_> {
         let mut depth =
             if W::EXACT { limits.call_depth } else { FIRST_DEPTH.min(limits.call_depth) };
         loop {
-            let mut solution = Flow::<W>::solve(self, shared, globals, depth)?;
+            let mut solution = Flow::<W>::solve(self, shared, globals, depth, chain::solve)?;
             let losses = &mut solution.losses;
             // With no result at all, everything was cut or failed, however it rounded.
             let is_cut_short = losses.cut >= MOST_TAIL / 2.0

@@ -2,6 +2,7 @@
 
 pub(crate) mod draws;
 mod folds;
+mod functions;
 mod held;
 pub(crate) mod kernels;
 mod ranks;

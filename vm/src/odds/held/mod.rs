@@ -5,14 +5,15 @@
 //! the question at the end of it. A plan that is to be read again is *settled* first: into its joint
 //! answers, if all that will be asked of it is already known, and only otherwise into every hand.
 
+mod ask;
 mod plans;
-mod questions;
+mod question;
 
 use std::rc::Rc;
 
 use self::plans::Plan;
 pub(super) use self::plans::Plans;
-use self::questions::Question;
+use self::question::Question;
 use super::dice::{Problem, reader};
 use super::live::Liveness;
 use super::meter::Losses;

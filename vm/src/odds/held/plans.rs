@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::bits;
-use super::questions::Question;
+use super::question::Question;
 use crate::Result;
 use crate::base::map::Map;
 use crate::bytecode::{PoolId, Unit};

@@ -5,15 +5,14 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::Solver;
-use super::hands::{Division, PassOdds};
+use super::hands::{Division, PassOdds, unordered};
 use super::mixture::{Alike, Alternative, Hands, KindCounts, KindId, Mixture};
+use crate::Result;
 use crate::base::number::Binary;
 use crate::cost::odds as price;
 use crate::dice::{Action, Caps, End, Redraws};
-use crate::odds::meter::TOO_COSTLY;
 use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::{Chance, Weight};
-use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Turn {
@@ -32,11 +31,6 @@ struct Chain<W> {
     becomes: KindCounts,
     draws: u64,
     chance: Chance<W>,
-}
-
-pub(super) fn unordered() -> Error {
-    Error::new(TOO_COSTLY, "exact odds cannot follow a cap when the order of unlike dice matters")
-        .with_help("estimate them by rolling many times, in a simulation")
 }
 
 impl<W: Weight> Solver<'_, W> {

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::capped::unordered;
 use super::mixture::{Alike, Hands, KindCounts, KindId, Mixture};
 use super::{Pass, Solver, Thrown};
 use crate::base::number::{self, Binary};
 use crate::cost::odds as price;
 use crate::dice::{Action, Caps, ExplodeMode, Retry, Shape, Trigger};
-use crate::odds::meter::{Meter, unbounded};
+use crate::odds::meter::{Meter, TOO_COSTLY, unbounded};
 use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::Weight;
 use crate::{Error, Result};
@@ -52,6 +51,11 @@ impl<'a, W> PassOdds<'a, W> {
             changed: BTreeMap::new(),
         }
     }
+}
+
+pub(super) fn unordered() -> Error {
+    Error::new(TOO_COSTLY, "exact odds cannot follow a cap when the order of unlike dice matters")
+        .with_help("estimate them by rolling many times, in a simulation")
 }
 
 impl<W: Weight> Solver<'_, W> {
