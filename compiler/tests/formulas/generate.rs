@@ -142,7 +142,8 @@ impl<'a> Writer<'a> {
 
     fn of_pools(&mut self, depth: usize) -> String {
         let (pool, gather) = (self.pool(depth), self.pick(&["sum", "max", "min"]));
-        match self.below(12) {
+        match self.below(13) {
+            11 => format!("{gather}(v in p[0]: count(p[0], v) * v - {})", self.leaf()),
             0 => pool,
             1 => format!("count({pool})"),
             2 => format!("count({pool}, {})", self.leaf()),

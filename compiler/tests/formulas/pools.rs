@@ -126,6 +126,29 @@ fn questions_about_a_pool_and_its_sets_share_one_walk() {
 }
 
 #[test]
+fn a_loop_takes_dice_from_the_top_without_listing_hands() {
+    // The highest set is of tens unless fewer than two dice show one.
+    let height = odds("p = 14d10, max(v in p[0]: count(p[0], v) > 1 -> v)");
+    assert!(
+        (height.at_least(10.0) - (1.0 - 0.9f64.powi(14) - 1.4 * 0.9f64.powi(13))).abs() < 1e-12
+    );
+    let mean = |formula| odds(formula).mean().unwrap();
+    assert!((mean("sum(v in 20d6: v == 6 -> 2 ; v >= 4)") - 20.0 * 4.0 / 6.0).abs() < 1e-12);
+    assert!((mean("sum(v in 12d10: v >= 8 -> 1d6)") - 12.0 * 0.3 * 3.5).abs() < 1e-12);
+
+    for pool in ["4d3", "pool(2d4 + 2d3)", "3d3!@2", "4d3kl3", "(1d3 - 1)d2", "draw(3, d{1..3: 2})"]
+    {
+        let looped = |face| format!("p = {pool}, sum(v in p[0]: count(p[0], {face}) * 10 + v)");
+        assert_eq!(check(&looped("v"), 1000), Compared::AllOdds, "{pool}");
+        let [known, counted] = ["v", "v + 0"].map(|face| odds(&looped(face)));
+        assert_eq!(known.outcomes().count(), counted.outcomes().count());
+        for (a, b) in known.outcomes().zip(counted.outcomes()) {
+            assert!(a.0 == b.0 && (a.1 - b.1).abs() < 1e-12, "{pool}");
+        }
+    }
+}
+
+#[test]
 fn joint_odds_and_samples_agree() {
     let program = compile("p = 2d3, nth(p[0], 1), nth(p[0], 2)").unwrap();
     let joint = program.joint_odds(&program.inputs()).unwrap();

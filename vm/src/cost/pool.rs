@@ -29,6 +29,7 @@ pub(crate) fn of_cards(cards: u64, faces: u64) -> u64 {
 pub(crate) fn of_function(function: PoolFunction, modifiers: usize, dice: u64, bytes: u64) -> u64 {
     let each = match function {
         PoolFunction::Count | PoolFunction::Nth => 0,
+        PoolFunction::Rest | PoolFunction::Leading => return 2 * HELD_DIE,
         PoolFunction::Total if modifiers == 0 => 1,
         PoolFunction::Straight | PoolFunction::Beats | PoolFunction::Symbols => 1,
         PoolFunction::Hold | PoolFunction::Join | PoolFunction::Push | PoolFunction::Without => {

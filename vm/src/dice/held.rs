@@ -49,6 +49,10 @@ wire_enum! {
         10 Beats,
         /// How many of the symbol `x` the faces of `a` list.
         11 Symbols,
+        /// The dice of `a` but its highest.
+        12 Rest,
+        /// How many dice of `a` show its highest face.
+        13 Leading,
     }
 }
 
@@ -68,7 +72,7 @@ impl PoolFunction {
             Self::Hold => 0,
             Self::Join | Self::Without | Self::Beats => 2,
             Self::Push | Self::Sets | Self::Select | Self::Total | Self::Count => 1,
-            Self::Nth | Self::Straight | Self::Symbols => 1,
+            Self::Nth | Self::Straight | Self::Symbols | Self::Rest | Self::Leading => 1,
         }
     }
 
@@ -81,8 +85,19 @@ impl PoolFunction {
     pub fn gives_pool(self) -> bool {
         matches!(
             self,
-            Self::Hold | Self::Join | Self::Push | Self::Without | Self::Sets | Self::Select
+            Self::Hold
+                | Self::Join
+                | Self::Push
+                | Self::Without
+                | Self::Sets
+                | Self::Select
+                | Self::Rest
         )
+    }
+
+    /// Whether it is there for a loop to go through a pool from the top.
+    pub(crate) fn steps_through(self) -> bool {
+        matches!(self, Self::Rest | Self::Leading)
     }
 
     /// Whether its question may have this modifier.
@@ -102,6 +117,8 @@ impl PoolFunction {
             Self::Without => made.extend(cancelled(a, b).filter(|it| !it.1).map(|(face, _)| face)),
             Self::Sets => made.extend(a.chunk_by(f64::eq).map(|set| set.len() as f64)),
             Self::Select => made.extend(&a[Total::of(question, a.len()).ranks]),
+            Self::Rest => made.extend(a.iter().skip(1)),
+            Self::Leading => return Ok(a.partition_point(|&face| face == a[0]) as f64),
             Self::Total => return question::answer(question, a),
             Self::Count => return Ok(a.len() as f64),
             Self::Nth => return Ok(a.get(rank(x)?).copied().unwrap_or(0.0)),

@@ -1,9 +1,8 @@
 //! The odds of several results together.
 
-use super::dice::Problem;
 use super::meter::Meter;
 use super::table::Table;
-use super::weight::{UNDERFLOW, Weight};
+use super::weight::Weight;
 use crate::cost::odds as price;
 use crate::ir::{Instr, Reg, RegisterCode};
 use crate::stats::{Fractions, Joint};
@@ -65,20 +64,11 @@ impl Program {
     ) -> Result<Joint> {
         let (bound, meter) =
             (inputs.bind(self, &[])?, Meter::new(limits.odds_steps).with_progress(progress));
-        let code = self.specialize(&bound);
-        let problem = Problem::new(self.unit(), &code.lowered, limits, &meter);
-        let mut solution =
-            problem.solve_within_limits::<W>(&self.starting_globals(&bound), true)?;
+        let mut solution = self.solution::<W>(&bound, limits, &meter, true)?;
         let (table, tail) =
             (solution.results.remove(0), solution.losses.tail + solution.losses.cut);
         meter.spend(table.cells.len(), price::SLOW_NUMBER)?;
-        let chance = |weight: &W| {
-            Some(weight.over(&table.total) * (1.0 - tail)).filter(|&it| it > UNDERFLOW)
-        };
-        let (cells, chances) = (
-            table.cells.clone(),
-            table.weights.iter().map(|it| chance(it).unwrap_or(0.0)).collect(),
-        );
+        let (cells, chances) = (table.cells.clone(), table.chances(tail).collect());
         Ok(Joint::worked_out(self, cells, chances, tail, fractions(table, &meter)?))
     }
 }

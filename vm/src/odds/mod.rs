@@ -37,7 +37,7 @@ use self::flow::{Flow, Solution};
 use self::live::SharedGlobals;
 pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
-use self::weight::{UNDERFLOW, Weight};
+use self::weight::Weight;
 use crate::bytecode::PoolId;
 use crate::cost::Spending;
 use crate::stats::{Fractions, Tail, Weighted};
@@ -142,22 +142,14 @@ impl Program {
     ) -> Result<Odds> {
         let (bound, meter) =
             (inputs.bind(self, &[])?, Meter::new(limits.odds_steps).with_progress(progress));
-        let specialized = (!bound.is_empty()).then(|| self.specialize(&bound));
-        let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
-        let problem = Problem::new(self.unit(), lowered, limits, &meter);
-        let solution = problem.solve_within_limits::<W>(&self.starting_globals(&bound), false)?;
+        let solution = self.solution::<W>(&bound, limits, &meter, false)?;
         let tail = solution.losses.tail + solution.losses.cut;
         // With nothing left unlisted, the outcomes themselves are the bounds.
         let extents = (tail > 0.0).then(|| self.extents(&bound));
         let distribution = |(index, table): (usize, Table<W>)| {
             let table = table.sorted(&meter)?;
-            let probability = |weight: &W| {
-                Some(weight.over(&table.total) * (1.0 - tail)).filter(|&p| p > UNDERFLOW)
-            };
-            let outcomes = table.cells.iter().zip(&table.weights).map(|(&value, weight)| {
-                Weighted { value, weight: probability(weight).unwrap_or(0.0) }
-            });
-            let outcomes = outcomes.collect();
+            let outcomes = table.cells.iter().zip(table.chances(tail));
+            let outcomes = outcomes.map(|(&value, weight)| Weighted { value, weight }).collect();
             let tail = Tail {
                 chance: tail,
                 within: extents.as_ref().map(|all| all[index]),
@@ -167,6 +159,26 @@ impl Program {
         };
         let results = solution.results.into_iter().enumerate().map(distribution);
         Ok(Odds { results: results.collect::<Result<_>>()? })
+    }
+
+    /// Solves it for these values of its inputs, unless some roll of it reaches a limit.
+    fn solution<W: Weight>(
+        &self,
+        bound: &[Option<f64>],
+        limits: &Limits,
+        meter: &Meter,
+        jointly: bool,
+    ) -> Result<Solution<W>> {
+        let specialized = (!bound.is_empty()).then(|| self.specialize(bound));
+        let lowered = specialized.as_ref().map_or(self.lowered(), |code| &code.lowered);
+        let (problem, globals) =
+            (Problem::new(self.unit(), lowered, limits, meter), self.starting_globals(bound));
+        let solution = problem.solve_as::<W>(&globals, jointly)?;
+        // The worst case of endless recursion says nothing about how likely it is.
+        if !solution.is_cut && !solution.is_endless {
+            problem.check_limits(solution.spending, &globals)?;
+        }
+        Ok(solution)
     }
 
     /// The value that each global starts with, given those of the inputs.
@@ -191,16 +203,6 @@ fn fractions(table: Table<dashu_int::UBig>, meter: &Meter) -> Result<Option<Frac
 }
 
 impl Problem<'_> {
-    /// Solves a program, unless some roll of it reaches a limit.
-    fn solve_within_limits<W: Weight>(self, globals: &[f64], jointly: bool) -> Result<Solution<W>> {
-        let solution = self.solve_as::<W>(globals, jointly)?;
-        // The worst case of endless recursion says nothing about how likely it is.
-        if !solution.is_cut && !solution.is_endless {
-            self.check_limits(solution.spending, globals)?;
-        }
-        Ok(solution)
-    }
-
     fn solve<W: Weight>(self, globals: &[f64]) -> Result<Solution<W>> {
         self.solve_as(globals, false)
     }

@@ -4,7 +4,7 @@
 use hashbrown::HashTable;
 
 use super::meter::Meter;
-use super::weight::Weight;
+use super::weight::{UNDERFLOW, Weight};
 use crate::Result;
 use crate::cost::odds as price;
 
@@ -54,6 +54,12 @@ impl<W: Weight> Table<W> {
 
     pub(super) fn probability(&self) -> f64 {
         self.sum().over(&self.total)
+    }
+
+    /// The probability of each row as it is reported, when the table leaves out a tail of this chance.
+    pub(super) fn chances(&self, tail: f64) -> impl Iterator<Item = f64> {
+        let chances = self.weights.iter().map(move |it| it.over(&self.total) * (1.0 - tail));
+        chances.map(|chance| if chance > UNDERFLOW { chance } else { 0.0 })
     }
 
     pub(super) fn row_bytes(&self) -> u64 {

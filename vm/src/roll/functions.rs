@@ -54,6 +54,11 @@ impl Roller {
             bytes as u64,
         ))?;
 
+        self.answers.clear();
+        if function == PoolFunction::Rest {
+            self.answers.push(self.held.add_rest(a));
+            return Ok(());
+        }
         self.held.made.clear();
         let operands = Operands { pools, number, question: &self.modifiers, texts: &unit.texts };
         let mut result = function.apply(operands, &mut self.held.made)?;
@@ -63,7 +68,6 @@ impl Roller {
         if TRACE {
             self.show(function, id, [a, b])?;
         }
-        self.answers.clear();
         self.answers.push(result);
         Ok(())
     }

@@ -67,11 +67,9 @@ impl<'g> Generator<'_, 'g> {
     pub(super) fn manner(&mut self, node: NodeId, scope: &MacroScope) -> Manner {
         let manner = self.findings.manner(node, scope.manner);
         if manner.crits > MOST_CRITS {
-            let (text, span) =
-                (self.program.defs[scope.def.0].text, self.program.ast.nodes[node].span);
             let message = format!("this is inside more than {MOST_CRITS} criticals");
             let help = "each one doubles the dice, so a macro cannot recurse through `crit`";
-            self.report.push(text.error("too-nested", span, message).with_help(help));
+            self.refuse("too-nested", node, scope, &message, help);
         }
         manner
     }
@@ -175,13 +173,18 @@ impl<'g> Generator<'_, 'g> {
         }
     }
 
+    /// The instruction that tallies a group, which a trace shows as this text.
+    pub(super) fn add_group(&mut self, group: Group, text: Span, def: DefId) -> Op {
+        let site = self.site(group, text, def);
+        self.emitter.unit.groups.push(site);
+        Op::Tally(GroupId::new(self.emitter.unit.groups.len() - 1))
+    }
+
     /// Emits a tally. Returns the code that throws its pools and tallies them again.
     fn tally(&mut self, group: Group, written: &Dice, def: DefId, manner: Manner) -> Vec<Again> {
         let (numbers, others) = (group.numbers(), self.thrown.len().saturating_sub(group.pools()));
-        let (site, mut again) =
-            (self.site(group, written.span, def), self.thrown.split_off(others));
-        self.emitter.unit.groups.push(site);
-        let tally = Op::Tally(GroupId::new(self.emitter.unit.groups.len() - 1));
+        let (tally, mut again) =
+            (self.add_group(group, written.span, def), self.thrown.split_off(others));
         again.push(self.repeatable(tally, numbers, manner));
         again
     }

@@ -1,8 +1,6 @@
 //! Code for pools that are held as values.
 
-use rollvm::internal::{
-    Binary, Compare, Group, GroupId, Members, Modifier, Op, Point, PoolFunction,
-};
+use rollvm::internal::{Binary, Compare, Group, Members, Modifier, Op, Point, PoolFunction};
 
 use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId};
@@ -20,9 +18,7 @@ impl Generator<'_, '_> {
         def: DefId,
     ) -> Op {
         let group = Group { members: Members::Held(function), questions: vec![question.to_vec()] };
-        let site = self.site(group, text, def);
-        self.emitter.unit.groups.push(site);
-        Op::Tally(GroupId::new(self.emitter.unit.groups.len() - 1))
+        self.add_group(group, text, def)
     }
 
     fn unseen(&mut self, function: PoolFunction) -> Op {
@@ -57,6 +53,7 @@ impl Generator<'_, '_> {
         };
         if self.manner(node, scope).is_maxed {
             return self.refuse(
+                "type-mismatch",
                 node,
                 scope,
                 "`maxed` reaches this deck, but cards are not dice",
@@ -66,11 +63,6 @@ impl Generator<'_, '_> {
         let sides = self.put_aside(self.numbers(node) - 1);
         self.emitter.ops([Op::Drop].into_iter().chain(sides));
         self.hold(node, dice as usize, true, scope);
-    }
-
-    fn refuse(&mut self, node: NodeId, scope: &MacroScope, message: &str, help: &str) {
-        let (text, span) = (self.program.defs[scope.def.0].text, self.program.ast.nodes[node].span);
-        self.report.push(text.error("type-mismatch", span, message).with_help(help));
     }
 
     pub(super) fn pool_function(&mut self, node: NodeId, function: Yielding, scope: &MacroScope) {
@@ -108,7 +100,13 @@ impl Generator<'_, '_> {
         if self.manner(node, scope).crits > 0 && group.modifiers.iter().any(Modifier::selects) {
             let message =
                 "a critical cannot roll this group twice, since its dice are held as a pool";
-            return self.refuse(node, scope, message, "put `crit` around the dice inside it");
+            return self.refuse(
+                "type-mismatch",
+                node,
+                scope,
+                message,
+                "put `crit` around the dice inside it",
+            );
         }
         let (is_held, numbers) = (self.findings.nodes[node].is_held, self.put_aside(group.numbers));
         self.emitter.ops(is_held.then_some(Op::Drop));

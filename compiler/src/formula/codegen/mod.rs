@@ -192,6 +192,18 @@ impl Generator<'_, '_> {
         self.emitter.is_full() || self.report.has_errors()
     }
 
+    fn refuse(
+        &mut self,
+        code: &'static str,
+        node: NodeId,
+        scope: &MacroScope,
+        message: &str,
+        help: &str,
+    ) {
+        let (text, span) = (self.program.defs[scope.def.0].text, self.program.ast.nodes[node].span);
+        self.report.push(text.error(code, span, message).with_help(help));
+    }
+
     /// Writes out in place the macro that a node names. Its arguments are on the stack.
     fn expand(
         &mut self,
@@ -201,13 +213,11 @@ impl Generator<'_, '_> {
     ) {
         let Some((id, _)) = self.program.named(node) else { return };
         if self.expansions >= MOST_EXPANSIONS {
-            let (text, span) =
-                (self.program.defs[caller.def.0].text, self.program.ast.nodes[node].span);
             let message = format!(
                 "this macro has to be written out inside more than {MOST_EXPANSIONS} others"
             );
             let help = "a macro with several results, or whose dice a group uses, cannot recurse";
-            return self.report.push(text.error("too-nested", span, message).with_help(help));
+            return self.refuse("too-nested", node, caller, &message, help);
         }
         self.implied_arguments(node, caller);
         let params = self.bind_arguments(id, caller);
@@ -266,6 +276,10 @@ impl Generator<'_, '_> {
                 node = node.max(numbers.end);
             }
             self.point_at(scope, ast.nodes[node].span);
+            if let Some(last) = self.known_count(node, scope) {
+                node = last + 1;
+                continue;
+            }
             match self.findings.nodes[node].role {
                 role @ (Role::Plain | Role::Held) => {
                     self.node(node, scope, &mut accumulators);
@@ -292,7 +306,7 @@ impl Generator<'_, '_> {
         match self.program.ast.nodes[node].kind {
             Kind::Binary(_) if is_held => self.apply(PoolFunction::Join),
             Kind::Pool(dice) if is_held => self.hold(node, dice as usize, false, scope),
-            Kind::Each => self.open_loop(node),
+            Kind::Each => self.open_loop(node, scope),
             Kind::Bound(each) => emitter.op(Op::Get(self.loops[&(each as usize)].value)),
             Kind::EndEach(gather) => self.close_loop(node, gather),
             Kind::Given => emitter.op(Op::Given),

@@ -54,6 +54,10 @@ impl Forecast {
                 modifiers.iter().for_each(|&modifier| asked.modify(modifier, a.each, 0.0));
                 (asked, asked.total(&modifiers))
             }
+            PoolFunction::Rest => {
+                (Self::holding(count(Binary::Subtract, a.kept, Bounds::only(1.0)), a.each), zero)
+            }
+            PoolFunction::Leading => (a, up_to(LARGEST)),
             PoolFunction::Count => (a, a.kept),
             PoolFunction::Nth => {
                 (a, if next().high.floor() <= a.kept.low { a.each } else { a.each.join(zero) })

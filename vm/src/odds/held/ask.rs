@@ -7,6 +7,7 @@ use crate::Result;
 use crate::dice::question::{Total, descending};
 use crate::dice::{End, Modifier, PoolFunction};
 use crate::odds::dice::{Problem, reader};
+use crate::odds::pool::peel::Peeled;
 use crate::odds::pool::streams::{ENDLESS, Reading, Source, Stream};
 use crate::odds::pool::{Outcomes, Solver};
 use crate::odds::table::TableBuilder;
@@ -55,6 +56,18 @@ impl<'a, W: Weight> Holder<'a, '_, W> {
         let (mut layout, inner) = (self.layout(), self.under_sets(pool));
         let stream = self.stream(inner.unwrap_or(pool), false, &mut layout)?;
         self.finish(layout, &[self.listing(stream, inner.is_some(), ENDLESS)])
+    }
+
+    /// Every way that a plan's highest dice can fall, or else every hand.
+    pub(super) fn peel(&self, pool: f64) -> Result<Outcomes<W>> {
+        let mut layout = self.layout();
+        if self.under_sets(pool).is_none()
+            && self.stream(pool, false, &mut layout)?.joined().is_some()
+            && let Some(table) = layout.solver.peel(&layout.sources, self)?
+        {
+            return Ok(layout.solver.finish(table));
+        }
+        self.reveal(pool)
     }
 
     /// Reads a stream's highest dice, or its largest sets, as a pool that is known.
@@ -122,8 +135,20 @@ impl<'a, W: Weight> Holder<'a, '_, W> {
             Plan::Made(made, _) if made.function == PoolFunction::Sets => true,
             Plan::Made(made, pools) => made.function != PoolFunction::Without && all(pools),
             Plan::Dice(base, _) => all(&[*base]),
-            Plan::Known(_) | Plan::Answered(..) | Plan::Thrown(..) => true,
+            Plan::Known(_) | Plan::Answered(..) | Plan::Thrown(..) | Plan::Topped { .. } => true,
         }
+    }
+
+    fn with_dice(
+        &self,
+        base: f64,
+        dice: &[(usize, usize)],
+        layout: &mut Layout<'_, W>,
+    ) -> Result<Stream> {
+        let base = self.stream(base, false, layout)?;
+        let dice = dice.iter().map(|&(die, count)| (self.plans.die(die), count));
+        let source = layout.solver.dice_source(dice)?;
+        Ok(Stream::Join(Box::new([base, layout.add(source)])))
     }
 
     /// A plan as a stream. A part that cannot be one is listed instead, hand by hand.
@@ -154,12 +179,9 @@ impl<'a, W: Weight> Holder<'a, '_, W> {
                     .thrown_source(&thrown, self.problem.unit.pools[id.index()].dice.is_deck)?;
                 kept(layout.add(source), keeps)
             }
-            Plan::Dice(base, dice) => {
-                let base = self.stream(f64::from_bits(*base), false, layout)?;
-                let source = layout
-                    .solver
-                    .dice_source(dice.iter().map(|&(die, count)| (self.plans.die(die), count)))?;
-                Stream::Join(Box::new([base, layout.add(source)]))
+            Plan::Dice(base, dice) => self.with_dice(f64::from_bits(*base), dice, layout)?,
+            Plan::Topped { face, shown, below } => {
+                self.with_dice(self.pool(f64::from_bits(*face), *shown, &[])?, below, layout)?
             }
             Plan::Made(made, pools) => {
                 let mut part = |at: usize, needs_size| {

@@ -3,11 +3,13 @@
 //! Listing every hand that a pool can be is costly, so a register first holds a *plan*: a pool that is yet
 //! to be rolled. That is sound while the plan is read only once, and then one walk over the faces answers
 //! the question at the end of it. A plan that is to be read again is *settled* first: into its joint
-//! answers, if all that will be asked of it is already known, and only otherwise into every hand.
+//! answers, if all that will be asked of it is already known, and only otherwise into every hand. A loop
+//! needs less than that: each turn settles the highest dice alone.
 
 mod ask;
 mod plans;
 mod question;
+mod top;
 
 use std::rc::Rc;
 
@@ -71,8 +73,12 @@ impl<W: Weight> Holder<'_, '_, W> {
                 && liveness.before(pc + 1).has(reg)
                 && !writes.contains(&reg);
             let is_read_again = lives_on || reads[at + 1..].contains(&Arg::Reg(reg));
-            let is_due =
-                |handle| self.plans.parts(handle) > if is_read_again { 0 } else { MOST_PARTS };
+            let top = self.reads_top(instr);
+            let must_settle = is_read_again || top.is_some_and(PoolFunction::steps_through);
+            let is_due = |handle| {
+                self.plans.parts(handle) > if must_settle { 0 } else { MOST_PARTS }
+                    && !(top.is_some() && self.is_topped(handle))
+            };
             if state.is_impossible() || !state.holds_any(reg, is_due, meter)? {
                 continue;
             }
@@ -81,7 +87,8 @@ impl<W: Weight> Holder<'_, '_, W> {
             let mut transfer = Transfer { state, losses, is_live: &|reg| live.has(reg), meter };
             let cases = transfer.cases(&[Arg::Reg(reg)])?;
             let outcomes = self.problem.each(cases.keys(), |key| match &asked {
-                _ if self.plans.parts(key[0]) == 0 => Ok(certain(key[0], Spending::default())),
+                _ if !is_due(key[0]) => Ok(certain(key[0], Spending::default())),
+                None if top.is_some() => self.peel(key[0]),
                 // No walk finds the sets of sets.
                 Some(asked)
                     if self.under_sets(key[0]).is_none() || asked.iter().all(|it| !it.of_sets) =>
@@ -136,7 +143,9 @@ impl<W: Weight> Holder<'_, '_, W> {
                         liveness,
                     )?,
                     (Some(function), Some(numbers))
-                        if function.pools() == 1 && !function.gives_pool() =>
+                        if function.pools() == 1
+                            && !function.gives_pool()
+                            && !function.steps_through() =>
                     {
                         // One that must fail is left to do so when it is reached.
                         Some(Vec::from_iter(Question::new(unit, group, &numbers)))
@@ -242,6 +251,9 @@ impl<W: Weight> Holder<'_, '_, W> {
         let spending =
             Spending::steps(cost::of_function(function, question.modifiers().len(), dice, 0));
         meter.spend(1, price::SMALL_TABLE)?;
+        if let Some(result) = self.of_top(&question, pools[0]) {
+            return Ok(certain(result?, spending));
+        }
         let plan = match (function, pools, die) {
             (_, &[pool], Some(die)) => plans.with_die(pool, die, meter)?,
             _ if pools.iter().all(|&pool| plans.parts(pool) == 0) => {

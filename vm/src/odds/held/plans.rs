@@ -26,6 +26,8 @@ pub(super) enum Plan {
     Thrown(PoolId, Vec<u64>),
     /// Another pool, and so many more dice with each of these distributions.
     Dice(u64, Vec<(usize, usize)>),
+    /// So many dice that show a face, and so many of each of these distributions, which are all lower.
+    Topped { face: u64, shown: usize, below: Vec<(usize, usize)> },
     /// A function of other pools.
     Made(Question, Vec<u64>),
 }
@@ -85,6 +87,7 @@ impl<W: Weight> Plans<W> {
             Plan::Answered(_, answers) => (8 * answers.len(), 0),
             Plan::Thrown(_, numbers) => (numbers.len(), 1),
             Plan::Dice(pool, dice) => (2 * dice.len(), 1 + parts_of(pool)),
+            Plan::Topped { below, .. } => (2 * below.len(), 1),
             Plan::Made(_, pools) => (8, 1 + pools.iter().map(parts_of).sum::<usize>()),
         };
         meter.spend(words + 2 * price::SETUP_TURNS, price::TEST)?;

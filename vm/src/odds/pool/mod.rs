@@ -13,6 +13,7 @@ mod hands;
 mod long;
 mod mixture;
 mod ordered;
+pub(super) mod peel;
 mod ranks;
 pub(super) mod streams;
 mod walk;

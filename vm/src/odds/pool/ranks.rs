@@ -59,7 +59,7 @@ impl<W: Weight> Part<W> {
     }
 
     /// The weight of `dice` showing any faces from the one with this index on.
-    fn rest(&self, from: usize, dice: usize) -> W {
+    pub fn rest(&self, from: usize, dice: usize) -> W {
         let left = from.checked_sub(1).map_or(&self.total, |before| &self.faces[before].later);
         if self.distinct { left.clone() } else { W::rest(dice, left) }
     }

@@ -47,7 +47,7 @@ pub(in crate::odds) enum Reading<'a> {
 }
 
 /// The hands that a source can be.
-pub(in crate::odds) struct Source<W>(Hands<W>);
+pub(in crate::odds) struct Source<W>(pub(super) Hands<W>);
 
 /// One face, as the machines meet it.
 pub(super) struct Face<'a> {
@@ -102,7 +102,7 @@ impl Stream {
     }
 
     /// The sources that it joins, if that is all it does.
-    fn joined(&self) -> Option<Vec<usize>> {
+    pub fn joined(&self) -> Option<Vec<usize>> {
         match self {
             Self::Source(source) => Some(vec![*source]),
             Self::Join(both) => Some([both[0].joined()?, both[1].joined()?].concat()),
