@@ -12,7 +12,7 @@ use crate::timing::{Work, repeating};
 pub type Case = (&'static str, usize, fn(usize) -> Work<'static>);
 
 /// The rows of the table.
-pub const CASES: [Case; 12] = [
+pub const CASES: [Case; 14] = [
     ("`eval` of `Nd6`", 1000, |n| eval(format!("{n}d6"))),
     ("`eval` of `Nd100kh10`", 1000, |n| eval(format!("{n}d100kh10"))),
     ("`fill` of `Nd6`", 100, |n| fill(format!("{n}d6"))),
@@ -34,6 +34,15 @@ pub const CASES: [Case; 12] = [
             let library =
                 file.library(&Compiler::new(), |path: &str| std::fs::read(path)).unwrap().output;
             Built::Library(library).contents(false).unwrap()
+        })
+    }),
+    ("loading, rolling and the odds of a table of N rows", 10_000, table),
+    ("compiling and the odds of an else-if chain of N arms", 1000, |n| {
+        let arms: String = (1..n).map(|n| format!("r == {n} -> {} ; ", n % 7)).collect();
+        let formula = format!("pick(r) = {arms}0, pick(1d{n})");
+        repeating(move || {
+            let program = program(&formula);
+            program.odds(&program.inputs()).unwrap()
         })
     }),
     ("N definitions in a session", 1000, |n| {
@@ -77,6 +86,17 @@ fn file(entries: usize) -> impl Fn() -> rollvm::Library {
         compiler.add_text("game.roll", &format!("Str = 3\nac = 15\n{text}")).unwrap();
         compiler.library().unwrap().output
     }
+}
+
+fn table(rows: usize) -> Work<'static> {
+    let text: String = (1..=rows).map(|n| format!("{n},the trinket numbered {n}\n")).collect();
+    repeating(move || {
+        let mut compiler = Compiler::new();
+        compiler.add_text("trinkets.csv", &text).unwrap();
+        let program = compiler.compile("trinkets").unwrap().output;
+        Vm::seeded(1).roll(&program, &program.inputs()).unwrap();
+        program.odds(&program.inputs()).unwrap()
+    })
 }
 
 fn appends(count: usize) -> Work<'static> {

@@ -63,7 +63,7 @@ pub struct Formula {
 /// What formulas are compiled and rolled against.
 #[derive(Args, Clone, Default)]
 pub struct Setup {
-    /// Load a .roll, .json or .rbc file; with NAME=, as the collection @NAME
+    /// Load formulas (.roll, .json, .rbc) or tables (.md, .csv, .tsv, .json); with NAME=, as the collection @NAME
     #[arg(short, long = "file", value_name = "[NAME=]FILE", value_hint = clap::ValueHint::FilePath)]
     pub files: Vec<String>,
     /// Give an input a value
@@ -168,7 +168,8 @@ limit_flags! {
     "max-dice" dice "Dice in one roll [default: 1M]";
     "max-sides" sides "Sides of one die [default: 4294967295]";
     "max-steps" steps "Instructions in one roll, frame or event [default: 10M]";
-    "max-memory-bytes" memory_bytes "Values held by a script or rule set [default: 67108864]";
+    "max-memory-bytes" memory_bytes "Values held by a script or rule set, or all joined texts [default: 67108864]";
+    "max-text-bytes" text_bytes "One joined text [default: 65536]";
     "max-odds-steps" odds_steps "Work for exact odds [default: 3G]";
     "max-outcomes" outcomes "Distinct outcomes in a histogram before it is binned [default: 1M]";
 }

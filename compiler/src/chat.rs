@@ -30,8 +30,14 @@ impl Message {
     /// Reads a message. A leading `/roll`, `/r`, `!roll` or `!r` is dropped. Words that would change
     /// the roll, as in `4d6 kh3` or `1d20 adv`, are left in the formula, which then fails to compile.
     pub fn new(text: &str) -> Self {
+        Self::among_names(text, |_| false)
+    }
+
+    /// As [`new`](Self::new), where a message may be a name of several words, such as a table's.
+    pub(crate) fn among_names(text: &str, is_name: impl FnOnce(&str) -> bool) -> Self {
         let text = without_command(text.trim()).trim_start();
-        let (formula, comment) = split_comment(text).unwrap_or((text, ""));
+        let (formula, comment) =
+            split_comment(text).filter(|_| !is_name(text)).unwrap_or((text, ""));
         let [formula, comment] = [formula, comment].map(|part| part.trim().to_owned());
         Self { warning: doubt_comment(&comment), formula, comment }
     }

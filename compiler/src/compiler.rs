@@ -96,6 +96,9 @@ impl Compiler {
     /// nothing changes. Adding a path again reads it afresh, in place of what it gave before. So are
     /// its imports read, unless they were added in their own right.
     ///
+    /// With the `tables` feature, the file may also hold random tables: Markdown, CSV, TSV or Foundry's
+    /// JSON. The resolver is then asked for the notes that they link to.
+    ///
     /// ```no_run
     /// # let mut compiler = rollvm_compiler::Compiler::new();
     /// compiler.add_file("rules/dnd5e.roll", |path: &str| std::fs::read(path))?;
@@ -178,7 +181,7 @@ impl Compiler {
 
     #[cfg(feature = "host")]
     pub(crate) fn defines(&self, name: &str) -> bool {
-        self.environment.store.find(name).is_some()
+        self.environment.store.defines(name)
     }
 
     /// The names that its files define, in the order written.

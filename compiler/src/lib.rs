@@ -17,6 +17,7 @@
 //! |---|---|
 //! | `encodings` (default) | a guess at the legacy code page of a file, such as CP949 or Windows-1252 |
 //! | `json` (default) | roll-a-d6's `.json` macro objects |
+//! | `tables` | random tables in Markdown, CSV and Foundry's JSON, and sheets of definitions |
 //! | `serde` | `Serialize` for diagnostics, and both ways for a [`Formula`] |
 //! | `host` | sessions, replies, charts and CSV, for a command line, a bot or a web page |
 //! | `scripts` | player scripts |
@@ -39,6 +40,8 @@ mod rules;
 mod script;
 mod source;
 mod style;
+#[cfg(feature = "tables")]
+mod tables;
 
 pub use self::cache::Cache;
 pub use self::chat::{Message, escape_markdown};

@@ -46,6 +46,13 @@ impl Source {
         (self.text.len() - body.len(), body)
     }
 
+    /// Where a slice of its text lies.
+    #[cfg(feature = "json")]
+    pub fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.text.trim_start_matches('\u{feff}').trim_start().is_empty()
     }

@@ -22,9 +22,8 @@ fn limits() -> Limits {
 /// Compiles any bytes as a formula and as both kinds of file, and runs whatever compiles.
 pub fn compile(data: &[u8]) {
     let dialect = if data.len().is_multiple_of(4) { Dialect::RollAD6 } else { Dialect::Standard };
-    let (mut compiler, formula) =
+    let (compiler, formula) =
         (Compiler::new().with_dialect(dialect), String::from_utf8_lossy(data));
-    let show_errors = |error: CompileError| error.errors().iter().for_each(show);
     match compiler.compile(&formula) {
         Ok(compiled) => {
             compiled.warnings.iter().for_each(show);
@@ -32,12 +31,28 @@ pub fn compile(data: &[u8]) {
         }
         Err(error) => show_errors(error),
     }
-    let name = if data.starts_with(b"{") { "a.json" } else { "a.roll" };
+    file(compiler, if data.starts_with(b"{") { "a.json" } else { "a.roll" }, data);
+}
+
+/// Reads any bytes as a file of tables, whose kind the first of them chooses.
+pub fn tables(data: &[u8]) {
+    let name = match data.first() {
+        Some(b'{') => "a.json",
+        Some(b'#' | b'|') => "a.md",
+        _ => "a.csv",
+    };
+    file(Compiler::new(), name, data);
+}
+
+/// Compiles a file, and runs its first entries. Every short path leads to the same bytes.
+fn file(mut compiler: Compiler, name: &str, data: &[u8]) {
     let read = |path: &str| {
         if path.len() < 12 { Ok(data.to_vec()) } else { Err(std::io::ErrorKind::NotFound.into()) }
     };
-    match compiler.add_file(name, read).and_then(|_| compiler.library()) {
+    let warnings = compiler.add_file(name, read).inspect(|warnings| warnings.iter().for_each(show));
+    match warnings.and_then(|_| compiler.library()) {
         Ok(compiled) => {
+            compiled.warnings.iter().for_each(show);
             let library = Library::from_bytes(&compiled.output.to_bytes()).unwrap();
             for name in library.names().take(3) {
                 run(&library.get(name).unwrap())
@@ -47,6 +62,10 @@ pub fn compile(data: &[u8]) {
         }
         Err(error) => show_errors(error),
     }
+}
+
+fn show_errors(error: CompileError) {
+    error.errors().iter().for_each(show);
 }
 
 fn show(diagnostic: &Diagnostic) {

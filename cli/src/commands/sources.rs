@@ -15,7 +15,7 @@ Examples:
   rollvm compile dnd5e.roll -o dnd5e.rbc
   rollvm compile macros.json --dialect roll-a-d6 --strip -o macros.rbc")]
 pub struct CompileArgs {
-    /// A formula file (.roll, .json), a script (.txt, .stone) or a rule set (.toml)
+    /// Formulas (.roll, .json), tables (.md, .csv, .tsv), a script (.txt, .stone) or a rule set (.toml)
     #[arg(value_hint = clap::ValueHint::FilePath)]
     file: String,
     /// Where to write the bytecode. The file is replaced in one step, or not at all
@@ -39,7 +39,7 @@ Examples:
   rollvm check dnd5e.roll loot.roll
   rollvm check dnd5e.rbc --json")]
 pub struct CheckArgs {
-    /// Formula files, scripts, rule sets or bytecode
+    /// Formula files, tables, scripts, rule sets or bytecode
     #[arg(value_name = "FILE", required = true, value_hint = clap::ValueHint::FilePath)]
     files: Vec<String>,
     #[command(flatten)]

@@ -10,7 +10,8 @@ use rollvm::{Error, Limits};
 use rollvm_compiler::host::{self, JsonReader, Line, LineReader, quoted};
 use rollvm_compiler::{Diagnostic, Encoding, Resolver};
 
-pub const SOURCE_EXTENSIONS: [&str; 7] = ["roll", "json", "txt", "stone", "toml", "csv", "tsv"];
+pub const SOURCE_EXTENSIONS: [&str; 9] =
+    ["roll", "json", "txt", "stone", "toml", "csv", "tsv", "md", "markdown"];
 
 /// Every source that has been opened, so that no output replaces one.
 static SOURCES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());

@@ -240,3 +240,8 @@ fn games() {
 fn pools() {
     check_all(include_str!("cases/pools.jsonl"));
 }
+
+#[test]
+fn tables() {
+    check_all(include_str!("cases/tables.jsonl"));
+}

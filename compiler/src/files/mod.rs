@@ -5,6 +5,8 @@ mod decode;
 pub(crate) mod json;
 #[cfg(feature = "host")]
 pub(crate) mod lines;
+#[cfg(any(feature = "rules", feature = "tables"))]
+pub(crate) mod sheet;
 
 use std::io;
 use std::sync::Arc;

@@ -22,6 +22,7 @@ pub(super) struct Ast<'a> {
     pub nodes: Vec<Node>,
     pub names: Vec<NameUse<'a>>,
     pub dice: Vec<Dice>,
+    pub tables: Vec<Table>,
     /// In order of node.
     pub labels: Vec<Label>,
     /// The lone letters that were read as dice.
@@ -70,7 +71,15 @@ pub(super) enum Kind {
     Bound(u32),
     /// Follows a whole clause's value and its condition.
     Given,
+    /// An `&`, which is the last of its chain or not.
+    Join {
+        is_last: bool,
+    },
+    /// An index into [`Ast::tables`]. Its subject and then the value of each row come before.
+    Table(u32),
 
+    /// Comes before all that belongs to the table with this index.
+    Rows(u32),
     /// Follows a condition.
     Then,
     /// Follows the first arm of a conditional.
@@ -99,11 +108,18 @@ impl Kind {
 
     /// Whether what follows it may not be reached.
     pub fn opens_branch(self) -> bool {
-        matches!(self, Self::Then | Self::Shortcut(_) | Self::Fold(_) | Self::Each)
+        matches!(self, Self::Then | Self::Shortcut(_) | Self::Fold(_) | Self::Each | Self::Rows(_))
     }
 
     pub fn closes_branch(self) -> bool {
-        matches!(self, Self::EndIf | Self::EndShortcut(_) | Self::EndFold(_) | Self::EndEach(_))
+        matches!(
+            self,
+            Self::EndIf
+                | Self::EndShortcut(_)
+                | Self::EndFold(_)
+                | Self::EndEach(_)
+                | Self::Table(_)
+        )
     }
 }
 
@@ -114,6 +130,8 @@ pub(super) struct NameUse<'a> {
     pub span: Span,
     pub form: Form,
     pub optional: bool,
+    /// Whether a table file names another table by it. If there is none, it stays as text.
+    pub is_link: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -170,6 +188,27 @@ impl Dice {
     }
 }
 
+#[derive(Debug, Default)]
+pub(super) struct Table {
+    pub subject: NodeId,
+    /// In ascending order.
+    pub rows: Vec<Row>,
+    /// Its own node.
+    pub end: NodeId,
+    /// If so, a number that has no row is rolled again.
+    pub is_from_file: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row {
+    /// Infinite if that end is open.
+    pub low: f64,
+    pub high: f64,
+    /// Of its numbers.
+    pub span: Span,
+    pub value: NodeId,
+}
+
 /// One result, perhaps repeated.
 #[derive(Clone, Debug)]
 pub(super) struct Clause {
@@ -217,11 +256,12 @@ impl Ast<'_> {
     pub fn arity(&self, node: NodeId) -> Option<usize> {
         Some(match self.nodes[node].kind {
             Kind::Then | Kind::Else | Kind::Shortcut(_) | Kind::Fold(_) => return None,
-            Kind::Discard | Kind::Each => return None,
+            Kind::Discard | Kind::Each | Kind::Rows(_) => return None,
             Kind::Number(_) | Kind::Text(_) | Kind::Unknown | Kind::Bound(_) => 0,
             Kind::Range | Kind::Given | Kind::EndEach(_) => 2,
             Kind::Plus | Kind::Unary(_) => 1,
-            Kind::Binary(_) | Kind::Compare(_) => 2,
+            Kind::Binary(_) | Kind::Compare(_) | Kind::Join { .. } => 2,
+            Kind::Table(table) => 1 + self.tables[table as usize].rows.len(),
             Kind::EndShortcut(_) | Kind::EndFold(_) | Kind::EndSequence => 2,
             Kind::EndIf => 3,
             Kind::Invalid(operands) => operands as usize,

@@ -26,13 +26,15 @@ pub(super) fn definitions(source: &Arc<Source>, report: &mut Report) -> Vec<Text
             let line: usize =
                 body.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
             let at = offset + line + cause.column().saturating_sub(1);
-            let cause =
-                if source.is_blank() { "the file is empty".into() } else { cause.to_string() };
-            let error =
-                Diagnostic::error("bad-json", format!("this is not a macro object: {cause}"));
-            report.push(
-                error.at(source.at(at..at + 1)).with_help(r#"write `{"name": "formula", …}`"#),
-            );
+            let message = match cause.is_data() {
+                _ if source.is_blank() => {
+                    "this is not a macro object: the file is empty".to_owned()
+                }
+                true => format!("this is not a macro object: {cause}"),
+                false => format!("this is not valid JSON: {cause}"),
+            };
+            let error = Diagnostic::error("bad-json", message).at(source.at(at..at + 1));
+            report.push(error.with_help(r#"macros are written `{"name": "formula", …}`"#));
             Vec::new()
         }
     }
@@ -41,7 +43,6 @@ pub(super) fn definitions(source: &Arc<Source>, report: &mut Report) -> Vec<Text
 #[cfg(feature = "json")]
 mod object {
     use std::fmt;
-    use std::ops::Range;
 
     use rollvm::internal::quoted;
     use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -83,11 +84,26 @@ mod object {
         report: &mut Report,
     ) -> Option<Text<'static>> {
         let mut joined = Joined { source, text: String::new(), offsets: Vec::new() };
-        let (key_range, value_range) = (joined.range_of(key), joined.range_of(value));
+        let (key_range, value_range) = (source.range_of(key.get()), source.range_of(value.get()));
         joined.push_string(key);
         let name = quoted(&joined.text);
+        if !is_head(&format!("{}=", fold(&joined.text))) {
+            if lex::in_backticks(&fold(&joined.text)).is_none() {
+                report.warn(|| {
+                    Diagnostic::warning(
+                        "bad-name",
+                        format!("no formula can name {name}, so it is skipped"),
+                    )
+                    .at(source.at(key_range))
+                    .with_help("a name is one line, with no backtick in it")
+                });
+                return None;
+            }
+            joined.text.insert(0, '`');
+            joined.offsets.insert(0, key_range.start as u32);
+            joined.push_at("`", key_range.end - 1);
+        }
         joined.push_at("=", key_range.end - 1);
-        let head_length = fold(&joined.text).len();
         if let Ok(number) = serde_json::from_str::<f64>(value.get()) {
             joined.push_at(&number.to_string(), value_range.start);
             joined.offsets.push(value_range.end as u32);
@@ -99,19 +115,13 @@ mod object {
             return None;
         }
         let placement = Placement::Mapped(joined.offsets);
-        let text = Text::new(joined.text.into(), Some(Arc::clone(source)), placement);
-        let (token, span) = lex::token_after(text.plain(), 0);
-        if head_at(&text.plain()[..head_length], token, span)
-            .is_some_and(|(_, equals)| equals.end as usize == head_length)
-        {
-            return Some(text);
-        }
-        report.warn(|| {
-            Diagnostic::warning("bad-name", format!("no formula can name {name}, so it is skipped"))
-                .at(source.at(key_range))
-                .with_help("a name is letters, digits and `_`, and does not spell dice")
-        });
-        None
+        Some(Text::new(joined.text.into(), Some(Arc::clone(source)), placement))
+    }
+
+    /// Whether some text is the left side of a definition, up to its `=`.
+    fn is_head(plain: &str) -> bool {
+        let (token, span) = lex::token_after(plain, 0);
+        head_at(plain, token, span).is_some_and(|(_, equals)| equals.end as usize == plain.len())
     }
 
     /// Unescaped text, with the offset in the file of each byte.
@@ -122,11 +132,6 @@ mod object {
     }
 
     impl Joined<'_> {
-        fn range_of(&self, raw: &RawValue) -> Range<usize> {
-            let start = raw.get().as_ptr().addr() - self.source.text.as_ptr().addr();
-            start..start + raw.get().len()
-        }
-
         fn push_at(&mut self, text: &str, offset: usize) {
             self.text += text;
             self.offsets.resize(self.text.len(), offset as u32);
@@ -135,7 +140,7 @@ mod object {
         /// Appends a JSON string. Returns false for any other value.
         fn push_string(&mut self, raw: &RawValue) -> bool {
             let Ok(unescaped) = serde_json::from_str::<String>(raw.get()) else { return false };
-            let mut at = self.range_of(raw).start + 1;
+            let mut at = self.source.range_of(raw.get()).start + 1;
             for c in unescaped.chars() {
                 self.push_at(c.encode_utf8(&mut [0; 4]), at);
                 at += match self.source.text.as_bytes()[at..] {

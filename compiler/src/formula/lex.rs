@@ -2,6 +2,8 @@
 //!
 //! Notation has a vocabulary of its own, so the parser asks for one token at a time, at an offset.
 
+use std::borrow::Cow;
+
 use logos::{Lexer, Logos};
 use rollvm::internal::{Binary, Compare, End, ExplodeMode, Modifier, Retry, Unary};
 
@@ -12,8 +14,9 @@ pub(super) enum Token {
     #[regex(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")]
     Number,
     #[regex(r"[A-Za-z_]|[^\x00-\x7f]", word)]
+    #[regex(r"`[^`\r\n]+`")]
     Word,
-    #[regex(r#""[^"\r\n]*""#)]
+    #[regex(r#"("[^"\r\n]*")+"#)]
     Quoted,
     #[regex(r"\[[^\]\r\n]*\]")]
     Label,
@@ -55,6 +58,8 @@ pub(super) enum Token {
     #[token("-=", |_| Write::Subtract)]
     Write(Write),
 
+    #[token("&")]
+    Join,
     #[token("->")]
     Then,
     #[token(";")]
@@ -116,6 +121,30 @@ pub(super) fn word_length(text: &str) -> usize {
         !(unicode_ident::is_xid_continue(c) || c == '.' && text[at + 1..].starts_with(starts_word))
     };
     text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+}
+
+/// The name that a word stands for, with any `@collection` after it: itself, unless it is in backticks.
+pub(super) fn name(word: &str) -> Cow<'_, str> {
+    match word.strip_prefix('`').and_then(|rest| rest.split_once('`')) {
+        Some((name, "")) => Cow::Borrowed(name),
+        Some((name, collection)) => Cow::Owned(format!("{name}{collection}")),
+        None => Cow::Borrowed(word),
+    }
+}
+
+/// A name in backticks, unless it has something that they cannot hold.
+#[cfg(any(feature = "json", feature = "host"))]
+pub(crate) fn in_backticks(name: &str) -> Option<String> {
+    let word = format!("`{name}`");
+    (token_at(&word, 0) == (Token::Word, Span::new(0, word.len()))).then_some(word)
+}
+
+/// A name as a formula writes it: in backticks, if it would be read as something else without them.
+#[cfg(feature = "host")]
+pub fn as_typed(name: &str) -> Cow<'_, str> {
+    let is_word = |part: &str| !part.is_empty() && word_length(part) == part.len();
+    let is_plain = name.split('@').all(is_word) && !spells_dice(name) && function(name).is_none();
+    in_backticks(name).filter(|_| !is_plain).map_or(Cow::Borrowed(name), Cow::Owned)
 }
 
 fn word(lexer: &mut Lexer<'_, Token>) -> bool {

@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use rollvm::Library;
 use rollvm::internal::{Contents, Formula, LibraryBuilder, Shared, composed, quoted, verify};
 
+use super::ast::Ast;
 use super::settings::Settings;
-use super::store::{Layers, Stored};
+use super::store::{Layers, Origin, Stored};
 use super::text::{Placement, Text};
 use super::unit::{self, MOST_COMPARISONS};
 use super::{check, resolve, sharing};
@@ -19,7 +20,7 @@ const MOST_FAILURES: usize = 100;
 
 /// Compiles each of these stored definitions that can be rolled by its name alone.
 pub(super) fn of_definitions(
-    definitions: &[Stored],
+    mut all: Vec<&Stored>,
     store: Layers<'_>,
     settings: &Settings,
     report: &mut Report,
@@ -27,7 +28,14 @@ pub(super) fn of_definitions(
     let formulas = |entries: &[&'_ Stored]| -> Vec<Text<'static>> {
         entries.iter().map(|stored| formula_for(stored)).collect()
     };
-    let all: Vec<&Stored> = definitions.iter().collect();
+    // A sheet may hold thousands of cells that are prose, and this is far quicker than compiling each.
+    all.retain(|stored| {
+        let mut found = Report::default();
+        if stored.origin == Origin::Cell {
+            stored.parse(&mut Ast::default(), store.letters(), settings, &mut found);
+        }
+        !leave_out(stored, found, report)
+    });
     let batches = match resolve::survey(&formulas(&all), store, settings) {
         Some(survey) => {
             let (mut batches, is_part) =
@@ -45,8 +53,15 @@ pub(super) fn of_definitions(
     while let Some(mut batch) = waiting.pop().filter(|_| failures <= MOST_FAILURES) {
         let mut found = Report::default();
         let made = unit::make(&formulas(&batch), store, settings, &mut found, &mut comparisons);
-        if batch.len() > 1 && found.has_error("program-too-large") {
+        let may_forgive = found.has_errors()
+            && failures < MOST_FAILURES
+            && batch.iter().any(|it| it.is_forgiven());
+        if batch.len() > 1 && (may_forgive || found.has_error("program-too-large")) {
             waiting.extend([batch.split_off(batch.len() / 2), batch]);
+            continue;
+        }
+        if may_forgive {
+            failures += usize::from(leave_out(batch[0], found, report));
             continue;
         }
         // Splitting down to each such entry would take long.
@@ -60,6 +75,16 @@ pub(super) fn of_definitions(
         }
     }
     finish(library, settings, report)
+}
+
+/// Warns that a definition is no entry, if it has errors. Returns whether it has.
+fn leave_out(stored: &Stored, found: Report, report: &mut Report) -> bool {
+    let Some(error) = found.into_all().next().filter(|first| !first.is_warning()) else {
+        return false;
+    };
+    let help = format!("{} is left out, and the rest can be used", quoted(&stored.name));
+    report.warn(|| error.into_warning().with_help(help));
+    true
 }
 
 /// Compiles each formula as an entry, whose id stands in errors for the name of a file.

@@ -20,6 +20,10 @@ use crate::source::{Location, Source};
 /// Gives a file's text, or reports why it cannot. It is told where the file is named.
 type Opener<'o> = &'o mut dyn FnMut(&FileKey, Option<Location>, &mut Report) -> Option<Arc<Source>>;
 
+/// How many notes are looked for on behalf of one file's links.
+#[cfg(feature = "tables")]
+const MOST_LINKED: usize = 1000;
+
 /// A file being loaded, with the imports that it has yet to follow.
 struct Importer {
     path: String,
@@ -38,7 +42,11 @@ impl Store {
         settings: &Settings,
         report: &mut Report,
     ) -> Self {
-        let key = FileKey { collection: collection.map(str::to_owned), path: beside("", path) };
+        let key = FileKey {
+            collection: collection.map(str::to_owned),
+            path: beside("", path),
+            is_linked: false,
+        };
         let is_new = !self.files.contains_key(&key);
         let mut open = |file: &FileKey, from, report: &mut Report| {
             // A file that the caller added may not be within this resolver's reach.
@@ -77,14 +85,18 @@ impl Store {
         let mut places: Map<String, usize> = Map::default();
         loop {
             if let Some((path, from)) = next.take() {
-                let key = FileKey { collection: first.collection.clone(), path: path.clone() };
+                let key = FileKey { path: path.clone(), ..first.clone() };
                 if let Some((&start, from)) = places.get(&path).zip(from.clone()) {
                     report.error(|| cycle(&chain[start..], from));
                 } else if let Entry::Vacant(unread) = self.files.entry(key) {
                     let Some(source) = open(unread.key(), from, report) else { return };
                     unread.insert(Arc::clone(&source));
                     self.sources.insert(path.clone(), Arc::clone(&source));
-                    let imports = self.read(&source, first.collection.as_deref(), settings, report);
+                    let file = &FileKey { path: path.clone(), ..first.clone() };
+                    let imports = match self.read_tables(&source, file, open, settings, report) {
+                        true => Vec::new(),
+                        false => self.read(&source, file.collection.as_deref(), settings, report),
+                    };
                     places.insert(path.clone(), chain.len());
                     chain.push(Importer { path, imports: imports.into_iter(), following: None });
                 }
@@ -98,6 +110,79 @@ impl Store {
                 None => drop(chain.pop().map(|done| places.remove(&done.path))),
             }
         }
+    }
+
+    /// Adds a file's tables, and those that they link to. Returns false if it is no file of tables.
+    #[cfg(feature = "tables")]
+    fn read_tables(
+        &mut self,
+        source: &Arc<Source>,
+        file: &FileKey,
+        open: Opener<'_>,
+        settings: &Settings,
+        report: &mut Report,
+    ) -> bool {
+        let Some(reader) =
+            crate::tables::reader_for(source).filter(|_| !self.holds_formulas(source, settings))
+        else {
+            return false;
+        };
+        let mut notes = self.add_tables(source, reader(source, report), file, settings, report);
+        let mut looked_for = 0;
+        while let Some(note) = notes.pop().filter(|_| looked_for < MOST_LINKED) {
+            let key = FileKey {
+                path: beside(&file.path, &format!("{note}.md")),
+                is_linked: true,
+                ..file.clone()
+            };
+            if self.files.contains_key(&key) {
+                continue;
+            }
+            // A link that leads nowhere is reported when it is used, since a later file may answer it.
+            let unheard = &mut Report::default();
+            looked_for += 1;
+            let Some(source) = open(&key, None, unheard) else { continue };
+            self.files.insert(key.clone(), Arc::clone(&source));
+            self.sources.insert(key.path.clone(), Arc::clone(&source));
+            let contents = crate::tables::read_markdown(&source, unheard);
+            notes.extend(self.add_tables(&source, contents, &key, settings, unheard));
+        }
+        true
+    }
+
+    #[cfg(not(feature = "tables"))]
+    fn read_tables(
+        &mut self,
+        source: &Arc<Source>,
+        file: &FileKey,
+        _: Opener<'_>,
+        settings: &Settings,
+        report: &mut Report,
+    ) -> bool {
+        let is_table = ["md", "csv", "tsv"].iter().any(|it| has_extension(&file.path, it))
+            && !self.holds_formulas(source, settings);
+        if is_table {
+            let message = "this build cannot read tables, since it lacks the `tables` feature";
+            report.push(Diagnostic::error("unreadable-file", message).at(source.at(0..0)));
+        }
+        is_table
+    }
+
+    /// Whether a file is sound definitions from end to end, which it may be whatever it is called.
+    fn holds_formulas(&self, source: &Arc<Source>, settings: &Settings) -> bool {
+        let text =
+            Text::new(Cow::Borrowed(&source.text), Some(Arc::clone(source)), Placement::From(0));
+        let (mut at, mut found) = (0, Report::default());
+        while !found.has_errors() {
+            let mut ast = Ast::default();
+            match Parser::new(&text, &mut ast, self.letters, settings, &mut found)
+                .statement(at, true)
+            {
+                Some((_, next)) => at = next,
+                None => return at > 0,
+            }
+        }
+        false
     }
 
     /// Adds a file's definitions, and returns its imports.

@@ -138,7 +138,7 @@ impl Macros {
         }
         if !report.has_errors() {
             let all = [&[&new.store], &under[..]].concat();
-            library::of_definitions(&new.store.definitions, Layers(&all), settings, report);
+            library::of_definitions(new.store.named().collect(), Layers(&all), settings, report);
         }
         advise(report, settings);
         (!report.has_errors()).then_some(())?;

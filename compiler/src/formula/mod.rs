@@ -12,10 +12,13 @@ mod library;
 mod load;
 mod macros;
 mod parse;
+mod reach;
 mod resolve;
 mod settings;
 mod sharing;
 mod store;
+#[cfg(feature = "tables")]
+mod tables;
 mod text;
 mod unit;
 
@@ -26,6 +29,10 @@ use rollvm::internal::{Verified, verify};
 
 pub(crate) use self::advice::{advise, advise_one};
 pub(crate) use self::comment::{doubt_comment, split_comment};
+#[cfg(feature = "host")]
+pub use self::lex::as_typed;
+#[cfg(feature = "host")]
+pub(crate) use self::lex::in_backticks;
 pub use self::macros::Macros;
 use self::settings::Settings;
 use self::store::{Layers, Store};
@@ -64,7 +71,8 @@ pub(crate) fn compile(
 /// Compiles each stored definition as an entry.
 pub(crate) fn compile_entries(environment: &Environment, report: &mut Report) -> Option<Library> {
     let Environment { settings, store } = environment;
-    let library = library::of_definitions(&store.definitions, Layers(&[store]), settings, report);
+    let library =
+        library::of_definitions(store.named().collect(), Layers(&[store]), settings, report);
     advise(report, settings);
     library
 }

@@ -151,7 +151,9 @@ impl<'a, 'r> Binder<'a, 'r> {
             Self { out, store, settings, letters, is_cut_short: false, syntax, naming };
         for text in formulas {
             let ast = &mut binder.out.ast;
-            let body = Parser::new(text, ast, letters, settings, &mut binder.syntax).formula();
+            let parser = Parser::new(text, ast, letters, settings, &mut binder.syntax);
+            let is_name = store.find(text.plain().trim()).is_some();
+            let body = if is_name { parser.whole_name() } else { parser.formula() };
             binder.add_family(text, Head::default(), body, None);
         }
         binder
@@ -270,12 +272,33 @@ impl<'a, 'r> Binder<'a, 'r> {
             next += 1;
             for clause in self.out.defs[id.0].results.clone() {
                 for node in clause.nodes.clone() {
-                    if let Kind::Name(name) = self.out.ast.nodes[node].kind {
+                    if let Kind::Name(name) = self.out.ast.nodes[node].kind
+                        && !self.mend_link(node, name as usize, id)
+                    {
                         self.bind(name as usize, id, (clause.nodes.len() == 1).then_some(node));
                     }
                 }
             }
         }
+    }
+
+    /// Turns a link that leads nowhere into text. Returns whether a name was one.
+    fn mend_link(&mut self, node: NodeId, index: usize, from: DefId) -> bool {
+        let (link, def) = (&self.out.ast.names[index], &self.out.defs[from.0]);
+        let aimed =
+            || def.collection.and_then(|it| self.store.find(&format!("{}@{it}", link.name)));
+        if !link.is_link || self.store.find(&link.name).or_else(aimed).is_some() {
+            return false;
+        }
+        self.syntax.warn(|| {
+            let message =
+                format!("there is no table {}, so the link stays as text", quoted(&link.name));
+            def.text
+                .warning("missing-table", link.span, message)
+                .with_help("load the file that has it too")
+        });
+        self.out.ast.nodes[node].kind = Kind::Text(link.span);
+        true
     }
 
     fn mark(&mut self, id: DefId) {
@@ -369,7 +392,7 @@ impl<'a, 'r> Binder<'a, 'r> {
             }
         }
         let stored = self.store.find(name)?;
-        if let Some(&id) = self.out.loaded.get(name) {
+        if let Some(&id) = self.out.loaded.get(&*stored.name) {
             return Some(id);
         }
         if self.out.ast.nodes.len() > MAX_OPS {

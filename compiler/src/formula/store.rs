@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rollvm::internal::{NearNames, quoted};
 
 use super::ast::{Ast, Body, Head};
-use super::lex::Letters;
+use super::lex::{self, Letters};
 use super::parse::{Parser, Statement};
 use super::settings::Settings;
 use super::text::{Placement, Text};
@@ -21,10 +21,13 @@ pub(super) struct Stored {
     pub text: Arc<Text<'static>>,
     /// Its name, where it starts in the text.
     pub span: Span,
-    origin: Origin,
+    pub origin: Origin,
+    /// The warnings about its place in a file, which wait until it is used.
+    notes: Arc<[Diagnostic]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "tables"), expect(dead_code))]
 pub(super) enum Origin {
     /// A `.roll` file, where it ends with its line.
     Line,
@@ -32,14 +35,37 @@ pub(super) enum Origin {
     Member,
     /// It was given by itself, in place of any that a file has.
     Typed,
+    /// A table in a file.
+    Table,
+    /// A table in a file that was read only because another links to it.
+    Linked,
+    /// A cell in a sheet of definitions.
+    Cell,
 }
 
 impl Stored {
+    #[cfg(feature = "tables")]
+    pub fn of_table_file(name: &str, text: Text<'static>, origin: Origin, notes: Report) -> Self {
+        let (_, span) = lex::token_at(text.plain(), 0);
+        Self {
+            name: name.into(),
+            text: Arc::new(text),
+            span,
+            origin,
+            notes: notes.into_all().collect(),
+        }
+    }
+
+    /// Whether it is from a file that people keep for other uses, and so cannot stop the rest by failing.
+    pub fn is_forgiven(&self) -> bool {
+        matches!(self.origin, Origin::Table | Origin::Linked | Origin::Cell)
+    }
+
     /// A definition that stands by itself, with its name at this span. Errors call it by that name.
     pub fn typed(name: &str, typed: &str, span: Span) -> Self {
         let source = Source::new(Some(name), typed.to_owned());
         let text = Arc::new(Text::new(typed.to_owned().into(), Some(source), Placement::From(0)));
-        Self { name: name.into(), text, span, origin: Origin::Typed }
+        Self { name: name.into(), text, span, origin: Origin::Typed, notes: Arc::default() }
     }
 
     pub fn parse<'a>(
@@ -49,7 +75,9 @@ impl Stored {
         settings: &Settings,
         report: &mut Report,
     ) -> (Head<'a>, Body<'a>) {
-        let mut parser = Parser::new(&self.text, ast, letters, settings, report);
+        self.notes.iter().for_each(|note| report.warn(|| note.clone()));
+        let mut parser = Parser::new(&self.text, ast, letters, settings, report)
+            .for_table_file(matches!(self.origin, Origin::Table | Origin::Linked));
         match parser.statement(self.span.start as usize, self.origin == Origin::Line) {
             Some((Statement::Definition(head, body), _)) => (head, body),
             _ => Default::default(),
@@ -61,6 +89,8 @@ impl Stored {
 pub(crate) struct Store {
     pub(super) definitions: Vec<Stored>,
     by_name: Map<Arc<str>, usize>,
+    /// The names from table files, and the links that lead to them, in lower case.
+    aliases: Map<String, usize>,
     /// Made when a name is first not found.
     near: OnceLock<NearNames>,
     /// Each file that has been read, so that one imported twice is read once.
@@ -81,7 +111,7 @@ pub(super) struct Layers<'a>(pub &'a [&'a Store]);
 
 impl<'a> Layers<'a> {
     pub fn find(self, name: &str) -> Option<&'a Stored> {
-        self.0.iter().find_map(|store| store.get(name))
+        self.0.iter().find_map(|store| store.look_up(name))
     }
 
     /// The names that this may be a slip for.
@@ -107,11 +137,18 @@ impl<'a> Layers<'a> {
 pub(super) struct FileKey {
     pub collection: Option<String>,
     pub path: String,
+    /// Whether it is read for the sake of links to its tables, which then take no names of their own.
+    pub is_linked: bool,
 }
 
 impl Store {
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.definitions.iter().map(|stored| &*stored.name)
+        self.named().map(|stored| &*stored.name)
+    }
+
+    /// The definitions that formulas are meant to name.
+    pub(super) fn named(&self) -> impl Iterator<Item = &Stored> {
+        self.definitions.iter().filter(|stored| stored.origin != Origin::Linked)
     }
 
     /// The names that this may be a slip for.
@@ -130,6 +167,31 @@ impl Store {
 
     pub(super) fn get(&self, name: &str) -> Option<&Stored> {
         self.find(name).map(|index| &self.definitions[index])
+    }
+
+    /// What a formula means by a name. In table files, letter case makes no difference.
+    pub(super) fn look_up(&self, name: &str) -> Option<&Stored> {
+        let alias =
+            || (!self.aliases.is_empty()).then(|| self.aliases.get(&name.to_lowercase()))?;
+        self.find(name).or_else(|| alias().copied()).map(|index| &self.definitions[index])
+    }
+
+    #[cfg(feature = "host")]
+    pub fn defines(&self, name: &str) -> bool {
+        self.look_up(name).is_some()
+    }
+
+    /// Adds a definition whose name is new, and lets these others lead to it unless they are taken.
+    #[cfg(feature = "tables")]
+    pub(super) fn put_with_aliases(
+        &mut self,
+        stored: Stored,
+        others: impl Iterator<Item = String>,
+    ) {
+        for alias in others.chain([stored.name.to_string()]) {
+            self.aliases.entry(alias.to_lowercase()).or_insert(self.definitions.len());
+        }
+        self.put(stored);
     }
 
     /// The same store without one definition.
@@ -167,17 +229,12 @@ impl Store {
         collection: Option<&str>,
         report: &mut Report,
     ) {
-        let name: Arc<str> = match (&text.plain()[span.range()], collection) {
-            (name, Some(collection)) if !name.contains('@') => {
-                format!("{name}@{collection}").into()
-            }
-            (name, _) => name.into(),
-        };
+        let name: Arc<str> = within(&lex::name(&text.plain()[span.range()]), collection).into();
         if let Some(first) = self.get(&name) {
             return report
                 .error(|| defined_twice(&name, text.locate(span), first.text.locate(first.span)));
         }
-        self.put(Stored { name, text, span, origin });
+        self.put(Stored { name, text, span, origin, notes: Arc::default() });
     }
 
     /// Adds a definition, in the place of any of its name.
@@ -218,6 +275,14 @@ impl Store {
         }
         self.put(Stored::typed(&head.name, typed, head.span));
         Some(head.name.to_string())
+    }
+}
+
+/// A file's name for a definition, as it stands in the collection that the file is loaded as.
+pub(super) fn within(name: &str, collection: Option<&str>) -> String {
+    match collection.filter(|_| !name.contains('@')) {
+        Some(collection) => format!("{name}@{collection}"),
+        None => name.to_owned(),
     }
 }
 

@@ -38,12 +38,21 @@ pub(crate) enum Placement {
     Mapped(Vec<u32>),
     /// Somewhere in this range, which all of its spans then point at.
     Within(Range<usize>),
+    /// Piece by piece: from each of these offsets on, somewhere in its range.
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
+    Pieces(Vec<(usize, Range<usize>)>),
 }
 
 impl<'a> Text<'a> {
     pub fn new(typed: Cow<'a, str>, file: Option<Arc<Source>>, placement: Placement) -> Self {
         let folded = (!typed.is_ascii()).then(|| fold_with_map(&typed));
         Self { typed, folded, file, placement }
+    }
+
+    /// A text that is plain already, apart from what it quotes.
+    #[cfg(feature = "tables")]
+    pub(super) fn generated(plain: String, file: &Arc<Source>, placement: Placement) -> Self {
+        Self { typed: plain.into(), folded: None, file: Some(Arc::clone(file)), placement }
     }
 
     #[inline]
@@ -83,6 +92,12 @@ impl<'a> Text<'a> {
         composed(self.typed(Span { start: span.start + 1, end: span.end - 1 }))
     }
 
+    /// The text between the quotes at the ends of a span, in which two quotes stand for one.
+    pub(super) fn unquoted(&self, span: Span) -> Cow<'_, str> {
+        let inside = self.inside(span);
+        if inside.contains("\"\"") { inside.replace("\"\"", "\"").into() } else { inside }
+    }
+
     /// A span's place in the file.
     #[inline]
     pub(super) fn file_range(&self, span: Span) -> Range<usize> {
@@ -91,6 +106,12 @@ impl<'a> Text<'a> {
             Placement::From(offset) => offset + start..offset + end,
             Placement::Mapped(offsets) => offsets[start] as usize..offsets[end] as usize,
             Placement::Within(range) => range.clone(),
+            Placement::Pieces(pieces) => {
+                let piece =
+                    |at| &pieces[pieces.partition_point(|&(from, _)| from <= at).max(1) - 1].1;
+                let (first, last) = (piece(start), piece(end.saturating_sub(1).max(start)));
+                first.start..first.end.max(last.end)
+            }
         }
     }
 
@@ -140,12 +161,54 @@ fn plain_form(c: char, buffer: &mut [u8; 4]) -> Option<&str> {
     })
 }
 
+/// Where the folding stands among the quotes of a line.
+#[derive(Clone, Copy)]
+enum Quoting {
+    Outside,
+    /// In text that a curly quote opened, or that no straight one closes. Any quote ends it.
+    Loose,
+    /// Between straight quotes, with a curly one open or not.
+    Straight {
+        is_nested: bool,
+    },
+}
+
+impl Quoting {
+    /// Takes a character, given what follows it. Returns whether it is a curly quote within text.
+    fn keeps(&mut self, c: char, rest: &str) -> bool {
+        let is_curly = matches!(c, '“' | '”' | '„');
+        *self = match *self {
+            _ if matches!(c, '\r' | '\n') => Self::Outside,
+            _ if !is_curly && !matches!(c, '"' | '＂') => return false,
+            Self::Outside
+                if c == '"' && rest.chars().find(|it| "\"\r\n".contains(*it)) == Some('"') =>
+            {
+                Self::Straight { is_nested: false }
+            }
+            Self::Outside => Self::Loose,
+            // Keyboards also mix them, as in `"hit” ; "miss”`, so a lone one may be the end.
+            Self::Straight { is_nested } if is_curly && (is_nested || !may_follow_text(rest)) => {
+                Self::Straight { is_nested: !is_nested && c != '”' }
+            }
+            Self::Straight { .. } | Self::Loose => Self::Outside,
+        };
+        is_curly && matches!(self, Self::Straight { .. })
+    }
+}
+
+fn may_follow_text(rest: &str) -> bool {
+    let next = rest.trim_start();
+    next.starts_with([';', ',', ':', ')', '}', '=', '<', '!', '&', '|', '[', '#', '/'])
+        || next.starts_with("->")
+}
+
 fn fold_with_map(typed: &str) -> Folded {
     let (mut plain, mut origins) = (String::with_capacity(typed.len()), Vec::new());
     let mut chars = typed.char_indices().peekable();
+    let mut quoting = Quoting::Outside;
     while let Some((start, c)) = chars.next() {
-        let mut buffer = [0; 4];
-        if let Some(form) = plain_form(c, &mut buffer) {
+        let (mut buffer, is_kept) = ([0; 4], quoting.keeps(c, &typed[start + c.len_utf8()..]));
+        if let Some(form) = plain_form(c, &mut buffer).filter(|_| !is_kept) {
             plain += form;
             origins.resize(plain.len(), start as u32);
             continue;

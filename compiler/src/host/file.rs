@@ -40,7 +40,7 @@ pub struct File {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
-    /// Definitions of formulas.
+    /// Definitions of formulas, or random tables.
     Formulas,
     /// A player script.
     Script,

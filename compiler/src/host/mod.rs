@@ -39,3 +39,4 @@ pub use self::roll::{Rolled, Roller};
 pub use self::session::Session;
 pub use crate::files::json::JsonReader;
 pub use crate::files::lines::{Line, LineReader};
+pub use crate::formula::as_typed;

@@ -14,7 +14,7 @@ use crate::chat::Message;
 use crate::compiler::Compiler;
 use crate::diagnostic::{CompileError, Diagnostic};
 use crate::files::{Resolver, starting_with};
-use crate::formula::fold;
+use crate::formula::{fold, in_backticks};
 
 /// How many formulas a stream of them may keep compiled.
 const CACHED: usize = 4096;
@@ -63,7 +63,7 @@ impl Session {
         Self { is_chat: true, ..self }
     }
 
-    /// Adds a `.roll`, `.json` or `.rbc` file, perhaps as a collection. Its warnings come with the
+    /// Adds a file of formulas, tables or bytecode, perhaps as a collection. Its warnings come with the
     /// next job. Bytecode does not mix with source, and makes a formula the name of an entry.
     pub fn load(
         &mut self,
@@ -143,7 +143,11 @@ impl Session {
                 self.set(name, *value);
             } else {
                 // It was a macro, so the number takes its place. A helper's lasts only for its roll.
-                is_stale |= self.define(&format!("{name} = {value}")).is_ok_and(|it| it.is_some());
+                is_stale |= in_backticks(name)
+                    .filter(|_| !name.contains('/') || self.defines(name))
+                    .is_some_and(|name| {
+                        self.define(&format!("{name} = {value}")).is_ok_and(|it| it.is_some())
+                    });
             }
         }
         if is_stale {
@@ -187,7 +191,8 @@ impl Session {
     /// Compiles a formula and fills in its inputs. With no sweep, any unknown that it has is swept.
     pub fn prepare(&mut self, formula: &str, sweep: Option<&Sweep>) -> Result<Job, Failure> {
         let mut loaded = std::mem::take(&mut self.warnings);
-        let message = self.is_chat.then(|| Message::new(formula));
+        let is_name = |text: &str| self.defines(&fold(text));
+        let message = self.is_chat.then(|| Message::among_names(formula, is_name));
         let formula = message.as_ref().map_or(formula, Message::formula);
         loaded.extend(message.iter().filter_map(Message::warning).cloned());
         let found = self.program(formula).map_err(|failure| failure.after(&loaded))?;
@@ -232,7 +237,9 @@ impl Session {
             return Ok(self.cache.get_with_warnings(formula)?.into());
         }
         let name = fold(formula);
-        let (name, shown) = (name.trim(), quoted(name.trim()));
+        let name = name.trim();
+        let name = name.strip_prefix('`').and_then(|it| it.strip_suffix('`')).unwrap_or(name);
+        let shown = quoted(name);
         let mut found = self.libraries.iter().filter(|(_, it)| internal::has_entry(it, name));
         let error = match (found.next(), found.next()) {
             (Some((_, library)), None) => return Ok(Reply::new(library.get(name)?, Vec::new())),

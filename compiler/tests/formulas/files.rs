@@ -6,7 +6,7 @@ use rollvm_compiler::{CompileError, Compiler};
 
 use crate::with_dice;
 
-fn load(files: &[(&str, &[u8])]) -> Result<(Compiler, Vec<&'static str>), CompileError> {
+pub fn load(files: &[(&str, &[u8])]) -> Result<(Compiler, Vec<&'static str>), CompileError> {
     let mut compiler = Compiler::new();
     let find = |path: &str| {
         files
@@ -119,8 +119,8 @@ fn a_file_imported_twice_is_read_once_and_a_failed_load_adds_nothing() {
 #[test]
 fn a_stored_object_may_hold_what_nothing_uses() {
     let (compiler, warnings) =
-        load(&[("a.json", br#"{"name": "Bob the Great", "two words": "1", "x": "2"}"#)]).unwrap();
-    assert_eq!((rolled(&compiler, "x"), warnings), ("2".into(), vec!["bad-name"]));
+        load(&[("a.json", br#"{"name": "Bob the Great", "a`b": "1", "x y": "2"}"#)]).unwrap();
+    assert_eq!((rolled(&compiler, "`x y`"), warnings), ("2".into(), vec!["bad-name"]));
     assert!(compiler.compile("name").is_err() && compiler.library().is_err());
 }
 

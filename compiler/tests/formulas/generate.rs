@@ -5,7 +5,7 @@ pub fn formula(bytes: &[u8]) -> String {
     write(Writer::new(bytes))
 }
 
-/// The same, with pools as values, loops, caps and conditions too.
+/// The same, with pools as values, loops, caps, conditions, tables and joined text too.
 pub fn formula_with_pools(bytes: &[u8]) -> String {
     write(Writer { pools: true, ..Writer::new(bytes) })
 }
@@ -142,7 +142,10 @@ impl<'a> Writer<'a> {
 
     fn of_pools(&mut self, depth: usize) -> String {
         let (pool, gather) = (self.pool(depth), self.pick(&["sum", "max", "min"]));
-        match self.below(13) {
+        match self.below(16) {
+            13 => self.table(depth),
+            14 => format!("({} == {})", self.text(), self.text()),
+            15 => format!("({} <> \"a1\" -> {})", self.text(), self.table(0)),
             11 => format!("{gather}(v in p[0]: count(p[0], v) * v - {})", self.leaf()),
             0 => pool,
             1 => format!("count({pool})"),
@@ -159,6 +162,20 @@ impl<'a> Writer<'a> {
                 format!("count({runes}, {})", self.pick(&[r#""a""#, r#""b""#, r#"d{"a", "b"}"#]))
             }
         }
+    }
+
+    fn table(&mut self, depth: usize) -> String {
+        let rows: [&[&str]; 4] =
+            [&["..1", "2", "3.."], &["..0", "1..2", "3..9"], &["2..", "..1"], &["1", "2", "4"]];
+        let subject = self.expression(depth);
+        let rows = rows[self.below(4)].iter().map(|row| format!(", {row}: {}", self.leaf()));
+        format!("table({subject}{})", String::from_iter(rows))
+    }
+
+    fn text(&mut self) -> String {
+        let start =
+            self.pick(&[r#""a""#, r#""""#, r#"d{"a", "a1"}"#, r#"table(1d2, 1: "a", 2: "")"#]);
+        format!("{start} & {}{}", self.leaf(), self.pick(&["", r#" & """#, " & 1d2"]))
     }
 
     fn pool(&mut self, depth: usize) -> String {

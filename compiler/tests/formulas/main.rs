@@ -24,6 +24,8 @@ mod roads;
 mod sampling;
 mod sharing;
 mod stored;
+mod table_files;
+mod tables;
 mod tuning;
 
 use rollvm::{Inputs, Program, Scripted, Vm};

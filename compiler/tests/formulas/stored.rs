@@ -54,8 +54,7 @@ fn stored_bytecode_and_its_source_roll_as_they_always_have() {
 fn the_first_fixture_uses_every_opcode_that_formulas_then_had() {
     let library = Library::from_bytes(V1).unwrap();
     let used = library.names().flat_map(|name| unit_of(&library.get(name).unwrap()).code.clone());
-    let expected =
-        Op::TABLE.iter().map(|entry| entry.0).filter(|&opcode| opcode < Op::Given.opcode());
+    let expected = [1..=11, 16..=21, 32..=36].into_iter().flatten();
     assert_eq!(used.map(|op| op.opcode()).collect::<BTreeSet<_>>(), expected.collect());
 }
 

@@ -37,8 +37,11 @@ pub struct Limits {
     /// Instructions in one roll, frame or event. A modifier costs one for each die it looks at.
     /// Default: 10,000,000.
     pub steps: u64,
-    /// Bytes of values that a script or rule set holds. Default: 64 MiB.
+    /// Bytes of values that a script or rule set holds, or of all the texts that a roll or a
+    /// histogram joins. Default: 64 MiB.
     pub memory_bytes: usize,
+    /// Bytes in one text that is joined with `&`. Default: 64 KiB.
+    pub text_bytes: usize,
     /// Work for exact odds, in steps of about a nanosecond. Default: 3,000,000,000.
     pub odds_steps: u64,
     /// Distinct outcomes in a histogram before it is binned. Default: 1,000,000.
@@ -61,6 +64,7 @@ impl Limits {
         sides: u32::MAX,
         steps: 10_000_000,
         memory_bytes: 64 << 20,
+        text_bytes: 64 << 10,
         odds_steps: 3_000_000_000,
         outcomes: 1_000_000,
     };
@@ -77,6 +81,7 @@ impl Limits {
             sides: u32::MAX,
             steps: 200_000,
             memory_bytes: 4 << 20,
+            text_bytes: 4 << 10,
             odds_steps: 100_000_000,
             outcomes: 10_000,
         }
@@ -93,6 +98,20 @@ impl Limits {
         let message = format!("this takes more than the limit of {} steps", self.steps);
         Error::new("too-many-steps", message)
             .with_help("look for a loop that runs too long, or raise the step limit")
+    }
+
+    #[cold]
+    pub(crate) fn too_long(&self) -> Error {
+        let message = format!("this text is over the limit of {} bytes", self.text_bytes);
+        Error::new("text-too-long", message).with_help("join less, or raise the text limit")
+    }
+
+    #[cold]
+    pub(crate) fn too_much_text(&self) -> Error {
+        let message =
+            format!("the joined texts are over the limit of {} bytes in all", self.memory_bytes);
+        Error::new("text-too-long", message)
+            .with_help("make fewer different texts, or raise the memory limit")
     }
 
     #[cold]

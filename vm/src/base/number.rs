@@ -90,6 +90,8 @@ wire_enum! {
     /// An operation on one number.
     pub enum Unary {
         0 Negate, 1 Floor, 2 Ceil, 3 Round, 4 Abs, 5 Sign, 6 Sqrt, 7 Exp, 8 Log, 9 Sin, 10 Cos, 11 Tan,
+        /// Fails, since a table has no row for the number.
+        12 NoRow,
     }
 }
 
@@ -110,6 +112,7 @@ impl Unary {
             Self::Sin => libm::sin(x),
             Self::Cos => libm::cos(x),
             Self::Tan => libm::tan(x),
+            Self::NoRow => f64::NAN,
         };
         result + 0.0
     }
@@ -120,9 +123,16 @@ impl Unary {
         match self.raw(x) {
             result if in_range(result) => Ok(result),
             _ if self == Self::Log => Err(not_real()),
+            _ if self == Self::NoRow => Err(no_row(x)),
             result => Err(out_of_range(result)),
         }
     }
+}
+
+#[cold]
+fn no_row(subject: f64) -> Error {
+    Error::new("no-row", format!("the table has no row for {subject}"))
+        .with_help("add one, or leave an end open, as in `..2` or `7..`")
 }
 
 wire_enum! {

@@ -28,6 +28,11 @@ impl Texts {
         TextId::new(self.ends.len() - 1)
     }
 
+    pub(crate) fn clear(&mut self) {
+        self.joined.clear();
+        self.ends.clear();
+    }
+
     /// How many texts there are.
     pub(crate) fn len(&self) -> usize {
         self.ends.len()

@@ -68,12 +68,4 @@ impl Kind {
             _ => Value::Number(register),
         }
     }
-
-    /// Reads a register as an outcome of a distribution, which lists booleans as 0 and 1.
-    pub(crate) fn outcome(self, register: f64, texts: &Texts) -> Value<'_> {
-        match self {
-            Self::Text => self.read(register, texts),
-            _ => Value::Number(register),
-        }
-    }
 }

@@ -4,6 +4,7 @@
 
 use super::shared::{Contents, Shared};
 use super::{Bytes, Language, Op, Unit, Verified, verify};
+use crate::base::number::Unary;
 use crate::base::wire::{Reader, Wire, wire_fields, write_bytes};
 use crate::dice::Modifier;
 use crate::{Error, Result};
@@ -56,7 +57,10 @@ impl Entry {
                 .iter()
                 .any(|it| !it.dice.is_ordinary() || it.dice.modifiers.iter().any(Modifier::caps))
             || unit.groups.iter().any(|site| site.dice.function().is_some())
-            || unit.code.contains(&Op::Given);
+            || unit
+                .code
+                .iter()
+                .any(|op| matches!(op, Op::Given | Op::Join(..) | Op::Unary(Unary::NoRow)));
         Self { unit: Bytes(unit.to_wire()), positions, is_new, ..Self::default() }
     }
 

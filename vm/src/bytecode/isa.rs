@@ -92,6 +92,8 @@ instruction_set! { scope;
     0x0a Binary(op: Binary) { numbers: 2 => 1 }
     /// Compares two numbers, giving 1 or 0.
     0x0b Compare(op: Compare) { numbers: 2 => 1 }
+    /// Makes one text of two values of these kinds.
+    0x0c Join(left: Kind, right: Kind) { numbers: 2 => 1 }
 
     /// Rolls a pool, given its count, sides and modifiers' numbers, and pushes the total.
     0x10 Roll(pool: PoolId) { numbers: scope.pool(pool).numbers() => 1 }

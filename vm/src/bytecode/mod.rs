@@ -4,6 +4,7 @@
 
 pub(crate) mod codec;
 mod isa;
+mod joined;
 mod scope;
 pub(crate) mod shared;
 mod verify;
@@ -13,6 +14,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 pub use self::isa::Op;
+pub(crate) use self::joined::Joined;
+use self::joined::Literals;
 pub use self::verify::{Verified, verify};
 use crate::base::error::SourcePlace;
 pub use crate::base::texts::{TextId, Texts};
@@ -75,6 +78,7 @@ pub struct Unit {
     pub positions: Positions,
     /// What it runs within, unless its runner has limits of its own. They are never stored.
     pub limits: Limits,
+    pub literals: Literals,
 }
 
 wire_fields!(
@@ -105,13 +109,14 @@ impl Unit {
 
     /// Refuses a symbol that is on no face of any die.
     pub(crate) fn check_symbol(&self, symbol: f64) -> Result<()> {
-        let dice = self
-            .pools
-            .iter()
-            .filter_map(|site| site.dice.faces.as_deref().filter(|it| it.is_text()));
-        let faces =
-            dice.flat_map(|faces| faces.values()).map(|&face| held::text(face, &self.texts));
+        let faces = self.text_faces().map(|face| held::text(face, &self.texts));
         held::check_symbol(held::text(symbol, &self.texts), faces)
+    }
+
+    /// Every face of its dice that is text.
+    fn text_faces(&self) -> impl Iterator<Item = f64> + Clone {
+        let dice = self.pools.iter().filter_map(|site| site.dice.faces.as_deref());
+        dice.filter(|faces| faces.is_text()).flat_map(|faces| faces.values()).copied()
     }
 
     /// Whether a function ends with a condition that it is repeated for.

@@ -179,6 +179,7 @@ impl<'a> Copier<'a> {
             | Op::Unary(_)
             | Op::Binary(_)
             | Op::Compare(_)
+            | Op::Join(..)
             | Op::Yield
             | Op::If
             | Op::Else

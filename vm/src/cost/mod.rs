@@ -24,6 +24,11 @@ pub(crate) fn of_attempt(globals: usize) -> u64 {
     globals as u64
 }
 
+/// A joined text of this length is copied and hashed.
+pub(crate) fn of_join(bytes: usize) -> u64 {
+    8 + bytes as u64 / 4
+}
+
 /// A range of a sweep is kept in memory, so it costs what its bytes would.
 pub(crate) fn of_sweep_range(numbers: usize) -> u64 {
     8 + 2 * numbers as u64

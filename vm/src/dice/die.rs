@@ -54,7 +54,7 @@ impl Faces {
     }
 
     /// The faces in listed order.
-    pub(crate) fn values(&self) -> &[f64] {
+    pub fn values(&self) -> &[f64] {
         &self.values
     }
 

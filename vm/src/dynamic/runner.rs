@@ -3,7 +3,7 @@
 use super::Module;
 use crate::base::limits::Budget;
 use crate::base::number;
-use crate::bytecode::{FunctionId, Unit};
+use crate::bytecode::{FunctionId, Joined, Unit};
 use crate::cost::dynamic as price;
 use crate::dice::{Die, Shape};
 use crate::interp::{Bank, Control, Cursor, Machine};
@@ -335,6 +335,7 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
         &mut self,
         instr: &ValueInstr,
         regs: &mut [f64],
+        joined: &Joined,
         rolling: &mut RollContext<'_, S>,
     ) -> Result<Control> {
         let Self { values, natives, lowered } = self;
@@ -379,7 +380,7 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
                 regs[dst.index()] = number::checked(natives.input(values.get(src))?)?;
             }
             ValueInstr::ToValue { dst, src, kind } => {
-                values.set(dst, natives.result(kind.read(src.get(regs), &rolling.unit.texts))?);
+                values.set(dst, natives.result(joined.read(kind, src.get(regs), rolling.unit))?);
             }
             ValueInstr::Return { src } => {
                 let value = values.get(src).clone();

@@ -14,7 +14,7 @@ use self::attempts::Attempts;
 use self::labels::LabelSums;
 use crate::base::limits::Budget;
 use crate::base::number::{self, Binary};
-use crate::bytecode::{FunctionId, Unit};
+use crate::bytecode::{FunctionId, Joined, Unit};
 use crate::cost;
 use crate::ir::{Instr, Mention, Pc, Reg, RegisterCode, ValueInstr};
 use crate::roll::roller::{RollContext, Roller};
@@ -34,6 +34,7 @@ pub(crate) struct Machine {
     pub results: Vec<f64>,
     pub roller: Roller,
     pub labels: LabelSums,
+    pub joined: Joined,
     attempts: Attempts,
 }
 
@@ -65,6 +66,7 @@ pub(crate) trait Bank<S> {
         &mut self,
         instr: &ValueInstr,
         regs: &mut [f64],
+        joined: &Joined,
         rolling: &mut RollContext<'_, S>,
     ) -> Result<Control>;
 }
@@ -78,6 +80,7 @@ impl<S> Bank<S> for NoValues {
         &mut self,
         _: &ValueInstr,
         _: &mut [f64],
+        _: &Joined,
         _: &mut RollContext<'_, S>,
     ) -> Result<Control> {
         unreachable!("a verified formula has no dynamic values")
@@ -112,16 +115,18 @@ impl Machine {
             results: self.results.clone(),
             roller: self.roller.trace(),
             labels: self.labels.trace(),
+            joined: self.joined.clone(),
             attempts: Attempts::default(),
         }
     }
 
-    /// Forgets all the dice, pools and attempts that a run may have left.
+    /// Forgets all the dice, pools, texts and attempts that a run may have left.
     #[inline]
     pub fn forget_pools(&mut self) {
         self.roller.clear();
         self.roller.held.truncate(0);
         self.attempts.clear();
+        self.joined.clear();
     }
 
     /// Forgets the last roll.
@@ -181,6 +186,13 @@ impl Machine {
                 }
                 Instr::Compare { op, dst, a, b } => {
                     regs[dst.index()] = op.holds(a.get(regs), b.get(regs)).into();
+                }
+                Instr::Join { kinds: [left, right], dst, a, b } => {
+                    let parts = [(left, a.get(regs)), (right, b.get(regs))];
+                    let (text, bytes) =
+                        self.joined.join(parts, rolling.unit, &rolling.budget.limits)?;
+                    rolling.budget.spend_steps(cost::of_join(bytes))?;
+                    regs[dst.index()] = text;
                 }
                 Instr::Roll { dst, plus, dice } => {
                     self.roller.mention = mention::<TRACE>(lowered, at, &self.callers);
@@ -275,7 +287,7 @@ impl Machine {
                     self.regs[global.index()] = number;
                     regs = &mut self.regs[at.base..];
                 }
-                Instr::Value(ref instr) => match bank.step(instr, regs, rolling)? {
+                Instr::Value(ref instr) => match bank.step(instr, regs, &self.joined, rolling)? {
                     Control::Next => {}
                     Control::Jump(to) => at.pc = to.index(),
                     Control::Call(function) => {

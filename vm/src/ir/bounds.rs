@@ -145,6 +145,8 @@ impl Bounds {
             Unary::Sin | Unary::Cos => Estimate::between(-1.0, 1.0, false),
             Unary::Sqrt | Unary::Exp => Estimate::unsure(Self { low: 0.0, ..Self::ANY }),
             Unary::Log | Unary::Tan => Estimate::unsure(Self::ANY),
+            // It never has a value, so any bounds hold. Whole ones keep the other rows fast.
+            Unary::NoRow => Estimate::unsure(Self::wholes(0.0, 1.0)),
         }
     }
 

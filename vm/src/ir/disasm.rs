@@ -106,6 +106,7 @@ impl Listing<'_> {
             Instr::Call { dst, function, args, .. } => {
                 format!("{dst:?} = Call {function:?}({})", self.args(args))
             }
+            Instr::Join { dst, a, b, .. } => format!("{dst:?} = Join {a}, {b}"),
             Instr::Attempt => "Attempt".to_owned(),
             Instr::Given { holds } => format!("Attempt again unless {holds}"),
             Instr::Return { src } => format!("Return {src}"),

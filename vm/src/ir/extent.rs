@@ -221,6 +221,8 @@ impl Survey<'_> {
         let result = match instr {
             Instr::Move { src, .. } => state.read(src),
             Instr::GetGlobal { global, .. } => state.regs[global.index()],
+            Instr::Unary { op: Unary::NoRow, .. } => return Ok(None),
+            Instr::Join { .. } => Bounds::wholes(0.0, LARGEST),
             Instr::Unary { op, a, .. } => unary(op, state.read(a)),
             Instr::Binary { op, a, b, .. } => binary(op, state.read(a), state.read(b)),
             Instr::Compare { op, a, b, .. } => Bounds::decide(op, state.read(a), state.read(b))

@@ -39,6 +39,7 @@ pub(crate) enum Declined {
     Recursion,
     HeldPools,
     Given,
+    JoinedText,
     /// A test asked for the general interpreter.
     TurnedOff,
 }
@@ -50,6 +51,7 @@ impl fmt::Display for Declined {
             Self::Recursion => "it recurses too deeply",
             Self::HeldPools => "it holds pools as values",
             Self::Given => "it is rolled until a condition holds",
+            Self::JoinedText => "it joins text",
             Self::TurnedOff => "the optimiser is off",
         })
     }

@@ -85,6 +85,8 @@ pub(crate) enum Instr {
     Binary { op: Binary, dst: Reg, a: Arg, b: Arg },
     /// `dst = 1 if a op b, else 0`
     Compare { op: Compare, dst: Reg, a: Arg, b: Arg },
+    /// `dst = the text of a, and then of b`
+    Join { kinds: [Kind; 2], dst: Reg, a: Arg, b: Arg },
     /// `dst = plus + the total of dice`
     Roll { dst: Reg, plus: Arg, dice: PoolArgs },
     /// `thrown += dice`. Its numbers stay in their registers, so an engine may wait for the `Tally`
@@ -155,6 +157,7 @@ impl Instr {
             | Self::Unary { dst, .. }
             | Self::Binary { dst, .. }
             | Self::Compare { dst, .. }
+            | Self::Join { dst, .. }
             | Self::Roll { dst, .. }
             | Self::Call { dst, .. }
             | Self::GetGlobal { dst, .. } => Some(dst),
@@ -255,6 +258,7 @@ impl RegisterCode {
             | Instr::SetGlobal { src, .. } => SmallVec::from_slice(&[src]),
             Instr::Binary { a, b, .. }
             | Instr::Compare { a, b, .. }
+            | Instr::Join { a, b, .. }
             | Instr::Unless { a, b, .. } => SmallVec::from_slice(&[a, b]),
             Instr::Again { counter, .. } => SmallVec::from_slice(&[Arg::Reg(counter)]),
             Instr::Roll { plus, dice, .. } => run(dice.args).chain([plus]).collect(),

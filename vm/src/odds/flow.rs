@@ -1,7 +1,7 @@
 //! Carrying a distribution through register code.
 //!
-//! Each instruction has at most one state waiting at it, and the earliest always goes next, so paths
-//! merge wherever the code joins. A call is answered from a summary of its function for those
+//! The earliest instruction that any state waits at always goes next, so paths merge wherever the code
+//! joins. A call is answered from a summary of its function for those
 //! arguments. Summaries are worked out on an explicit stack, and cut off at a depth, unless a call that
 //! meets itself again can be solved as a [chain](super::chain).
 
@@ -16,14 +16,15 @@ use super::live::{Liveness, SharedGlobals};
 use super::meter::{Lease, Losses, unbounded};
 use super::onwards::{self, Onwards};
 use super::pool::Outcomes;
-use super::state::State;
+use super::state::{Arrivals, State};
+use super::switch::Switch;
 use super::table::Table;
-use super::transfer::Transfer;
+use super::transfer::{Onward, Transfer};
 use super::weight::Weight;
 use crate::base::limits::Budget;
 use crate::base::map::{Map, Set};
 use crate::base::number::{self, Binary, Compare};
-use crate::bytecode::FunctionId;
+use crate::bytecode::{FunctionId, Joined};
 use crate::cost::odds as price;
 use crate::cost::{self, Spending};
 use crate::ir::{Arg, Instr, Reg};
@@ -41,6 +42,7 @@ pub(super) struct Solution<W> {
     pub is_endless: bool,
     /// Whether some recursion was followed only so far.
     pub is_cut: bool,
+    pub joined: Joined,
 }
 
 /// Finds the odds of a call that meets itself again. Returns false if it cannot.
@@ -58,9 +60,6 @@ impl CallKey {
         Self { function, bits: numbers.iter().map(|x| x.to_bits()).collect() }
     }
 }
-
-/// The states that leave an instruction, each with where it goes.
-type Onward<W> = SmallVec<[(usize, State<W>); 2]>;
 
 struct CallOdds<W> {
     outcomes: Rc<Outcomes<W>>,
@@ -86,7 +85,7 @@ pub(super) struct Evaluation<W> {
     allowed: usize,
     depth: Option<usize>,
     /// `None` until it starts.
-    waiting: Option<BTreeMap<Waiting, State<W>>>,
+    waiting: Option<BTreeMap<Waiting, Arrivals<W>>>,
     pub losses: Losses,
     spending: Spending,
     pub results: Vec<Table<W>>,
@@ -145,6 +144,7 @@ pub(super) struct Flow<'a, W> {
     pub problem: Problem<'a>,
     pub shared: &'a SharedGlobals,
     plans: Plans<W>,
+    joined: Joined,
     /// Whether to try to solve a call that meets itself again. After one failure, it does not.
     solver: Option<ChainSolver<W>>,
     is_endless: bool,
@@ -171,6 +171,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             problem,
             shared,
             plans,
+            joined: Joined::default(),
             solver: Some(solver),
             is_endless: false,
             liveness_of,
@@ -187,6 +188,7 @@ impl<'a, W: Weight> Flow<'a, W> {
             spending,
             is_endless: flow.is_endless,
             is_cut: depth.is_none(),
+            joined: flow.joined,
         })
     }
 
@@ -301,14 +303,14 @@ impl<'a, W: Weight> Flow<'a, W> {
             Some(waiting) => waiting,
             None => {
                 let start = lowered.routines[evaluation.key.function.index()].code.start as usize;
-                BTreeMap::from([(
-                    Waiting { pc: start, spent: 0 },
-                    self.enter(&evaluation.key, &liveness, start)?,
-                )])
+                let mut first = Arrivals::default();
+                first.add(self.enter(&evaluation.key, &liveness, start)?, meter)?;
+                BTreeMap::from([(Waiting { pc: start, spent: 0 }, first)])
             }
         };
         while self.wanted.is_empty() {
-            let Some((Waiting { pc, .. }, state)) = waiting.pop_first() else { return Ok(true) };
+            let Some((Waiting { pc, .. }, arrivals)) = waiting.pop_first() else { return Ok(true) };
+            let state = arrivals.merged(meter)?;
             let locate = |error: Error| error.at(unit.place(lowered.op_of(pc)));
             meter.spend(
                 state.size() + price::INSTRUCTION_REGISTERS,
@@ -336,11 +338,7 @@ impl<'a, W: Weight> Flow<'a, W> {
                     .audit
                     .filter(|_| !matches!(lowered.code[to], Instr::Return { .. }));
                 let to = Waiting { pc: to, spent: audit.map_or(0, |audit| audit(state.spending)) };
-                let state = match waiting.remove(&to) {
-                    Some(other) => other.join(state, meter)?,
-                    None => state,
-                };
-                waiting.insert(to, state);
+                waiting.entry(to).or_default().add(state, meter)?;
             }
         }
         evaluation.waiting = Some(waiting);
@@ -414,6 +412,9 @@ impl<'a, W: Weight> Flow<'a, W> {
             Instr::Compare { op, dst, a, b } => {
                 transfer.compute(dst, [a, b], |a, b| Ok(op.holds(a, b).into()))?
             }
+            Instr::Join { kinds, dst, a, b } => {
+                problem.join(&mut transfer, dst, kinds, [a, b], &mut self.joined)?
+            }
             Instr::Roll { dst, plus, dice, .. } if plus == Arg::ZERO => {
                 problem.roll(&mut transfer, dice, dst)?
             }
@@ -450,6 +451,9 @@ impl<'a, W: Weight> Flow<'a, W> {
                 return go(pc + 1, held);
             }
             Instr::Jump { to } => return go(to.index(), transfer.state),
+            Instr::Unless { .. } if let Some(switch) = Switch::at(pc, lowered) => {
+                return transfer.switch(&switch);
+            }
             Instr::Unless { op, a, b, to } => {
                 return fork(transfer, op, [a, b], [pc + 1, to.index()]);
             }

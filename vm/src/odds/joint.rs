@@ -5,7 +5,7 @@ use super::table::Table;
 use super::weight::Weight;
 use crate::cost::odds as price;
 use crate::ir::{Instr, Reg, RegisterCode};
-use crate::stats::{Fractions, Joint};
+use crate::stats::{Fractions, Joint, Origin};
 use crate::{Inputs, Limits, Program, Result};
 
 /// Makes a formula keep each result in a register of its own, in place of yielding it.
@@ -69,6 +69,12 @@ impl Program {
             (solution.results.remove(0), solution.losses.tail + solution.losses.cut);
         meter.spend(table.cells.len(), price::SLOW_NUMBER)?;
         let (cells, chances) = (table.cells.clone(), table.chances(tail).collect());
-        Ok(Joint::worked_out(self, cells, chances, tail, fractions(table, &meter)?))
+        Ok(Joint::worked_out(
+            Origin::new(self, solution.joined),
+            cells,
+            chances,
+            tail,
+            fractions(table, &meter)?,
+        ))
     }
 }

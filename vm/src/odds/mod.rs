@@ -28,7 +28,9 @@ mod pool;
 mod regroup;
 mod state;
 mod sums;
+mod switch;
 mod table;
+mod text;
 mod transfer;
 mod weight;
 
@@ -38,9 +40,9 @@ use self::live::SharedGlobals;
 pub(crate) use self::meter::{Meter, TOO_COSTLY};
 pub(crate) use self::table::Table;
 use self::weight::Weight;
-use crate::bytecode::PoolId;
+use crate::bytecode::{Joined, PoolId};
 use crate::cost::Spending;
-use crate::stats::{Fractions, Tail, Weighted};
+use crate::stats::{Fractions, Origin, Tail, Weighted};
 use crate::{Distribution, Inputs, Limits, Program, Result};
 
 /// The most probability that may be left unlisted.
@@ -146,6 +148,7 @@ impl Program {
         let tail = solution.losses.tail + solution.losses.cut;
         // With nothing left unlisted, the outcomes themselves are the bounds.
         let extents = (tail > 0.0).then(|| self.extents(&bound));
+        let origin = Origin::new(self, solution.joined);
         let distribution = |(index, table): (usize, Table<W>)| {
             let table = table.sorted(&meter)?;
             let outcomes = table.cells.iter().zip(table.chances(tail));
@@ -155,7 +158,7 @@ impl Program {
                 within: extents.as_ref().map(|all| all[index]),
                 given: solution.given[index],
             };
-            Ok(Distribution::worked_out(self, index, outcomes, tail, fractions(table, &meter)?))
+            Ok(Distribution::worked_out(&origin, index, outcomes, tail, fractions(table, &meter)?))
         };
         let results = solution.results.into_iter().enumerate().map(distribution);
         Ok(Odds { results: results.collect::<Result<_>>()? })
@@ -262,10 +265,11 @@ impl Problem<'_> {
     }
 
     /// The odds of a program of one result, if it can neither fail nor reach a limit outside its tail.
-    pub(crate) fn of_safe_program(self, globals: &[f64]) -> Result<Table<f64>> {
+    pub(crate) fn of_safe_program(self, globals: &[f64]) -> Result<(Table<f64>, Joined)> {
         let mut solution = self.solve::<f64>(globals)?;
         solution.spending.check(self.limits)?;
-        solution.results.pop().ok_or_else(|| self.limits.too_deep())?.sorted(self.meter)
+        let odds = solution.results.pop().ok_or_else(|| self.limits.too_deep())?;
+        Ok((odds.sorted(self.meter)?, solution.joined))
     }
 
     /// The odds of one pool that cannot fail.

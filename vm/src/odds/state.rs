@@ -189,6 +189,33 @@ impl<W: Weight> State<W> {
     }
 }
 
+/// The paths that have reached one place, each with how many it merges. Only equal numbers of them merge
+/// at once, since adding thousands to one table in turn would copy it thousands of times.
+pub(super) struct Arrivals<W>(SmallVec<[(State<W>, usize); 1]>);
+
+impl<W> Default for Arrivals<W> {
+    fn default() -> Self {
+        Self(SmallVec::new())
+    }
+}
+
+impl<W: Weight> Arrivals<W> {
+    pub fn add(&mut self, mut state: State<W>, meter: &Meter) -> Result<()> {
+        let mut paths = 1;
+        while self.0.last().is_some_and(|&(_, merged)| merged == paths) {
+            let (earlier, _) = self.0.remove(self.0.len() - 1);
+            (state, paths) = (earlier.join(state, meter)?, 2 * paths);
+        }
+        self.0.push((state, paths));
+        Ok(())
+    }
+
+    pub fn merged(mut self, meter: &Meter) -> Result<State<W>> {
+        let (last, _) = self.0.pop().expect("a place is waited at only once a path arrives");
+        self.0.into_iter().try_rfold(last, |later, (earlier, _)| earlier.join(later, meter))
+    }
+}
+
 impl<W: Weight> Joint<W> {
     pub fn regs(&self) -> impl Iterator<Item = Reg> {
         self.0.iter().flat_map(|factor| factor.regs.iter().copied())

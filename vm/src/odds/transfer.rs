@@ -1,5 +1,6 @@
 //! What one instruction does to a state: computing, branching, or drawing.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -9,13 +10,17 @@ use super::meter::{Losses, Meter};
 use super::pool::Outcomes;
 use super::state::{Joint, Regs, Source, State};
 use super::sums::{convolve, whole_magnitude};
+use super::switch::Switch;
 use super::table::{Table, TableBuilder};
 use super::weight::Weight;
 use crate::Result;
 use crate::base::number::{self, Binary};
-use crate::cost::Spending;
 use crate::cost::odds as price;
+use crate::cost::{self, Spending};
 use crate::ir::{Arg, Reg};
+
+/// The states that leave an instruction, each with where it goes.
+pub(super) type Onward<W> = SmallVec<[(usize, State<W>); 2]>;
 
 /// One instruction being applied.
 pub(super) struct Transfer<'a, W> {
@@ -64,7 +69,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
         &mut self,
         dst: Reg,
         [a, b]: [Arg; 2],
-        f: impl Fn(f64, f64) -> Result<f64>,
+        mut f: impl FnMut(f64, f64) -> Result<f64>,
     ) -> Result<()> {
         let joint = self.state.gather(&[a, b]);
         let (a, b, total) = (joint.cell(a), joint.cell(b), joint.total());
@@ -168,6 +173,33 @@ impl<'a, W: Weight> Transfer<'a, W> {
             states[always].put_back(joint);
         }
         Ok(states)
+    }
+
+    /// Divides the state among the arms of a chain of tests.
+    pub fn switch(mut self, switch: &Switch) -> Result<Onward<W>> {
+        let (tested, meter) = (Arg::Reg(switch.reg), self.meter);
+        let values = self.state.marginal(tested, meter)?.sorted(meter)?.cells;
+        let (choices, joint) = (switch.choices(&values, meter)?, self.state.gather(&[tested]));
+        let (cell, regs) = (joint.cell(tested), Regs::from_iter(joint.regs()));
+        let mut tables = BTreeMap::new();
+        joint.for_each(meter, |row, weight| {
+            meter.spend(1, price::LOOK_UP)?;
+            let arm = choices[values.partition_point(|&value| value < cell.of(row))];
+            let table = tables
+                .entry(arm)
+                .or_insert_with(|| TableBuilder::new(regs.len(), joint.total(), meter));
+            table.add(row.iter().copied(), weight).map(drop)
+        })?;
+        let state_of = |(arm, table): (usize, TableBuilder<'_, W>)| {
+            meter.spend(self.state.size() + 1, price::SMALL_TABLE)?;
+            let (mut state, to) = (self.state.clone(), switch.arms[arm]);
+            // The first test has been paid for.
+            let tests = arm.min(switch.arms.len() - 2) as u64;
+            state.spending = state.spending.then(Spending::steps(tests * cost::INSTRUCTION));
+            state.insert(regs.clone(), table.finish(), meter)?;
+            Ok((to, state))
+        };
+        tables.into_iter().map(state_of).collect()
     }
 
     pub fn cases(&mut self, args: &[Arg]) -> Result<Cases<'a, W>> {

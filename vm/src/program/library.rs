@@ -33,7 +33,7 @@ pub struct Library {
     shared: Vec<OnceLock<Arc<Shared>>>,
     /// In order of name.
     entries: Vec<Named>,
-    near: OnceLock<NearNames>,
+    near: OnceLock<Box<NearNames>>,
     limits: Limits,
 }
 
@@ -145,7 +145,7 @@ impl Library {
     }
 
     pub(crate) fn names_around(&self, typed: &str) -> Vec<&str> {
-        self.near.get_or_init(|| self.names().collect()).around(typed)
+        self.near.get_or_init(|| Box::new(self.names().collect())).around(typed)
     }
 
     fn shared(&self, unit: usize) -> Result<Option<&Shared>> {

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::counter::{Counter, Counts};
 use super::strategy::EngineCode;
 use super::table::CellCounts;
+use super::texts::JoinedOutcomes;
 use super::worker::{Made, Worker};
 use super::{BLOCK, CHUNK, Engine, Sampler};
 use crate::base::number;
@@ -103,6 +104,7 @@ impl Sampler {
             stopped,
             first_failure: AtomicU64::new(u64::MAX),
             shared: Mutex::new(shared),
+            texts: JoinedOutcomes::new(&self.strategy.subject),
         };
         on_threads(threads.min(samples.div_ceil(CHUNK).min(1024) as usize), &|| {
             counting.work(&progress)
@@ -119,14 +121,9 @@ impl Sampler {
             shared.summarized = stranded;
             shared.catch_up();
         }
+        let origin = counting.texts.finish(&self.strategy.subject);
         let distribution = |(index, (counts, summary)): (usize, (Counts, Summary))| {
-            Distribution::sampled(
-                &self.strategy.subject.program,
-                index,
-                counts.outcomes,
-                counts.bin_width,
-                summary,
-            )
+            Distribution::sampled(&origin, index, counts.outcomes, counts.bin_width, summary)
         };
         let results =
             shared.counts.into_iter().zip(shared.summaries).enumerate().map(distribution).collect();
@@ -160,6 +157,7 @@ struct Counting<'a> {
     /// No sample after this need be made, but every one before it must.
     first_failure: AtomicU64,
     shared: Mutex<SharedCounts>,
+    texts: JoinedOutcomes,
 }
 
 #[derive(Default)]
@@ -191,7 +189,7 @@ impl Counting<'_> {
     fn work(&self, progress: &impl Fn(u64) -> bool) {
         let Sampler { strategy, seed, level, .. } = self.sampler;
         let results = strategy.subject.program.unit().results.len();
-        let mut worker = Worker::new(strategy, *seed, *level);
+        let mut worker = Worker::new(strategy, *seed, *level).keeping(&self.texts);
         let mut counters: Vec<Counter> =
             (0..results).map(|_| Counter::new(THREAD_CELLS / results)).collect();
         let (mut cells, mut escaped) = (CellCounts::default(), Vec::new());

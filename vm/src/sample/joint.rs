@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Sampler;
+use super::texts::JoinedOutcomes;
 use super::worker::{Made, Worker};
 use crate::base::map::Map;
 use crate::{Error, Joint, Result};
@@ -16,7 +17,8 @@ impl Sampler {
     pub fn joint(&self, samples: u64, progress: impl Fn(u64) -> bool) -> Result<Joint> {
         let (strategy, subject) = (&self.strategy, &self.strategy.subject);
         let (results, most) = (subject.program.clauses().len(), subject.limits.outcomes);
-        let mut worker = Worker::new(strategy, self.seed, self.level);
+        let texts = JoinedOutcomes::new(subject);
+        let mut worker = Worker::new(strategy, self.seed, self.level).keeping(&texts);
         let (mut rows, mut cells, mut counts) = (Map::default(), Vec::new(), Vec::new());
         while let wanted @ 1.. = samples.saturating_sub(worker.position()).min(1 << 16) as usize {
             let Made { samples: made, error } = worker.produce(strategy, wanted, &[]);
@@ -43,6 +45,6 @@ impl Sampler {
                 break;
             }
         }
-        Ok(Joint::sampled(&subject.program, cells, counts))
+        Ok(Joint::sampled(texts.finish(subject), cells, counts))
     }
 }

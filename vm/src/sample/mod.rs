@@ -10,6 +10,7 @@ mod strategy;
 mod streams;
 mod subject;
 mod table;
+mod texts;
 mod worker;
 
 use std::fmt;

@@ -45,7 +45,10 @@ impl Strategy {
                 options.expected_samples.is_some_and(|samples| samples < FEWEST_FOR_LANES);
             let method = match engine {
                 Engine::Table if bound.contains(&None) => Err(Refusal::Columns),
-                Engine::Table => tables.of_program().map(EngineCode::Table),
+                Engine::Table => tables.of_program().map(|(table, joined)| {
+                    strategy.subject.joined = joined;
+                    EngineCode::Table(table)
+                }),
                 _ if is_short && options.engine.is_none() => Err(Refusal::ShortRun),
                 _ => LaneCode::new(&strategy.subject, bound, &tables)
                     .map(|code| EngineCode::Lanes(code.into())),

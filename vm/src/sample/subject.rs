@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::table::{DrawTable, MOST_OUTCOMES};
-use crate::bytecode::PoolId;
+use crate::bytecode::{Joined, PoolId};
 use crate::cost::odds as price;
 use crate::interp::code::Code;
 use crate::interp::roads::{Finished, Order, Roads};
@@ -22,12 +22,14 @@ pub(super) struct Subject {
     /// The value that each global starts with.
     pub globals: Vec<f64>,
     pub limits: Limits,
+    /// The texts among the outcomes of its table, if it is drawn from one.
+    pub joined: Joined,
 }
 
 impl Subject {
     pub fn new(program: &Program, bound: &[Option<f64>], limits: Limits) -> Self {
         let (code, globals) = (program.specialize(bound), program.starting_globals(bound));
-        Self { program: program.clone(), code, globals, limits }
+        Self { program: program.clone(), code, globals, limits, joined: Joined::default() }
     }
 
     /// One scalar roll. It returns the last result, leaving the others in the machine.
@@ -93,12 +95,12 @@ impl<'a> TableMaker<'a> {
         Problem::new(program.unit(), &code.lowered, limits, &self.meter)
     }
 
-    pub fn of_program(&self) -> Result<DrawTable, Refusal> {
+    pub fn of_program(&self) -> Result<(DrawTable, Joined), Refusal> {
         if self.subject.program.unit().results.len() > 1 {
             return Err(Refusal::SeveralResults);
         }
         match self.problem().of_safe_program(&self.subject.globals) {
-            Ok(odds) => self.draw_table(&odds).ok_or(Refusal::CostlyOdds),
+            Ok((odds, joined)) => Ok((self.draw_table(&odds).ok_or(Refusal::CostlyOdds)?, joined)),
             Err(error) if error.code() == odds::TOO_COSTLY => Err(Refusal::CostlyOdds),
             Err(_) => Err(Refusal::CanFail),
         }

@@ -12,6 +12,7 @@ use super::lanes::{LaneCode, LaneEngine, Mask};
 use super::strategy::{EngineCode, Strategy};
 use super::streams::{Seeder, StreamKey};
 use super::table::{CellCounts, TableEngine};
+use super::texts::JoinedOutcomes;
 use super::{BLOCK, CHUNK, WORK_BETWEEN_STOPS};
 use crate::base::number;
 use crate::interp::roads::Roads;
@@ -45,6 +46,8 @@ struct ScalarEngine {
 struct RowRoller {
     roads: Roads,
     globals: Vec<f64>,
+    /// Absent if no one will read a result that is text.
+    outcomes: Option<JoinedOutcomes>,
 }
 
 pub(super) struct Made {
@@ -63,6 +66,7 @@ impl Worker {
         let roller = || RowRoller {
             roads: Roads::new(strategy.subject.limits),
             globals: strategy.subject.globals.clone(),
+            outcomes: None,
         };
         let state = match &strategy.method {
             EngineCode::Table(_) => {
@@ -78,6 +82,14 @@ impl Worker {
             }
         };
         Self { seed, level, position: 0, first: 0, state }
+    }
+
+    /// The worker, keeping here the texts that its results join. Only the scalar engine makes any.
+    pub fn keeping(mut self, outcomes: &JoinedOutcomes) -> Self {
+        if let EngineState::Scalar(engine) = &mut self.state {
+            engine.roller.outcomes = Some(outcomes.clone());
+        }
+        self
     }
 
     pub fn position(&self) -> u64 {
@@ -228,8 +240,13 @@ impl RowRoller {
                 number::checked(values[row])?;
         }
         let last = strategy.subject.roll(&mut self.roads, &self.globals, source)?;
-        let results = self.roads.core.machine.results.iter().chain([&last.result]);
-        results.enumerate().for_each(|(index, &result)| write(index, result));
+        let machine = &self.roads.core.machine;
+        let outcomes = self.outcomes.as_ref().filter(|_| machine.joined.len() > 0);
+        for (index, &result) in machine.results.iter().chain([&last.result]).enumerate() {
+            let adopted =
+                outcomes.map(|all| all.adopt(index, result, &machine.joined, &strategy.subject));
+            write(index, adopted.unwrap_or(Ok(result))?);
+        }
         Ok(last.work)
     }
 }

@@ -1,10 +1,11 @@
 //! Rolling once for every value of an unknown, with the same dice each time.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use crate::base::limits::Budget;
 use crate::base::map::Map;
-use crate::bytecode::TextId;
+use crate::bytecode::{Joined, TextId, Unit};
 use crate::cost;
 use crate::dice::{Faces, Shape};
 use crate::roll::rng::draw;
@@ -27,6 +28,22 @@ pub struct SweepRange<'a> {
     pub effects: Vec<(&'a str, f64)>,
 }
 
+/// A [`SweepRange`] whose results are still registers.
+struct Swept<'a> {
+    values: RangeInclusive<i64>,
+    results: Vec<f64>,
+    effects: Vec<(&'a str, f64)>,
+}
+
+impl<'a> Swept<'a> {
+    fn read(self, unit: &'a Unit, joined: &'a Joined) -> SweepRange<'a> {
+        let results = self.results.into_iter().zip(&unit.results);
+        let values = results.map(|(register, of)| joined.read(of.kind, register, unit)).collect();
+        let (min, max) = self.values.into_inner();
+        SweepRange { min, max, values, effects: self.effects }
+    }
+}
+
 impl<S: DiceSource> Vm<S> {
     /// Makes one roll for each value of an input, with the same dice, as when a player rolls before
     /// learning the armour class. Dice with the same faces share a queue, replayed from its start
@@ -40,6 +57,9 @@ impl<S: DiceSource> Vm<S> {
     /// assert_eq!((ranges[0].max, ranges[1].min), (15, 16));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    /// The fault of a roll, or `joined-text` for a result that only [`sweep_text`](Self::sweep_text) can hold.
     pub fn sweep<'a>(
         &mut self,
         program: &'a Program,
@@ -47,13 +67,44 @@ impl<S: DiceSource> Vm<S> {
         name: &str,
         range: RangeInclusive<i64>,
     ) -> Result<Vec<SweepRange<'a>>> {
+        static NONE: LazyLock<Joined> = LazyLock::new(Joined::default);
+        let (ranges, joined) = self.roll_range(program, inputs, name, range)?;
+        if joined.len() > 0 {
+            let error = Error::new("joined-text", "a result of this sweep is joined text");
+            return Err(error.with_help("use `Vm::sweep_text`"));
+        }
+        Ok(ranges.into_iter().map(|range| range.read(program.unit(), &NONE)).collect())
+    }
+
+    /// As [`sweep`](Self::sweep), for results that may be joined with `&`. The VM holds their text, as it
+    /// does a roll's.
+    pub fn sweep_text<'a>(
+        &'a mut self,
+        program: &'a Program,
+        inputs: &Inputs,
+        name: &str,
+        range: RangeInclusive<i64>,
+    ) -> Result<Vec<SweepRange<'a>>> {
+        let (ranges, joined) = self.roll_range(program, inputs, name, range)?;
+        let kept = &mut self.roads.core.machine.joined;
+        *kept = joined;
+        Ok(ranges.into_iter().map(|range| range.read(program.unit(), kept)).collect())
+    }
+
+    fn roll_range<'a>(
+        &mut self,
+        program: &'a Program,
+        inputs: &Inputs,
+        name: &str,
+        range: RangeInclusive<i64>,
+    ) -> Result<(Vec<Swept<'a>>, Joined)> {
         let mut inputs = inputs.clone();
         let slot = inputs.slot(name)?;
         let limits = *self.limits_for(program);
         let (unit, machine) = (program.unit(), &mut self.roads.core.machine);
         let mut replay = Replay::new(&mut self.source);
         let mut budget = Budget::new(&limits);
-        let mut ranges: Vec<SweepRange<'a>> = Vec::new();
+        let (mut ranges, mut joined) = (Vec::<Swept<'a>>::new(), Joined::default());
         for value in range {
             inputs.set_slot(slot, value as f64)?;
             replay.round += 1;
@@ -65,17 +116,21 @@ impl<S: DiceSource> Vm<S> {
             budget.spend_steps(drawn + u64::from(unit.globals) / cost::WORDS_PER_STEP)?;
 
             let results = machine.results.iter().chain([&last]).zip(&unit.results);
-            let values: Vec<_> = results.map(|(&x, of)| of.kind.read(x, &unit.texts)).collect();
+            let results =
+                results.map(|(&x, of)| joined.adopt((of.kind, x), &machine.joined, unit, &limits));
+            let results = results.collect::<Result<Vec<f64>>>()?;
             let effects: Vec<_> = machine.effects(unit).collect();
             match ranges.last_mut() {
-                Some(last) if last.values == values && last.effects == effects => last.max = value,
+                Some(last) if last.results == results && last.effects == effects => {
+                    last.values = *last.values.start()..=value;
+                }
                 _ => {
-                    budget.spend_steps(cost::of_sweep_range(values.len() + effects.len()))?;
-                    ranges.push(SweepRange { min: value, max: value, values, effects });
+                    budget.spend_steps(cost::of_sweep_range(results.len() + effects.len()))?;
+                    ranges.push(Swept { values: value..=value, results, effects });
                 }
             }
         }
-        Ok(ranges)
+        Ok((ranges, joined))
     }
 }
 

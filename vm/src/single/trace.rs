@@ -87,8 +87,8 @@ impl<'a> RollResult<'a> {
     /// Its value.
     #[inline]
     pub fn value(&self) -> Value<'a> {
-        let unit = self.roll.unit();
-        unit.results[self.index].kind.read(self.roll.machine.results[self.index], &unit.texts)
+        let (unit, machine) = (self.roll.unit(), self.roll.machine);
+        machine.joined.read(unit.results[self.index].kind, machine.results[self.index], unit)
     }
 
     /// The clause that gave it, as written, with its comments.

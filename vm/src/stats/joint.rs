@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use super::Fractions;
-use crate::{Program, Value};
+use super::{Fractions, Origin};
+use crate::Value;
 
 /// How likely each combination of a program's results is. Booleans are listed as 0 and 1.
 #[derive(Clone)]
 pub struct Joint {
-    program: Program,
+    origin: Origin,
     /// A number for each result, row after row.
     cells: Vec<f64>,
     /// Each row's probability, or its count in a sample.
@@ -22,15 +22,15 @@ pub struct Joint {
 
 impl Joint {
     pub(crate) fn worked_out(
-        program: &Program,
+        origin: Origin,
         cells: Vec<f64>,
         weights: Vec<f64>,
         tail: f64,
         fractions: Option<Fractions>,
     ) -> Self {
-        let (program, mut order) = (program.clone(), Vec::from_iter(0..weights.len()));
+        let mut order = Vec::from_iter(0..weights.len());
         let joint =
-            Self { program, cells, weights, order: Vec::new(), tail, fractions, samples: None };
+            Self { origin, cells, weights, order: Vec::new(), tail, fractions, samples: None };
         order.sort_unstable_by(|&a, &b| {
             let keys = |row| joint.row(row).map(|value| (value.as_number(), value.as_text()));
             keys(a).partial_cmp(keys(b)).expect("no valid number is NaN")
@@ -38,20 +38,20 @@ impl Joint {
         Self { order, ..joint }
     }
 
-    pub(crate) fn sampled(program: &Program, cells: Vec<f64>, counts: Vec<f64>) -> Self {
+    pub(crate) fn sampled(origin: Origin, cells: Vec<f64>, counts: Vec<f64>) -> Self {
         let samples = Some(counts.iter().sum::<f64>() as u64);
-        Self { samples, ..Self::worked_out(program, cells, counts, 0.0, None) }
+        Self { samples, ..Self::worked_out(origin, cells, counts, 0.0, None) }
     }
 
     fn row(&self, index: usize) -> impl Iterator<Item = Value<'_>> {
-        let unit = self.program.unit();
-        let cells = self.cells[index * unit.results.len()..].iter().zip(&unit.results);
-        cells.map(|(&cell, result)| result.kind.outcome(cell, &unit.texts))
+        let width = self.clauses().len();
+        let cells = self.cells[index * width..][..width].iter().enumerate();
+        cells.map(|(result, &cell)| self.origin.outcome(result, cell))
     }
 
     /// The clause that gives each result, as written.
     pub fn clauses(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.program.clauses()
+        self.origin.program.clauses()
     }
 
     /// Each combination that can happen, or that came up, with its probability. They ascend.

@@ -4,18 +4,38 @@ mod fractions;
 mod joint;
 
 use std::fmt;
+use std::sync::Arc;
 
 pub(crate) use self::fractions::Fractions;
 pub use self::joint::Joint;
 use crate::base::value::Kind;
+use crate::bytecode::Joined;
 use crate::{Bounds, Program, Value};
+
+/// A program with the texts that it joined, which together give its outcomes their meaning.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    program: Program,
+    joined: Arc<Joined>,
+}
+
+impl Origin {
+    pub fn new(program: &Program, joined: Joined) -> Self {
+        Self { program: program.clone(), joined: Arc::new(joined) }
+    }
+
+    fn outcome(&self, result: usize, register: f64) -> Value<'_> {
+        let unit = self.program.unit();
+        self.joined.outcome(unit.results[result].kind, register, unit)
+    }
+}
 
 /// How likely each outcome of one result is.
 ///
 /// Booleans are listed as 0 and 1. A text result has outcomes, but no mean, range or quantiles.
 #[derive(Clone)]
 pub struct Distribution {
-    program: Program,
+    origin: Origin,
     result: usize,
     outcomes: Vec<Weighted>,
     summary: Summary,
@@ -98,19 +118,19 @@ fn sum(terms: impl Iterator<Item = f64>) -> f64 {
 
 impl Distribution {
     pub(crate) fn worked_out(
-        program: &Program,
+        origin: &Origin,
         result: usize,
         outcomes: Vec<Weighted>,
         tail: Tail,
         fractions: Option<Fractions>,
     ) -> Self {
         let (summary, basis) = (Summary::of(&outcomes), Basis::WorkedOut { tail, fractions });
-        Self { program: program.clone(), result, outcomes, summary, basis }.in_order()
+        Self { origin: origin.clone(), result, outcomes, summary, basis }.in_order()
     }
 
     /// A histogram. If it is binned, its statistics cannot come from its outcomes, so they are given.
     pub(crate) fn sampled(
-        program: &Program,
+        origin: &Origin,
         result: usize,
         outcomes: Vec<Weighted>,
         bin_width: Option<f64>,
@@ -118,7 +138,7 @@ impl Distribution {
     ) -> Self {
         let summary = if bin_width.is_some() { of_rolls } else { Summary::of(&outcomes) };
         let basis = Basis::Sampled { samples: summary.weight as u64, bin_width };
-        Self { program: program.clone(), result, outcomes, summary, basis }.in_order()
+        Self { origin: origin.clone(), result, outcomes, summary, basis }.in_order()
     }
 
     /// Puts text outcomes in alphabetical order. Numbers arrive ascending.
@@ -138,11 +158,11 @@ impl Distribution {
     }
 
     fn kind(&self) -> Kind {
-        self.program.unit().results[self.result].kind
+        self.origin.program.unit().results[self.result].kind
     }
 
     fn value(&self, register: f64) -> Value<'_> {
-        self.kind().outcome(register, &self.program.unit().texts)
+        self.origin.outcome(self.result, register)
     }
 
     fn numeric(&self) -> Option<&Summary> {
@@ -155,7 +175,7 @@ impl Distribution {
 
     /// The clause that gives the result, as written.
     pub fn clause(&self) -> &str {
-        let unit = self.program.unit();
+        let unit = self.origin.program.unit();
         &unit.texts[unit.results[self.result].clause]
     }
 

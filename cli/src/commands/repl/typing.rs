@@ -1,6 +1,6 @@
 //! What is typed at the prompt: completing it, and splitting it into words and paths.
 
-use rollvm_compiler::host::inline;
+use rollvm_compiler::host::{as_typed, inline};
 use rustyline::Context;
 use rustyline::completion::{Completer, FilenameCompleter, Pair, unescape};
 
@@ -47,15 +47,21 @@ impl Completer for Names {
         if line.trim_start_matches(':').starts_with("load ") {
             return FilenameCompleter::new().complete(line, at, context);
         }
-        let before =
-            line[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "_.@".contains(c));
+        let is_in_backticks = line[..at].matches('`').count() % 2 == 1;
+        let before = match line[..at].rsplit_once('`').filter(|_| is_in_backticks) {
+            Some((before, _)) => before,
+            None => line[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "_.@".contains(c)),
+        };
+        let typed = line[before.len()..at].trim_start_matches('`');
         let commands = COMMANDS.into_iter().filter(|_| matches!(before, "" | ":"));
         let names = self.0.iter().map(String::as_str).chain(commands);
-        let mut matching: Vec<&str> =
-            names.filter(|name| name.starts_with(&line[before.len()..at])).collect();
+        let mut matching: Vec<&str> = names.filter(|name| name.starts_with(typed)).collect();
         matching.sort_unstable();
         matching.dedup();
-        let pair = |name: &str| Pair { display: inline(name, 80), replacement: inline(name, 200) };
+        let pair = |name: &str| Pair {
+            display: inline(name, 80),
+            replacement: inline(&as_typed(name), 200),
+        };
         Ok((before.len(), matching.into_iter().map(pair).collect()))
     }
 }

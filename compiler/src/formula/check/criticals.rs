@@ -193,7 +193,7 @@ fn uses(program: &Resolved<'_>, node: NodeId) -> impl Iterator<Item = (NodeId, U
             Yielding::Draw => decides_if(place == 0),
             _ => Use::Flows,
         },
-        Kind::EndIf | Kind::EndFold(_) => decides_if(place == 0),
+        Kind::EndIf | Kind::EndFold(_) | Kind::Table(_) => decides_if(place == 0),
         Kind::EndShortcut(op) | Kind::Binary(op) => decides_if(op == Binary::And && place == 0),
         Kind::Group(dice) => {
             // The totals that a group counts are only compared.

@@ -23,7 +23,7 @@ impl Checker<'_, '_> {
         let function = self.program.function(node);
         Some(match ast.nodes[node].kind {
             Kind::Binary(Binary::Add) => operands,
-            Kind::EndIf | Kind::EndSequence => &operands[1..],
+            Kind::EndIf | Kind::Table(_) | Kind::EndSequence => &operands[1..],
             Kind::Given => &operands[..1],
             Kind::Group(dice) => {
                 let group = &ast.dice[dice as usize];
@@ -40,7 +40,9 @@ impl Checker<'_, '_> {
         if let Some(parts) = self.passed_on(node, operands) {
             let is_pool = |&part: &NodeId| !self.out.nodes[part].has(NO_POOL);
             // A branch that is 0 is a pool with no dice.
-            let fits = |part: &NodeId| is_pool(part) || kind == Kind::EndIf && self.is_zero(*part);
+            let fits = |part: &NodeId| {
+                is_pool(part) || matches!(kind, Kind::EndIf | Kind::Table(_)) && self.is_zero(*part)
+            };
             return parts.iter().all(fits) && parts.iter().any(is_pool);
         }
         match kind {
@@ -118,11 +120,11 @@ impl Checker<'_, '_> {
         for (def, node) in program.nodes() {
             let text = program.defs[def.0].text;
             let named = program.ast.named_faces(node).into_iter().flatten();
-            faces.extend(named.map(|&(face, _)| text.inside(face)));
+            faces.extend(named.map(|&(face, _)| text.unquoted(face)));
             if program.function(node) == Some(Yielding::Count)
                 && let Kind::Text(symbol) = program.ast.nodes[node - 1].kind
             {
-                symbols.entry(text.inside(symbol)).or_insert((text, symbol));
+                symbols.entry(text.unquoted(symbol)).or_insert((text, symbol));
             }
         }
         // Each search may read every face. Any past these are checked when they are rolled.

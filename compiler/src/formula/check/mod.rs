@@ -11,6 +11,7 @@ mod held;
 mod lints;
 mod names;
 mod params;
+mod tables;
 mod types;
 
 use std::collections::VecDeque;
@@ -51,6 +52,12 @@ pub(super) enum Type {
 impl Type {
     pub fn is_text(self) -> bool {
         matches!(self, Self::Text | Self::Symbols)
+    }
+
+    /// The type of one of two values. While a macro's type is rising, the larger stands, so that
+    /// iteration only climbs.
+    fn or(self, other: Self) -> Self {
+        if self > other { self } else { other }
     }
 
     fn is_number(self) -> bool {
@@ -257,7 +264,7 @@ impl<'a, 'c> Checker<'a, 'c> {
                 self.expect_value(clause.root());
             }
             let several = def.results.len() > 1 || clause.repeat > 1;
-            facts.ty = if facts.ty > root.ty { facts.ty } else { root.ty };
+            facts.ty = facts.ty.or(root.ty);
             facts.traits |= root.traits | if several { SEVERAL } else { 0 };
         }
         facts.traits &=
@@ -321,6 +328,8 @@ impl<'a, 'c> Checker<'a, 'c> {
                 self.expect_number(operands[1]);
                 self.unless_hanging(&operands[..1], if is_bool { Type::Bool } else { Type::Number })
             }
+            Kind::Join { is_last } => self.join(node, is_last, operands),
+            Kind::Table(table) => self.table(&self.program.ast.tables[table as usize]),
             Kind::Given => self.strict(&operands[1..], of(0).ty),
             Kind::Compare(op) => self.comparison(node, op, operands),
             Kind::Binary(Binary::And | Binary::Or) => {

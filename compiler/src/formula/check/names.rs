@@ -40,6 +40,9 @@ impl Checker<'_, '_> {
                 let built_in = built_in.chain(Yielding::ALL.map(|(_, name, _)| name));
                 let known = built_in.chain(store.names_around(&used.name));
                 let help = did_you_mean(&used.name, known.chain(defined.map(|def| &*def.name)));
+                let rows = "a table has rows, as in `table(1d6, 1..4: \"miss\", 5..: \"hit\")`";
+                let help =
+                    used.name.eq_ignore_ascii_case("table").then(|| rows.to_owned()).or(help);
                 text.error(
                     "unknown-function",
                     used.span,
@@ -79,7 +82,7 @@ impl Checker<'_, '_> {
                 let message = || format!("{} is text, so it cannot be changed", name());
                 self.fail(|text| text.error("type-mismatch", span, message()));
             }
-            facts.ty = if facts.ty > Type::Number { facts.ty } else { Type::Number };
+            facts.ty = facts.ty.or(Type::Number);
             facts.traits |= VARIES;
         }
         facts

@@ -3,7 +3,7 @@
 use rollvm::internal::Compare;
 
 use super::{Checker, Type};
-use crate::formula::ast::NodeId;
+use crate::formula::ast::{Kind, NodeId};
 use crate::source::Span;
 
 impl Checker<'_, '_> {
@@ -37,7 +37,7 @@ impl Checker<'_, '_> {
             let span = self.span(node);
             self.fail(|text| {
                 let message = format!("{} is text, but a number is needed", text.quote(span));
-                let help = "text can only be a result, a branch, or compared with `==` and `<>`";
+                let help = "text can be a result or a branch, joined with `&`, or compared with `==` and `<>`";
                 text.error("type-mismatch", span, message).with_help(help)
             });
         }
@@ -83,7 +83,24 @@ impl Checker<'_, '_> {
             };
             self.mismatch(self.span(first).to(self.span(second)), message, help);
         }
-        // While a macro's type is rising, the larger stands, so that iteration only climbs.
-        if a > b { a } else { b }
+        a.or(b)
+    }
+
+    pub(super) fn join(&mut self, node: NodeId, is_last: bool, operands: &[NodeId]) -> Type {
+        operands.iter().for_each(|&operand| self.expect_value(operand));
+        let ast = &self.program.ast;
+        let goes_on = |link: &NodeId| ast.nodes[*link].kind == Kind::Join { is_last: false };
+        let links = std::iter::successors(Some(node), |&link| {
+            Some(ast.operands_of(link)[0]).filter(goes_on)
+        });
+        let mut parts = links.flat_map(|link| ast.operands_of(link)).filter(|part| !goes_on(part));
+        // Many rollers write "and" this way.
+        if is_last && parts.all(|part| self.out.nodes[part].ty.is_number()) {
+            let (span, message) = (self.span(node), "`&` joins text, and there is none here");
+            let help = "for \"and\", write `&&`; to join numbers, start with `\"\" &`";
+            self.fail(|text| text.error("syntax", span, message).with_help(help));
+            return Type::Invalid;
+        }
+        self.unless_hanging(operands, Type::Text)
     }
 }

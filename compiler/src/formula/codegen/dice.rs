@@ -102,7 +102,7 @@ impl<'g> Generator<'_, 'g> {
                     self.report.push(error.with_help("roll it outside `maxed`"));
                 }
                 let face =
-                    |&(span, weight)| (self.emitter.intern(&text.inside(span)).0.into(), weight);
+                    |&(span, weight)| (self.emitter.intern(&text.unquoted(span)).0.into(), weight);
                 Faces::new(&names.iter().map(face).collect::<Vec<_>>(), true).map(Arc::new)
             }
         };

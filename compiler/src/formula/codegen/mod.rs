@@ -7,6 +7,7 @@ mod dice;
 mod held;
 mod loops;
 mod names;
+mod tables;
 
 use std::ops::Range;
 
@@ -177,14 +178,17 @@ impl Generator<'_, '_> {
                 self.out
                     .clauses
                     .push(self.emitter.position(def.text.file.as_ref(), def.text.file_range(span)));
-                let kind = match self.findings.nodes[root].ty {
-                    Type::Bool => ValueKind::Bool,
-                    Type::Text => ValueKind::Text,
-                    _ => ValueKind::Number,
-                };
-                self.out.results.push(Output { clause: shown, kind });
+                self.out.results.push(Output { clause: shown, kind: self.kind_of(root) });
                 self.has_result = true;
             }
+        }
+    }
+
+    fn kind_of(&self, node: NodeId) -> ValueKind {
+        match self.findings.nodes[node].ty {
+            Type::Bool => ValueKind::Bool,
+            Type::Text => ValueKind::Text,
+            _ => ValueKind::Number,
         }
     }
 
@@ -275,6 +279,10 @@ impl Generator<'_, '_> {
             while let Some(numbers) = skipped.next_if(|numbers| numbers.start <= node) {
                 node = node.max(numbers.end);
             }
+            if let Kind::Rows(table) = ast.nodes[node].kind {
+                self.table(&ast.tables[table as usize], scope);
+                node = ast.tables[table as usize].end;
+            }
             self.point_at(scope, ast.nodes[node].span);
             if let Some(last) = self.known_count(node, scope) {
                 node = last + 1;
@@ -309,10 +317,14 @@ impl Generator<'_, '_> {
             Kind::Each => self.open_loop(node, scope),
             Kind::Bound(each) => emitter.op(Op::Get(self.loops[&(each as usize)].value)),
             Kind::EndEach(gather) => self.close_loop(node, gather),
+            Kind::Join { .. } => {
+                let parts = self.program.ast.operands_of(node);
+                self.emitter.op(Op::Join(self.kind_of(parts[0]), self.kind_of(parts[1])));
+            }
             Kind::Given => emitter.op(Op::Given),
             Kind::Number(number) => emitter.op(Op::number(number)),
             Kind::Text(span) => {
-                let text = emitter.intern(&self.program.defs[scope.def.0].text.inside(span));
+                let text = emitter.intern(&self.program.defs[scope.def.0].text.unquoted(span));
                 emitter.op(Op::Text(text));
             }
             Kind::Name(name) => self.name(node, name as usize, scope),
@@ -341,7 +353,7 @@ impl Generator<'_, '_> {
                 emitter.ops([Op::Binary(op), Op::Set(total), Op::End, Op::Get(total)]);
             }
             Kind::Discard => emitter.op(Op::Drop),
-            Kind::Plus | Kind::EndSequence | Kind::Range => {}
+            Kind::Plus | Kind::EndSequence | Kind::Range | Kind::Rows(_) | Kind::Table(_) => {}
             Kind::Invalid(_) | Kind::Unknown => {
                 unreachable!("code is generated only without errors")
             }

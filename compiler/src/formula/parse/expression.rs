@@ -19,6 +19,7 @@ enum Level {
     Or,
     And,
     Compare,
+    Join,
     Extreme,
     Sum,
     Product,
@@ -95,7 +96,7 @@ impl Parser<'_, '_> {
             self.fail(span, "a loop's variable can only be read", "write to another name");
         }
         self.resume(after);
-        Some(self.name_use(self.source(span).into(), span, Form::Write(write), false))
+        Some(self.name_use(lex::name(self.source(span)), span, Form::Write(write), false))
     }
 
     fn label(&mut self) {
@@ -121,6 +122,7 @@ impl Parser<'_, '_> {
                 }
                 Token::Caret => (Level::Power, None, Kind::Binary(Binary::Power)),
                 Token::Compare(op) => (Level::Compare, None, Kind::Compare(op)),
+                Token::Join => (Level::Join, None, Kind::Join { is_last: true }),
                 Token::Fold(op) => (Level::Fold, Some(Kind::Fold(op)), Kind::EndFold(op)),
                 Token::AndThen => (Level::Sequence, Some(Kind::Discard), Kind::EndSequence),
                 Token::Then => (Level::Then, Some(Kind::Then), Kind::EndIf),
@@ -170,8 +172,14 @@ impl Parser<'_, '_> {
                 self.reduce(Level::Sequence);
             }
             Level::Compare => {
-                self.reduce(Level::Extreme);
+                self.reduce(Level::Join);
                 self.refuse_chain(self.span);
+                self.reduce(level);
+            }
+            Level::Join => {
+                self.reduce(Level::Extreme);
+                let open = self.pending[self.floor..].last_mut().filter(|it| it.level == level);
+                open.into_iter().for_each(|open| open.kind = Kind::Join { is_last: false });
                 self.reduce(level);
             }
             _ => self.reduce(level),

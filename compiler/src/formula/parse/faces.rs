@@ -82,12 +82,12 @@ impl Parser<'_, '_> {
 
     /// Takes a number or a range. Returns its first face, and how many it has.
     fn numbered_faces(&mut self) -> Result<(f64, usize), &'static str> {
-        let (start, low) = (self.span, self.signed_number()?);
+        let (start, low) = (self.span, self.signed_number().ok_or("expected a face")?);
         if self.token != Token::Range {
             return Ok((low, 1));
         }
         self.advance();
-        let high = self.signed_number()?;
+        let high = self.signed_number().ok_or("expected a face")?;
         if low > high || low.fract() != 0.0 || high.fract() != 0.0 {
             return Err("a range of faces goes up, from one whole number to another");
         }
@@ -102,17 +102,17 @@ impl Parser<'_, '_> {
         Err("the range is too long")
     }
 
-    fn signed_number(&mut self) -> Result<f64, &'static str> {
+    pub(super) fn signed_number(&mut self) -> Option<f64> {
         let sign = self.token;
         if matches!(sign, Token::Operator(Binary::Add | Binary::Subtract)) {
             self.advance();
         }
         if self.token != Token::Number {
-            return Err("expected a face");
+            return None;
         }
         let number = self.number(self.span);
         self.advance();
-        Ok(if sign == Token::Operator(Binary::Subtract) { -number } else { number })
+        Some(if sign == Token::Operator(Binary::Subtract) { 0.0 - number } else { number })
     }
 
     /// Takes the `:weight` of so many faces, which is 1 if there is none, and leaves an expression for

@@ -62,6 +62,10 @@ impl Parser<'_, '_> {
 
     /// The loop whose variable has this name.
     pub(super) fn loop_of(&self, name: &str) -> Option<NodeId> {
-        self.bound.iter().rev().find(|(bound, _)| *bound == name).map(|&(_, each)| each)
+        self.bound
+            .iter()
+            .rev()
+            .find(|(bound, _)| lex::name(bound) == lex::name(name))
+            .map(|&(_, each)| each)
     }
 }

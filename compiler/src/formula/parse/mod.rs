@@ -10,14 +10,13 @@ mod notation;
 mod operand;
 mod recovery;
 mod suspects;
-
-use std::borrow::Cow;
+mod table;
 
 use rollvm::internal::quoted;
 use smallvec::SmallVec;
 
 use self::expression::Pending;
-use super::ast::{Ast, Body, Clause, Head, Kind, Node, NodeId};
+use super::ast::{Ast, Body, Clause, Form, Head, Kind, Node, NodeId};
 use super::lex::{self, Letters, Token};
 use super::settings::Settings;
 use super::text::Text;
@@ -48,6 +47,8 @@ pub(super) struct Parser<'a, 'p> {
     letters: Letters,
     /// Whether a line that is not indented ends the formula.
     in_file: bool,
+    /// Whether the text was written from a table file, whose own limit is the one on its size.
+    in_table_file: bool,
     token: Token,
     span: Span,
     /// The end of the token before.
@@ -89,6 +90,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             dialect: settings.dialect.choices(),
             letters,
             in_file: false,
+            in_table_file: false,
             token: Token::End,
             span: Span::default(),
             last_end: 0,
@@ -103,6 +105,20 @@ impl<'a, 'p> Parser<'a, 'p> {
             odd_comma_end: 0,
             gave_up: false,
         }
+    }
+
+    pub fn for_table_file(self, in_table_file: bool) -> Self {
+        Self { in_table_file, ..self }
+    }
+
+    /// Takes the whole text as one name, whatever it holds.
+    pub fn whole_name(mut self) -> Body<'a> {
+        let (first, span) =
+            (self.ast.nodes.len(), self.text.trimmed(Span::new(0, self.plain.len())));
+        let name = self.name_use(self.source(span).into(), span, Form::Call(None), false);
+        self.atom(name, span);
+        let clause = Clause { nodes: first..first + 1, repeat: 1, span };
+        Body { results: SmallVec::from_buf([clause]), helpers: Vec::new() }
     }
 
     /// Parses the whole text as one formula.
@@ -296,7 +312,10 @@ impl<'a, 'p> Parser<'a, 'p> {
             }
             // An open bracket continues the line, but not into what is plainly the next definition.
             let ends = fresh && (self.depth == 0 || head_at(self.plain, token, span).is_some());
-            if !ends && span.end as usize - self.start > self.settings.limits.formula_bytes {
+            if !ends
+                && span.end as usize - self.start > self.settings.limits.formula_bytes
+                && !self.in_table_file
+            {
                 self.give_up(self.settings.formula_too_long().at(self.text.locate(span)));
             }
             (self.token, self.span) = match ends || self.gave_up || token == Token::End {
@@ -390,10 +409,10 @@ pub(super) fn head_at(plain: &str, token: Token, span: Span) -> Option<(Head<'_>
                     return None;
                 };
                 pool_params |= 1 << params.len().min(MOST_PARAMS);
-                params.push(&plain[name.range()]);
+                params.push(plain[name.range()].trim_matches('`'));
                 (next, at) = after(close);
             } else if next == Token::Word {
-                params.push(&plain[at.range()]);
+                params.push(plain[at.range()].trim_matches('`'));
                 (next, at) = after(at);
             }
             if !matches!(next, Token::Comma | Token::CloseParen) {
@@ -403,6 +422,6 @@ pub(super) fn head_at(plain: &str, token: Token, span: Span) -> Option<(Head<'_>
         (next, at) = after(at);
     }
     let is_head = next == Token::Equals && !lex::spells_dice(&plain[span.start as usize..]);
-    let name = Cow::Borrowed(&plain[span.range()]);
+    let name = lex::name(&plain[span.range()]);
     is_head.then_some((Head { name, span, params, pool_params }, at))
 }

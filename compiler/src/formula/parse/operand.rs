@@ -134,10 +134,10 @@ impl<'a> Parser<'a, '_> {
         let span = Span::new(word.start as usize, after_instance + collection.len());
         let name = match instance {
             Some(_) if !collection.is_empty() => {
-                format!("{}{collection}", self.source(word)).into()
+                format!("{}{collection}", lex::name(self.source(word))).into()
             }
-            Some(_) => Cow::Borrowed(self.source(word)),
-            None => Cow::Borrowed(self.source(span)),
+            Some(_) => lex::name(self.source(word)),
+            None => lex::name(self.source(span)),
         };
         // The instance may also follow the collection, as in `r@Defender[0]`.
         let late = self::instance(&self.plain[span.end as usize..]).filter(|_| instance.is_none());
@@ -155,6 +155,9 @@ impl<'a> Parser<'a, '_> {
                     && let Some(variable) = self.loop_variable()
                 {
                     return self.each(gather, span, variable);
+                }
+                if name.eq_ignore_ascii_case("table") && self.rows_follow() {
+                    return self.table(span);
                 }
                 let (count, end) = self.list(Token::CloseParen);
                 self.resume(end);
@@ -180,7 +183,8 @@ impl<'a> Parser<'a, '_> {
         if optional || matches!(form, Form::Write(_)) {
             self.ast.named_letters.0 |= Letters::of(&name).0;
         }
-        self.ast.names.push(NameUse { name, span, form, optional });
+        let is_link = self.in_table_file && self.source(span).starts_with("`[[");
+        self.ast.names.push(NameUse { name, span, form, optional, is_link });
         Kind::Name(self.ast.names.len() as u32 - 1)
     }
 

@@ -49,7 +49,9 @@ impl Parser<'_, '_> {
                 Token::OpenParen | Token::OpenBrace => depth += 1,
                 Token::CloseParen | Token::CloseBrace if depth > 0 => depth -= 1,
                 Token::CloseParen | Token::CloseBrace | Token::Comma if depth == 0 => return,
-                Token::Operator(_) | Token::Then | Token::Else if depth == 0 => return,
+                Token::Operator(_) | Token::Join | Token::Then | Token::Else if depth == 0 => {
+                    return;
+                }
                 _ => {}
             }
             self.advance();
@@ -66,6 +68,7 @@ impl Parser<'_, '_> {
         let (message, help) = match self.token {
             Token::Stray if found.starts_with('[') => unclosed("label", "]"),
             Token::Stray if found.starts_with('"') => unclosed("text", "\""),
+            Token::Stray if found.starts_with('`') => unclosed("name", "`"),
             Token::Stray if found.starts_with("/*") => unclosed("comment", "*/"),
             Token::CloseParen | Token::CloseBrace => {
                 (format!("this `{found}` closes nothing"), "remove it, or open a bracket".into())
@@ -88,10 +91,9 @@ impl Parser<'_, '_> {
                 "a conditional is written `condition -> then ; else`"
             }
             (Token::Stray, ".") => "a decimal point needs a digit after it",
-            (Token::Range, _) => "a range belongs in a loop or a die, as in `d{1..13}`",
+            (Token::Range, _) => "a range belongs in a loop, a table or a die, as in `d{1..13}`",
             (Token::Word, "given") => "`given` ends a whole clause: name this part, as a macro",
             (Token::Word, "in") => "`in` belongs in a loop, as in `sum(v in 3d6: v * v)`",
-            (Token::Stray, "&") => "for \"and\", write `&&`",
             (Token::Stray, "|") => "for \"or\", write `||`",
             (Token::Stray, "!") => "`!` must touch its dice; for \"not\", compare with `== 0`",
             (Token::Stray, "'" | "‘" | "’") => "text goes in double quotes",

@@ -118,7 +118,7 @@ impl Job {
         let thrown = match &self.sweep {
             None => vm.roll(&self.program, &self.inputs).map(Thrown::Once),
             Some(sweep) => vm
-                .sweep(&self.program, &self.inputs, &sweep.name, sweep.range.clone())
+                .sweep_text(&self.program, &self.inputs, &sweep.name, sweep.range.clone())
                 .map(|ranges| Thrown::Swept { unknown: &sweep.name, ranges }),
         };
         let thrown = thrown.map_err(|error| self.explain(error))?;

@@ -1,20 +1,20 @@
 //! Effect sheets: rows of typed cells, each with one trigger, one condition and one operation.
 
 mod cell;
-mod grid;
+mod header;
 
 use std::sync::Arc;
 
 use rollvm::internal::{did_you_mean, quoted};
 use rollvm::rules::internal::{Number, Scalar, Type, Value, likeness};
 
-use self::grid::{Cell, Record};
 use super::checked::Checked;
 use super::names::{Table, missing_parameter, suggestion};
 use super::reserved::{FIXED, Fixed, fixed, folded};
 use super::schema::{ALWAYS, Schema, Variant};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
+use crate::files::sheet::{Cell, Record};
 use crate::files::{Files, beside};
 use crate::source::{Location, Source};
 
@@ -71,7 +71,7 @@ pub(super) fn read_all<'a>(
         else {
             return Ok(());
         };
-        let (header, records) = grid::open(&source)?;
+        let (header, records) = header::open(&source)?;
         let sheet = Sheet::new(schema, &source, header, records.separator.into())?;
         report.each(records, |record, report| match rows.len() {
             0..=MOST_ROWS => {

@@ -192,6 +192,7 @@ impl GraphBuilder<'_> {
                 };
                 return onward(pc + 1, returned.map(written));
             }
+            Instr::Join { .. } => return Err(Declined::JoinedText),
             Instr::Attempt | Instr::Given { .. } => return Err(Declined::Given),
             Instr::Move { .. }
             | Instr::GetGlobal { .. }

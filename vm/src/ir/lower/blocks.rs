@@ -14,7 +14,7 @@ pub(super) enum Nest {
     },
     Else {
         skip: usize,
-        result: Option<Reg>,
+        result: Option<FirstArm>,
     },
     Repeat {
         skip: usize,
@@ -27,6 +27,16 @@ pub(super) enum Nest {
     Try {
         outer: u32,
     },
+}
+
+/// Where the first arm of an `If` leaves its number.
+#[derive(Clone, Copy)]
+pub(super) enum FirstArm {
+    /// In this register, which the second arm must then write too.
+    In(Reg),
+    /// Its last instruction will write wherever the second arm does. So every arm of a long chain shares
+    /// one register, with no moves between them.
+    Follows,
 }
 
 const UNKNOWN: Pc = Pc(u32::MAX);
@@ -98,12 +108,12 @@ impl Lowerer<'_> {
             return self.end_of_arm();
         };
         let result = (self.frame.stack.len() > height).then(|| {
-            let item = self.pop_item();
-            let reg = if let StackItem::Temp(reg) = item { reg } else { self.allocate() };
-            if item != StackItem::Temp(reg) {
-                self.send(item, reg);
+            let reg = self.pop_into_register();
+            if self.producer(StackItem::Temp(reg)).is_none() {
+                return FirstArm::In(reg);
             }
-            reg
+            self.frame.free.push(reg);
+            FirstArm::Follows
         });
         let over = self.jump(Instr::Jump { to: UNKNOWN });
         self.land(skip);
@@ -113,11 +123,28 @@ impl Lowerer<'_> {
         self.op + 1
     }
 
+    /// Pops a number, and gives a register that holds it and is no variable's.
+    fn pop_into_register(&mut self) -> Reg {
+        let item = self.pop_item();
+        if let StackItem::Temp(reg) = item {
+            return reg;
+        }
+        let reg = self.allocate();
+        self.send(item, reg);
+        reg
+    }
+
     fn close(&mut self) {
         match self.frame.blocks.pop().expect("verified blocks nest") {
             Nest::Decided => return,
             Nest::Then { skip, .. } | Nest::Else { skip, result: None } => self.land(skip),
-            Nest::Else { skip, result: Some(reg) } => {
+            Nest::Else { skip, result: Some(FirstArm::Follows) } => {
+                let reg = self.pop_into_register();
+                self.lowered.code[skip - 1].dst_mut().into_iter().for_each(|dst| *dst = reg);
+                self.frame.stack.push(StackItem::Temp(reg));
+                self.land(skip);
+            }
+            Nest::Else { skip, result: Some(FirstArm::In(reg)) } => {
                 let item = self.pop_item();
                 self.send(item, reg);
                 self.frame.stack.push(StackItem::Temp(reg));

@@ -189,6 +189,10 @@ impl Lowerer<'_> {
                 let folded = a.constant().zip(b.constant()).map(|(a, b)| op.holds(a, b).into());
                 self.produce(folded, |dst| Instr::Compare { op, dst, a, b });
             }
+            Op::Join(left, right) => {
+                let (b, a) = (self.pop(), self.pop());
+                self.produce(None, |dst| Instr::Join { kinds: [left, right], dst, a, b });
+            }
             Op::Roll(pool) => self.roll(pool),
             Op::Throw(pool) => self.throw(pool),
             Op::Tally(group) => self.tally(group),

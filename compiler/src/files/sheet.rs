@@ -1,33 +1,32 @@
-//! A sheet as a spreadsheet saves it: any of three separators, and anything above the header.
+//! The cells of a sheet as a spreadsheet saves it, each with its place in the file.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use rollvm::internal::quoted;
-
 use crate::diagnostic::Diagnostic;
-use crate::rules::checked::Checked;
-use crate::rules::reserved::folded;
 use crate::source::Source;
 
-const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+pub(crate) const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// As many as a spreadsheet can have.
 const MOST_COLUMNS: usize = 1 << 14;
 
-pub(super) struct Cell {
+#[derive(Clone)]
+pub(crate) struct Cell {
     /// Without quotes or the spaces around it.
     pub text: String,
     pub range: Range<usize>,
 }
 
-pub(super) struct Record {
+pub(crate) struct Record {
     /// As a spreadsheet numbers it: blank rows count, and a cell of several lines is in one.
+    #[cfg_attr(not(feature = "rules"), expect(dead_code))]
     pub number: usize,
     pub cells: Vec<Cell>,
 }
 
-pub(super) struct Records<'a> {
+pub(crate) struct Records<'a> {
     source: &'a Arc<Source>,
+    text: &'a str,
     /// Where the reader's offsets start.
     base: usize,
     pub separator: u8,
@@ -35,43 +34,20 @@ pub(super) struct Records<'a> {
     lines_within_cells: usize,
 }
 
-/// The header and the records after it. The header is the first record to name two of `owner`,
-/// `order` and `trigger`, whichever separator that takes.
-pub(super) fn open(source: &Arc<Source>) -> Checked<(Record, Records<'_>)> {
-    let is_header = |record: &Record| {
-        let has = |wanted: &str| record.cells.iter().any(|cell| folded(&cell.text) == wanted);
-        ["owner", "order", "trigger"].into_iter().filter(|&name| has(name)).count() >= 2
-    };
-    let with = |separator| {
-        let mut records = Records::new(source, separator);
-        let header = records.by_ref().map_while(Result::ok).find(is_header)?;
-        Some((header, records))
-    };
-    let found = SEPARATORS.into_iter().filter_map(with).min_by_key(|(header, _)| header.number);
-    found.ok_or_else(|| {
-        let name = source.name.as_deref().unwrap_or_default();
-        let is = if source.is_blank() { "is empty, so it " } else { "" };
-        let message =
-            format!("{} {is}has no header with the columns `owner` and `trigger`", quoted(name));
-        Diagnostic::error("no-header", message)
-            .at(source.at(source.line(1)))
-            .with_help("name the columns in one row, separated by commas, semicolons or tabs")
-    })
-}
-
 impl<'a> Records<'a> {
-    fn new(source: &'a Arc<Source>, separator: u8) -> Self {
-        let (base, body) = source.body();
+    /// `text` is the source's, or a copy with the same offsets.
+    pub fn new(source: &'a Arc<Source>, text: &'a str, separator: u8) -> Self {
+        let (base, _) = source.body();
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(separator);
-        let reader = builder.from_reader(body.as_bytes());
-        Self { source, base, separator, reader, lines_within_cells: 0 }
+        let reader = builder.from_reader(&text.as_bytes()[base..]);
+        Self { source, text, base, separator, reader, lines_within_cells: 0 }
     }
 
     /// Where the cell that starts here ends, which the reader does not say. `None` if its quote
     /// never closes, which the reader lets swallow the rest of the sheet.
     fn end_of_cell(&self, start: usize) -> Option<usize> {
-        let bytes = self.source.text.as_bytes();
+        let bytes = self.text.as_bytes();
         let mut at = start;
         while bytes.get(at) == Some(&b'"') {
             at += 2 + bytes[at + 1..].iter().position(|&byte| byte == b'"')?;
@@ -85,7 +61,7 @@ impl<'a> Records<'a> {
 }
 
 impl Iterator for Records<'_> {
-    type Item = Checked<Record>;
+    type Item = Result<Record, Diagnostic>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let (source, mut read) = (self.source, csv::ByteRecord::new());

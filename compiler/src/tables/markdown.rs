@@ -1,0 +1,156 @@
+//! Tables among the prose of a Markdown file. Those whose first header cell names a die are rolled.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use rollvm::internal::quoted;
+
+use super::grid::{Cells, is_blank, is_numbered};
+use super::marks::{after_dice, one_line, without_tags};
+use super::{Cell, Contents, Draft, Link, numbers, stem};
+use crate::diagnostic::{Diagnostic, Report};
+use crate::source::Source;
+
+/// A table as Markdown has it.
+#[derive(Default)]
+struct Block {
+    heading: Option<Cell>,
+    id: Option<Cell>,
+    /// The header, and then the rest.
+    rows: Vec<Cells>,
+    /// Where rows have more cells than the header, which Markdown drops.
+    surplus: Vec<Range<usize>>,
+}
+
+pub(crate) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
+    let (mut contents, note, mut found) = (Contents::default(), stem(source), 0);
+    for Block { heading, id, rows, surplus } in blocks(source) {
+        let Some((header, rows)) = rows.split_first() else { continue };
+        let Some((key, die)) =
+            header.first().and_then(|key| Some((key, numbers::die_in(&key.text)?)))
+        else {
+            continue;
+        };
+        let (mut draft, mut die) =
+            (Draft::new(source), Some(Cell { text: die, range: key.range.clone() }));
+        if rows.iter().any(|row| is_numbered(row)) {
+            draft.add_numbered(header, rows);
+        } else if die.take().is_some_and(|die| key.text.trim_matches('`').ends_with(&die.text)) {
+            draft.add_listed(rows);
+        } else {
+            // Its header only mentions dice, as in "Effect (lasts 1d10 minutes)".
+            continue;
+        }
+        for range in &surplus {
+            let message = "this is past the header's last column, so it is ignored";
+            draft.warn("ignored-cell", range, message, "within a cell, write `\\|`");
+        }
+        let parts = [&id, &heading].into_iter().flatten().map(|part| Some(&*part.text));
+        let links =
+            parts.chain((found == 0).then_some(None)).map(|part| Link::to(note, part)).collect();
+        let name =
+            id.or(heading).unwrap_or(Cell { text: note.to_owned(), range: key.range.clone() });
+        contents
+            .tables
+            .extend(draft.finish(name, die, report).map(|table| super::Table { links, ..table }));
+        found += 1;
+    }
+    if found == 0 && !source.is_blank() {
+        let path = source.name.as_deref().unwrap_or_default();
+        let warning =
+            Diagnostic::warning("no-tables", format!("{} has no table to roll", quoted(path)));
+        let help = "name a die in a table's first header cell, as in `| d6 | Weather |`, above a line `|-|-|`";
+        report.push(warning.in_file(path).with_help(help));
+    }
+    contents
+}
+
+/// The `^id` that a line is.
+fn id_in(cell: &Cell) -> Option<Cell> {
+    let id = cell.text.strip_prefix('^').filter(|id| !id.is_empty() && !id.contains(' '))?;
+    Some(Cell { text: id.to_owned(), range: cell.range.clone() })
+}
+
+fn blocks(source: &Source) -> Vec<Block> {
+    let (base, body) = source.body();
+    // The parser's tables know no lone CR, and this leaves every offset as it is.
+    let body = &body.replace("\r\n", " \n").replace('\r', "\n");
+    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let (mut blocks, mut heading, mut row) = (Vec::<Block>::new(), None, Cells::new());
+    let (mut text, mut follows_table) = (String::new(), false);
+    for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
+        let mut cell = || {
+            let written = body[range.clone()].trim_end();
+            let range = base + range.start + written.len() - written.trim_start().len()
+                ..base + range.start + written.len();
+            Cell { text: one_line(&without_tags(&std::mem::take(&mut text))), range }
+        };
+        match (event, blocks.last_mut()) {
+            (Event::Start(Tag::Table(_)), _) => {
+                blocks.push(Block { heading: heading.clone(), ..Block::default() })
+            }
+            (Event::Start(Tag::TableCell | Tag::Heading { .. } | Tag::Paragraph), _) => {
+                text.clear()
+            }
+            (Event::End(TagEnd::TableCell), _) => row.push(cell()),
+            (Event::End(TagEnd::TableHead | TagEnd::TableRow), Some(block)) => {
+                let end = row.last().map_or(range.end, |last| last.range.end - base).min(range.end);
+                if body[end..range.end].contains(|c: char| c != '|' && !c.is_whitespace()) {
+                    block.surplus.push(base + end..base + range.end);
+                }
+                let next = add_row(block, std::mem::take(&mut row));
+                blocks.extend(next);
+            }
+            (Event::End(TagEnd::Table), _) => follows_table = true,
+            (Event::End(TagEnd::Heading(_)), _) => {
+                (heading, follows_table) = (Some(cell()).filter(|it| !it.text.is_empty()), false);
+            }
+            (Event::End(TagEnd::Paragraph) | Event::SoftBreak, Some(block)) if follows_table => {
+                block.id = block.id.take().or(id_in(&cell()));
+                follows_table = false;
+            }
+            (event, _) => add_inline(event, &body[range], &mut text),
+        }
+    }
+    blocks
+}
+
+/// Adds a row. A line `^id` is read as one, and if more follow it they are another table.
+fn add_row(block: &mut Block, row: Cells) -> Option<Block> {
+    let is_rule = row.iter().all(|cell| cell.text.chars().all(|c| c == '-' || c == ':'));
+    match row.split_first().and_then(|(first, rest)| id_in(first).filter(|_| is_blank(rest))) {
+        _ if is_rule && !block.rows.is_empty() => {}
+        _ if block.id.is_some() => {
+            return Some(Block {
+                heading: block.heading.clone(),
+                rows: vec![row],
+                ..Block::default()
+            });
+        }
+        Some(id) => block.id = Some(id),
+        None => block.rows.push(row),
+    }
+    None
+}
+
+/// Adds what an event shows to the text so far, keeping marked dice as they were written.
+fn add_inline(event: Event<'_>, written: &str, text: &mut String) {
+    // The stars of `[[1d4*2]] or [[1d6*2]]` multiply.
+    let is_in_mark = || {
+        let recent = &text[text.floor_char_boundary(text.len().saturating_sub(256))..];
+        recent.rfind("[[") > recent.rfind("]]")
+    };
+    match event {
+        Event::Code(code) if after_dice(&code).is_some() => text.extend(["`", &code, "`"]),
+        Event::Text(plain) | Event::Code(plain) | Event::InlineHtml(plain) => *text += &plain,
+        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if is_in_mark() => {
+            *text += &written[..1]
+        }
+        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_in_mark() => {
+            *text += &written[..2]
+        }
+        Event::SoftBreak | Event::HardBreak => text.push(' '),
+        _ => {}
+    }
+}

@@ -1,0 +1,223 @@
+//! The numbers of a table as people write them: its die, and each row's range or weight.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+/// No die reaches this, and it is still exact in a register.
+const MOST_DIGITS: usize = 15;
+/// With no die named, a range of up to this many numbers is rolled as a die with those faces.
+const MOST_FACES: i64 = 1000;
+
+/// Every whole number from `low` to `high`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Numbers {
+    pub low: i64,
+    pub high: i64,
+}
+
+impl Numbers {
+    /// The ends of a range that has none, as in `10+`.
+    pub const ALL: Self = Self { low: -(1 << 60), high: 1 << 60 };
+
+    pub fn only(number: i64) -> Self {
+        Self { low: number, high: number }
+    }
+}
+
+/// The numbers that a row's first cell lists, such as `7`, `97-00`, `11,12`, `-7 - -1` or `10+`.
+pub(super) fn ranges(cell: &str) -> Option<Vec<Numbers>> {
+    let cell = cell.trim_end_matches(['.', ':', ')', '%']).to_lowercase();
+    let mut cell = cell.replace(['‐', '‑', '‒', '–', '—', '―', '−', '~', '～'], "-");
+    for (word, sign) in WORDS {
+        if cell.contains(word) {
+            cell = cell.replace(word, sign);
+        }
+    }
+    without_thousands(&cell).split(',').map(|part| range(part.trim())).collect()
+}
+
+/// Longer ones come first.
+const WORDS: [(&str, &str); 17] = [
+    ("or more", "+"),
+    ("or higher", "+"),
+    ("or greater", "+"),
+    ("or above", "+"),
+    ("and up", "+"),
+    ("or less", "-"),
+    ("or lower", "-"),
+    ("or fewer", "-"),
+    ("or below", "-"),
+    ("up to", "<="),
+    ("to", "-"),
+    ("..", "-"),
+    ("or", ","),
+    ("and", ","),
+    ("&", ","),
+    ("≤", "<="),
+    ("≥", ">="),
+];
+
+/// `1,000` is one number, though `99,100` is two.
+fn without_thousands(cell: &str) -> String {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut parts = cell.split(',');
+    let mut joined = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let before = &joined[joined.trim_end_matches(is_digit).len()..];
+        let after = &part[..part.len() - part.trim_start_matches(is_digit).len()];
+        let is_group =
+            matches!(before.len(), 1 | 2) && after.len() == 3 && (before, after) != ("99", "100");
+        joined.extend((!is_group).then_some(','));
+        joined += part;
+    }
+    joined
+}
+
+fn range(text: &str) -> Option<Numbers> {
+    let all = Numbers::ALL;
+    let (sign, text) = text.split_at(text.len() - text.trim_start_matches(['<', '>', '=']).len());
+    let (first, rest) = number(text)?;
+    let numbers = match (sign, rest) {
+        ("<", "") => Numbers { high: first - 1, ..all },
+        ("<=", "") | ("", "-") => Numbers { high: first, ..all },
+        (">", "") => Numbers { low: first + 1, ..all },
+        (">=", "") | ("", "+") => Numbers { low: first, ..all },
+        ("", "") => Numbers::only(first),
+        ("", rest) => {
+            // Two hyphens with nothing between them are a dash, unless the range starts below zero.
+            let end =
+                rest.strip_prefix("--").filter(|_| first >= 0).or(rest.strip_prefix('-'))?.trim();
+            match number(end)? {
+                (0, "") if first > 0 => Numbers { low: first, high: 10i64.pow(end.len() as u32) },
+                (high, "") => Numbers { low: first, high },
+                (_, "+") => Numbers { low: first, ..all },
+                _ => return None,
+            }
+        }
+        _ => return None,
+    };
+    (numbers.low <= numbers.high).then_some(numbers)
+}
+
+/// The whole number that some text starts with, and the rest.
+fn number(text: &str) -> Option<(i64, &str)> {
+    let text = text.trim_start();
+    let rest = text
+        .strip_prefix(['-', '+'])
+        .unwrap_or(text)
+        .trim_start_matches(|c: char| c.is_ascii_digit());
+    let digits = Some(&text[..text.len() - rest.len()]).filter(|it| it.len() <= MOST_DIGITS)?;
+    Some((digits.parse().ok()?, rest.trim()))
+}
+
+/// A weight or a percentage, in millionths.
+pub(super) fn weight(cell: &str) -> Option<u64> {
+    let plain = without_thousands(cell.trim_end_matches('%').trim_end());
+    // No thousands start with a zero.
+    let plain = if cell.starts_with("0,") { cell.trim_end_matches(['%', ' ']) } else { &plain };
+    let weight =
+        plain.replace(',', ".").parse::<f64>().ok().filter(|it| (0.0..1e9).contains(it))?;
+    Some(((weight * 1e6).round() as u64).max(u64::from(weight > 0.0)))
+}
+
+/// Weights as the smallest whole numbers in the same proportion.
+pub(super) fn reduce(weights: &mut [u64]) {
+    fn common(a: u64, b: u64) -> u64 {
+        if b == 0 { a } else { common(b, a % b) }
+    }
+    let divisor = weights.iter().copied().fold(0, common).max(1);
+    weights.iter_mut().for_each(|weight| *weight /= divisor);
+}
+
+/// The dice that a header or a title names: all that follows `dice:`, or else the first among its words.
+pub(super) fn die_in(header: &str) -> Option<String> {
+    static DICE: LazyLock<Regex> = LazyLock::new(|| {
+        let dice = r"(?:\d*d(?:\d+|%)|\d+df\b)[a-z0-9!]*";
+        let terms = format!(r"(?:\s*[-+−*×]\s*(?:{dice}|\d+\b)|\s*\+\s*\w+)*");
+        Regex::new(&format!(r"(?i)(?:^|\W)({dice}{terms})")).expect("the tests build the pattern")
+    });
+    let named = super::marks::after_dice(header.trim_matches('`'));
+    let die = named.or_else(|| Some(DICE.captures(header)?.get(1)?.as_str()))?;
+    Some(if die.eq_ignore_ascii_case("d00") { "d100" } else { die }.to_owned())
+}
+
+/// The sides of a single die whose highest face is printed as zeros.
+pub(super) fn decimal_sides(die: &str) -> Option<i64> {
+    match die.strip_prefix('1').unwrap_or(die).strip_prefix(['d', 'D'])? {
+        "%" => Some(100),
+        sides @ ("10" | "100" | "1000" | "10000") => sides.parse().ok(),
+        _ => None,
+    }
+}
+
+/// A die that gives every number from the lowest of these rows to the highest, if there are any.
+pub(super) fn die_over(rows: impl Iterator<Item = Numbers> + Clone) -> Option<String> {
+    let is_written = |&end: &i64| Numbers::ALL.low < end && end < Numbers::ALL.high;
+    let ends = rows.flat_map(|row| [row.low, row.high]).filter(is_written);
+    Some(match (ends.clone().min()?, ends.max()?) {
+        (1, high) => format!("1d{high}"),
+        (low, high) if high - low < MOST_FACES => format!("1d{{{low}..{high}}}"),
+        (low, high) => format!("{} + 1d{}", low - 1, high - low + 1),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_are_read_as_people_write_them() {
+        let Numbers { low: least, high: most } = Numbers::ALL;
+        for (cell, expected) in [
+            ("07", &[(7, 7)][..]),
+            ("3.", &[(3, 3)]),
+            ("2 – 6", &[(2, 6)]),
+            ("2--6", &[(2, 6)]),
+            ("2 TO 6", &[(2, 6)]),
+            ("97‒00", &[(97, 100)]),
+            ("9-0", &[(9, 10)]),
+            ("-7 - -1", &[(-7, -1)]),
+            ("-7--1", &[(-7, -1)]),
+            ("-2-0", &[(-2, 0)]),
+            ("11,12", &[(11, 11), (12, 12)]),
+            ("99,100", &[(99, 99), (100, 100)]),
+            ("1,001-2,000", &[(1001, 2000)]),
+            ("1 or 5-6", &[(1, 1), (5, 6)]),
+            ("10+", &[(10, most)]),
+            ("10 or more", &[(10, most)]),
+            ("2 or less", &[(least, 2)]),
+            ("≤ 2", &[(least, 2)]),
+            ("<2", &[(least, 1)]),
+        ] {
+            let found = ranges(cell).unwrap().into_iter().map(|it| (it.low, it.high));
+            assert_eq!(Vec::from_iter(found), expected, "{cell}");
+        }
+        for cell in ["", "-", "6-2", "2-Apr", "1.5", "1 2", "1d6", "2 orcs", "1,", "1/2"] {
+            assert_eq!(ranges(cell), None, "{cell}");
+        }
+    }
+
+    #[test]
+    fn a_die_is_found_among_words() {
+        for (header, die) in [
+            ("D%", Some("D%")),
+            ("`Dice: 2d20kh1 - 1`", Some("2d20kh1 - 1")),
+            ("Roll (1d4 + 1d6)", Some("1d4 + 1d6")),
+            ("d100 - Trinkets", Some("d100")),
+            ("d20 + Level", Some("d20 + Level")),
+            ("Hand2", None),
+            ("Damage", None),
+        ] {
+            assert_eq!(die_in(header).as_deref(), die);
+        }
+    }
+
+    #[test]
+    fn weights_may_be_decimals_or_percentages() {
+        let mut weights = ["0,125", "12.5 %", "1,000", "2,5", "0"].map(|it| weight(it).unwrap());
+        reduce(&mut weights);
+        assert_eq!(weights, [1, 100, 8000, 20, 0]);
+        assert_eq!(["-1", "nan", "", "rare"].map(weight), [None; 4]);
+    }
+}

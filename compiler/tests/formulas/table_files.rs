@@ -1,0 +1,155 @@
+//! Random tables as people keep them: in Markdown, in sheets and in Foundry.
+
+use rollvm::{Library, Program};
+use rollvm_compiler::Compiler;
+
+use crate::files::load;
+use crate::{repository_file, with_dice};
+
+/// Each text with its exact chance, in order of text.
+fn chances(program: &Program) -> String {
+    let odds = program.odds(&program.inputs()).unwrap();
+    let each =
+        odds.first().outcomes().map(|(text, chance)| format!("{text} {:.0}%", 100.0 * chance));
+    let mut each = Vec::from_iter(each);
+    each.sort();
+    each.join(" | ")
+}
+
+/// The chances of the table `t`, and then every warning. They must be the same once it is compiled.
+fn read(files: &[(&str, &str)]) -> String {
+    let files = Vec::from_iter(files.iter().map(|(name, text)| (*name, text.as_bytes())));
+    let (compiler, mut warnings) = load(&files).unwrap();
+    let (compiled, library) = (compiler.compile("t").unwrap(), compiler.library().unwrap().output);
+    warnings.extend(compiled.warnings.iter().map(|warning| warning.code()));
+    let stored = Library::from_bytes(&library.to_bytes()).unwrap();
+    let entry = stored.names().find(|name| name.eq_ignore_ascii_case("t")).unwrap();
+    assert_eq!(chances(&stored.get(entry).unwrap()), chances(&compiled.output));
+    [chances(&compiled.output)]
+        .into_iter()
+        .chain(warnings.into_iter().map(str::to_owned))
+        .collect::<Vec<_>>()
+        .join(" ! ")
+}
+
+#[test]
+fn every_way_of_saving_a_sheet_is_the_same_table() {
+    for sheet in [
+        "d4,Sky\n1-3,rain\n4,sun\n",
+        "1-3,rain\n4,sun",
+        "D4;SKY\r\n1–3;rain\r\n;\r\n4;sun\r\n",
+        "\u{feff}Roll\tSky\r01-03\train\r04\tsun\r",
+        "Weather in spring,,\n,,\nd4,Sky,\n1 to 3 , \"rain\" ,\n4+,sun,\n",
+        ",d4,Sky\n,1-3,rain\n,4,sun\n",
+        "Sky,Roll\nrain,1-3\nsun,4\n",
+        "min,max,Sky\n1,3,rain\n4,,sun\n",
+        "Sky,Weight\nrain,3\nsun,1\nhail,0\n",
+        "chance;sky\n7,5;rain\n2,5;sun\n",
+        "Sky,%\nrain,75%\nsun,25%\n",
+        "rain\nrain\nsun\nrain\n",
+        "Result\nrain\nrain\nsun\nrain\n",
+        "d4,Sky,d4,Sky\n1,rain,3,rain\n2,rain,4,sun\n",
+        "d4,Sky\n1-2,rain\nd4,Sky\n3,rain\n4,sun\n",
+    ] {
+        assert_eq!(read(&[("t.csv", sheet)]), "rain 75% | sun 25%", "{sheet:?}");
+    }
+}
+
+#[test]
+fn every_way_of_writing_markdown_is_the_same_table() {
+    for note in [
+        "| d4 | Sky |\n|-|-|\n| 1-3 | rain |\n| 4 | sun |",
+        "# Prices\n| Item | Cost |\n|-|-|\n| 1 | 2 |\n\n## T\r\n\r\n**d4** | Sky\r\n:-:|--\r\n1—3 | *rain*\r\n4 | <b>sun</b>\r\n",
+        "# Other\n| `dice: 1d4` | Sky |\r|-|-|\r| 1,2,3 | rain |\r| | |\r| 4 | sun |\r^t\r",
+        "---\ntags: x\n---\n# Other\n> | d% | Sky |\n> |-|-|\n> | 01-75 | rain |\n> | 76-00 | [sun](x.md) |\n\n^t\n",
+        "| d4 |\n|-|\n| rain |\n| rain |\n| sun |\n| rain |\n",
+    ] {
+        assert_eq!(read(&[("t.md", note)]), "rain 75% | sun 25%", "{note:?}");
+    }
+}
+
+#[test]
+fn every_version_of_foundry_is_the_same_table() {
+    for results in [
+        r#"{"range": [1, 3], "weight": 9, "text": "rain"}, {"range": [4, 4], "text": "sun"}"#,
+        r#"{"range": [1, 3], "name": "", "description": "<p>rain</p>"}, {"range": [4, 4], "name": "sun"}"#,
+        r#"{"weight": 3, "text": "@UUID[Item.a]{rain}"}, {"text": "s&#117;n"}"#,
+    ] {
+        let file = format!(r#"{{"name": "T", "formula": "1d4", "results": [{results}]}}"#);
+        assert_eq!(read(&[("export.json", &file)]), "rain 75% | sun 25%", "{results}");
+    }
+    let file =
+        r#"{"name": "t", "replacement": false, "results": [{"range": [1, 1], "text": "a"}]}"#;
+    assert_eq!(read(&[("a.json", file)]), "a 100% ! ignored-setting");
+}
+
+#[test]
+fn untidy_rows_roll_with_a_warning() {
+    for (rows, expected) in [
+        ("1|a\n4|b", "a 50% | b 50% ! table-gap"),
+        ("1-3|a\n3-4|b", "a 50% | a; b 25% | b 25% ! overlapping-rows"),
+        ("1-4|a\n5|b", "a 100% ! unreachable-row"),
+        ("1-4|a\n2-Apr|b", "a 100% ! ignored-row"),
+        ("1-4|a|b", "a 100% ! ignored-cell"),
+        ("1-4|a\n| |b", "a, b 100%"),
+        (r#"1-4|"a" \| 1d6 \ b"#, r#""a" | 1d6 \ b 100%"#),
+        ("1-4|[[1d2*2]] or [[/r 1d1*3]]", "2 or 3 50% | 4 or 3 50%"),
+        ("1-4|`dice: 1d2` [[Goblin]]", "1 [[Goblin]] 50% | 2 [[Goblin]] 50%"),
+        ("1-4|[[1d6HD]]", "[[1d6HD]] 100% ! bad-mark"),
+        ("1-4|[[1d6 + level]]", "[[1d6 + level]] 100% ! bad-mark"),
+        ("1-4|`dice: [[Lost^x]]`", "[[Lost^x]] 100% ! missing-table"),
+    ] {
+        assert_eq!(read(&[("t.md", &format!("d4|Text\n-|-\n{rows}\n"))]), expected, "{rows}");
+    }
+}
+
+#[test]
+fn a_link_rolls_a_table_in_the_note_beside_it() {
+    let gems = "d2|Gem\n-|-\n1|jet\n2|`dice: [[t^t]]`\n^gem\n";
+    let files =
+        [("v/t.md", "d2|Find\n-|-\n1|rope\n2|`dice: [[Gems^gem]]`\n\n^t\n"), ("v/Gems.md", gems)];
+    assert_eq!(read(&files), "jet 33% | rope 67%");
+}
+
+#[test]
+fn a_bad_table_does_not_stop_the_others() {
+    let note = "# Empty\nd6|x\n-|-\n\n# Odd\ndice: 1d6 +|x\n-|-\n1|a\n\n# t\nd1|x\n-|-\n1|fine\n";
+    assert_eq!(read(&[("a.md", note)]), "fine 100% ! bad-table ! bad-table");
+}
+
+#[test]
+fn a_warning_points_at_its_cell() {
+    let (sheet, mut compiler) = ("d2,Find,Note\n1,rope,long\n2,gold,[[1d6 +]]\n", Compiler::new());
+    compiler.add_text("t.csv", sheet).unwrap();
+    let warning = &compiler.compile("t").unwrap().warnings[0];
+    assert_eq!((warning.line(), &sheet[warning.span().unwrap()]), (Some(3), "[[1d6 +]]"));
+}
+
+#[test]
+fn a_sheet_of_definitions_is_checked_where_it_is_used() {
+    let sheet = b"Name;Damage;Cost;Notes\nshort sword;1d6 + 1;2,5;it is sharp\n";
+    let (compiler, _) = load(&[("a.roll", b"import \"arms.csv\""), ("arms.csv", sheet)]).unwrap();
+    let program = compiler.compile("`short sword.damage` + `short sword.cost`").unwrap().output;
+    assert_eq!(with_dice(&program, &program.inputs(), "4").as_deref(), Ok("7.5"));
+    assert_eq!(compiler.compile("`short sword.notes`").unwrap_err().code(), "syntax");
+    assert_eq!(compiler.library().unwrap().output.names().count(), 2);
+}
+
+#[test]
+fn the_example_rolls_its_tables_within_one_another() {
+    let mut compiler = Compiler::new();
+    compiler.add_text("treasure.md", &repository_file("examples/treasure.md")).unwrap();
+    let library = compiler.library().unwrap();
+    assert!(library.warnings.is_empty());
+    assert!(library.output.names().eq(["Coins", "Curio", "Gem", "Hoard"]));
+    let hoard = compiler.compile("hoard").unwrap().output;
+    for (dice, expected) in [
+        ("15, 5, 2, 6, 3, 4, 3", "11 silver and a moonstone"),
+        ("18, 4, 1, 1", "a map, on whose back is pinned a black pearl"),
+    ] {
+        assert_eq!(with_dice(&hoard, &hoard.inputs(), dice).as_deref(), Ok(expected));
+    }
+    let odds = hoard.odds(&hoard.inputs()).unwrap();
+    let purse = odds.first().probability(rollvm::Value::Text("a purse of 2 gold"));
+    assert!((purse - 7.0 / 20.0 / 6.0 / 4.0).abs() < 1e-15);
+}
