@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory};
 use rollvm::{Error, Limits};
 use rollvm_compiler::host::{Failure, Job, Line, Session, Sweep};
 use rollvm_compiler::{Compiler, Dialect, Encoding, plain};
@@ -99,8 +100,8 @@ impl Setup {
 #[derive(Args, Clone, Default)]
 pub struct Language {
     /// How to read formulas
-    #[arg(long, value_enum, default_value_t)]
-    dialect: DialectName,
+    #[arg(long, default_value = Dialect::default().name(), value_parser = dialect())]
+    dialect: Dialect,
     /// Read what is not UTF-8 as cp949, windows-1252, utf-16le or the like [default: a guess]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<Encoding>,
@@ -110,11 +111,7 @@ pub struct Language {
 
 impl Language {
     pub fn compiler(&self) -> Compiler {
-        let dialect = match self.dialect {
-            DialectName::Standard => Dialect::Standard,
-            DialectName::RollAD6 => Dialect::RollAD6,
-        };
-        let compiler = Compiler::new().with_dialect(dialect).with_limits(self.limits.get());
+        let compiler = Compiler::new().with_dialect(self.dialect).with_limits(self.limits.get());
         self.encoding.into_iter().fold(compiler, Compiler::with_encoding)
     }
 
@@ -131,12 +128,8 @@ pub struct Root {
     pub root: Option<String>,
 }
 
-#[derive(ValueEnum, Clone, Copy, Default)]
-enum DialectName {
-    #[default]
-    Standard,
-    #[value(name = "roll-a-d6")]
-    RollAD6,
+fn dialect() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(Dialect::ALL.iter().map(|it| it.name())).try_map(|name| name.parse())
 }
 
 macro_rules! limit_flags {

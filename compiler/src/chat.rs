@@ -19,8 +19,9 @@ use crate::formula::{doubt_comment, split_comment};
 /// assert_eq!(message.reply(&roll, &[], 2000), "1d20 (11) + 5 = 16 — stealth check");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Message {
+    start: usize,
     formula: String,
     comment: String,
     warning: Option<Diagnostic>,
@@ -35,16 +36,22 @@ impl Message {
 
     /// As [`new`](Self::new), where a message may be a name of several words, such as a table's.
     pub(crate) fn among_names(text: &str, is_name: impl FnOnce(&str) -> bool) -> Self {
+        let end = text.trim_end().len();
         let text = without_command(text.trim()).trim_start();
         let (formula, comment) =
             split_comment(text).filter(|_| !is_name(text)).unwrap_or((text, ""));
         let [formula, comment] = [formula, comment].map(|part| part.trim().to_owned());
-        Self { warning: doubt_comment(&comment), formula, comment }
+        Self { start: end - text.len(), warning: doubt_comment(&comment), formula, comment }
     }
 
     /// What there is to roll.
     pub fn formula(&self) -> &str {
         &self.formula
+    }
+
+    /// The offset of its formula in the text, which a diagnostic's span leaves out.
+    pub fn start(&self) -> usize {
+        self.start
     }
 
     /// The words after the formula, as they were typed.

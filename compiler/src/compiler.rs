@@ -27,7 +27,7 @@ use crate::source::Source;
 /// ```
 #[derive(Clone, Default)]
 pub struct Compiler {
-    environment: Environment,
+    pub(crate) environment: Environment,
     encoding: Option<Encoding>,
 }
 

@@ -47,7 +47,7 @@ pub use self::cache::Cache;
 pub use self::chat::{Message, escape_markdown};
 pub use self::compiler::Compiler;
 pub use self::data::Formula;
-pub use self::diagnostic::{CompileError, Compiled, Diagnostic};
+pub use self::diagnostic::{CompileError, Compiled, Diagnostic, Rewrite};
 pub use self::dialect::Dialect;
 pub use self::files::{Encoding, Resolver};
 pub use self::formula::Macros;

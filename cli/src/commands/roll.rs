@@ -54,10 +54,8 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let (session, formula) = (setup.session(sweep.as_ref())?, joined(words));
     let session = if args.chat { session.with_chat() } else { session };
     let mut roller = match &args.dice {
-        Some(faces) => {
-            Roller::with_faces(faces.iter().flat_map(|list| split_faces(list)), &session)
-        }
-        None => Roller::seeded(args.seed.get()?, &session),
+        Some(faces) => Roller::with_faces(faces.iter().flat_map(|list| split_faces(list))),
+        None => Roller::seeded(args.seed.get()?),
     };
     if formula != "-" {
         let job = session.with_unused_warnings().prepare(&formula, sweep.as_ref())?;

@@ -1,5 +1,6 @@
 //! Errors and warnings, shared by every front end.
 
+mod help;
 mod render;
 
 use std::fmt;
@@ -7,6 +8,8 @@ use std::ops::Range;
 
 use rollvm::internal::printable;
 
+pub(crate) use self::help::Help;
+pub use self::help::Rewrite;
 use crate::source::Location;
 
 /// One error or warning, with its place and a suggested fix.
@@ -19,6 +22,7 @@ pub(crate) struct Details {
     pub code: &'static str,
     pub message: String,
     pub help: Option<String>,
+    pub rewrites: Vec<Rewrite>,
     pub location: Option<Location>,
     /// The file and line, when there is no location because the text is not at hand.
     pub file: Option<String>,
@@ -55,13 +59,17 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
-        self.maybe_help(Some(help.into()))
+    pub(crate) fn with_help(mut self, help: impl Into<Help>) -> Self {
+        self.advise(help.into());
+        self
     }
 
-    pub(crate) fn maybe_help(mut self, help: Option<String>) -> Self {
-        self.0.help = help.or(self.0.help);
-        self
+    pub(crate) fn advise(&mut self, help: Help) {
+        (self.0.help, self.0.rewrites) = (Some(help.text), help.rewrites);
+    }
+
+    pub(crate) fn maybe_help(self, help: Option<impl Into<Help>>) -> Self {
+        help.into_iter().fold(self, Self::with_help)
     }
 
     pub(crate) fn related(mut self, location: Location, note: impl Into<String>) -> Self {
@@ -87,6 +95,24 @@ impl Diagnostic {
     /// A suggested fix.
     pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
+    }
+
+    /// The fixes in its help that can be made as they stand. They are alternatives.
+    ///
+    /// ```
+    /// let mut formula = "1d20 adv".to_owned();
+    /// let error = rollvm_compiler::compile(&formula).unwrap_err();
+    /// let rewrite = &error.errors()[0].rewrites()[0];
+    /// formula.replace_range(rewrite.span.clone(), &rewrite.text);
+    /// assert_eq!(formula, "2d20kh1");
+    /// ```
+    pub fn rewrites(&self) -> &[Rewrite] {
+        &self.0.rewrites
+    }
+
+    /// The whole text that its span counts: the formula, or the file once it is decoded.
+    pub fn source_text(&self) -> Option<&str> {
+        self.0.location.as_ref().map(|location| &*location.source.text)
     }
 
     /// The file that holds the cause, unless that is the formula itself.

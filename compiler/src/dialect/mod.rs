@@ -4,6 +4,11 @@
 mod roll_a_d6;
 mod standard;
 
+use std::str::FromStr;
+
+use rollvm::Error;
+use rollvm::internal::{listed, quoted};
+
 /// Which reading of the formula language to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,6 +23,14 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// Every dialect.
+    pub const ALL: &[Self] = &[Self::Standard, Self::RollAD6];
+
+    /// Its name in an option, such as `roll-a-d6`.
+    pub fn name(self) -> &'static str {
+        self.choices().name
+    }
+
     pub(crate) fn choices(self) -> &'static Choices {
         match self {
             Self::Standard => &standard::CHOICES,
@@ -26,8 +39,21 @@ impl Dialect {
     }
 }
 
+impl FromStr for Dialect {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.iter().copied().find(|it| it.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let known = listed(Self::ALL.iter().map(|it| it.name()));
+            Error::new("unknown-dialect", format!("there is no dialect named {}", quoted(name)))
+                .with_help(format!("the dialects are {known}"))
+        })
+    }
+}
+
 /// Each point on which dialects differ.
 pub(crate) struct Choices {
+    pub name: &'static str,
     pub division_rounds_down: bool,
     /// Whether an operator that touches dice, as in `4d6>3`, looks at each die, not at their total.
     pub compares_each_die: bool,

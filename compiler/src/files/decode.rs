@@ -54,7 +54,12 @@ pub(super) fn decode(
     // Spans count a file as UTF-8, so only that encoding's mark stays in the text.
     let mark = encoding_rs::Encoding::for_bom(bytes).filter(|&(marked, _)| marked != UTF_8);
     let body = &bytes[mark.map_or(0, |(_, length)| length)..];
-    match encoding.0.decode_without_bom_handling_and_without_replacement(body) {
+    // The decoders' tables would be a sixth of the web page's first download, which reads no files.
+    let text = match cfg!(rollvm_utf8_only) {
+        true => str::from_utf8(body).ok().map(Into::into),
+        false => encoding.0.decode_without_bom_handling_and_without_replacement(body),
+    };
+    match text {
         Some(text) if !text.contains('\0') => Ok(text.into_owned()),
         _ => Err(refusal(&format!("valid {}", encoding.name())).with_help(HELP)),
     }

@@ -6,6 +6,8 @@ mod check;
 mod codegen;
 mod comment;
 mod declared;
+#[cfg(feature = "host")]
+mod highlight;
 mod json;
 mod lex;
 mod library;
@@ -29,6 +31,10 @@ use rollvm::internal::{Verified, verify};
 
 pub(crate) use self::advice::{advise, advise_one};
 pub(crate) use self::comment::{doubt_comment, split_comment};
+#[cfg(feature = "host")]
+pub(crate) use self::highlight::highlight;
+#[cfg(feature = "host")]
+pub use self::highlight::{Syntax, functions};
 #[cfg(feature = "host")]
 pub use self::lex::as_typed;
 #[cfg(feature = "host")]

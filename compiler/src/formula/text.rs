@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rollvm::internal::{composed, quoted};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Help, Rewrite};
 use crate::source::{Location, Source, Span};
 
 /// A formula, or a file of them.
@@ -113,6 +113,22 @@ impl<'a> Text<'a> {
                 first.start..first.end.max(last.end)
             }
         }
+    }
+
+    /// Suggests writing something else in place of a span.
+    pub(super) fn offer(&self, purpose: &str, span: Span, new: &str) -> Help {
+        self.suggest(format!("{purpose}, write {}", quoted(new)), span, new, new)
+    }
+
+    /// Help in any words, for an edit that is shown with some of what is around it.
+    pub(super) fn suggest(&self, words: String, span: Span, new: &str, shown: &str) -> Help {
+        // Text that was unescaped or generated cannot be edited where it lies.
+        let rewrite = matches!(self.placement, Placement::From(_)).then(|| Rewrite {
+            span: self.file_range(span),
+            text: new.to_owned(),
+            shown: shown.to_owned(),
+        });
+        Help { text: words, rewrites: rewrite.into_iter().collect() }
     }
 
     pub(super) fn locate(&self, span: Span) -> Location {

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use rollvm::{Error, Inputs, Program};
+use rollvm::internal::unit_of;
+use rollvm::{Error, Inputs, Program, Slot};
 
 use super::reply::Failure;
 use crate::cache::Cache;
@@ -47,6 +48,27 @@ impl Job {
     /// Its program.
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// Its inputs, as the session had them.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// Sets one of its [`inputs`](Self::inputs) for its later runs.
+    pub fn set(&mut self, slot: Slot, value: f64) -> Result<(), Failure> {
+        Ok(self.inputs.set_slot(slot, value)?)
+    }
+
+    /// Roughly how many bytes it holds, for a host that keeps many.
+    pub fn weight(&self) -> usize {
+        let unit = unit_of(&self.program);
+        4096 + 128 * unit.code.len() + 2 * unit.texts.bytes() + self.formula.len()
+    }
+
+    /// The input that it sweeps.
+    pub fn unknown(&self) -> Option<&str> {
+        self.sweep.as_ref().map(Sweep::name)
     }
 
     /// The warnings that each of its replies carries.

@@ -10,7 +10,7 @@
 //! session.set("bonus", 5.0);
 //! let job = session.prepare("hit >= 15", None)?;
 //!
-//! let mut roller = Roller::with_faces(["12"], &session);
+//! let mut roller = Roller::with_faces(["12"]);
 //! assert!(job.roll(&mut roller)?.output.text(false).starts_with("true ← hit >= 15"));
 //! let odds = job.analyse(Method::Odds)?.output;
 //! assert!(odds.svg().starts_with("<svg") && odds.csv()?.to_string().contains(",0.55,"));
@@ -29,7 +29,9 @@ mod session;
 #[doc(inline)]
 pub use rollvm::internal::{inline, printable, quoted};
 
-pub use self::analysis::{Analysis, Answer, JointAnswer, Method, Simulation, TextOptions};
+pub use self::analysis::{
+    Analysis, Answer, Chart, JointAnswer, Method, Simulation, TextOptions, View,
+};
 pub use self::file::{Built, File, Language};
 #[cfg(feature = "scripts")]
 pub use self::game::{Frame, Game};
@@ -39,4 +41,4 @@ pub use self::roll::{Rolled, Roller};
 pub use self::session::Session;
 pub use crate::files::json::JsonReader;
 pub use crate::files::lines::{Line, LineReader};
-pub use crate::formula::as_typed;
+pub use crate::formula::{Syntax, as_typed, functions};

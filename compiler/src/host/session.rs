@@ -1,6 +1,7 @@
 //! The files, definitions and values that formulas are prepared against.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rollvm::internal::{self, composed, did_you_mean, listed, quoted};
@@ -14,7 +15,7 @@ use crate::chat::Message;
 use crate::compiler::Compiler;
 use crate::diagnostic::{CompileError, Diagnostic};
 use crate::files::{Resolver, starting_with};
-use crate::formula::{fold, in_backticks};
+use crate::formula::{Syntax, fold, highlight, in_backticks};
 
 /// How many formulas a stream of them may keep compiled.
 const CACHED: usize = 4096;
@@ -24,7 +25,7 @@ const CACHED: usize = 4096;
 pub struct Session {
     pub(super) cache: Arc<Cache>,
     /// If there are any, a formula is the name of an entry. Each is with its path.
-    libraries: Vec<(String, Library)>,
+    libraries: Vec<(String, Arc<Library>)>,
     /// Each definition as it was typed, by its name.
     definitions: BTreeMap<String, String>,
     values: BTreeMap<String, f64>,
@@ -32,6 +33,7 @@ pub struct Session {
     warnings: Vec<Diagnostic>,
     warns_of_unused: bool,
     is_chat: bool,
+    uses_cache: bool,
 }
 
 impl Session {
@@ -47,6 +49,7 @@ impl Session {
             warnings,
             warns_of_unused: false,
             is_chat: false,
+            uses_cache: true,
         }
     }
 
@@ -61,6 +64,12 @@ impl Session {
     #[must_use]
     pub fn with_chat(self) -> Self {
         Self { is_chat: true, ..self }
+    }
+
+    /// The session, compiling each formula afresh. That is quicker for a host that keeps its own jobs.
+    #[must_use]
+    pub fn without_cache(self) -> Self {
+        Self { uses_cache: false, ..self }
     }
 
     /// Adds a file of formulas, tables or bytecode, perhaps as a collection. Its warnings come with the
@@ -81,9 +90,30 @@ impl Session {
         } else if collection.is_some() || self.cache.compiler().names().next().is_some() {
             return Err(mixed_files());
         } else {
-            self.libraries.push((file.path.clone(), file.load(Library::from_bytes)?.output));
+            let limits = *self.cache.compiler().limits();
+            let library = file.load(Library::from_bytes)?.output.with_limits(limits);
+            self.libraries.push((file.path.clone(), Arc::new(library)));
         }
         Ok(())
+    }
+
+    /// The warnings from loading files, which the next job then goes without.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// Compiles every definition as an entry, which finds the faults of those that nothing uses.
+    pub fn library(&self) -> Result<Reply<Library>, Failure> {
+        match &self.libraries[..] {
+            [] => Ok(self.cache.compiler().library()?.into()),
+            [(_, only)] => Ok(Reply::new(Library::clone(only), Vec::new())),
+            _ => Err(mixed_files()),
+        }
+    }
+
+    /// What each run of bytes is, in a formula or else in a `.roll` file.
+    pub fn highlight(&self, text: &str, is_file: bool) -> Vec<(Range<usize>, Syntax)> {
+        highlight(text, is_file, &self.cache.compiler().environment.settings)
     }
 
     /// Adds or replaces a definition and returns its name, if the text is one.
@@ -127,6 +157,14 @@ impl Session {
         self.values.insert(name, value);
     }
 
+    /// Puts a number in place of a stored macro, as an effect on it does. Returns whether it could.
+    pub fn replace(&mut self, name: &str, value: f64) -> bool {
+        // A helper's value lasts only for its roll.
+        in_backticks(name).filter(|_| !name.contains('/') || self.defines(name)).is_some_and(
+            |name| self.define(&format!("{name} = {value}")).is_ok_and(|it| it.is_some()),
+        )
+    }
+
     /// Takes an input's value away.
     pub fn unset(&mut self, name: &str) {
         self.values.remove(&*composed(name));
@@ -142,12 +180,7 @@ impl Session {
             if inputs.set(name, *value).is_ok() {
                 self.set(name, *value);
             } else {
-                // It was a macro, so the number takes its place. A helper's lasts only for its roll.
-                is_stale |= in_backticks(name)
-                    .filter(|_| !name.contains('/') || self.defines(name))
-                    .is_some_and(|name| {
-                        self.define(&format!("{name} = {value}")).is_ok_and(|it| it.is_some())
-                    });
+                is_stale |= self.replace(name, *value);
             }
         }
         if is_stale {
@@ -234,7 +267,11 @@ impl Session {
 
     fn program(&self, formula: &str) -> Result<Reply<Program>, Failure> {
         if self.libraries.is_empty() {
-            return Ok(self.cache.get_with_warnings(formula)?.into());
+            let compiled = match self.uses_cache {
+                true => self.cache.get_with_warnings(formula),
+                false => self.cache.compiler().compile(formula),
+            };
+            return Ok(compiled?.into());
         }
         let name = fold(formula);
         let name = name.trim();

@@ -95,7 +95,8 @@ impl Draft<'_> {
         );
         texts.dedup_by(|a, b| a.text == b.text);
         let whole = |end: &Value| {
-            end.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15).map(|it| it as i64)
+            let number = end.as_f64().or_else(|| end.as_str()?.trim().parse().ok());
+            number.filter(|it| it.fract() == 0.0 && it.abs() < 1e15).map(|it| it as i64)
         };
         let before = self.rows.last().map_or(0, |last| last.numbers.high);
         let ends = match has_ranges {

@@ -181,6 +181,10 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
     let numbered = rows.iter().filter(|row| is_numbered(row)).count();
     if is_weighed {
         draft.add_weighed(&rows[1..]);
+    } else if let [only] = &rows[..]
+        && die_in(only).is_some_and(|die| die.text == only[0].text)
+    {
+        draft.add_numbered(only, &[]);
     } else if named.is_some() && first < 3
         || numbered > 0 && 2 * numbered >= rows.iter().filter(|row| !row[0].text.is_empty()).count()
     {

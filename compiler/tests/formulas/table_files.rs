@@ -73,6 +73,7 @@ fn every_version_of_foundry_is_the_same_table() {
     for results in [
         r#"{"range": [1, 3], "weight": 9, "text": "rain"}, {"range": [4, 4], "text": "sun"}"#,
         r#"{"range": [1, 3], "name": "", "description": "<p>rain</p>"}, {"range": [4, 4], "name": "sun"}"#,
+        r#"{"range": ["1", "3"], "text": "rain"}, {"range": ["4", "4"], "text": "sun"}"#,
         r#"{"weight": 3, "text": "@UUID[Item.a]{rain}"}, {"text": "s&#117;n"}"#,
     ] {
         let file = format!(r#"{{"name": "T", "formula": "1d4", "results": [{results}]}}"#);
@@ -115,6 +116,13 @@ fn a_link_rolls_a_table_in_the_note_beside_it() {
 fn a_bad_table_does_not_stop_the_others() {
     let note = "# Empty\nd6|x\n-|-\n\n# Odd\ndice: 1d6 +|x\n-|-\n1|a\n\n# t\nd1|x\n-|-\n1|fine\n";
     assert_eq!(read(&[("a.md", note)]), "fine 100% ! bad-table ! bad-table");
+}
+
+#[test]
+fn a_header_alone_is_no_table() {
+    let (compiler, warnings) = load(&[("t.csv", b"d6,Result\n")]).unwrap();
+    assert_eq!(compiler.names().count(), 0);
+    assert!(warnings.contains(&"bad-table"), "{warnings:?}");
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn session_with(text: &str) -> Session {
 /// Rolls with these faces, keeps the effects, and gives the first result.
 fn play(session: &mut Session, formula: &str, faces: &[&str]) -> Value {
     let job = session.prepare(formula, None).unwrap();
-    let mut roller = Roller::with_faces(faces, session);
+    let mut roller = Roller::with_faces(faces);
     let reply = job.roll(&mut roller).unwrap();
     let (value, effects) = (json(&reply)["results"][0]["value"].clone(), reply.output.effects());
     session.apply(&effects, job).unwrap();
@@ -25,8 +25,8 @@ fn play(session: &mut Session, formula: &str, faces: &[&str]) -> Value {
 
 #[test]
 fn a_seed_gives_the_rolls_of_the_vm() {
-    let (session, program) = (Session::new(Compiler::new()), compile("4d6kh3!").unwrap());
-    let (job, mut roller, mut vm) = (job("4d6kh3!"), Roller::seeded(7, &session), Vm::seeded(7));
+    let program = compile("4d6kh3!").unwrap();
+    let (job, mut roller, mut vm) = (job("4d6kh3!"), Roller::seeded(7), Vm::seeded(7));
     for _ in 0..20 {
         let reply = job.roll(&mut roller).unwrap();
         let expected = vm.roll(&program, &program.inputs()).unwrap();
@@ -37,8 +37,8 @@ fn a_seed_gives_the_rolls_of_the_vm() {
 
 #[test]
 fn a_roll_is_shown_with_its_dice() {
-    let (job, session) = (job("3d6kh2"), Session::new(Compiler::new()));
-    let mut roller = Roller::with_faces(["３", " 5", "", "6"], &session);
+    let job = job("3d6kh2");
+    let mut roller = Roller::with_faces(["３", " 5", "", "6"]);
     let rolled = job.roll(&mut roller).unwrap().output;
     assert_eq!(rolled.text(false), "11 ← 3d6kh2\n     3d6kh2: (3) 5 6\n");
     assert!(rolled.text(true).contains('\x1b'));
@@ -46,7 +46,7 @@ fn a_roll_is_shown_with_its_dice() {
 
 #[test]
 fn given_faces_must_all_be_used() {
-    let roller = Roller::with_faces(["1", "2"], &Session::new(Compiler::new()));
+    let roller = Roller::with_faces(["1", "2"]);
     let outcomes = [1, 2, 3].map(|times| job("1d6").rehearse(roller.clone(), times).is_ok());
     assert_eq!(outcomes, [false, true, false]);
 }
@@ -83,7 +83,7 @@ fn a_job_keeps_its_sessions_limits_and_sources() {
     session.define("many = 4d6").unwrap();
     let job = session.prepare("many", None).unwrap();
     session.define("many = 1").unwrap();
-    let failure = job.roll(&mut Roller::seeded(1, &session)).unwrap_err();
+    let failure = job.roll(&mut Roller::seeded(1)).unwrap_err();
     assert_eq!(failure.errors()[0].code(), "too-many-dice");
     assert!(failure.errors()[0].render(false).contains("many = 4d6"));
 }

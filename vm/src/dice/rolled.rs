@@ -86,6 +86,11 @@ impl Fate {
         (Self::Set, "set"),
     ];
 
+    /// Every fate, in the order declared.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::NAMES.iter().map(|&(fate, _)| fate)
+    }
+
     /// Its name in JSON, such as `dropped`.
     pub fn name(self) -> &'static str {
         let (_, name) = Self::NAMES[self as usize];

@@ -209,7 +209,8 @@ impl<'a> RolledPool<'a> {
             true => count(Fate::Success) as f64 - count(Fate::Failure) as f64,
             // A group may have counted dice whose sum is too large to be exact.
             false => {
-                question::total(Scoring::default(), &mut self.rolled().to_vec(), &mut Vec::new())
+                let mut dice = SmallVec::<[Rolled; 16]>::from_slice(self.rolled());
+                question::total(Scoring::default(), &mut dice, &mut Vec::new())
                     .unwrap_or_else(|_| self.rolled().iter().map(|die| die.value).sum())
             }
         };
@@ -258,7 +259,7 @@ impl<'a> RolledDie<'a> {
     /// Everything that happened to it.
     pub fn fates(&self) -> impl Iterator<Item = Fate> + use<> {
         let die = self.die;
-        Fate::NAMES.iter().map(|&(fate, _)| fate).filter(move |&fate| die.is(fate))
+        Fate::all().filter(move |&fate| die.is(fate))
     }
 
     /// Its sides, or the total weight of its listed faces. A group's total has none.

@@ -108,6 +108,19 @@ impl<S: DiceSource> Vm<S> {
         self.all::<true>(program, inputs)
     }
 
+    /// As [`roll`](Self::roll), without first tuning the program. Tuning takes as long as some dozens of
+    /// rolls, so this suits a formula that may never come again.
+    pub fn roll_once<'a>(&'a mut self, program: &'a Program, inputs: &Inputs) -> Result<Roll<'a>> {
+        if program.is_limited() | self.has_borrowed_limits {
+            self.borrow_limits(program);
+        }
+        self.roads.core.machine.start(program, inputs)?;
+        self.roads.core.machine.clear::<true>();
+        let order = Order { unit: program.unit(), code: program.code(), goal: Goal::Trace };
+        let last = self.roads.general::<true>(order, &mut self.source)?.result;
+        Ok(self.roads.core.machine.finish(program, last))
+    }
+
     #[inline(always)]
     fn all<'a, const TRACE: bool>(
         &'a mut self,

@@ -89,7 +89,7 @@ struct Repl {
 
 pub fn run(Args { setup, seed }: &Args, out: &mut Output) -> Outcome {
     let session = setup.session(None)?;
-    let roller = Roller::seeded(seed.get()?, &session);
+    let roller = Roller::seeded(seed.get()?);
     let mut repl = Repl { session, setup: setup.clone(), roller, last: "".into(), has_quit: false };
     if std::io::stdin().is_terminal() {
         return repl.converse(out);

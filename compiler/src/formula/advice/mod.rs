@@ -19,8 +19,9 @@ use super::settings::Settings;
 use super::store::Layers;
 use super::text::{Placement, Text, fold};
 use super::{check, resolve};
-use crate::diagnostic::{Diagnostic, Report};
-use crate::source::Location;
+use crate::diagnostic::{Diagnostic, Help, Report, Rewrite};
+use crate::files::has_extension;
+use crate::source::{Location, Span};
 
 /// How many bytes on each side of a fault are searched.
 const REACH: usize = 100;
@@ -59,6 +60,8 @@ struct Adviser<'s> {
 struct Excerpt {
     text: String,
     fault: Range<usize>,
+    /// The same as it lies in its source, unless it is quoted there.
+    typed: Option<Range<usize>>,
 }
 
 /// A habit that an excerpt shows.
@@ -80,25 +83,32 @@ impl Adviser<'_> {
             return None;
         }
         let excerpt = Excerpt::new(place, &line.range);
-        let shows_line = !found.is_warning() && line.range.len() <= LONGEST_SHOWN;
+        // A table's line is no formula, whatever it looks like.
+        let is_table = |name: &str| ["csv", "tsv", "md"].iter().any(|it| has_extension(name, it));
+        let shows_line = !found.is_warning()
+            && !found.file().is_some_and(is_table)
+            && line.range.len() <= LONGEST_SHOWN;
         for sighting in excerpt.sightings(found.code()) {
-            let (mut offers, mut mends_line) = (Vec::new(), false);
+            let (mut offers, mut mends_line) = (Help::default(), false);
             for (lead, spelling) in sighting.habit.offers {
                 let part = fill(spelling, &sighting.groups);
                 let whole = shows_line.then(|| self.mend(excerpt.with(&sighting, &part))).flatten();
                 mends_line |= whole.is_some();
-                let rewrite = whole.or_else(|| self.mend(part));
-                offers.extend(rewrite.map(|rewrite| format!("{lead} {}", quoted(rewrite.trim()))));
+                let replaced =
+                    whole.as_ref().map_or(sighting.replaced.clone(), |_| 0..excerpt.text.len());
+                let Some(new) = whole.or_else(|| self.mend(part)) else { continue };
+                offers = offers.or(format!("{lead} {}", quoted(new.trim())));
+                offers.rewrites.extend(excerpt.rewrite(place, replaced, new));
             }
             let why = fill(sighting.habit.why, &sighting.groups);
             // If no offer works, this may not be the habit at all.
-            if !offers.is_empty() {
+            if !offers.text.is_empty() {
                 let is_name = found.code() == "missing-input";
-                offers.extend(is_name.then(|| "for an input, set or define it".to_owned()));
-                found.set_help(format!("{why}: {}", offers.join("; ")));
+                let offers = offers.or(if is_name { "for an input, set or define it" } else { "" });
+                found.advise(Help { text: format!("{why}: {}", offers.text), ..offers });
                 return mends_line.then_some(line);
             } else if sighting.habit.offers.is_empty() || found.help().is_none() {
-                found.set_help(why);
+                found.advise(why.into());
                 return None;
             }
         }
@@ -112,7 +122,7 @@ impl Adviser<'_> {
             let Some(fault) = self.first_fault(&text) else {
                 return (text.chars().count() <= LONGEST_SHOWN).then_some(text);
             };
-            let excerpt = Excerpt { text, fault: fault.span()? };
+            let excerpt = Excerpt { text, fault: fault.span()?, typed: None };
             let sighting = excerpt.sightings(fault.code()).next()?;
             // Among several meanings, only the user can choose.
             let [(_, spelling)] = sighting.habit.offers else { return None };
@@ -144,7 +154,22 @@ impl Excerpt {
             _ => (&*before, &*after),
         };
         let length = fold(&typed[at..place.range.end.clamp(at, end)]).len();
-        Self { text: [before, after].concat(), fault: before.len()..before.len() + length }
+        let (fault, typed) =
+            (before.len()..before.len() + length, (!is_quoted).then_some(start..end));
+        Self { text: [before, after].concat(), fault, typed }
+    }
+
+    /// The edit to its source that puts new text in place of a part of it.
+    fn rewrite(&self, place: &Location, part: Range<usize>, new: String) -> Option<Rewrite> {
+        let range = self.typed.clone()?;
+        let typed = Text::new(
+            Cow::Borrowed(&place.source.text[range.clone()]),
+            None,
+            Placement::From(range.start),
+        );
+        let span = (typed.plain() == self.text)
+            .then(|| typed.file_range(Span::new(part.start, part.end)))?;
+        Some(Rewrite { span, shown: new.trim().to_owned(), text: new })
     }
 
     fn sightings(&self, code: &'static str) -> impl Iterator<Item = Sighting<'_>> {
@@ -208,6 +233,17 @@ mod tests {
                 |rewrite| compiler.compile(rewrite).is_ok_and(|it| it.warnings.is_empty());
             if offered != expected || !offered.iter().copied().all(is_quiet) {
                 wrong.push(format!("{typed}: {}: {help}", found.code()));
+            }
+            let edited = found.rewrites().iter().map(|rewrite| {
+                [&typed[..rewrite.span.start], &rewrite.text, &typed[rewrite.span.end..]].concat()
+            });
+            wrong.extend(
+                edited
+                    .filter(|it| compiler.compile(it).is_err())
+                    .map(|it| format!("{typed} became {it}")),
+            );
+            if found.rewrites().len() != offered.len() {
+                wrong.push(format!("{typed} has an offer that is no rewrite"));
             }
             let place = found.0.location.as_ref().unwrap();
             let excerpt = Excerpt::new(place, &(0..typed.len()));

@@ -1,6 +1,6 @@
 //! Notation that is legal here, but means something else to another roller.
 
-use rollvm::internal::{Binary, Compare, Modifier, Shape, Target, quoted};
+use rollvm::internal::{Binary, Compare, Modifier, Shape, Target};
 
 use super::Checker;
 use super::lints::Known;
@@ -38,10 +38,10 @@ impl<'c> Checker<'_, 'c> {
             };
             if whole as f64 != number {
                 let mut help =
-                    format!("to say so, write {}", quoted(&with(self, &whole.to_string())));
+                    self.text.offer("to say so", dice.span, &with(self, &whole.to_string()));
                 if place == 0 {
-                    let scaled = quoted(&format!("{number} * {}", with(self, "1")));
-                    help += &format!("; to multiply one die, write {scaled}");
+                    let scaled = format!("{number} * {}", with(self, "1"));
+                    help = help.or(self.text.offer("to multiply one die", dice.span, &scaled));
                 }
                 self.warn("decimal-dice", span, &format!("this is rounded down to {whole}"), help);
             } else if place == 1 && matches!(whole, 44 | 66 | 88 | 444 | 666 | 888 | 6666) {
@@ -50,11 +50,10 @@ impl<'c> Checker<'_, 'c> {
                     _ => format!("1d{} * {}", whole % 10, 10u64.pow(power)),
                 };
                 let terms: Vec<String> = (0..=whole.ilog10()).rev().map(term).collect();
-                let help = format!(
-                    "for a die for each digit, write `({})`; for one die, write {}",
-                    terms.join(" + "),
-                    quoted(&with(self, &format!("({whole})"))),
-                );
+                let (digits, one) =
+                    (format!("({})", terms.join(" + ")), with(self, &format!("({whole})")));
+                let help = self.text.offer("for a die for each digit", dice.span, &digits);
+                let help = help.or(self.text.offer("for one die", dice.span, &one));
                 self.warn(
                     "digit-dice",
                     dice.span,
@@ -77,7 +76,8 @@ impl<'c> Checker<'_, 'c> {
         {
             let (total, count) =
                 (self.compare_instead(dice.span, operator), self.written(dice.span));
-            let help = format!("{total}; to count, write {}", quoted(&count.replacen('D', "d", 1)));
+            let help =
+                total.or(self.text.offer("to count", dice.span, &count.replacen('D', "d", 1)));
             self.warn("count-as-total", dice.span, "this counts the two dice one by one", help);
         }
         for pair in known.modifiers.windows(2) {
@@ -105,7 +105,7 @@ impl<'c> Checker<'_, 'c> {
         {
             let help = "a compare point alone counts, and braces around the dice keep their sum";
             let message = "`cs` and `cf` only mark dice, so this is their sum";
-            self.warn("mark-as-count", dice.span, message, help.into());
+            self.warn("mark-as-count", dice.span, message, help);
         }
     }
 
@@ -136,10 +136,11 @@ impl<'c> Checker<'_, 'c> {
             second if second < sides && first == 1.0 && !is_check => format!("<={second}"),
             _ => return,
         };
-        let range = quoted(&format!("{}{point}", stem.trim_end_matches('=')));
-        let less = quoted(&format!("{written} - {second}"));
-        let help = format!("for a range of faces, write {range}; to subtract, write {less}");
-        self.warn("face-range", dice.span.to(number), &format!("this subtracts {second}"), help);
+        let (range, whole) =
+            (format!("{}{point}", stem.trim_end_matches('=')), dice.span.to(number));
+        let help = self.text.offer("for a range of faces", whole, &range);
+        let help = help.or(self.text.offer("to subtract", whole, &format!("{written} - {second}")));
+        self.warn("face-range", whole, &format!("this subtracts {second}"), help);
     }
 
     /// `4d6k>3`, which in Avrae keeps dice by their value.
@@ -148,9 +149,8 @@ impl<'c> Checker<'_, 'c> {
         let before = self.written(Span { start: dice.span.start, end: operator.start });
         if before.ends_with(['k', 'K', 'd', 'D']) {
             let after = self.written(Span { start: operator.start, end: dice.span.end });
-            let rewrite = quoted(&format!("{before}1{after}"));
-            let help =
-                format!("dice are kept by rank, not by value; if this is meant, write {rewrite}");
+            let purpose = "dice are kept by rank, not by value; if this is meant";
+            let help = self.text.offer(purpose, dice.span, &format!("{before}1{after}"));
             self.warn(
                 "keep-by-value",
                 dice.span,
@@ -166,10 +166,10 @@ impl<'c> Checker<'_, 'c> {
         let Some(at) = written.to_ascii_lowercase().find("rk") else { return };
         let (before, after) = (&written[..at], &written[at + 2..]);
         if after.starts_with(|c: char| c.is_ascii_digit()) {
-            let [once, both] =
-                ["ro<", "r1k"].map(|middle| quoted(&[before, middle, after].concat()));
-            let help =
-                format!("to reroll low dice once, write {once}; if this is meant, write {both}");
+            let offer = |purpose, middle| {
+                self.text.offer(purpose, dice.span, &[before, middle, after].concat())
+            };
+            let help = offer("to reroll low dice once", "ro<").or(offer("if this is meant", "r1k"));
             self.warn(
                 "reroll-and-keep",
                 dice.span,
@@ -193,12 +193,12 @@ impl<'c> Checker<'_, 'c> {
         let dice = &self.program.ast.dice[dice as usize];
         let (count, written) = (self.known(term, dice).most_left(), self.written(dice.span));
         if count != Some(1) {
-            let each = count.map(|count| quoted(&format!("{written} {sign} {count} * {number}")));
-            let each = each.map_or(String::new(), |each| format!("for each die, write {each}; "));
-            let help = format!(
-                "{each}if this is meant, write {}",
-                quoted(&format!("{written} + {number}"))
-            );
+            let offer = |purpose, new: String| self.text.offer(purpose, dice.span.to(signed), &new);
+            let each = count
+                .map(|count| offer("for each die", format!("{written} {sign} {count} * {number}")));
+            let help = each
+                .unwrap_or_default()
+                .or(offer("if this is meant", format!("{written} + {number}")));
             self.warn("double-sign", signed, "the two signs only add this, once", help);
         }
     }

@@ -1,6 +1,6 @@
 //! Groups of one item, whose modifiers reach the single dice of the pools inside.
 
-use rollvm::internal::{Binary, Unary, quoted};
+use rollvm::internal::{Binary, Unary};
 
 use super::{Asking, Checker, DICE, NO_POOL, OWN_PARAM, SHARED_PARAM, VARIES};
 use crate::formula::ast::{Dice, Form, Kind, NodeId, Sides};
@@ -196,8 +196,7 @@ impl<'c> Checker<'_, 'c> {
     fn refuse(&mut self, term: NodeId, item: NodeId, problem: &str) {
         let (term, item) = (self.span(term), self.span(item));
         self.fail(|text| {
-            let total = quoted(&format!("({})", text.typed(item)));
-            let help = format!("to use the total, write {total}");
+            let help = text.offer("to use the total", item, &format!("({})", text.typed(item)));
             text.error("bad-group", term, problem).with_help(help)
         });
     }

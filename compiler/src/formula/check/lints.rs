@@ -10,7 +10,7 @@ use rollvm::internal::{
 use smallvec::SmallVec;
 
 use super::{Checker, Role, SUMS_DICE};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Help};
 use crate::emit::Map;
 use crate::formula::ast::{Clause, Dice, Kind, NodeId, Sides};
 use crate::source::Span;
@@ -73,7 +73,7 @@ impl<'c> Checker<'_, 'c> {
                 if first.nodes != clause.nodes && (is_given(first) || is_given(clause)) {
                     let message = "this is a different roll from that in the other clause";
                     let help = "a clause with `given` has its own instances: to share one, put that clause first and use braces, as in `r{0}`";
-                    return self.warn("given-apart", self.span(node), message, help.into());
+                    return self.warn("given-apart", self.span(node), message, help);
                 }
             }
         }
@@ -143,7 +143,7 @@ impl<'c> Checker<'_, 'c> {
         };
         if group.items == 1 && pools.is_empty() && !modifiers.is_empty() {
             let help = "an input is one number, and so is a parameter unless it is in braces: `best({p}) = …`";
-            self.warn("group-without-dice", group.span, "no dice here to modify", help.into());
+            self.warn("group-without-dice", group.span, "no dice here to modify", help);
         }
         self.lint_drop(group, members, &modifiers);
         self.members_left.insert(node, modifiers.iter().fold(members, dice_after));
@@ -168,7 +168,7 @@ impl<'c> Checker<'_, 'c> {
             left = dice_after(left, modifier);
             if left == Some(0) && before != left {
                 let help = "`d` after dice drops that many; to add other dice, write `+`";
-                self.warn("drops-every-die", dice.span, "this drops every die", help.into());
+                self.warn("drops-every-die", dice.span, "this drops every die", help);
             }
         }
     }
@@ -194,7 +194,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     /// The rewrites for a last compare point that an explosion took, as in `4d6!!>=7`.
-    fn count_after_exploding(&self, dice: &Dice, modifier: &Modifier<f64>) -> Option<String> {
+    fn count_after_exploding(&self, dice: &Dice, modifier: &Modifier<f64>) -> Option<Help> {
         let (Modifier::Explode(mode, _), Some(Modifier::Explode(..))) =
             (modifier, dice.modifiers.last())
         else {
@@ -203,12 +203,12 @@ impl<'c> Checker<'_, 'c> {
         let written = &self.text.plain()[dice.span.range()];
         let (pool, point) = written.split_at(written.rfind('>')?);
         let (operator, number) = point.split_at(if point.starts_with(">=") { 2 } else { 1 });
-        let total = quoted(&format!("{pool} {operator} {number}"));
-        let total = format!("to compare the total, write {total}");
+        let offer = |purpose, new: String| self.text.offer(purpose, dice.span, &new);
+        let total = offer("to compare the total", format!("{pool} {operator} {number}"));
         Some(match mode {
             ExplodeMode::Compound | ExplodeMode::CompoundPenetrate => {
-                let count = quoted(&format!("{{{pool}}}{point}"));
-                format!("to count the dice once they have exploded, write {count}; {total}")
+                let count = format!("{{{pool}}}{point}");
+                offer("to count the dice once they have exploded", count).or(total)
             }
             ExplodeMode::Separate | ExplodeMode::Penetrate | ExplodeMode::Once => total,
         })
@@ -237,7 +237,7 @@ impl<'c> Checker<'_, 'c> {
             return;
         };
         let instead = self.compare_instead(self.span(node), operator);
-        let help = format!("{instead}; to keep the count, put it in parentheses");
+        let help = instead.or("to keep the count, put it in parentheses");
         self.warn(code, dice.span, message, help);
     }
 
@@ -248,7 +248,7 @@ impl<'c> Checker<'_, 'c> {
         {
             let instead =
                 self.compare_instead(Span { end: dice.span.end, ..self.span(node) }, operator);
-            let help = format!("{instead}; to keep the count, put it in parentheses");
+            let help = instead.or("to keep the count, put it in parentheses");
             self.warn(
                 "count-in-arithmetic",
                 dice.span,
@@ -271,9 +271,9 @@ impl<'c> Checker<'_, 'c> {
         let is_meant = dice.items > 1 || members.any(|&it| self.out.nodes[it].role != Role::Thrown);
         if !is_meant && !self.is_one_die(node, dice) {
             let instead = self.compare_instead(dice.span, operator);
-            let any = quoted(&format!("{} > 0", self.text.typed(dice.span)));
+            let any = format!("{} > 0", self.text.typed(dice.span));
             let message = "this counts dice, so the condition holds if any one matches";
-            let help = format!("{instead}; to ask whether any matches, write {any}");
+            let help = instead.or(self.text.offer("to ask whether any matches", dice.span, &any));
             self.warn("count-as-condition", dice.span, message, help);
         }
     }
@@ -288,16 +288,24 @@ impl<'c> Checker<'_, 'c> {
     }
 
     /// The rewrite that turns a count into a comparison.
-    pub(super) fn compare_instead(&self, whole: Span, operator: Span) -> String {
+    pub(super) fn compare_instead(&self, whole: Span, operator: Span) -> Help {
         let before = self.text.typed(Span { start: whole.start, end: operator.start });
         let after = self.text.typed(Span { start: operator.end, end: whole.end });
         let written = &self.text.plain()[operator.range()];
-        let operator = if written == "=" { "==" } else { written };
+        let spaced = format!(" {} ", if written == "=" { "==" } else { written });
         let [before, after] = [before, after].map(|side| shortened(side, 80));
-        format!("to compare the total, write {}", quoted(&format!("{before} {operator} {after}")))
+        let shown = format!("{before}{spaced}{after}");
+        let words = format!("to compare the total, write {}", quoted(&shown));
+        self.text.suggest(words, operator, &spaced, &shown)
     }
 
-    pub(super) fn warn(&mut self, code: &'static str, span: Span, message: &str, help: String) {
+    pub(super) fn warn(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        message: &str,
+        help: impl Into<Help>,
+    ) {
         if let Some(report) = &mut self.report {
             report.warn(|| self.text.warning(code, span, message.to_owned()).with_help(help));
         }

@@ -1,6 +1,6 @@
 //! The facts about a name where it is used, and the faults of definitions.
 
-use rollvm::internal::{did_you_mean, listed, quoted};
+use rollvm::internal::{listed, nearest, quoted};
 
 use super::{Checker, Facts, OWN_PARAM, SEVERAL, SHARED_PARAM, Type, VARIES};
 use crate::emit::Map;
@@ -39,10 +39,12 @@ impl Checker<'_, '_> {
                 let built_in = FUNCTIONS.map(|(name, _)| name).into_iter();
                 let built_in = built_in.chain(Yielding::ALL.map(|(_, name, _)| name));
                 let known = built_in.chain(store.names_around(&used.name));
-                let help = did_you_mean(&used.name, known.chain(defined.map(|def| &*def.name)));
+                let near = nearest(&used.name, known.chain(defined.map(|def| &*def.name)));
+                let help = near.map(|it| {
+                    text.suggest(format!("did you mean {}?", quoted(it)), used.span, it, it)
+                });
                 let rows = "a table has rows, as in `table(1d6, 1..4: \"miss\", 5..: \"hit\")`";
-                let help =
-                    used.name.eq_ignore_ascii_case("table").then(|| rows.to_owned()).or(help);
+                let help = used.name.eq_ignore_ascii_case("table").then(|| rows.into()).or(help);
                 text.error(
                     "unknown-function",
                     used.span,

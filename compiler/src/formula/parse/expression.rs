@@ -193,8 +193,11 @@ impl Parser<'_, '_> {
         let looser = open.iter().rev().take(64).find(|pending| pending.level <= Level::Compare);
         if looser.is_some_and(|pending| pending.level == Level::Compare) {
             let help = "join them with `&&`, as in `r = 1d20, 10 <= r[0] && r[0] <= 15`, or add parentheses";
+            // In `a > 1 & b > 1`, the fault is the `&`.
+            let is_slip = matches!(self.last().kind, Kind::Join { .. });
+            let code = if is_slip { "syntax" } else { "chained-comparison" };
             let (text, said) = (self.text, "comparisons cannot be chained");
-            self.report.error(|| text.error("chained-comparison", operator, said).with_help(help));
+            self.report.error(|| text.error(code, operator, said).with_help(help));
         }
     }
 

@@ -20,7 +20,7 @@ use super::ast::{Ast, Body, Clause, Form, Head, Kind, Node, NodeId};
 use super::lex::{self, Letters, Token};
 use super::settings::Settings;
 use super::text::Text;
-use crate::diagnostic::{Diagnostic, Report};
+use crate::diagnostic::{Diagnostic, Help, Report};
 use crate::dialect::Choices;
 use crate::source::Span;
 
@@ -335,8 +335,8 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     /// Reports a syntax error.
     #[cold]
-    fn fail(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
-        let (text, help) = (self.text, Some(help.into()).filter(|help| !help.is_empty()));
+    fn fail(&mut self, span: Span, message: impl Into<String>, help: impl Into<Help>) {
+        let (text, help) = (self.text, Some(help.into()).filter(|help| !help.text.is_empty()));
         if !self.gave_up {
             self.report.error(|| text.error("syntax", span, message).maybe_help(help));
             // Nothing more would be shown, so looking for more is wasted.

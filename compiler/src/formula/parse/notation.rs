@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use rollvm::internal::{Action, Compare, ExplodeMode, Faces, Modifier, Per, Point, quoted};
+use rollvm::internal::{Action, Compare, ExplodeMode, Faces, Modifier, Per, Point};
 
 use super::Parser;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
@@ -182,9 +182,13 @@ impl Parser<'_, '_> {
             let help = match written.find('!').zip(written.find(['<', '>'])) {
                 Some((bang, operator)) if bang < operator => {
                     let moved = [&written[..bang], &written[operator..], &written[bang..operator]];
-                    format!("to count first and then explode, write {}", quoted(&moved.concat()))
+                    self.text.offer(
+                        "to count first and then explode",
+                        dice.span.to(whole),
+                        &moved.concat(),
+                    )
                 }
-                _ => "count successes first, as in `6d10>=8f=1`".to_owned(),
+                _ => "count successes first, as in `6d10>=8f=1`".into(),
             };
             self.fail(whole, "failures are counted only after successes", help);
         }

@@ -93,14 +93,18 @@ impl<'a> Parser<'a, '_> {
             return;
         }
         let last = self.ast.nodes.last().filter(|node| node.span.end == self.last_end);
+        let whole = last.map(|node| node.span.to(span));
         let before = last.map_or_else(|| self.word_before(), |node| self.source(node.span));
         self.report.warn(|| {
             let help = match is_hash {
-                true => "to repeat a roll, put the count first, as in `2#1d6`".to_owned(),
+                true => "to repeat a roll, put the count first, as in `2#1d6`".into(),
                 false => {
                     let (divisor, rest) = body.split_at(value_length(body, true).unwrap_or(0));
-                    let rewrite = quoted(&format!("floor({before} / {divisor}){rest}"));
-                    format!("to divide and round down, write {rewrite}")
+                    let new = format!("floor({before} / {divisor}){rest}");
+                    match whole {
+                        Some(whole) => text.offer("to divide and round down", whole, &new),
+                        None => format!("to divide and round down, write {}", quoted(&new)).into(),
+                    }
                 }
             };
             let message = format!("{} is a comment, so it has no effect", text.quote(span));
@@ -166,13 +170,13 @@ impl<'a> Parser<'a, '_> {
         if token != Token::Number || self.source(operator) == "=" {
             return;
         }
-        let text = self.text;
+        let (text, whole) = (self.text, dice.to(number));
         self.report.warn(|| {
             let [dice, op, n] = [dice, operator, number].map(|span| text.typed(span));
-            let (count, total) =
-                (quoted(&format!("{dice}{op}{n}")), quoted(&format!("{dice} {op} {n}")));
+            let offer = |purpose, new: String| text.offer(purpose, whole, &new);
+            let count = offer("to count dice", format!("{dice}{op}{n}"));
             text.warning("spaced-count", operator, "the space makes this compare the total".into())
-                .with_help(format!("to count dice, write {count}; to compare, write {total}"))
+                .with_help(count.or(offer("to compare", format!("{dice} {op} {n}"))))
         });
     }
 }

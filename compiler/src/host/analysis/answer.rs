@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::rows::grouped;
 use crate::diagnostic::Diagnostic;
 use crate::host::job::Job;
-use crate::host::reply::Reply;
+use crate::host::reply::{Failure, Reply};
 
 /// A long simulation may spend this much on tables, which is about a fifth of a second.
 const TABLE_STEPS: u64 = 300_000_000;
@@ -20,6 +20,7 @@ pub enum Method {
     /// Exact odds, in floating point.
     Odds,
     /// Exact odds, with each probability as a fraction too.
+    #[cfg(feature = "exact")]
     Fractions,
     /// Rolling many times. Each value of a sweep uses the same seed.
     Simulation(Simulation),
@@ -29,7 +30,9 @@ impl Method {
     /// What one answer counts for in reports of progress.
     pub(super) fn work(self) -> u64 {
         match self {
-            Self::Odds | Self::Fractions => 1,
+            Self::Odds => 1,
+            #[cfg(feature = "exact")]
+            Self::Fractions => 1,
             Self::Simulation(simulation) => simulation.samples,
         }
     }
@@ -74,6 +77,15 @@ impl Simulation {
     }
 }
 
+impl Job {
+    /// Fills a slice with samples of its first result.
+    pub fn sample(&self, seed: u64, out: &mut [f64]) -> Result<(), Failure> {
+        let sampler =
+            Simulation::new(out.len() as u64, seed).sampler(self, &self.inputs, &mut Vec::new());
+        sampler.and_then(|mut it| it.fill(out)).map_err(|error| self.explain(error))
+    }
+}
+
 /// The distributions for one set of inputs.
 #[derive(Clone, Debug, Serialize)]
 pub struct Answer {
@@ -111,6 +123,7 @@ impl Answer {
         let goes_on = |_| progress(parts.start, parts.end);
         let found = match method {
             Method::Odds => Found::Odds(job.program.odds_with(inputs, limits, goes_on)?),
+            #[cfg(feature = "exact")]
             Method::Fractions => Found::Odds(job.program.exact_odds_with(inputs, limits, goes_on)?),
             Method::Simulation(simulation @ Simulation { samples, seed, threads, .. }) => {
                 let sampler = simulation.sampler(job, inputs, &mut warnings)?;

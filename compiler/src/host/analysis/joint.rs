@@ -44,6 +44,7 @@ impl Job {
         let (program, inputs, mut seed) = (&self.program, &self.inputs, None);
         let found = match method {
             Method::Odds => program.joint_odds_with(inputs, limits, |_| progress(0, 1)),
+            #[cfg(feature = "exact")]
             Method::Fractions => program.exact_joint_odds_with(inputs, limits, |_| progress(0, 1)),
             Method::Simulation(simulation) => {
                 seed = Some(simulation.seed.to_string());

@@ -1,6 +1,7 @@
 //! A job's distributions, for each value of any sweep, as a table, a chart or CSV.
 
 mod answer;
+mod chart;
 mod csv;
 mod joint;
 mod rows;
@@ -11,12 +12,15 @@ mod text;
 use std::fmt::{self, Display};
 
 use rollvm::Error;
+use rollvm::internal::{Kind, unit_of};
 use serde_json::json;
 
 pub use self::answer::{Answer, Method, Simulation};
+use self::chart::by_kind;
+pub use self::chart::{Chart, View};
 pub use self::joint::JointAnswer;
-use self::svg::Chart;
-use self::sweep::SweepTable;
+use self::rows::is_text;
+use self::sweep::{Series, SweepTable};
 pub use self::text::TextOptions;
 use super::job::Job;
 use super::reply::{Failure, Reply};
@@ -24,12 +28,16 @@ use crate::diagnostic::Diagnostic;
 
 /// Each swept value is a whole calculation, and a row to read.
 const MOST_SWEPT: u64 = 10_000;
+/// How many named outcomes fit along the foot of an SVG chart.
+const MOST_NAMES: usize = 16;
 
 /// A job's distributions, or for a sweep a summary of them at each value.
 #[derive(Clone, Debug)]
 pub struct Analysis {
     last: Answer,
     sweep: Option<SweepTable>,
+    /// Whether every result is true or false.
+    is_test: bool,
 }
 
 impl Job {
@@ -48,11 +56,12 @@ impl Job {
         progress: impl Fn(u64, u64) -> bool + Sync,
         mut each: impl FnMut(Reply<&Answer>) -> Result<(), E>,
     ) -> Result<Reply<Analysis>, E> {
+        let is_test = unit_of(&self.program).results.iter().all(|it| it.kind == Kind::Bool);
         let Some(sweep) = &self.sweep else {
             let found = Answer::find(self, &self.inputs, method, 0..1, &progress);
             let reply = found.map_err(|error| self.explain(error))?;
             each(Reply::new(&reply.output, reply.warnings.clone()))?;
-            return Ok(reply.map(|last| Analysis { last, sweep: None }));
+            return Ok(reply.map(|last| Analysis { last, sweep: None, is_test }));
         };
         let (name, mut value, end) = (&sweep.name, *sweep.range.start(), *sweep.range.end());
         if end.abs_diff(value) >= MOST_SWEPT {
@@ -91,7 +100,7 @@ impl Job {
             }
             (value, latest) = (value + 1, Some(reply));
         };
-        Ok(reply.map(|last| Analysis { last, sweep: Some(table) }))
+        Ok(reply.map(|last| Analysis { last, sweep: Some(table), is_test }))
     }
 }
 
@@ -109,12 +118,35 @@ impl Analysis {
         }
     }
 
-    /// A chart: bars for one result, and lines for several or for a sweep.
+    /// A chart of the results that are like the first, and one of any others, since text and numbers
+    /// share no axis. Past `most_names`, the rarest named outcomes are gathered into one.
+    pub fn charts(&self, view: View, most_names: usize) -> Vec<Chart> {
+        let note = || self.last.footnote();
+        let Some(table) = &self.sweep else {
+            let chart = |results: Vec<_>| match self.is_test {
+                true => Chart::of_distributions(&results, View::Exactly, most_names, note())
+                    .with_truths(),
+                false => Chart::of_distributions(&results, view, most_names, note()),
+            };
+            return by_kind(self.last.results(), is_text).map(chart).collect();
+        };
+        by_kind(&table.series, Series::is_chance)
+            .map(|it| Chart::of_sweep(table, &it, self.is_test || it[0].is_chance(), note()))
+            .collect()
+    }
+
+    /// The first chart, as SVG.
     pub fn svg(&self) -> String {
-        match &self.sweep {
-            Some(table) => Chart::of_sweep(table, self.last.footnote()).to_string(),
-            None => Chart::of_distributions(self.last.results(), self.last.footnote()).to_string(),
-        }
+        self.svg_of(View::Exactly)
+    }
+
+    /// As [`svg`](Self::svg), in any view.
+    pub fn svg_of(&self, view: View) -> String {
+        let drawn = self.charts(view, MOST_NAMES).into_iter().reduce(|first, other| Chart {
+            left_out: first.left_out + other.left_out + other.series.len(),
+            ..first
+        });
+        drawn.map_or(String::new(), |chart| chart.to_string())
     }
 
     /// A table for a spreadsheet, unless a sweep has too many results for one.

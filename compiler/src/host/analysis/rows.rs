@@ -12,13 +12,15 @@ const Z95: f64 = 1.96;
 const THIN_END: f64 = 5e-5;
 
 /// A mean or a chance, as a bar or on a line.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Point {
     pub height: f64,
     /// Half the width of a 95% interval, for a simulation.
     pub margin: Option<f64>,
     /// For a mean: the standard deviation, the least outcome, each percentile, and the greatest.
+    #[serde(skip)]
     pub spread: Vec<f64>,
+    #[serde(skip)]
     pub samples: Option<u64>,
 }
 

@@ -1,13 +1,13 @@
-//! Charts as SVG: bars for one distribution, lines for several or for a sweep.
+//! Drawing a chart as SVG.
 
 use std::fmt::{self, Display, Formatter};
 
-use rollvm::Distribution;
 use rollvm::internal::inline;
 use unicode_width::UnicodeWidthStr;
 
-use super::rows::{Rows, decimal, is_text, round_step};
-use super::sweep::{Series, SweepTable};
+use super::chart::Chart;
+use super::rows::{decimal, round_step};
+use super::sweep::Series;
 
 const WIDTH: f64 = 760.0;
 const LEFT: f64 = 72.0;
@@ -19,61 +19,8 @@ const CHARACTER: f64 = 7.0;
 const COLORS: [&str; 7] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 const DASHES: [&str; 3] = ["none", "7 4", "2 3"];
-const MOST_SERIES: usize = 12;
-
-pub struct Chart {
-    title: String,
-    note: String,
-    x_title: String,
-    /// One for each position along the x axis.
-    labels: Vec<String>,
-    series: Vec<Series>,
-    as_bars: bool,
-    in_percent: bool,
-}
 
 impl Chart {
-    pub fn of_distributions(results: &[Distribution], note: String) -> Self {
-        let is_named = is_text(&results[0]);
-        let shown: Vec<_> =
-            results.iter().filter(|result| is_text(result) == is_named).take(MOST_SERIES).collect();
-        let rows = Rows::evenly(&shown, if is_named { 16 } else { 120 });
-        let statistics = |result: &Distribution| {
-            let (mean, spread) = result.mean().zip(result.stddev())?;
-            Some(format!("mean {}, sd {}", decimal(mean, 2), decimal(spread, 2)))
-        };
-        let series = shown.iter().enumerate().map(|(index, result)| {
-            let statistics = statistics(result).map_or(String::new(), |text| format!(" ({text})"));
-            let title = format!("{}{statistics}", inline(result.clause(), 50));
-            Series { title, points: rows.points(index, result), ..Series::default() }
-        });
-        let clauses: Vec<&str> = shown.iter().map(|result| result.clause()).collect();
-        Self {
-            title: clauses.join(" against "),
-            note: note + &left_out(results.len() - shown.len()),
-            x_title: "outcome".to_owned(),
-            series: series.collect(),
-            labels: rows.labels,
-            as_bars: is_named || shown.len() == 1,
-            in_percent: true,
-        }
-    }
-
-    pub fn of_sweep(table: &SweepTable, note: String) -> Self {
-        let in_percent = table.series.first().is_some_and(Series::is_chance);
-        let alike = table.series.iter().filter(|series| series.is_chance() == in_percent);
-        let series: Vec<_> = alike.take(MOST_SERIES).cloned().collect();
-        Self {
-            title: format!("{} by {}", if in_percent { "Chance" } else { "Mean" }, table.name),
-            note: note + &left_out(table.series.len() - series.len()),
-            x_title: table.name.clone(),
-            labels: table.values.iter().map(i64::to_string).collect(),
-            series,
-            as_bars: false,
-            in_percent,
-        }
-    }
-
     /// The distance between positions along the x axis.
     fn pitch(&self) -> f64 {
         (RIGHT - LEFT) / self.labels.len().max(1) as f64
@@ -101,7 +48,8 @@ impl Chart {
     }
 
     fn write_series(&self, index: usize, y: impl Fn(f64) -> f64, f: &mut Formatter) -> fmt::Result {
-        let Series { title, points, .. } = &self.series[index];
+        let Series { title, statistics, points, .. } = &self.series[index];
+        let title = &format!("{title}{statistics}");
         let (color, dashes) = (COLORS[index % COLORS.len()], DASHES[index % DASHES.len()]);
         let fill = format!(r#"fill="{color}""#);
         let line =
@@ -152,6 +100,7 @@ impl Chart {
     }
 }
 
+/// The chart as an SVG file.
 impl Display for Chart {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let top = 56.0 + 18.0 * self.series.len() as f64;
@@ -185,14 +134,11 @@ impl Display for Chart {
         let turn = format!("translate(16 {}) rotate(-90)", top + PLOT_HEIGHT / 2.0);
         let title = if self.in_percent { "chance" } else { "mean" };
         writeln!(f, r#"<text transform="{turn}" text-anchor="middle">{title}</text>"#)?;
-        let (y, note) = (height - 14.0, escaped(&self.note));
+        let (y, mut note) = (height - 14.0, escaped(&self.note));
+        note.extend((self.left_out > 0).then(|| format!("; {} more not drawn", self.left_out)));
         writeln!(f, r##"<text x="{LEFT}" y="{y}" fill="#666" font-size="11">{note}</text>"##)?;
         writeln!(f, "</svg>")
     }
-}
-
-fn left_out(results: usize) -> String {
-    if results == 0 { String::new() } else { format!("; {results} more not drawn") }
 }
 
 /// Text, already free of control characters, as XML character data.

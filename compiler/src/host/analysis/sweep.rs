@@ -17,11 +17,16 @@ pub struct SweepTable {
 }
 
 /// One line of a chart.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Series {
     pub title: String,
+    /// What follows the title in a legend.
+    #[serde(skip)]
+    pub statistics: String,
     /// The index of its result, and the text whose chance it follows, if it is not a mean.
+    #[serde(skip)]
     pub result: usize,
+    #[serde(skip)]
     pub text: Option<String>,
     /// One for each position along the x axis.
     pub points: Vec<Point>,
@@ -65,7 +70,7 @@ impl SweepTable {
             None if is_full => self.is_truncated = true,
             None => {
                 let points = [vec![Point::default(); self.values.len()], vec![point]].concat();
-                self.series.push(Series { title, result, text, points });
+                self.series.push(Series { title, result, text, points, ..Series::default() });
             }
         }
     }

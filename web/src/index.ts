@@ -1,0 +1,10 @@
+export { compile, odds, roll, sample } from './calls.js';
+export { DiceGenerator } from './dice.js';
+export { init } from './engine.js';
+export { RollError } from './error.js';
+export type { Formula } from './formula.js';
+export type * from './options.js';
+export type * from './results.js';
+export type { Roll, RollData } from './roll.js';
+export { type FormulaResult, type ResultRange, rollFormula } from './roll-a-d6.js';
+export { Session } from './session.js';
