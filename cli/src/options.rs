@@ -70,6 +70,9 @@ pub struct Setup {
     /// Give an input a value
     #[arg(long = "set", value_name = "NAME=NUMBER", value_parser = setting)]
     pub sets: Vec<(String, f64)>,
+    /// Define a macro, or the notation that a dialect's reference holds, as in scale.monk.die=d8
+    #[arg(long = "define", value_name = "NAME=TEXT")]
+    pub definitions: Vec<String>,
     #[command(flatten)]
     pub language: Language,
 }
@@ -87,6 +90,12 @@ impl Setup {
             let (collection, path) = split.filter(|_| !Path::new(argument).exists()).unzip();
             let file = disk::open(path.unwrap_or(argument), &limits)?;
             session.load(&file, collection, disk::resolver(limits))?;
+        }
+        for typed in &self.definitions {
+            session.define(typed)?.ok_or_else(|| {
+                Error::new("syntax", "--define needs a definition")
+                    .with_help("write NAME=TEXT, as in hit=1d20+5")
+            })?;
         }
         Ok(session)
     }
@@ -199,8 +208,10 @@ pub fn sweep(typed: &str) -> Result<Sweep, String> {
 
 pub fn setting(typed: &str) -> Result<(String, f64), String> {
     let typed = plain(typed);
-    let shape = || "write NAME=NUMBER, as in bonus=5; dice belong in the formula".to_owned();
-    let (name, number) = typed.split_once('=').ok_or_else(shape)?;
+    let shape = || {
+        "write NAME=NUMBER, as in bonus=5; dice belong in the formula, or in --define".to_owned()
+    };
+    let (name, number) = typed.rsplit_once('=').ok_or_else(shape)?;
     let number = match number.trim() {
         "true" => 1.0,
         "false" => 0.0,

@@ -4,7 +4,8 @@ use rollvm::Roll;
 use rollvm::internal::Markdown;
 
 use crate::diagnostic::{CompileError, Diagnostic};
-use crate::formula::{doubt_comment, split_comment};
+use crate::dialect::Dialect;
+use crate::formula::{doubt_comment, split_message};
 
 /// A roll as people ask for it in a chat: perhaps a command, then a formula, then perhaps some words.
 ///
@@ -31,15 +32,24 @@ impl Message {
     /// Reads a message. A leading `/roll`, `/r`, `!roll` or `!r` is dropped. Words that would change
     /// the roll, as in `4d6 kh3` or `1d20 adv`, are left in the formula, which then fails to compile.
     pub fn new(text: &str) -> Self {
-        Self::among_names(text, |_| false)
+        Self::in_dialect(text, Dialect::default())
+    }
+
+    /// As [`new`](Self::new), for a formula in a dialect.
+    pub fn in_dialect(text: &str, dialect: Dialect) -> Self {
+        Self::among_names(text, dialect, |_| false)
     }
 
     /// As [`new`](Self::new), where a message may be a name of several words, such as a table's.
-    pub(crate) fn among_names(text: &str, is_name: impl FnOnce(&str) -> bool) -> Self {
+    pub(crate) fn among_names(
+        text: &str,
+        dialect: Dialect,
+        is_name: impl FnOnce(&str) -> bool,
+    ) -> Self {
         let end = text.trim_end().len();
         let text = without_command(text.trim()).trim_start();
         let (formula, comment) =
-            split_comment(text).filter(|_| !is_name(text)).unwrap_or((text, ""));
+            split_message(text, dialect).filter(|_| !is_name(text)).unwrap_or((text, ""));
         let [formula, comment] = [formula, comment].map(|part| part.trim().to_owned());
         Self { start: end - text.len(), warning: doubt_comment(&comment), formula, comment }
     }

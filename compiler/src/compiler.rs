@@ -38,6 +38,18 @@ impl Compiler {
     }
 
     /// The compiler with another dialect. Choose it before adding files.
+    ///
+    /// In a platform's dialect, a reference is an input, unless a definition gives it notation.
+    ///
+    /// ```
+    /// use rollvm_compiler::{Compiler, Dialect};
+    ///
+    /// let mut compiler = Compiler::new().with_dialect(Dialect::Foundry);
+    /// compiler.define("scale.monk.die = d8")?;
+    /// let program = compiler.compile("2@scale.monk.die + @mod")?.output;
+    /// assert!(program.clauses().eq(["2d8 + @mod"]) && program.inputs().get("mod") == Some(0.0));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn with_dialect(mut self, dialect: Dialect) -> Self {
         self.environment.settings.dialect = dialect;
@@ -250,6 +262,7 @@ impl Compiler {
         let location = source.zip(error.span()).map(|(source, span)| source.at(span));
         let mut found = location.into_iter().fold(error.clone().into(), Diagnostic::at);
         formula::advise_one(&mut found, &self.environment.settings);
+        formula::suggest_dialect(&mut found, formula, &self.environment.settings);
         found
     }
 

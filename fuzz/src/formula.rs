@@ -9,6 +9,8 @@ use rollvm_compiler::{CompileError, Compiler, Diagnostic, Dialect};
 mod agreement;
 #[path = "../../compiler/tests/formulas/generate.rs"]
 mod generate;
+#[path = "../../compiler/tests/formulas/generate_foreign.rs"]
+mod generate_foreign;
 #[path = "../../compiler/tests/formulas/roads.rs"]
 mod roads;
 
@@ -22,8 +24,29 @@ fn limits() -> Limits {
 /// Compiles any bytes as a formula and as both kinds of file, and runs whatever compiles.
 pub fn compile(data: &[u8]) {
     let dialect = if data.len().is_multiple_of(4) { Dialect::RollAD6 } else { Dialect::Standard };
-    let (compiler, formula) =
-        (Compiler::new().with_dialect(dialect), String::from_utf8_lossy(data));
+    compile_with(Compiler::new().with_dialect(dialect), data);
+}
+
+/// Does the same in each platform's dialect. After a 0, the bytes choose a formula instead, on which the
+/// engines must agree.
+pub fn dialects(data: &[u8]) {
+    if let [0, choices @ ..] = data {
+        let (dialect, formula) = generate_foreign::formula(choices);
+        if let Ok(compiled) = Compiler::new().with_dialect(dialect).compile(&formula) {
+            agreement::check_unit(rollvm::internal::unit_of(&compiled.output), &formula, 1500);
+        }
+        return;
+    }
+    for dialect in [Dialect::Avrae, Dialect::Foundry, Dialect::Roll20] {
+        let mut compiler = Compiler::new().with_dialect(dialect);
+        compiler.add_text("own.roll", "n = 2\nd = d8\nk = kh@n").unwrap();
+        compile_with(compiler, data);
+        rollvm_compiler::Message::in_dialect(&String::from_utf8_lossy(data), dialect);
+    }
+}
+
+fn compile_with(compiler: Compiler, data: &[u8]) {
+    let formula = String::from_utf8_lossy(data);
     match compiler.compile(&formula) {
         Ok(compiled) => {
             compiled.warnings.iter().for_each(show);

@@ -21,7 +21,7 @@ pub use crate::bytecode::{
 };
 pub use crate::dice::{
     Action, End, ExplodeMode, Faces, Group, Keep, Members, Modifier, Per, Point, Pool,
-    PoolFunction, Retry, Shape, Target, check_ends, check_symbol, every_face_matches,
+    PoolFunction, Retry, Shape, Target, Verb, check_ends, check_symbol, every_face_matches,
 };
 pub use crate::ir::graph::Facts;
 #[cfg(feature = "serde")]

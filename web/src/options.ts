@@ -3,7 +3,10 @@
 import type { DiceGenerator } from './dice.js';
 
 /** Which reading of the formula language to use. */
-export type Dialect = 'standard' | 'roll-a-d6';
+export type Dialect = (typeof DIALECTS)[number];
+
+/** The name of every dialect. */
+export const DIALECTS = ['standard', 'roll-a-d6', 'avrae', 'foundry', 'roll20'] as const;
 
 /** How much a formula may ask for. Every limit is on by default. */
 export interface Limits {

@@ -314,6 +314,10 @@ impl Report {
         self.errors.into_iter().chain(self.warnings)
     }
 
+    pub fn first_error_mut(&mut self) -> Option<&mut Diagnostic> {
+        self.errors.first_mut()
+    }
+
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
     }

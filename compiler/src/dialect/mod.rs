@@ -1,5 +1,6 @@
-//! The readings of the formula language. Each has a file that lists its choices, and the front end
-//! asks about a choice, never about which dialect it is reading.
+//! The ways to read a formula. Each has a file that lists its choices, and the front end asks about a
+//! choice, never about which dialect it is reading. Those with grammars of their own are in
+//! `formula/platform`.
 
 mod roll_a_d6;
 mod standard;
@@ -20,20 +21,34 @@ pub enum Dialect {
     /// their total, `&&` and `||` share a level and evaluate both sides, and each clause has its own
     /// local instances.
     RollAD6,
+    /// For formulas stored for the Avrae bot, or its `d20` library.
+    Avrae,
+    /// For formulas stored for Foundry Virtual Tabletop. Its `@references` are inputs.
+    Foundry,
+    /// For formulas stored for Roll20. Its `@{attributes}` and `?{prompts}` are inputs.
+    Roll20,
 }
 
 impl Dialect {
     /// Every dialect.
-    pub const ALL: &[Self] = &[Self::Standard, Self::RollAD6];
+    pub const ALL: &[Self] =
+        &[Self::Standard, Self::RollAD6, Self::Avrae, Self::Foundry, Self::Roll20];
 
     /// Its name in an option, such as `roll-a-d6`.
     pub fn name(self) -> &'static str {
-        self.choices().name
+        match self {
+            Self::Standard => "standard",
+            Self::RollAD6 => "roll-a-d6",
+            Self::Avrae => "avrae",
+            Self::Foundry => "foundry",
+            Self::Roll20 => "roll20",
+        }
     }
 
+    /// How it reads our own language, in which tables are written whatever the dialect.
     pub(crate) fn choices(self) -> &'static Choices {
         match self {
-            Self::Standard => &standard::CHOICES,
+            Self::Standard | Self::Avrae | Self::Foundry | Self::Roll20 => &standard::CHOICES,
             Self::RollAD6 => &roll_a_d6::CHOICES,
         }
     }
@@ -53,7 +68,6 @@ impl FromStr for Dialect {
 
 /// Each point on which dialects differ.
 pub(crate) struct Choices {
-    pub name: &'static str,
     pub division_rounds_down: bool,
     /// Whether an operator that touches dice, as in `4d6>3`, looks at each die, not at their total.
     pub compares_each_die: bool,

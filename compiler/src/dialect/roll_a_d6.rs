@@ -1,7 +1,6 @@
 //! Formulas as the roll-a-d6 library reads them.
 
 pub(super) const CHOICES: super::Choices = super::Choices {
-    name: "roll-a-d6",
     division_rounds_down: true,
     compares_each_die: false,
     short_circuits: false,

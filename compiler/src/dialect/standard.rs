@@ -1,7 +1,6 @@
 //! The language of the manual.
 
 pub(super) const CHOICES: super::Choices = super::Choices {
-    name: "standard",
     division_rounds_down: false,
     compares_each_die: true,
     short_circuits: true,

@@ -67,7 +67,9 @@ pub(super) enum Kind {
     Group(u32),
     /// The two ends that a loop runs between.
     Range,
-    /// The variable of the loop whose [`Each`](Self::Each) is this node.
+    /// Gives its operand's value, and keeps that for later.
+    Save,
+    /// What this node saved, or the variable of the loop whose [`Each`](Self::Each) it is.
     Bound(u32),
     /// Follows a whole clause's value and its condition.
     Given,
@@ -154,13 +156,15 @@ impl Form {
 }
 
 /// A pool or a group.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Dice {
     pub sides: Sides,
     /// How many weights come before the node. If any face's is computed, all do.
     pub weights: usize,
     /// How many items a group has.
     pub items: usize,
+    /// Whether a group's modifiers act on the single dice of its one item, and not on totals.
+    pub reaches_dice: bool,
     pub modifiers: SmallVec<[Modifier; 4]>,
     /// How many numbers the modifiers take.
     pub numbers: usize,
@@ -172,7 +176,7 @@ pub(super) struct Dice {
     pub explode_operator: Option<Span>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) enum Sides {
     /// A number that comes before the node.
     #[default]
@@ -234,6 +238,15 @@ pub(super) struct Head<'a> {
     pub pool_params: u128,
 }
 
+/// A line of a `.roll` file, with the lines that continue it.
+pub(super) enum Statement<'a> {
+    /// The quoted path.
+    Import(Span),
+    Definition(Head<'a>, Body<'a>),
+    /// It has been reported.
+    Invalid,
+}
+
 /// A formula, or the right side of a stored definition.
 #[derive(Default)]
 pub(super) struct Body<'a> {
@@ -259,7 +272,7 @@ impl Ast<'_> {
             Kind::Discard | Kind::Each | Kind::Rows(_) => return None,
             Kind::Number(_) | Kind::Text(_) | Kind::Unknown | Kind::Bound(_) => 0,
             Kind::Range | Kind::Given | Kind::EndEach(_) => 2,
-            Kind::Plus | Kind::Unary(_) => 1,
+            Kind::Plus | Kind::Unary(_) | Kind::Save => 1,
             Kind::Binary(_) | Kind::Compare(_) | Kind::Join { .. } => 2,
             Kind::Table(table) => 1 + self.tables[table as usize].rows.len(),
             Kind::EndShortcut(_) | Kind::EndFold(_) | Kind::EndSequence => 2,

@@ -39,8 +39,7 @@ fn pattern(source: &str) -> Regex {
 }
 
 /// The formula and its comment, if there is one.
-pub(crate) fn split_comment(typed: &str) -> Option<(&str, &str)> {
-    Settings::default().allows(typed).then_some(())?;
+pub(super) fn split_comment(typed: &str) -> Option<(&str, &str)> {
     let Some(fault) = first_fault(typed) else { return split_at_hash(typed) };
     let (formula, words) = typed.split_at_checked(fault.span()?.start)?;
     let plain = fold(words);

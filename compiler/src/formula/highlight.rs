@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::ast::Ast;
+use super::ast::{Ast, Statement};
 use super::lex::{self, BuiltIn, FUNCTIONS, Letters, Token, Yielding};
 use super::parse::Parser;
+use super::platform::{self, Platform};
 use super::settings::Settings;
+use super::statements;
+use super::store::Layers;
 use super::text::{Placement, Text};
 use crate::diagnostic::Report;
 use crate::source::Span;
@@ -59,6 +62,9 @@ pub(crate) fn highlight(
         return Vec::new();
     }
     let text = Text::new(Cow::Borrowed(typed), None, Placement::From(0));
+    if let Some(platform) = platform::of(settings.dialect) {
+        return translated_runs(&text, is_file, platform, settings);
+    }
     let (plain, is_dice) = (text.plain(), dice_bytes(&text, is_file, settings));
     let mut runs: Vec<(Range<usize>, Syntax)> = Vec::new();
     let (mut before, mut at) = (Token::End, 0);
@@ -86,6 +92,37 @@ pub(crate) fn highlight(
         }
         (before, at) = (token, span.end as usize);
     }
+}
+
+/// The runs of a platform's formula. In a file, only the names are known: the rest may be any text.
+fn translated_runs(
+    text: &Text<'_>,
+    is_file: bool,
+    platform: &'static Platform,
+    settings: &Settings,
+) -> Vec<(Range<usize>, Syntax)> {
+    let (mut ast, mut report, mut kinds) =
+        (Ast::default(), Report::default(), vec![None; text.plain().len()]);
+    let mut paint = |span: Span, syntax| kinds[span.range()].fill(Some(syntax));
+    if is_file {
+        statements::each(text, Letters::default(), settings, &mut report, |statement, _, _| {
+            if let Statement::Definition(head, _) = statement {
+                paint(head.span, Syntax::Name);
+            }
+        });
+    } else {
+        let body = platform.translate(text, Layers(&[]), settings, &mut ast, &mut report);
+        paint(Span::new(body.results[0].span.end as usize, text.plain().len()), Syntax::Comment);
+        ast.dice.iter().filter(|dice| dice.items == 0).for_each(|it| paint(it.span, Syntax::Dice));
+        ast.names.iter().for_each(|name| paint(name.span, Syntax::Name));
+        ast.labels.iter().for_each(|label| paint(label.span, Syntax::Label));
+    }
+    let mut at = 0;
+    let runs = kinds.chunk_by(Option::eq).filter_map(|run| {
+        at += run.len();
+        Some((text.file_range(Span::new(at - run.len(), at)), run[0]?))
+    });
+    runs.collect()
 }
 
 /// Whether each byte is notation. Only the parser can tell, since tokens know nothing of dice.

@@ -11,7 +11,7 @@ use super::settings::Settings;
 use super::store::{Layers, Origin, Stored};
 use super::text::{Placement, Text};
 use super::unit::{self, MOST_COMPARISONS};
-use super::{check, resolve, sharing};
+use super::{check, platform, resolve, sharing};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
 
@@ -28,15 +28,17 @@ pub(super) fn of_definitions(
     let formulas = |entries: &[&'_ Stored]| -> Vec<Text<'static>> {
         entries.iter().map(|stored| formula_for(stored)).collect()
     };
+    let is_native = platform::of(settings.dialect).is_none();
     // A sheet may hold thousands of cells that are prose, and this is far quicker than compiling each.
     all.retain(|stored| {
         let mut found = Report::default();
-        if stored.origin == Origin::Cell {
+        if stored.origin == Origin::Cell && is_native {
             stored.parse(&mut Ast::default(), store.letters(), settings, &mut found);
         }
         !leave_out(stored, found, report)
     });
-    let batches = match resolve::survey(&formulas(&all), store, settings) {
+    let names = formulas(&all);
+    let batches = match is_native.then(|| resolve::survey(&names, store, settings)).flatten() {
         Some(survey) => {
             let (mut batches, is_part) =
                 (sharing::batches(&survey), check::not_rollable(&survey, store));
@@ -55,7 +57,7 @@ pub(super) fn of_definitions(
         let made = unit::make(&formulas(&batch), store, settings, &mut found, &mut comparisons);
         let may_forgive = found.has_errors()
             && failures < MOST_FAILURES
-            && batch.iter().any(|it| it.is_forgiven());
+            && (!is_native || batch.iter().any(|it| it.is_forgiven()));
         if batch.len() > 1 && (may_forgive || found.has_error("program-too-large")) {
             waiting.extend([batch.split_off(batch.len() / 2), batch]);
             continue;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rollvm::internal::quoted;
 
-use super::ast::Ast;
-use super::lex;
-use super::parse::{Parser, Statement, head_at};
+use super::ast::Statement;
+use super::parse::head_at;
 use super::settings::Settings;
 use super::store::{FileKey, Origin, Store};
 use super::text::{Placement, Text};
+use super::{lex, statements};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::Map;
 use crate::files::{Files, beside, has_extension};
@@ -172,17 +172,9 @@ impl Store {
     fn holds_formulas(&self, source: &Arc<Source>, settings: &Settings) -> bool {
         let text =
             Text::new(Cow::Borrowed(&source.text), Some(Arc::clone(source)), Placement::From(0));
-        let (mut at, mut found) = (0, Report::default());
-        while !found.has_errors() {
-            let mut ast = Ast::default();
-            match Parser::new(&text, &mut ast, self.letters, settings, &mut found)
-                .statement(at, true)
-            {
-                Some((_, next)) => at = next,
-                None => return at > 0,
-            }
-        }
-        false
+        let (mut has_any, mut found) = (false, Report::default());
+        statements::each(&text, self.letters, settings, &mut found, |_, _, _| has_any = true);
+        has_any && !found.has_errors()
     }
 
     /// Adds a file's definitions, and returns its imports.
@@ -206,26 +198,18 @@ impl Store {
         let typed = Cow::Owned(source.text.clone());
         let text = Arc::new(Text::new(typed, Some(Arc::clone(source)), Placement::From(0)));
         // Warnings wait until a formula uses the definition.
-        let (mut at, mut found) = (0, Report::default());
-        loop {
-            let mut ast = Ast::default();
-            let mut parser = Parser::new(&text, &mut ast, self.letters, settings, &mut found);
-            let Some((statement, next)) = parser.statement(at, true) else { break };
-            let gave_up = parser.gave_up();
+        let mut found = Report::default();
+        statements::each(&text, self.letters, settings, &mut found, |statement, _, found| {
             match statement {
                 Statement::Import(span) => {
-                    imports.push((text.inside(span).into_owned(), text.locate(span)));
+                    imports.push((text.inside(span).into_owned(), text.locate(span)))
                 }
                 Statement::Definition(head, _) => {
-                    self.add(Arc::clone(&text), head.span, Origin::Line, collection, &mut found);
+                    self.add(Arc::clone(&text), head.span, Origin::Line, collection, found)
                 }
                 Statement::Invalid => {}
             }
-            if gave_up || found.is_full() {
-                break;
-            }
-            at = next;
-        }
+        });
         report.absorb_errors(found);
         imports
     }

@@ -4,11 +4,10 @@ use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::ast::Ast;
-use super::parse::{Parser, Statement};
+use super::ast::Statement;
 use super::store::{Layers, Store, Stored, defined_twice};
 use super::text::{Placement, Text, fold};
-use super::{Environment, advise, lex, library};
+use super::{Environment, advise, lex, library, platform, statements};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Span;
 
@@ -136,7 +135,8 @@ impl Macros {
         if self.bytes() - replaced + new.bytes > most {
             report.push(too_large());
         }
-        if !report.has_errors() {
+        // A platform's definition may be any scrap of text, so it is judged where it is pasted.
+        if !report.has_errors() && platform::of(settings.dialect).is_none() {
             let all = [&[&new.store], &under[..]].concat();
             library::of_definitions(new.store.named().collect(), Layers(&all), settings, report);
         }
@@ -152,13 +152,9 @@ impl Macros {
 /// Reads a text as a file, giving each definition a text of its own. There is one, or else an error.
 fn read(typed: &str, under: Layers<'_>, environment: &Environment, report: &mut Report) -> Own {
     let text = Text::new(typed.into(), None, Placement::From(0));
-    let (mut new, mut at, mut found) = (Own::default(), 0, Report::default());
+    let (mut new, mut found, settings) = (Own::default(), Report::default(), &environment.settings);
     let mut firsts = crate::emit::Map::default();
-    loop {
-        let (mut ast, settings) = (Ast::default(), &environment.settings);
-        let mut parser = Parser::new(&text, &mut ast, under.letters(), settings, &mut found);
-        let Some((statement, next)) = parser.statement(at, true) else { break };
-        let gave_up = parser.gave_up();
+    statements::each(&text, under.letters(), settings, &mut found, |statement, next, found| {
         match statement {
             Statement::Definition(head, _) => {
                 if let Some(first) = firsts.insert(head.name.clone(), head.span) {
@@ -174,11 +170,7 @@ fn read(typed: &str, under: Layers<'_>, environment: &Environment, report: &mut 
             }
             Statement::Invalid => {}
         }
-        if gave_up || found.is_full() {
-            break;
-        }
-        at = next;
-    }
+    });
     if firsts.is_empty() && !found.has_errors() {
         let (_, end) = lex::peek(text.plain(), 0);
         let error = text.error("syntax", end, "there is no definition here");

@@ -14,10 +14,12 @@ mod library;
 mod load;
 mod macros;
 mod parse;
+mod platform;
 mod reach;
 mod resolve;
 mod settings;
 mod sharing;
+mod statements;
 mod store;
 #[cfg(feature = "tables")]
 mod tables;
@@ -30,7 +32,7 @@ use rollvm::Library;
 use rollvm::internal::{Verified, verify};
 
 pub(crate) use self::advice::{advise, advise_one};
-pub(crate) use self::comment::{doubt_comment, split_comment};
+pub(crate) use self::comment::doubt_comment;
 #[cfg(feature = "host")]
 pub(crate) use self::highlight::highlight;
 #[cfg(feature = "host")]
@@ -40,10 +42,12 @@ pub use self::lex::as_typed;
 #[cfg(feature = "host")]
 pub(crate) use self::lex::in_backticks;
 pub use self::macros::Macros;
+pub(crate) use self::platform::suggest as suggest_dialect;
 use self::settings::Settings;
 use self::store::{Layers, Store};
 pub(crate) use self::text::{Placement, Text, fold};
 use crate::diagnostic::Report;
+use crate::dialect::Dialect;
 
 /// What a formula is compiled against, wherever it is written.
 #[derive(Clone, Default)]
@@ -71,6 +75,9 @@ pub(crate) fn compile(
     };
     let made = unit::make(&[text], Layers(layers), settings, report, comparisons);
     advise(report, settings);
+    if let Some(first) = report.first_error_mut() {
+        platform::suggest(first, formula, settings);
+    }
     verify(made?.unit).map_err(|error| report.push(error.into())).ok()
 }
 
@@ -93,6 +100,15 @@ pub(crate) fn compile_with_ids(
     let library = library::of_formulas(formulas, Layers(&[store]), settings, report);
     advise(report, settings);
     library
+}
+
+/// A chat message's formula and its comment, if it has one.
+pub(crate) fn split_message(typed: &str, dialect: Dialect) -> Option<(&str, &str)> {
+    Settings::default().allows(typed).then_some(())?;
+    match platform::of(dialect) {
+        Some(platform) => platform.split_comment(typed),
+        None => comment::split_comment(typed),
+    }
 }
 
 /// Whether an input of this name could be read as something else.
@@ -121,11 +137,15 @@ pub(crate) fn embed(
 ) -> Option<Embedded> {
     use rollvm::internal::{Function, Global, Local, Op, Variables};
 
+    let Environment { settings, store } = environment;
+    let layers = [store];
+    let pasted = platform::pasted(text, Layers(&layers), settings)
+        .map_err(|error| report.push(error))
+        .ok()?;
+    let text = pasted.as_ref().unwrap_or(text);
     let function = emitter.declare(Function::default());
     let (outer, at, first_global) = (emitter.write_to(function), emitter.at, emitter.unit.globals);
     let mut found = Report::default();
-    let Environment { settings, store } = environment;
-    let layers = [store];
     let generated = unit::generate(
         std::slice::from_ref(text),
         Layers(&layers),

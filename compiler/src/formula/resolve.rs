@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use super::ast::{Ast, Body, Clause, Form, Head, Kind, NodeId};
 use super::lex::{Letters, Write, Yielding};
 use super::parse::Parser;
+use super::platform;
 use super::settings::Settings;
-use super::store::{Layers, defined_twice};
+use super::store::{Layers, Stored, defined_twice};
 use super::text::Text;
 use crate::diagnostic::Report;
 use crate::emit::Map;
@@ -78,6 +79,8 @@ pub(super) struct Resolved<'a> {
     pub defs: SmallVec<[Def<'a>; 1]>,
     /// How many of the first definitions are formulas. Several are only ever a library's entries.
     pub formulas: usize,
+    /// Whether they are written for another platform.
+    pub is_translated: bool,
     /// The definitions in use, each before those that it led to.
     pub reached: SmallVec<[DefId; 4]>,
     /// For each use of a name.
@@ -145,15 +148,25 @@ impl<'a, 'r> Binder<'a, 'r> {
         settings: &'r Settings,
         letters: Letters,
     ) -> Self {
-        let out = Resolved { formulas: formulas.len(), ..Resolved::default() };
+        let platform = platform::of(settings.dialect);
+        let out = Resolved {
+            formulas: formulas.len(),
+            is_translated: platform.is_some(),
+            ..Resolved::default()
+        };
         let (syntax, naming) = Default::default();
         let mut binder =
             Self { out, store, settings, letters, is_cut_short: false, syntax, naming };
         for text in formulas {
-            let ast = &mut binder.out.ast;
-            let parser = Parser::new(text, ast, letters, settings, &mut binder.syntax);
-            let is_name = store.find(text.plain().trim()).is_some();
-            let body = if is_name { parser.whole_name() } else { parser.formula() };
+            let (ast, report) = (&mut binder.out.ast, &mut binder.syntax);
+            let named = store.find(text.plain().trim());
+            let body = match platform.filter(|_| !named.is_some_and(Stored::is_table)) {
+                Some(platform) => platform.translate(text, store, settings, ast, report),
+                None if named.is_some() => {
+                    Parser::new(text, ast, letters, settings, report).whole_name()
+                }
+                None => Parser::new(text, ast, letters, settings, report).formula(),
+            };
             binder.add_family(text, Head::default(), body, None);
         }
         binder

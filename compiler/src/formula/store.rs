@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use rollvm::internal::{NearNames, quoted};
 
-use super::ast::{Ast, Body, Head};
+use super::ast::{Ast, Body, Head, Statement};
 use super::lex::{self, Letters};
-use super::parse::{Parser, Statement};
+use super::parse::Parser;
 use super::settings::Settings;
 use super::text::{Placement, Text};
 use crate::diagnostic::{Diagnostic, Report};
@@ -61,6 +61,10 @@ impl Stored {
         matches!(self.origin, Origin::Table | Origin::Linked | Origin::Cell)
     }
 
+    pub fn is_table(&self) -> bool {
+        matches!(self.origin, Origin::Table | Origin::Linked)
+    }
+
     /// A definition that stands by itself, with its name at this span. Errors call it by that name.
     pub fn typed(name: &str, typed: &str, span: Span) -> Self {
         let source = Source::new(Some(name), typed.to_owned());
@@ -76,8 +80,8 @@ impl Stored {
         report: &mut Report,
     ) -> (Head<'a>, Body<'a>) {
         self.notes.iter().for_each(|note| report.warn(|| note.clone()));
-        let mut parser = Parser::new(&self.text, ast, letters, settings, report)
-            .for_table_file(matches!(self.origin, Origin::Table | Origin::Linked));
+        let mut parser =
+            Parser::new(&self.text, ast, letters, settings, report).for_table_file(self.is_table());
         match parser.statement(self.span.start as usize, self.origin == Origin::Line) {
             Some((Statement::Definition(head, body), _)) => (head, body),
             _ => Default::default(),
@@ -251,30 +255,6 @@ impl Store {
         self.near.get_mut().into_iter().for_each(|near| near.insert(Arc::clone(&name)));
         self.by_name.insert(name, self.definitions.len());
         self.definitions.push(stored);
-    }
-
-    /// Adds or replaces a definition, if the text is one and nothing else.
-    pub fn define(
-        &mut self,
-        typed: &str,
-        settings: &Settings,
-        report: &mut Report,
-    ) -> Option<String> {
-        let plain = Text::new(typed.into(), None, Placement::From(0));
-        let mut ast = Ast::default();
-        let mut found = Report::default();
-        let body = Parser::new(&plain, &mut ast, self.letters, settings, &mut found).formula();
-        let ((head, _), helpers) =
-            body.helpers.split_first().filter(|_| body.results.is_empty())?;
-        // A later definition that nothing uses was not meant as a helper.
-        let used: BTreeSet<&str> = ast.names.iter().map(|used| &*used.name).collect();
-        helpers.iter().all(|(helper, _)| used.contains(&*helper.name)).then_some(())?;
-        report.absorb_errors(found);
-        if report.has_errors() {
-            return None;
-        }
-        self.put(Stored::typed(&head.name, typed, head.span));
-        Some(head.name.to_string())
     }
 }
 

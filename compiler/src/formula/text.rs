@@ -34,7 +34,6 @@ pub(crate) enum Placement {
     /// Byte for byte, from this offset.
     From(usize),
     /// At these offsets, one for each byte and one for the end, because it was unescaped.
-    #[cfg_attr(not(feature = "json"), expect(dead_code))]
     Mapped(Vec<u32>),
     /// Somewhere in this range, which all of its spans then point at.
     Within(Range<usize>),
@@ -73,6 +72,19 @@ impl<'a> Text<'a> {
     /// A span as it was typed.
     pub(super) fn typed(&self, span: Span) -> &str {
         &self.typed[self.typed_range(span)]
+    }
+
+    /// A span as a text of its own, which keeps its place in the file.
+    pub(super) fn part(&self, span: Span) -> Text<'static> {
+        let typed = self.typed_range(span);
+        let placement = match &self.placement {
+            Placement::From(offset) => Placement::From(offset + typed.start),
+            Placement::Mapped(offsets) => {
+                Placement::Mapped(offsets[typed.start..=typed.end].to_vec())
+            }
+            Placement::Within(_) | Placement::Pieces(_) => Placement::Within(self.file_range(span)),
+        };
+        Text::new(self.typed[typed].to_owned().into(), self.file.clone(), placement)
     }
 
     /// A span without the spaces at its ends.

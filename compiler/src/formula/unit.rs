@@ -9,7 +9,7 @@ use super::resolve::{self, Def, Meaning, Resolved};
 use super::settings::Settings;
 use super::store::Layers;
 use super::text::Text;
-use super::{check, declared};
+use super::{check, declared, platform};
 use crate::diagnostic::Report;
 use crate::emit::Emitter;
 
@@ -51,7 +51,14 @@ pub(super) fn make(
     report: &mut Report,
     comparisons: &mut usize,
 ) -> Option<Made> {
-    let mut emitter = Emitter::default();
+    let pasted = match formulas {
+        [only] => {
+            platform::pasted(only, store, settings).map_err(|error| report.push(error)).ok()?
+        }
+        _ => None,
+    };
+    let (formulas, mut emitter) =
+        (pasted.as_ref().map_or(formulas, std::slice::from_ref), Emitter::default());
     let (program, mut generated) =
         generate(formulas, store, settings, Asking::IfReached, &mut emitter, report)?;
     if settings.wants_declarations {

@@ -225,7 +225,8 @@ impl Session {
     pub fn prepare(&mut self, formula: &str, sweep: Option<&Sweep>) -> Result<Job, Failure> {
         let mut loaded = std::mem::take(&mut self.warnings);
         let is_name = |text: &str| self.defines(&fold(text));
-        let message = self.is_chat.then(|| Message::among_names(formula, is_name));
+        let dialect = self.cache.compiler().environment.settings.dialect;
+        let message = self.is_chat.then(|| Message::among_names(formula, dialect, is_name));
         let formula = message.as_ref().map_or(formula, Message::formula);
         loaded.extend(message.iter().filter_map(Message::warning).cloned());
         let found = self.program(formula).map_err(|failure| failure.after(&loaded))?;

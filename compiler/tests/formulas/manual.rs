@@ -1,4 +1,4 @@
-//! Runs every example in the language reference.
+//! Runs every example in the language reference, and on the page of dialects.
 
 use rollvm_compiler::{Compiler, Dialect};
 
@@ -6,7 +6,8 @@ use crate::{repository_file, with_dice};
 
 #[test]
 fn the_reference_tells_the_truth() {
-    let (page, mut dialect, mut checked) = (repository_file("docs/language.md"), None, 0);
+    let (page, mut dialect, mut checked) =
+        (repository_file("docs/language.md") + &repository_file("docs/dialects.md"), None, 0);
     for line in page.lines() {
         let row = line.replace(r"\|", "\0");
         let cells: Vec<String> = row
@@ -16,7 +17,7 @@ fn the_reference_tells_the_truth() {
         let cells: Vec<&str> = cells.iter().map(String::as_str).collect();
         match (&cells[..], dialect) {
             (["", "Formula", "Dice", "Result", ..], _) => dialect = Some(Dialect::Standard),
-            (["", "In the dialect", "Dice", "Result", ..], _) => dialect = Some(Dialect::RollAD6),
+            (["", name, "Dice", "Result", ..], _) => dialect = Some(name.parse().unwrap()),
             (["", "---", ..], _) => {}
             (["", formula, dice, expected, ..], Some(dialect)) => {
                 let found = Compiler::new()

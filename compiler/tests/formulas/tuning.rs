@@ -353,3 +353,13 @@ fn vectors_are_fair_where_most_draws_are_rejected_or_sums_are_large() {
     sampler.fill(&[&counts, &least], &mut out).unwrap();
     assert_eq!(out, [0, 1, 2, 3].map(|row| counts[row] * least[row]));
 }
+
+#[test]
+fn rerolls_that_are_parted_stay_two_passes() {
+    for formula in ["1d4ro1sro2", "1d4ro1cs4ro2", "1d4ro1>2ro2"] {
+        let program = rollvm_compiler::compile(formula).unwrap();
+        let mut vm = rollvm::Vm::new(rollvm::Scripted::new([1, 2, 3]));
+        vm.eval(&program, &program.inputs()).unwrap();
+        assert_eq!(vm.source().finish(), Ok(()), "{formula}");
+    }
+}

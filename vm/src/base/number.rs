@@ -162,7 +162,7 @@ impl Compare {
     }
 
     /// The same comparison with its sides swapped.
-    pub(crate) fn mirrored(self) -> Self {
+    pub fn mirrored(self) -> Self {
         match self {
             Self::Equal | Self::NotEqual => self,
             Self::Less => Self::Greater,

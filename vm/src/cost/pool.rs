@@ -52,10 +52,13 @@ pub(crate) fn of_question<N>(modifiers: &[Modifier<N>]) -> u64 {
     1 + modifiers.len() as u64
 }
 
+/// How many tests a face that is drawn again may have to pass. A pick brings that of its explosion.
 fn rerolls<N: Copy>(modifiers: &[Modifier<N>]) -> u64 {
-    let is_tested =
-        |it: &&Modifier<N>| it.caps() || matches!(it.traits().action, Action::Reroll(_));
-    modifiers.iter().filter(is_tested).count() as u64
+    let tests = |it: &Modifier<N>| {
+        u64::from(it.caps() || matches!(it.traits().action, Action::Reroll(_)))
+            + 2 * u64::from(it.pick().is_some())
+    };
+    modifiers.iter().map(tests).sum()
 }
 
 /// The most steps that a pool costs for each die that it draws. A reroll tests its new face again.

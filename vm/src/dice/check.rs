@@ -1,6 +1,6 @@
 //! Which dice a modifier acts on, and whether its loop can end.
 
-use super::{Action, End, Modifier, Per, Point, Redraws, Shape, Target, Traits};
+use super::{Action, End, Modifier, Per, Point, Redraws, Shape, Target, Traits, Verb};
 use crate::base::limits::Budget;
 use crate::base::number::Compare;
 use crate::{Error, Limits, Result};
@@ -8,11 +8,13 @@ use crate::{Error, Limits, Result};
 /// The modifiers that act in written order, each with the neighbours that it absorbs.
 ///
 /// Rerolls of one kind that are written side by side are one modifier matching any of them, and
-/// a cap belongs to what it follows.
+/// a cap or a pick belongs to what it follows.
 pub(crate) fn passes(modifiers: &[Modifier<f64>]) -> impl Iterator<Item = &[Modifier<f64>]> {
     let joined = |a: &Modifier<f64>, b: &Modifier<f64>| {
         let action = a.traits().action;
-        b.caps() || matches!(action, Action::Reroll(_)) && action == b.traits().action
+        b.caps()
+            || b.pick().is_some()
+            || matches!(action, Action::Reroll(_)) && action == b.traits().action
     };
     modifiers.chunk_by(joined).filter(|pass| !pass[0].traits().comes_last)
 }
@@ -29,7 +31,9 @@ impl Caps {
 
     pub fn of(pass: &[Modifier<f64>]) -> Self {
         pass.iter().fold(Self::NONE, |caps, modifier| match modifier.traits().action {
-            Action::Cap(Per::Pool, most) => Self { pool: caps.pool.min(most as u64), ..caps },
+            Action::Cap(Per::Pool | Per::Turns, most) => {
+                Self { pool: caps.pool.min(most as u64), ..caps }
+            }
             Action::Cap(Per::Die, most) => Self { die: caps.die.min(most as u64), ..caps },
             _ => caps,
         })
@@ -39,11 +43,9 @@ impl Caps {
     pub fn first_end(pass: &[Modifier<f64>]) -> Option<End> {
         let is_high = |at: Point<f64>| matches!(at.compare, Compare::Greater | Compare::AtLeast);
         let is_high = matches!(pass[0].traits().target, Target::Point(at) if is_high(at));
-        (Self::of(pass).pool != u64::MAX).then_some(if is_high {
-            End::Highest
-        } else {
-            End::Lowest
-        })
+        let is_ranked =
+            pass.iter().any(|it| matches!(it.traits().action, Action::Cap(Per::Pool, _)));
+        is_ranked.then_some(if is_high { End::Highest } else { End::Lowest })
     }
 }
 
@@ -139,6 +141,7 @@ impl Budget {
             let mut is_endless = || Ok::<_, Error>(may_go_on && trigger.matches_all(self)?);
             match action {
                 Action::Select(selection) => on_faces = selection.fewest(on_faces),
+                Action::Picked(Verb::Keep | Verb::Drop) => on_faces = 0,
                 Action::Explode(_) if is_endless()? => {
                     return Err(Error::new(ENDLESS, "every face explodes, so the roll never ends")
                         .with_help("explode on fewer faces, or only once"));
@@ -154,7 +157,10 @@ impl Budget {
                 }
                 Action::Explode(_) | Action::Reroll(_) | Action::Unique(_) | Action::Clamp(..) => {}
                 Action::Cap(..) | Action::Success | Action::Failure => {}
-                Action::Mark(_) | Action::Sort(_) => {}
+                Action::Mark(_)
+                | Action::Sort(_)
+                | Action::Picked(Verb::Reroll)
+                | Action::Pick(_) => {}
             }
             if leaves_the_faces {
                 on_faces = 0;

@@ -17,7 +17,8 @@ pub(crate) use self::die::SpareDie;
 pub use self::die::{Die, Faces, Shape};
 pub use self::held::{PoolFunction, check_symbol};
 pub use self::modifier::{
-    Action, End, ExplodeMode, Keep, Modifier, Per, Point, Redraws, Retry, Selection, Target, Traits,
+    Action, End, ExplodeMode, Keep, Modifier, Per, Point, Redraws, Retry, Selection, Target,
+    Traits, Verb,
 };
 pub(crate) use self::pool::fill_modifiers;
 pub use self::pool::{Group, Members, Pool};

@@ -53,6 +53,15 @@ wire_enum! {
     /// What a cap on rerolls or extra dice counts over.
     pub enum Per {
         0 Pool, 1 Die,
+        /// The pool, whose dice take their turns in the order rolled.
+        2 Turns,
+    }
+}
+
+wire_enum! {
+    /// What is done, once, to the dice that some picks name.
+    pub enum Verb {
+        0 Keep, 1 Drop, 2 Reroll,
     }
 }
 
@@ -101,16 +110,34 @@ pub enum Modifier<N = ()> {
     DropIf(Point<N>),
     /// Limits how often the explosion or reroll before it draws again.
     Cap(Per, N),
+    /// Acts on each die that any of the picks after it names.
+    Picked(Verb),
+    /// Names the dice that match, for the `Picked` or the explosion before it.
+    Pick(Point<N>),
+    /// Names so many dice at one end, for the `Picked` before it. Among equals, it names the earlier.
+    PickEnd(End, N),
 }
 
 wire_variants!(Modifier {
     0 Keep(end, count), 1 Drop(end, count), 2 Explode(mode, point), 3 Reroll(retry, point),
     4 Unique(retry, point), 5 Min(least), 6 Max(most), 7 Success(point), 8 Failure(point),
     9 Critical(point), 10 Fumble(point), 11 Sort(end), 12 KeepIf(point), 13 DropIf(point),
-    14 Cap(per, most),
+    14 Cap(per, most), 15 Picked(verb), 16 Pick(point), 17 PickEnd(end, count),
 });
 
 impl Modifier {
+    /// The modifier with this compare point, if it is of a kind that may have one or not.
+    pub fn with_point(self, point: Option<Point>) -> Self {
+        match self {
+            Self::Explode(mode, _) => Self::Explode(mode, point),
+            Self::Reroll(retry, _) => Self::Reroll(retry, point),
+            Self::Unique(retry, _) => Self::Unique(retry, point),
+            Self::Critical(_) => Self::Critical(point),
+            Self::Fumble(_) => Self::Fumble(point),
+            other => other,
+        }
+    }
+
     /// The modifier with its number, if it has one, taken from `next`.
     #[inline]
     pub fn fill<N>(self, next: &mut impl FnMut() -> N) -> Modifier<N> {
@@ -131,6 +158,9 @@ impl Modifier {
             Self::KeepIf(at) => Modifier::KeepIf(point(at)),
             Self::DropIf(at) => Modifier::DropIf(point(at)),
             Self::Cap(per, ()) => Modifier::Cap(per, next()),
+            Self::Picked(verb) => Modifier::Picked(verb),
+            Self::Pick(at) => Modifier::Pick(point(at)),
+            Self::PickEnd(end, ()) => Modifier::PickEnd(end, next()),
         }
     }
 }
@@ -165,6 +195,9 @@ pub enum Action<N> {
     Unique(Retry),
     /// Does nothing alone, but is part of the pass before it.
     Cap(Per, N),
+    Picked(Verb),
+    /// Also part of the pass before it, to whose dice it adds these.
+    Pick(Selection<N>),
     Success,
     Failure,
     /// Only shows in the trace.
@@ -261,6 +294,15 @@ impl<N: Copy> Modifier<N> {
                 acts_alone: per == Per::Die,
                 ..alone(Action::Cap(per, most), Target::None)
             },
+            Self::Picked(verb) => Traits {
+                redraws: if verb == Verb::Reroll { Redraws::Once } else { Redraws::Never },
+                ..jointly(Action::Picked(verb), Target::None)
+            },
+            Self::Pick(at) => alone(Action::Pick(Selection::Values(at)), Target::Point(at)),
+            Self::PickEnd(end, number) => {
+                let ranks = Selection::Ranks(Keep { end, drops: false, number });
+                jointly(Action::Pick(ranks), Target::None)
+            }
             Self::Min(least) => clamp(Binary::Max, least),
             Self::Max(most) => clamp(Binary::Min, most),
             Self::Success(at) => last(Action::Success, Target::Point(at)),
@@ -291,6 +333,11 @@ impl<N: Copy> Modifier<N> {
         matches!(self.traits().action, Action::Cap(..))
     }
 
+    /// The dice that it names, if it is a pick.
+    pub fn pick(&self) -> Option<Selection<N>> {
+        if let Action::Pick(named) = self.traits().action { Some(named) } else { None }
+    }
+
     /// Whether a cap may follow it.
     pub fn takes_cap(&self) -> bool {
         matches!(self.traits().action, Action::Explode(_) | Action::Reroll(_) | Action::Cap(..))
@@ -308,7 +355,10 @@ impl<N: Copy> Modifier<N> {
 
     /// Whether a group may have it: it changes no die and draws none.
     pub fn suits_groups(&self) -> bool {
-        self.counts() || self.selects() || matches!(self.traits().action, Action::Sort(_))
+        use Action::{Pick, Picked, Sort};
+        self.counts()
+            || self.selects()
+            || matches!(self.traits().action, Sort(_) | Pick(_) | Picked(Verb::Keep | Verb::Drop))
     }
 }
 

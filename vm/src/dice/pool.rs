@@ -27,6 +27,20 @@ fn counts_once(modifiers: &[Modifier]) -> bool {
     failures <= successes && successes <= 1
 }
 
+/// Whether each pick has something before it to act on its dice.
+fn picks_are_used(modifiers: &[Modifier]) -> bool {
+    let mut last = None;
+    modifiers.iter().all(|modifier| match (modifier.pick(), last) {
+        (Some(_), Some(Modifier::Picked(_))) => true,
+        (Some(Selection::Values(_)), Some(Modifier::Explode(_, Some(_)))) => true,
+        (Some(_), _) => false,
+        (None, _) => {
+            last = if modifier.caps() { last } else { Some(*modifier) };
+            true
+        }
+    })
+}
+
 /// Some dice and their modifiers. Its numbers are the count, the sides unless faces are listed, any
 /// weights, and then those of the modifiers.
 #[derive(Clone, Debug, Default)]
@@ -92,6 +106,8 @@ impl Pool {
             !cap.caps() || self.modifiers[..at].last().is_some_and(Modifier::takes_cap)
         };
         counts_once(&self.modifiers)
+            && picks_are_used(&self.modifiers)
+            && !(self.is_maxed && self.modifiers.iter().any(|it| it.pick().is_some()))
             && self.modifiers.iter().enumerate().all(follows)
             && (self.faces.is_some() || !self.is_weighed)
             && (!self.is_deck || self.modifiers.is_empty() && !self.is_maxed)
@@ -135,8 +151,9 @@ pub(crate) fn fill_modifiers(
     filled.clear();
     for modifier in written {
         let modifier = modifier.fill(next);
-        if let Action::Select(Selection::Ranks(Keep { number, .. })) | Action::Cap(_, number) =
-            modifier.traits().action
+        if let Action::Select(Selection::Ranks(Keep { number, .. }))
+        | Action::Pick(Selection::Ranks(Keep { number, .. }))
+        | Action::Cap(_, number) = modifier.traits().action
         {
             number::count(number)?;
         }
@@ -196,7 +213,9 @@ impl Group {
 
     pub(crate) fn is_well_formed(&self) -> bool {
         let fits = |modifiers: &Vec<Modifier>| {
-            modifiers.iter().all(Modifier::suits_groups) && counts_once(modifiers)
+            modifiers.iter().all(Modifier::suits_groups)
+                && counts_once(modifiers)
+                && picks_are_used(modifiers)
         };
         let suits = |function: PoolFunction| match &self.questions[..] {
             [only] => only.iter().all(|modifier| function.takes(modifier)),

@@ -12,7 +12,21 @@ pub(crate) struct Rolled {
 /// Marks a past face that was added into its die, and not replaced.
 const IN_CHAIN: u32 = 1 << 31;
 
+/// Marks a die that a pick has named, until its pass has acted.
+const PICKED: u32 = 1 << 30;
+
 impl Rolled {
+    pub fn pick_if(&mut self, holds: bool) {
+        self.fates |= if holds { PICKED } else { 0 };
+    }
+
+    /// Whether it was picked, which it then no longer is.
+    pub fn take_pick(&mut self) -> bool {
+        let was_picked = self.fates & PICKED != 0;
+        self.fates &= !PICKED;
+        was_picked
+    }
+
     /// One face of a compounded chain, which comes after this past.
     pub fn link(face: f64, past: u32) -> Self {
         Self { value: face, past, fates: IN_CHAIN }

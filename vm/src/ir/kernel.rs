@@ -231,6 +231,13 @@ impl KernelReader<'_, '_> {
     /// The modifiers with their numbers, leaving out those that only change how dice are shown.
     fn fill(&mut self, modifiers: &[Modifier]) -> Result<Vec<Modifier<Arg>>, NoKernel> {
         let mut filled: Vec<_> = modifiers.iter().map(|it| it.fill(&mut || self.next())).collect();
+        // Without what parts them, two rerolls would be taken for one.
+        let rerolls = |it: &Modifier<Arg>| matches!(it.traits().action, Action::Reroll(_));
+        if filled.chunk_by(|a, b| rerolls(a) == rerolls(b)).filter(|run| rerolls(&run[0])).count()
+            > 1
+        {
+            return Err(NoKernel::Modifiers);
+        }
         filled.retain(|modifier| modifier.counts() || !modifier.traits().comes_last);
         let shows_all = filled.len() == modifiers.len() || self.site.goal != Goal::Trace;
         shows_all.then_some(filled).ok_or(NoKernel::Modifiers)
@@ -304,6 +311,7 @@ impl KernelReader<'_, '_> {
             Action::Select(_) | Action::Clamp(..) | Action::Unique(_) | Action::Cap(..) => {
                 (Again::Never, 0)
             }
+            Action::Picked(_) | Action::Pick(_) => (Again::Never, 0),
             Action::Success | Action::Failure | Action::Mark(_) | Action::Sort(_) => {
                 (Again::Never, 0)
             }
@@ -350,6 +358,8 @@ impl KernelReader<'_, '_> {
                 | Action::Reroll(_)
                 | Action::Unique(_)
                 | Action::Cap(..)
+                | Action::Picked(_)
+                | Action::Pick(_)
                 | Action::Mark(_)
                 | Action::Sort(_) => return Err(NoKernel::Modifiers),
             }

@@ -13,7 +13,7 @@ use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::cost;
 use crate::dice::question::{self, Scoring, descending};
 use crate::dice::{
-    Action, Caps, Die, End, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger,
+    Action, Caps, Die, End, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger, Verb,
     fill_modifiers, passes,
 };
 use crate::ir::Mention;
@@ -221,9 +221,20 @@ impl Roller {
             let matches = |value| trigger.matches(value);
             match pass[0].traits().action {
                 Action::Select(selection) => selection.apply(dice, &mut self.values),
+                Action::Picked(Verb::Keep | Verb::Drop) => {
+                    question::select(pass, dice, &mut self.values)
+                }
+                Action::Picked(Verb::Reroll) => {
+                    question::pick(pass, dice, &mut self.values);
+                    for rolled in dice.iter_mut().filter_map(|it| it.take_pick().then_some(it)) {
+                        replace::<TRACE>(rolled, rolling.extra(die)?, &mut self.past);
+                    }
+                }
                 Action::Clamp(op, bound) => clamp(dice, op, bound),
                 Action::Explode(mode) => {
+                    let picks = pass.iter().filter_map(Modifier::pick).count() as u64;
                     self.explode::<TRACE>(start, mode, Caps::of(pass), matches, || {
+                        rolling.budget.spend_steps(picks)?;
                         rolling.extra(die)
                     })?
                 }
@@ -240,7 +251,7 @@ impl Roller {
                 Action::Unique(retry) => {
                     self.unique::<TRACE>(start, retry, trigger, die, rolling)?
                 }
-                Action::Cap(..) | Action::Success | Action::Failure => {}
+                Action::Cap(..) | Action::Pick(_) | Action::Success | Action::Failure => {}
                 Action::Mark(_) | Action::Sort(_) => {}
             }
         }
@@ -434,8 +445,8 @@ impl Roller {
         if TRACE && group.questions.len() == 1 {
             self.spare.clear();
             self.spare.extend(dice());
-            for selection in self.modifiers.iter().filter_map(Modifier::selection) {
-                selection.apply(&mut self.spare, &mut self.values);
+            for pass in passes(&self.modifiers) {
+                question::select(pass, &mut self.spare, &mut self.values);
             }
             question::total(Scoring::of(&self.modifiers), &mut self.spare, &mut self.values)?;
             let mut marked = self.spare.iter();

@@ -7,7 +7,8 @@ import { Editor } from '../parts/Editor.tsx';
 import { Fields } from '../parts/Fields.tsx';
 import { FindingList } from '../parts/FindingList.tsx';
 import { rollInstead } from '../roll/actions.ts';
-import { DIALECTS, newSheet, type Sheet } from '../store/format.ts';
+import { DIALECTS } from '../../src/options.ts';
+import { newSheet, type Sheet } from '../store/format.ts';
 import {
   addSheet,
   changeSheet,

@@ -1,11 +1,11 @@
 // What is stored in the browser, and exported. Every version must go on being read.
 
 import * as v from 'valibot';
+import { DIALECTS } from '../../src/options.ts';
 
 const Numbers = v.record(v.string(), v.pipe(v.number(), v.finite()));
 const Value = v.union([v.number(), v.boolean(), v.string()]);
 
-export const DIALECTS = ['standard', 'roll-a-d6'] as const;
 
 export const Sheet = v.object({
   id: v.string(),

@@ -18,7 +18,7 @@ use self::table::{HABITS, Habit, PARTS};
 use super::settings::Settings;
 use super::store::Layers;
 use super::text::{Placement, Text, fold};
-use super::{check, resolve};
+use super::{check, platform, resolve};
 use crate::diagnostic::{Diagnostic, Help, Report, Rewrite};
 use crate::files::has_extension;
 use crate::source::{Location, Span};
@@ -75,7 +75,9 @@ impl Adviser<'_> {
     /// Returns the line that the new help rewrites, if it mends all of that.
     #[cold]
     fn improve(&mut self, found: &mut Diagnostic) -> Option<Location> {
-        let place = found.0.location.as_ref()?;
+        // The habits are those of people who do not know our own language.
+        let place =
+            found.0.location.as_ref().filter(|_| platform::of(self.settings.dialect).is_none())?;
         let line = place.source.at(place.source.line(place.source.line_of(place.range.start)));
         let before = place.source.text.get(line.range.start..place.range.start).unwrap_or_default();
         // Such a fault is about where a definition begins, which the parser knows best.

@@ -5,6 +5,7 @@ use rollvm::internal::{Binary, Unary};
 use super::{Asking, Checker, DICE, NO_POOL, OWN_PARAM, SHARED_PARAM, VARIES};
 use crate::formula::ast::{Dice, Form, Kind, NodeId, Sides};
 use crate::formula::resolve::{DefId, Meaning};
+use crate::source::Span;
 
 /// How many macros in a row may be nothing but another's name.
 const MOST_ALIASES: usize = 32;
@@ -65,7 +66,7 @@ impl<'c> Checker<'_, 'c> {
             }
             Kind::Group(dice) => {
                 let group = &ast.dice[dice as usize];
-                if group.items == 1 && !group.modifiers.is_empty() {
+                if group.reaches_dice && !group.modifiers.is_empty() {
                     self.open_up(node, group, operands);
                 } else {
                     self.lint_group(node, group, &[]);
@@ -120,7 +121,7 @@ impl<'c> Checker<'_, 'c> {
                     }
                 },
             };
-            return self.refuse(term, item, problem);
+            return self.refuse(term, item, group, problem);
         }
         let is_written_out = pools.len() == members.len();
         if is_written_out {
@@ -193,10 +194,15 @@ impl<'c> Checker<'_, 'c> {
         None
     }
 
-    fn refuse(&mut self, term: NodeId, item: NodeId, problem: &str) {
+    fn refuse(&mut self, term: NodeId, item: NodeId, group: &Dice, problem: &str) {
         let (term, item) = (self.span(term), self.span(item));
         self.fail(|text| {
-            let help = text.offer("to use the total", item, &format!("({})", text.typed(item)));
+            let end = group.count_operator.map_or(group.span.end, |operator| operator.start);
+            let help = text.offer(
+                "to use the total",
+                Span { end, ..group.span },
+                &format!("({})", text.typed(item)),
+            );
             text.error("bad-group", term, problem).with_help(help)
         });
     }

@@ -27,7 +27,7 @@ impl Checker<'_, '_> {
             Kind::Given => &operands[..1],
             Kind::Group(dice) => {
                 let group = &ast.dice[dice as usize];
-                operands.get(..1).filter(|_| group.items == 1 && !group.counts())?
+                operands.get(..1).filter(|_| group.reaches_dice && !group.counts())?
             }
             _ if matches!(function, Some(Yielding::Crit | Yielding::Maxed)) => operands,
             _ => return None,

@@ -109,13 +109,7 @@ impl<'c> Checker<'_, 'c> {
         let known = self.known(node, dice);
         self.lint_drop(dice, known.count, &known.modifiers);
         self.lint_spelling(node, dice, &known);
-        let Some(shape) = known.shape else { return };
-        let constant = known.modifiers.iter().take_while(|modifier| !has_unknown(modifier)).count();
-        if let Err(error) =
-            check_ends(known.count.unwrap_or(0), shape, &known.modifiers[..constant])
-        {
-            return self.fail(|text| Diagnostic::from(error).at(text.locate(dice.span)));
-        }
+        let Some(shape) = known.shape.filter(|_| !self.refuse_endless(node)) else { return };
         let first_change = known.modifiers.iter().position(|it| it.traits().leaves_the_faces);
         for (index, modifier) in known.modifiers.iter().enumerate() {
             let on_faces =
@@ -126,8 +120,27 @@ impl<'c> Checker<'_, 'c> {
         }
     }
 
-    /// The same for a group. `pools` are those whose single dice it reaches, if it has one item.
+    /// Reports a pool with a loop that can never end. Returns whether the node is one.
+    pub(super) fn refuse_endless(&mut self, node: NodeId) -> bool {
+        let Some(dice) = self.pool_or_group(node).filter(|dice| dice.items == 0) else {
+            return false;
+        };
+        let Known { count, shape: Some(shape), modifiers } = self.known(node, dice) else {
+            return false;
+        };
+        let constant = modifiers.iter().take_while(|modifier| !has_unknown(modifier)).count();
+        let Err(error) = check_ends(count.unwrap_or(0), shape, &modifiers[..constant]) else {
+            return false;
+        };
+        self.fail(|text| Diagnostic::from(error).at(text.locate(dice.span)));
+        true
+    }
+
+    /// Looks at a group. `pools` are those whose single dice it reaches, if it has one item.
     pub(super) fn lint_group(&mut self, node: NodeId, group: &Dice, pools: &[(NodeId, &'c Dice)]) {
+        if !self.is_native() {
+            return;
+        }
         let numbers = self.program.ast.operands(node, group.numbers);
         let mut numbers = numbers.iter().map(|&at| self.out.nodes[at].constant.unwrap_or(f64::NAN));
         let modifiers: Vec<_> = group

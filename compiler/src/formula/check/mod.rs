@@ -372,10 +372,19 @@ impl<'a, 'c> Checker<'a, 'c> {
         };
         traits = if is_pool { traits & !NO_POOL | DICE } else { traits | NO_POOL };
         if self.report.is_some() {
-            self.lint(node, operands);
+            if self.is_native() {
+                self.lint(node, operands)
+            } else {
+                self.refuse_endless(node);
+            }
             self.plan_groups(node, operands);
         }
         Facts { ty, constant, traits, role: Role::Plain, is_held: false }
+    }
+
+    /// Whether the definition being checked is in our own notation, which is what the lints are about.
+    fn is_native(&self) -> bool {
+        !self.program.is_translated || !self.program.is_formula(self.def)
     }
 
     fn span(&self, node: NodeId) -> Span {

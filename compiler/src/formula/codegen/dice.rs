@@ -146,7 +146,7 @@ impl<'g> Generator<'_, 'g> {
 
     pub(super) fn group(&mut self, node: NodeId, index: usize, scope: &mut MacroScope) {
         let written = &self.program.ast.dice[index];
-        if written.modifiers.is_empty() && written.items == 1 {
+        if written.modifiers.is_empty() && written.reaches_dice {
             return;
         }
         let pools = self.findings.members.get(&node).map_or(&[][..], Vec::as_slice);
@@ -156,18 +156,18 @@ impl<'g> Generator<'_, 'g> {
         if let Some(&(instance, question)) = self.findings.askers.get(&node) {
             self.recall(instance, Some(question), scope);
         } else {
-            let members = match written.items {
-                1 => Members::Pools(pools.len() as u32),
-                items => Members::Totals(items as u32),
+            let members = match written.reaches_dice {
+                true => Members::Pools(pools.len() as u32),
+                false => Members::Totals(written.items as u32),
             };
             let group = Group { members, questions: vec![written.modifiers.to_vec()] };
             // A critical reaches the items of a list, and so leaves the list itself alone.
             let manner =
-                if written.items == 1 { self.manner(node, scope) } else { Manner::default() };
+                if written.reaches_dice { self.manner(node, scope) } else { Manner::default() };
             let again = self.tally(group, written, scope.def, manner);
             self.again(&again, &[Op::Binary(Binary::Add)], manner);
         }
-        if written.items == 1 {
+        if written.reaches_dice {
             // Under the answer lies the sum of the item's terms without dice.
             self.emitter.op(Op::Binary(Binary::Add));
         }

@@ -10,9 +10,7 @@ const ADD: Op = Op::Binary(Binary::Add);
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
-    /// Its variable.
-    pub value: Local,
-    /// How many dice of its pool show that value.
+    /// How many dice of its pool show the value of its variable.
     set: Local,
     /// How many turns are done.
     turns: Local,
@@ -23,7 +21,8 @@ impl Generator<'_, '_> {
     /// Starts a loop. Its pool, or the ends of its range, are on the stack.
     pub(super) fn open_loop(&mut self, each: NodeId, scope: &MacroScope) {
         let [value, set, turns, gathered, source] = [(); 5].map(|()| self.emitter.local());
-        self.loops.insert(each, Loop { value, set, turns, gathered });
+        self.bound.insert(each, value);
+        self.loops.insert(each, Loop { set, turns, gathered });
         self.emitter.ops([Op::Int(0), Op::Set(turns), Op::Int(0), Op::Set(gathered)]);
         if self.program.ast.nodes[each - 1].kind == Kind::Range {
             let high = self.put_aside(1)[0];

@@ -96,6 +96,8 @@ struct Generator<'a, 'g> {
     held: Vec<Local>,
     /// Each open loop, by the node that starts its body.
     loops: Map<NodeId, Loop>,
+    /// Where each value that a node saves or binds is kept.
+    bound: Map<NodeId, Local>,
     expansions: usize,
     /// Whether a result is on the stack, to be yielded if another follows.
     has_result: bool,
@@ -123,6 +125,7 @@ pub(super) fn generate(
         thrown: Vec::new(),
         held: Vec::new(),
         loops: Map::default(),
+        bound: Map::default(),
         expansions: 0,
         has_result: false,
     };
@@ -315,7 +318,12 @@ impl Generator<'_, '_> {
             Kind::Binary(_) if is_held => self.apply(PoolFunction::Join),
             Kind::Pool(dice) if is_held => self.hold(node, dice as usize, false, scope),
             Kind::Each => self.open_loop(node, scope),
-            Kind::Bound(each) => emitter.op(Op::Get(self.loops[&(each as usize)].value)),
+            Kind::Save => {
+                let value = emitter.local();
+                self.bound.insert(node, value);
+                emitter.ops([Op::Set(value), Op::Get(value)]);
+            }
+            Kind::Bound(by) => emitter.op(Op::Get(self.bound[&(by as usize)])),
             Kind::EndEach(gather) => self.close_loop(node, gather),
             Kind::Join { .. } => {
                 let parts = self.program.ast.operands_of(node);

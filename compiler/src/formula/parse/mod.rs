@@ -16,7 +16,7 @@ use rollvm::internal::quoted;
 use smallvec::SmallVec;
 
 use self::expression::Pending;
-use super::ast::{Ast, Body, Clause, Form, Head, Kind, Node, NodeId};
+use super::ast::{Ast, Body, Clause, Form, Head, Kind, Node, NodeId, Statement};
 use super::lex::{self, Letters, Token};
 use super::settings::Settings;
 use super::text::Text;
@@ -26,15 +26,6 @@ use crate::source::Span;
 
 const MOST_REPEATS: f64 = 100.0;
 const MOST_PARAMS: usize = 100;
-
-/// A line of a `.roll` file, with the lines that continue it.
-pub(super) enum Statement<'a> {
-    /// The quoted path.
-    Import(Span),
-    Definition(Head<'a>, Body<'a>),
-    /// It has been reported.
-    Invalid,
-}
 
 pub(super) struct Parser<'a, 'p> {
     text: &'a Text<'a>,

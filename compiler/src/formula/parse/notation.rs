@@ -31,7 +31,8 @@ impl Parser<'_, '_> {
         if items == 0 {
             self.not_one_value(0, start.to(Span::new(at, at)));
         }
-        let mut dice = Dice { items: items.max(1), span: start, ..Dice::default() };
+        let mut dice =
+            Dice { items: items.max(1), reaches_dice: items <= 1, span: start, ..Dice::default() };
         let end = self.modifiers(&mut dice, at);
         if !dice.modifiers.iter().all(Modifier::suits_groups) {
             let help = "put the modifier on the dice inside the braces";
@@ -144,15 +145,7 @@ impl Parser<'_, '_> {
         }
         let found = if matches!(modifier, Modifier::Sort(_)) { None } else { self.point(at) };
         let (point, end) = found.unzip();
-        let modifier = match modifier {
-            Modifier::Explode(mode, _) => Modifier::Explode(mode, point),
-            Modifier::Reroll(retry, _) => Modifier::Reroll(retry, point),
-            Modifier::Unique(retry, _) => Modifier::Unique(retry, point),
-            Modifier::Critical(_) => Modifier::Critical(point),
-            Modifier::Fumble(_) => Modifier::Fumble(point),
-            sort => sort,
-        };
-        Some((modifier, end.unwrap_or(at)))
+        Some((modifier.with_point(point), end.unwrap_or(at)))
     }
 
     /// Parses `@2` or `@@2`.

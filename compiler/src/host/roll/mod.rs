@@ -128,7 +128,7 @@ impl<'a> Rolled<'a> {
         }
     }
 
-    /// The names that it wrote, for [`Session::apply`]. A sweep has none.
+    /// The names that it wrote, for [`apply`](super::Session::apply). A sweep has none.
     pub fn effects(&self) -> Vec<(String, f64)> {
         self.roll().iter().flat_map(Roll::effects).map(|(name, x)| (name.to_owned(), x)).collect()
     }

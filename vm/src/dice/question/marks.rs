@@ -3,10 +3,41 @@
 use super::{Scoring, Total, descending, fold};
 use crate::Result;
 use crate::base::number;
-use crate::dice::{Action, End, Fate, Keep, Modifier, Rolled};
+use crate::dice::{Action, End, Fate, Keep, Modifier, Rolled, Selection, Verb};
 
-/// Applies a keep or drop to the dice not yet dropped. Among equals, the earlier is kept.
-pub(super) fn keep_ranks(keep: Keep<f64>, dice: &mut [Rolled], values: &mut Vec<f64>) {
+/// Applies a pass to the dice not yet dropped, if it keeps or drops.
+pub(crate) fn select(pass: &[Modifier<f64>], dice: &mut [Rolled], values: &mut Vec<f64>) {
+    if let Some(selection) = pass[0].selection() {
+        selection.apply(dice, values);
+    } else if let Action::Picked(verb @ (Verb::Keep | Verb::Drop)) = pass[0].traits().action {
+        pick(pass, dice, values);
+        for die in dice {
+            let goes = die.take_pick() == (verb == Verb::Drop);
+            die.mark_if(Fate::Dropped, goes);
+        }
+    }
+}
+
+/// Marks as picked each kept die that one of a pass's picks names.
+pub(crate) fn pick(pass: &[Modifier<f64>], dice: &mut [Rolled], values: &mut Vec<f64>) {
+    for named in pass.iter().filter_map(Modifier::pick) {
+        match named {
+            Selection::Ranks(end) => by_rank(end, dice, values, Rolled::pick_if),
+            Selection::Values(at) => {
+                dice.iter_mut().for_each(|die| die.pick_if(die.is_kept() && at.matches(die.value)))
+            }
+        }
+    }
+}
+
+/// Tells `mark` whether each die not yet dropped is among these ranks. Among equals, the earlier is.
+#[inline]
+pub(super) fn by_rank(
+    keep: Keep<f64>,
+    dice: &mut [Rolled],
+    values: &mut Vec<f64>,
+    mark: impl Fn(&mut Rolled, bool),
+) {
     // Negating the values turns keeping the lowest into keeping the highest.
     let sign = if keep.end == End::Lowest { -1.0 } else { 1.0 };
     values.clear();
@@ -22,7 +53,7 @@ pub(super) fn keep_ranks(keep: Keep<f64>, dice: &mut [Rolled], values: &mut Vec<
         let value = die.value * sign;
         let tied = (value == threshold) & (ties > 0);
         ties -= usize::from(tied);
-        die.mark_if(Fate::Dropped, (value <= threshold) & !tied);
+        mark(die, (value > threshold) | tied);
     }
 }
 

@@ -10,9 +10,9 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-pub(crate) use self::marks::{sort, total};
+pub(crate) use self::marks::{pick, select, sort, total};
 pub(crate) use self::scoring::Scoring;
-use super::{End, Fate, Modifier, Rolled, Selection};
+use super::{Action, End, Fate, Keep, Modifier, Rolled, Selection, Verb, passes};
 use crate::Result;
 use crate::base::number::Binary;
 
@@ -61,14 +61,7 @@ pub(crate) struct Total<'a> {
 impl<'a> Total<'a> {
     /// The question that these modifiers ask of so many dice. None may be [`early`].
     pub fn of(modifiers: &'a [Modifier<f64>], dice: usize) -> Self {
-        let ranks = modifiers.iter().filter_map(Modifier::keep).fold(0..dice, |ranks, keep| {
-            let kept = keep.kept(ranks.len() as u64) as usize;
-            if keep.end == End::Highest {
-                ranks.start..ranks.start + kept
-            } else {
-                ranks.end - kept..ranks.end
-            }
-        });
+        let ranks = modifiers.iter().filter_map(Modifier::keep).fold(0..dice, narrowed);
         Self { ranks, modifiers, scoring: Scoring::of(modifiers) }
     }
 
@@ -126,7 +119,29 @@ pub(crate) fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
 pub(crate) fn early(modifiers: &[Modifier<f64>]) -> usize {
     let by_rank = modifiers.iter().rposition(|it| it.keep().is_some()).unwrap_or(0);
     let by_value = modifiers[..by_rank].iter().rposition(|it| it.selects() && it.keep().is_none());
-    by_value.map_or(0, |last| last + 1)
+    let is_picking =
+        |it: &Modifier<f64>| matches!(it.traits().action, Action::Picked(_) | Action::Pick(_));
+    by_value.max(modifiers.iter().rposition(is_picking)).map_or(0, |last| last + 1)
+}
+
+/// How many of the equal dice at these ranks, among so many in all, a pass's picks name. Each pick
+/// takes the earliest of them, so their union is the longest.
+pub(crate) fn picked(pass: &[Modifier<f64>], face: f64, run: &Range<usize>, dice: usize) -> usize {
+    let named = |pick| match pick {
+        Selection::Ranks(keep) => overlap(run, &narrowed(0..dice, keep)),
+        Selection::Values(at) => usize::from(at.matches(face)) * run.len(),
+    };
+    pass.iter().filter_map(Modifier::pick).map(named).max().unwrap_or(0)
+}
+
+/// The ranks that a keep or drop leaves of these.
+fn narrowed(ranks: Range<usize>, keep: Keep<f64>) -> Range<usize> {
+    let kept = keep.kept(ranks.len() as u64) as usize;
+    if keep.end == End::Highest {
+        ranks.start..ranks.start + kept
+    } else {
+        ranks.end - kept..ranks.end
+    }
 }
 
 /// The answer to a group's question about faces that are sorted from the highest.
@@ -136,14 +151,21 @@ pub(crate) fn answer(modifiers: &[Modifier<f64>], faces: &[f64]) -> Result<f64> 
         return fold(&Total::of(rest, faces.len()), faces);
     }
     let mut left = SmallVec::<[f64; 64]>::from_slice(faces);
-    for modifier in first.chunks(1) {
-        let (ranks, mut rank) = (Total::of(modifier, left.len()).ranks, 0..);
-        left.retain(|&mut face| match modifier[0].selection() {
-            Some(Selection::Values(stay)) => stay.matches(face),
-            Some(Selection::Ranks(_)) | None => {
-                rank.next().is_some_and(|rank| ranks.contains(&rank))
-            }
-        });
+    for pass in passes(first) {
+        let (before, mut above) = (std::mem::take(&mut left), 0);
+        for equals in before.chunk_by(f64::eq) {
+            let (face, run) = (equals[0], above..above + equals.len());
+            let stay = match (pass[0].selection(), pass[0].traits().action) {
+                (Some(Selection::Ranks(keep)), _) => {
+                    overlap(&run, &narrowed(0..before.len(), keep))
+                }
+                (Some(Selection::Values(at)), _) => usize::from(at.matches(face)) * run.len(),
+                (None, Action::Picked(Verb::Keep)) => picked(pass, face, &run, before.len()),
+                (None, _) => run.len() - picked(pass, face, &run, before.len()),
+            };
+            left.extend_from_slice(&equals[..stay]);
+            above = run.end;
+        }
     }
     fold(&Total::of(rest, left.len()), &left)
 }
@@ -152,7 +174,9 @@ impl Selection<f64> {
     /// Marks as dropped the dice that it does not leave.
     pub(crate) fn apply(self, dice: &mut [Rolled], values: &mut Vec<f64>) {
         match self {
-            Self::Ranks(keep) => marks::keep_ranks(keep, dice, values),
+            Self::Ranks(keep) => {
+                marks::by_rank(keep, dice, values, |die, stays| die.mark_if(Fate::Dropped, !stays))
+            }
             Self::Values(stay) => {
                 dice.iter_mut().for_each(|die| die.mark_if(Fate::Dropped, !stay.matches(die.value)))
             }

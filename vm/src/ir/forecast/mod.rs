@@ -9,7 +9,7 @@ use crate::base::number::{Binary, Compare, LARGEST};
 use crate::cost::{self, Spending};
 use crate::dice::{
     Action, End, ExplodeMode, Group, Keep, Modifier, Per, Point, Pool, Redraws, Retry, Selection,
-    Target, Traits,
+    Target, Traits, Verb,
 };
 
 /// The most that some code spends.
@@ -96,9 +96,11 @@ impl Forecast {
                     matches!(action, Action::Reroll(_)) && it.traits().action == action
                 });
                 let most = later.take(2).map_while(|it| match it.traits().action {
-                    Action::Cap(of, most) => {
-                        Some(if of == per { most.as_count().high } else { f64::INFINITY })
-                    }
+                    Action::Cap(of, most) => Some(if (of == Per::Die) == (per == Per::Die) {
+                        most.as_count().high
+                    } else {
+                        f64::INFINITY
+                    }),
                     _ => None,
                 });
                 most.fold(f64::INFINITY, f64::min)
@@ -268,7 +270,9 @@ impl Forecast {
                 let op = if drops { Binary::Subtract } else { Binary::Min };
                 self.kept = apply(op, self.kept, number.as_count()).as_count();
             }
-            Action::Select(Selection::Values(_)) => self.kept.low = 0.0,
+            Action::Select(Selection::Values(_)) | Action::Picked(Verb::Keep | Verb::Drop) => {
+                self.kept.low = 0.0
+            }
             Action::Explode(mode) => {
                 let extra = apply(Binary::Subtract, face, Bounds::only(mode.penalty()));
                 if mode.compounds() {
@@ -283,9 +287,11 @@ impl Forecast {
                     self.each = self.each.join(extra);
                 }
             }
-            Action::Reroll(_) | Action::Unique(_) => self.each = self.each.join(face),
+            Action::Reroll(_) | Action::Unique(_) | Action::Picked(Verb::Reroll) => {
+                self.each = self.each.join(face)
+            }
             Action::Clamp(op, bound) => self.each = apply(op, self.each, bound),
-            Action::Cap(..) | Action::Success | Action::Failure => {}
+            Action::Cap(..) | Action::Pick(_) | Action::Success | Action::Failure => {}
             Action::Mark(_) | Action::Sort(_) => {}
         }
     }

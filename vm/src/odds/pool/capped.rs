@@ -45,11 +45,13 @@ impl<W: Weight> Solver<'_, W> {
                 hand.parts().iter().flat_map(|it| std::iter::repeat_n(it.kind, it.count)),
             )
         };
+        let may_run_out = caps.pool != u64::MAX && hand.parts().len() > 1;
         let end = match (pass[0].traits().action, Caps::first_end(pass)) {
             (Action::Reroll(_), Some(end)) => end,
-            (Action::Explode(mode), Some(_)) if mode.compounds() && hand.parts().len() > 1 => {
+            (Action::Explode(mode), _) if mode.compounds() && may_run_out => {
                 return Err(unordered());
             }
+            (Action::Reroll(_), None) if may_run_out => return Err(unordered()),
             _ => return self.take_turns(KindCounts::new(), &dice(hand), caps, odds),
         };
         // Rerolls go from one end, so the faces of the dice that match must be known.

@@ -139,7 +139,8 @@ impl<W: Weight> Solver<'_, W> {
     ) -> Result<Hands<W>> {
         let last_unique = passes.iter().rposition(|pass| pass[0].traits().needs_order);
         let (first, rest) = passes.split_at(last_unique.map_or(0, |last| last + 1));
-        if first.iter().any(|pass| Caps::of(pass) != Caps::NONE) {
+        let is_picked = |pass: Pass<'_>| matches!(pass[0].traits().action, Action::Picked(_));
+        if first.iter().any(|pass| Caps::of(pass) != Caps::NONE || is_picked(pass)) {
             return Err(unordered());
         }
         let table = self.table(die);
@@ -174,7 +175,9 @@ impl<W: Weight> Solver<'_, W> {
         let (mut after, tail) = (Mixture::empty(), self.losses.tail);
         for (hand, weight) in hands.entries() {
             let before = std::mem::take(&mut self.losses.tail);
-            let becomes = if !pass[0].traits().acts_alone {
+            let becomes = if let Action::Picked(verb) = pass[0].traits().action {
+                self.picked(hand, verb, pass, die)?
+            } else if !pass[0].traits().acts_alone {
                 self.reveal(hand, pass)?
             } else if self.has_distinct(hand) {
                 let revealed = self.reveal(hand, &[])?;
@@ -267,8 +270,9 @@ impl<W: Weight> Solver<'_, W> {
                 }
                 table.finish()
             }
-            Action::Select(_) | Action::Unique(_) => return Ok(None),
+            Action::Select(_) | Action::Unique(_) | Action::Picked(_) => return Ok(None),
             Action::Cap(..)
+            | Action::Pick(_)
             | Action::Success
             | Action::Failure
             | Action::Mark(_)

@@ -14,6 +14,7 @@ mod long;
 mod mixture;
 mod ordered;
 pub(super) mod peel;
+mod picks;
 mod ranks;
 pub(super) mod streams;
 mod walk;

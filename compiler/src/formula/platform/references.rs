@@ -1,0 +1,112 @@
+//! Finding the references in a formula, and making inputs of them.
+
+use rollvm::internal::checked;
+
+use crate::emit::Map;
+use crate::formula::ast::{Form, Head, NameUse};
+use crate::source::Span;
+
+/// How far braces may nest in one reference. Without a limit, finding each end could read all the rest.
+const MOST_BRACES: usize = 16;
+
+/// How a platform refers to a character's data.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum References {
+    None,
+    /// `@a.b-c`, which is 0 if it has no value.
+    Paths,
+    /// `@{attribute}`, `%{ability}`, `#macro` and `?{prompt|default}`.
+    Braces,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Reference<'a> {
+    pub span: Span,
+    pub name: &'a str,
+    pub is_prompt: bool,
+    /// A prompt's default, or the value of its menu's first choice.
+    pub default: Option<&'a str>,
+}
+
+impl References {
+    /// The reference that starts at an offset.
+    pub fn at(self, text: &str, at: usize) -> Option<Reference<'_>> {
+        let (name, length, default) = match (self, &text.as_bytes()[at..]) {
+            (Self::Paths, [b'@', ..]) | (Self::Braces, [b'#', ..]) => {
+                let rest = &text[at + 1..];
+                let is_path = |c: char| c.is_alphanumeric() || matches!(c, '.' | '_' | '-');
+                let name = &rest[..rest.len() - rest.trim_start_matches(is_path).len()];
+                (name, 1 + name.len(), None)
+            }
+            (Self::Braces, [sigil @ (b'@' | b'%' | b'?'), b'{', ..]) => {
+                let inside = &text[at + 2..][..outside_braces(&text[at + 2..], b'}')?];
+                let (name, choices) = split(inside, b'|').filter(|_| *sigil == b'?').unzip();
+                (name.unwrap_or(inside).trim(), inside.len() + 3, choices.and_then(first_choice))
+            }
+            _ => return None,
+        };
+        let (span, is_prompt) = (Span::new(at, at + length), text[at..].starts_with('?'));
+        (!name.is_empty()).then_some(Reference { span, name, is_prompt, default })
+    }
+}
+
+/// The offset of the first such byte that is in no braces.
+fn outside_braces(text: &str, wanted: u8) -> Option<usize> {
+    let mut depth = 0;
+    let is_end = |&byte: &u8| {
+        let is_wanted = depth == 0 && byte == wanted;
+        depth = (depth + usize::from(byte == b'{')).saturating_sub(usize::from(byte == b'}'));
+        is_wanted || depth > MOST_BRACES
+    };
+    text.as_bytes().iter().position(is_end).filter(|_| depth == 0)
+}
+
+fn split(text: &str, separator: u8) -> Option<(&str, &str)> {
+    outside_braces(text, separator).map(|at| (&text[..at], &text[at + 1..]))
+}
+
+fn first_choice(choices: &str) -> Option<&str> {
+    match split(choices, b'|') {
+        Some((first, _)) => Some(split(first, b',').map_or(first, |(_label, value)| value).trim()),
+        None => Some(choices.trim()).filter(|default| !default.is_empty()),
+    }
+}
+
+/// The number that a reference's value is, unless it is notation.
+pub(super) fn number(value: &str) -> Option<f64> {
+    let is_plain = value.bytes().all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
+    checked(value.parse().ok().filter(|_| is_plain)?).ok()
+}
+
+/// The inputs that a formula's references have become.
+#[derive(Default)]
+pub(super) struct Inputs<'a> {
+    pub uses: Vec<NameUse<'a>>,
+    pub defaults: Vec<(Head<'a>, f64)>,
+    /// The first reference to each.
+    firsts: Map<&'a str, Reference<'a>>,
+    /// The first spelling of each attribute, by its name in lower case.
+    spellings: Map<String, &'a str>,
+}
+
+impl<'a> Inputs<'a> {
+    /// Notes a use of a reference, and returns its index. A prompt cannot also be an attribute.
+    pub fn add(
+        &mut self,
+        reference: Reference<'a>,
+        default: Option<f64>,
+        style: References,
+    ) -> Option<u32> {
+        let Reference { span, mut name, is_prompt, .. } = reference;
+        if style == References::Braces && !is_prompt {
+            name = self.spellings.entry(name.to_lowercase()).or_insert(name);
+        }
+        let first = self.firsts.entry(name).or_insert(reference);
+        if let Some(default) = default.filter(|_| first.span == span) {
+            self.defaults.push((Head { name: name.into(), span, ..Head::default() }, default));
+        }
+        let (form, optional) = (Form::Call(None), style == References::Paths);
+        self.uses.push(NameUse { name: name.into(), span, form, optional, is_link: false });
+        (first.is_prompt == is_prompt).then_some(self.uses.len() as u32 - 1)
+    }
+}
