@@ -175,3 +175,35 @@ fn the_examples_run() {
         insta::assert_snapshot!("script_examples", format!("{}\n{last}", combat.stdout));
     });
 }
+
+#[test]
+fn frames_answer_calls_and_press_buttons() {
+    let script = "var b = ui.AddButton()\nb.text = Go\nb.SetPressed(Pressed)\nfunc Pressed(it)\n  >@it.text@ @it.parent = ui.root@ @ui.root.children.Count()@\n\
+                  >@item.GetCooldown(\"mask\")@ @item.GetCooldown(bash)@\nstorage.Set(k, 1)\nimport Part";
+    let folder = folder(&[("main.txt", script), ("Part.txt", ">@storage.Keys()@")]);
+    let frames = "{}\n{\"item.GetCooldown()\":5,\"item.GetCooldown(\\\"mask\\\")\":9,\"ui.press\":\"Go\"}\n{}";
+    let played = rollvm(&folder, "run main.txt --frames -", frames);
+    let prints =
+        Vec::from_iter(played.stdout.lines().filter_map(|line| Some(line.split_once("> ")?.1)));
+    assert_eq!(
+        (played.status, prints),
+        (0, vec!["0 0", "[]", "Go True 1", "9 5", "[]", "9 5", "[]"])
+    );
+}
+
+#[test]
+fn a_run_is_saved_and_carried_on() {
+    let folder = folder(&[(
+        "main.txt",
+        "var n = 0\nvar old = ui.AddPanel()\nn++\n>@n@ @old = ui.AddPanel()@",
+    )]);
+    rollvm(&folder, "run main.txt -n 3 --save run.json", "");
+    assert!(
+        rollvm(&folder, "run main.txt --load run.json --save run.json", "")
+            .stdout
+            .contains("> 4 False")
+    );
+    let before = fs::read(folder.path().join("run.json")).unwrap();
+    assert_eq!(rollvm(&folder, "run main.txt --frames none.jsonl --save run.json", "").status, 1);
+    assert_eq!(fs::read(folder.path().join("run.json")).unwrap(), before);
+}

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use rollvm::script::{Call, Host, Print, Runtime, Script, Value};
+use rollvm::script::{Call, Callback, Host, Object, Print, Runtime, Script, Value};
+use rollvm::script::internal::{has_fallback, reseal};
 use rollvm::{Error, Limits};
 use rollvm_compiler::Compiler;
 
@@ -19,7 +20,7 @@ fn limits() -> Limits {
 
 /// A host that has a value of every type, and writes down all that it is told.
 #[derive(Default)]
-struct Recorder(String);
+struct Recorder(String, Option<Callback>);
 
 impl Host for Recorder {
     fn state(&mut self, name: &str) -> Option<Value<'_>> {
@@ -28,13 +29,34 @@ impl Host for Recorder {
             "foe" => Some("Big Ant boss".into()),
             "armor" => Some(f32::NAN.into()),
             "item.left" => Some(Value::Array(vec!["é".into(), Value::Null, true.into()])),
+            "ui.root" => Some(Object(1).into()),
             _ => None,
         }
     }
 
+    fn has_objects(&self) -> bool {
+        true
+    }
+
+    fn member(&mut self, object: Object, name: &str) -> Option<Value<'_>> {
+        if name == "parent" { Some(object.into()) } else { self.state(name) }
+    }
+
+    fn set_member(&mut self, _: Object, name: &str, value: Value<'static>) -> Result<bool, Error> {
+        Ok(writeln!(self.0, "{name} = {value}").is_ok())
+    }
+
+    fn call_method(&mut self, _: Object, call: &Call<'_>) -> Result<Option<Value<'_>>, Error> {
+        if let [Value::Function(callback, _)] = call.args {
+            self.1 = Some(*callback);
+        }
+        Ok(call.args.first().cloned())
+    }
+
     fn call(&mut self, call: &Call<'_>) -> Result<Option<Value<'_>>, Error> {
         _ = writeln!(self.0, "{call:?}");
-        Ok(call.name.contains('.').then(|| call.args.first().cloned().unwrap_or_default()))
+        let is_known = call.name.matches('.').count() == 1 && !has_fallback(call.name);
+        Ok(is_known.then(|| call.args.first().cloned().unwrap_or_default()))
     }
 
     fn command(&mut self, name: &str, args: &str) {
@@ -50,7 +72,7 @@ impl Host for Recorder {
     }
 }
 
-/// All that three frames do.
+/// All that three frames do, with a callback and a save after each.
 fn play(script: &Script) -> String {
     let mut runtime = Runtime::seeded(script, 1).with_limits(limits());
     let mut host = Recorder::default();
@@ -58,12 +80,23 @@ fn play(script: &Script) -> String {
         if let Err(error) = runtime.frame(&mut host) {
             host.error(error);
         }
+        if let Some(callback) = host.1 {
+            let result = runtime.call_back(callback, &["text".into()], &mut host);
+            _ = writeln!(host.0, "{:?}", result.map_err(|error| error.code()));
+        }
+        match Runtime::load(script, &runtime.save()) {
+            Ok(loaded) => runtime = loaded.with_limits(limits()),
+            Err(error) => _ = writeln!(host.0, "[not loaded] {}", error.code()),
+        }
     }
     host.0
 }
 
 /// Compiles any bytes as source, and runs what compiles.
 pub fn source(data: &[u8]) {
+    if let Some(save) = reseal(data) {
+        return altered_save(&save);
+    }
     let mut files = data.splitn(2, |&byte| byte == NEXT_FILE);
     let (mut main, other) = (files.next(), files.next().unwrap_or_default());
     let read = |path: &str| {
@@ -75,6 +108,7 @@ pub fn source(data: &[u8]) {
             compiled.warnings.iter().for_each(|warning| drop(warning.render(false)));
             let played = play(&compiled.output);
             assert!(!played.contains("[bad-bytecode] invalid"), "{played}");
+            assert!(!played.contains("\n[not loaded] d") && !played.contains("\n[not loaded] s"), "{played}");
             let stored = Script::from_bytes(&compiled.output.to_stripped_bytes());
             assert_eq!(play(&stored.expect("what compiles must load")), played);
         }
@@ -82,6 +116,20 @@ pub fn source(data: &[u8]) {
             assert!(error.errors().iter().all(|error| error.code() != "bad-bytecode"), "{error}");
             error.render(false);
         }
+    }
+}
+
+/// Loads a save of the tests' script, and carries on from it.
+fn altered_save(save: &[u8]) {
+    static SCRIPT: std::sync::LazyLock<Script> = std::sync::LazyLock::new(|| {
+        let (main, part) = include_str!("../../compiler/tests/scripts/data/saved.txt").split_once("=== Part").unwrap();
+        let read = |path: &str| Ok(if path == "main.txt" { main } else { part }.into());
+        Compiler::new().compile_script_file("main.txt", "", read).unwrap().output
+    });
+    if let Ok(runtime) = Runtime::load(&SCRIPT, save) {
+        let mut runtime = runtime.with_limits(limits());
+        _ = runtime.frame(&mut Recorder::default());
+        Runtime::load(&SCRIPT, &runtime.save()).expect("a run's own save loads");
     }
 }
 

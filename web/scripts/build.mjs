@@ -49,7 +49,7 @@ const VECTORS = '-C target-feature=+simd128';
 const [whole, small] = await Promise.all([
   engine('wasm', 'src/wasm', VECTORS),
   process.argv.includes('--page') &&
-    engine('wasm-small', 'page/wasm', `${VECTORS} --cfg rollvm_utf8_only`, '--no-default-features'),
+    engine('wasm-small', 'page/wasm', `${VECTORS} --cfg rollvm_small`, '--no-default-features'),
 ]);
 if (small && small !== whole) stop('The two engines no longer fit the same bindings.');
 

@@ -147,3 +147,14 @@ test('roll-a-d6 code runs as it is', () => {
     result.find(({ minValue, maxValue = Infinity }) => minValue <= ac && ac <= maxValue);
   expect([at(15)?.[0], at(16)?.result, result.length]).toEqual([8, [0], 2]);
 });
+
+test('a platform’s formula rolls in its dialect, with inputs and notation', () => {
+  const setup = { dialect: 'foundry', macros: { 'scale.monk.die': 'd1' }, inputs: { mod: 3 } } as const;
+  expect(roll('2@scale.monk.die + @mod + @unset', setup).total).toBe(5);
+  expect(roll('{3d1+@{str}}>3', { dialect: 'roll20', inputs: { str: 2 } }).total).toBe(3);
+  expect(roll('7d1 // 2 words', { dialect: 'avrae' }).total).toBe(3);
+});
+
+test('a name is the same however its accents are typed', () => {
+  expect(roll('e\u0301lan + 1', { macros: { élan: 2 } }).total).toBe(3);
+});

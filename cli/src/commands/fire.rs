@@ -1,15 +1,13 @@
 //! `rollvm fire`: events from a stream, fired at a rule set.
 
-use std::fs::File;
-
-use rollvm::rules::{self, Event, RuleSet, World};
-use rollvm::{Error, Limits};
-use rollvm_compiler::host::{Line, quoted};
+use rollvm::Error;
+use rollvm::rules::{self, Event, World};
+use rollvm_compiler::host::Line;
 use serde::Serialize;
 
 use crate::help::with_flags;
 use crate::io::destination::Destination;
-use crate::io::disk::{self, blame, read_at_most, unreadable};
+use crate::io::disk;
 use crate::options::{Language, Seed};
 use crate::view::output::{Outcome, Output, Stop};
 
@@ -48,7 +46,7 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let (compiler, limits) = (args.language.compiler(), args.language.limits.get());
     let rules = disk::open(&args.rules, &limits)?.rules(&compiler, None, disk::resolver(limits))?;
     let world = match &args.load {
-        Some(path) => load(&rules.output, path, &limits)?,
+        Some(path) => disk::load_save(path, &limits, |save| World::load(&rules.output, save))?,
         None => World::new(&rules.output, args.seed.get()?),
     };
     let mut world = world.with_limits(limits);
@@ -94,17 +92,4 @@ fn fire(world: &mut World, Line { number, text, .. }: Line, out: &mut Output) ->
         }
     }
     out.flush()
-}
-
-fn load(rules: &RuleSet, path: &str, limits: &Limits) -> Result<World, Error> {
-    // JSON spells a control character in six bytes.
-    let most = limits.memory_bytes.saturating_mul(6).saturating_add(limits.file_bytes);
-    // A save is no source: the next one may replace it.
-    let bytes = File::open(path).and_then(|file| read_at_most(file, most));
-    let bytes = bytes.map_err(|cause| unreadable(path, &cause))?;
-    let loaded = match bytes.len() > most {
-        true => Err(Error::new("file-too-large", "it holds more than the memory limit allows")),
-        false => World::load(rules, &bytes),
-    };
-    loaded.map_err(|error| blame(&quoted(path), &error))
 }

@@ -3,12 +3,14 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
+use rollvm::script::Runtime;
 use rollvm_compiler::Diagnostic;
 use rollvm_compiler::host::{Game, Reply, quoted};
 
+use crate::io::destination::Destination;
 use crate::io::{disk, scripts};
 use crate::options::{Language, Root, Seed, count};
-use crate::view::output::{DIM, Outcome, Output};
+use crate::view::output::{DIM, Outcome, Output, Stop};
 
 /// The game runs thirty frames a second.
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 30);
@@ -35,6 +37,12 @@ pub struct Args {
     /// Draw prints and draw.* calls on a character grid
     #[arg(long, conflicts_with = "json")]
     screen: bool,
+    /// Carry on from a save of the script's variables, whose dice replace any seed
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    load: Option<String>,
+    /// Save its variables after the last frame. The file is replaced in one step, or not at all
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    save: Option<String>,
     #[command(flatten)]
     root: Root,
     #[command(flatten)]
@@ -53,18 +61,38 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     if !out.json {
         out.show(&std::mem::take(&mut script.warnings));
     }
-    let game = Game::new(&script.output, args.seed.get()?, limits);
+    let game = match &args.load {
+        Some(path) => Game::resume(
+            disk::load_save(path, &limits, |save| Runtime::load(&script.output, save))?,
+            limits,
+        ),
+        None => Game::new(&script.output, args.seed.get()?, limits),
+    };
+    let save = args.save.as_ref().map(|path| Destination::new(path, "json")).transpose()?;
     let mut player = Player {
         game: if args.screen { game.with_screen() } else { game },
         warnings: script.warnings,
         due: (args.screen && out.color && io::stdout().is_terminal()).then(Instant::now),
         rows_drawn: 0,
+        must_finish: save.is_some(),
     };
+    let played = play_all(args, &mut player, out);
+    // The frames that were played have happened, even if the stream then failed.
+    let has_begun = played.is_ok() || player.game.frames_played() > 0;
+    save.iter()
+        .filter(|_| has_begun)
+        .try_for_each(|save| save.write(&player.game.runtime().save()))?;
+    played
+}
+
+fn play_all(args: &Args, player: &mut Player, out: &mut Output) -> Outcome {
     let Some(path) = &args.frames else {
         return (0..args.times).try_for_each(|_| player.play(out));
     };
     let name = if path == "-" { "the frames".to_owned() } else { quoted(path) };
-    let mut lines = disk::objects(path, limits.file_bytes, args.language.encoding)?.peekable();
+    let mut lines =
+        disk::objects(path, args.language.limits.get().file_bytes, args.language.encoding)?
+            .peekable();
     if lines.peek().is_none() {
         out.show(disk::empty(path).as_slice());
     }
@@ -91,10 +119,19 @@ struct Player {
     due: Option<Instant>,
     /// How many rows the next picture is to replace.
     rows_drawn: usize,
+    /// A save is to hold every frame, whether or not anyone reads the log.
+    must_finish: bool,
 }
 
 impl Player {
     fn play(&mut self, out: &mut Output) -> Outcome {
+        match self.play_and_show(out) {
+            Err(Stop::Closed) if self.must_finish => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn play_and_show(&mut self, out: &mut Output) -> Outcome {
         let frame = self.game.play();
         out.failed |= frame.has_failed();
         if out.json {

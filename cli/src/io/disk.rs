@@ -116,3 +116,21 @@ pub fn empty(path: &str) -> Option<Diagnostic> {
     let error = Error::new("empty-file", format!("{} is empty", quoted(path)));
     (path != "-").then(|| Diagnostic::from(error).into_warning())
 }
+
+/// Reads a save with `load`.
+pub fn load_save<T>(
+    path: &str,
+    limits: &Limits,
+    load: impl FnOnce(&[u8]) -> Result<T, Error>,
+) -> Result<T, Error> {
+    // JSON spells a control character in six bytes.
+    let most = limits.memory_bytes.saturating_mul(6).saturating_add(limits.file_bytes);
+    // A save is no source: the next one may replace it.
+    let bytes = std::fs::File::open(path).and_then(|file| read_at_most(file, most));
+    let bytes = bytes.map_err(|cause| unreadable(path, &cause))?;
+    let loaded = match bytes.len() > most {
+        true => Err(Error::new("file-too-large", "it holds more than the memory limit allows")),
+        false => load(&bytes),
+    };
+    loaded.map_err(|error| blame(&quoted(path), &error))
+}

@@ -143,7 +143,8 @@ fn codes_in(folder: &Path, codes: &mut BTreeSet<String>) {
     let is_word =
         |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_code = |text: &&str| {
-        let is_other = text.starts_with("max-") || ["rollvm-save", "sans-serif"].contains(text);
+        let is_other = text.starts_with("max-")
+            || ["rollvm-save", "rollvm-script", "sans-serif"].contains(text);
         text.contains('-') && text.split('-').all(is_word) && !is_other
             || ["syntax", "usage"].contains(text)
     };

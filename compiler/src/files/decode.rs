@@ -55,7 +55,7 @@ pub(super) fn decode(
     let mark = encoding_rs::Encoding::for_bom(bytes).filter(|&(marked, _)| marked != UTF_8);
     let body = &bytes[mark.map_or(0, |(_, length)| length)..];
     // The decoders' tables would be a sixth of the web page's first download, which reads no files.
-    let text = match cfg!(rollvm_utf8_only) {
+    let text = match cfg!(rollvm_small) {
         true => str::from_utf8(body).ok().map(Into::into),
         false => encoding.0.decode_without_bom_handling_and_without_replacement(body),
     };

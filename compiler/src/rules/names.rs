@@ -19,6 +19,20 @@ pub(super) fn check_dotted(name: &str, at: impl FnOnce() -> Location) -> Checked
     check_parts(name, name.split('.'), at)
 }
 
+/// Checks a name that is only ever given whole, as a function's or a flag's is, and never in a template.
+pub(super) fn check_free(name: &str, at: impl FnOnce() -> Location) -> Checked<()> {
+    let is_valid = |part: &str| {
+        part.starts_with(unicode_ident::is_xid_start)
+            && part.chars().all(|c| c == '-' || unicode_ident::is_xid_continue(c))
+    };
+    check(
+        name,
+        name.split('.').all(is_valid),
+        "start with a letter, and go on with letters, digits, `_` or `-`",
+        at,
+    )
+}
+
 fn check_parts<'a>(
     name: &str,
     parts: impl IntoIterator<Item = &'a str>,
@@ -28,10 +42,15 @@ fn check_parts<'a>(
         part.starts_with(|c: char| c.is_ascii_alphabetic())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     };
+    let help = "start with a letter from A to Z, and go on with letters, digits or `_`";
+    check(name, parts.into_iter().all(is_valid), help, at)
+}
+
+fn check(name: &str, is_valid: bool, help: &str, at: impl FnOnce() -> Location) -> Checked<()> {
     let help = match name.len() {
-        length if length > LONGEST_NAME => format!("keep it within {LONGEST_NAME} letters"),
-        _ if parts.into_iter().all(is_valid) => return Ok(()),
-        _ => "start with a letter from A to Z, and go on with letters, digits or `_`".to_owned(),
+        length if length > LONGEST_NAME => format!("keep it within {LONGEST_NAME} bytes"),
+        _ if is_valid => return Ok(()),
+        _ => help.to_owned(),
     };
     Err(Diagnostic::error("bad-name", format!("{} is not a valid name", quoted(name)))
         .at(at())

@@ -8,7 +8,7 @@ use rollvm::rules::internal::{Pick, Scalar, Shape, Type, Value};
 
 use super::checked::Checked;
 use super::document::Node;
-use super::names::{Table, check_name};
+use super::names::{Table, check_free, check_name};
 use super::reserved::{ACTIONS, fixed};
 use super::types::{Field, Types, spelling};
 use crate::diagnostic::Report;
@@ -323,7 +323,7 @@ impl<'a> Schema<'a> {
     fn add_function(&mut self, node: Node<'a>, report: &mut Report) -> Checked<&'a str> {
         let called = node.require("name", "this function")?;
         let name = called.str()?;
-        check_name(name, || called.location())?;
+        check_free(name, || called.location())?;
         for (param, item) in node.get("params").map_or(Ok(Vec::new()), Node::names)? {
             check_name(param, || item.location())?;
         }

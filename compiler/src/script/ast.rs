@@ -40,10 +40,8 @@ pub(super) enum Statement {
         arms: Vec<(Expr, Vec<Statement>)>,
         otherwise: Option<Vec<Statement>>,
     },
-    Var {
-        name: Span,
-        value: Option<Expr>,
-    },
+    /// Each name, with any value.
+    Var(Vec<(Span, Option<Expr>)>),
     /// `op` is the operator of `+=` or `++`.
     Assign {
         target: Expr,
@@ -81,6 +79,8 @@ pub(super) enum Kind {
     /// Text that is its own source.
     Spelling,
     Name,
+    /// A pair of `@` in an ASCII block, around what may be a value or just part of the picture.
+    InPicture(Box<Expr>),
     Array(Vec<Expr>),
     /// An anonymous function, as an index into the tree's.
     Function(usize),

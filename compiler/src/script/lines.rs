@@ -110,6 +110,9 @@ impl<'a> Cleaner<'a> {
         let rest = row(&self.text[self.at..]);
         if rest.starts_with('^') && !self.out.lines.is_empty() {
             self.at += 1;
+            if self.ends_with_keyword() {
+                self.out.push(" ", self.at - 1);
+            }
         } else if self.open.brackets.is_empty() {
             let start = self.out.text.len();
             self.out.lines.push(Line { indent, span: Span::new(start, start) });
@@ -119,6 +122,18 @@ impl<'a> Cleaner<'a> {
         if let Some(line) = self.out.lines.last_mut() {
             line.span.end = self.out.text.len() as u32;
         }
+    }
+
+    /// Whether the statement so far ends with a word that the next row must not run into.
+    fn ends_with_keyword(&self) -> bool {
+        let so_far = self.out.lines.last().map_or("", |line| self.out.get(line.span));
+        // A row may be one of very many, so only the end is looked at.
+        let end = &so_far[so_far.floor_char_boundary(so_far.len().saturating_sub(12))..];
+        let word = &end[end.trim_end_matches(is_word_char).len()..];
+        let is_keyword = ["return", "var", "const", "func", "for", "import", "new"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(word));
+        command(so_far).is_some() || is_keyword && !self.open.is_raw && self.open.quote.is_none()
     }
 
     /// Passes the spaces and comments before a statement. Gives `None` if the line holds no more.
@@ -190,7 +205,15 @@ impl<'a> Cleaner<'a> {
 
     /// Where scanning goes on after an opening quote. One that nothing can close is only a character.
     fn pass_quoted(&mut self, quote: char, from: usize, stop: usize) -> usize {
-        if let Some(length) = closing_quote(quote, &self.text[from..stop]) {
+        let closing = closing_quote(quote, &self.text[from..stop]);
+        if let Some(at) =
+            final_backslash(&self.text[from..stop], closing).filter(|_| !self.open.is_raw)
+        {
+            // An empty block parts it from the quote, so that the lexer takes that for the end.
+            self.copy_to(from + at);
+            self.out.push("\0\0", from + at);
+            return from + at + self.text[from + at..].chars().next().map_or(0, char::len_utf8);
+        } else if let Some(length) = closing {
             return from + length;
         }
         let is_continued = || self.text[stop..].trim_start().starts_with('^');
@@ -269,6 +292,24 @@ impl<'a> Cleaner<'a> {
             .take_while(move |&start| start < text.len())
             .map(move |start| (start, row(&text[start..])))
     }
+}
+
+/// Where a string ends, if its last character is a backslash. Such a quote is otherwise part of the string,
+/// so it takes a sign: there is no better end, or the backslash is one of two.
+fn final_backslash(rest: &str, closing: Option<usize>) -> Option<usize> {
+    let may_end = |after: &str| {
+        let next = after.trim_start();
+        next.is_empty()
+            || next.starts_with([',', ')', ']', '］', '+', '&', '|', '=', '!'])
+            || next.starts_with("//")
+    };
+    let has_end = closing.is_some_and(|length| may_end(&rest[length..]));
+    let mut quotes = rest[..closing.unwrap_or(rest.len())].match_indices(QUOTES);
+    let is_last = |&(at, quote): &(usize, &str)| {
+        rest[..at].ends_with(if has_end { "\\\\" } else { "\\" })
+            && may_end(&rest[at + quote.len()..])
+    };
+    quotes.find(is_last).map(|(at, _)| at)
 }
 
 fn row(text: &str) -> &str {

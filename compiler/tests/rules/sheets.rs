@@ -228,3 +228,65 @@ fn stray_quotes_that_swallow_rows_are_a_warning() {
     assert_eq!(warnings("a,Go,Always,Say,\"\nb,Go,Always,Say,\""), ["stray-quote"]);
     assert!(warnings("a,Go,Always,Say,\"one line,\nand then, another\"").is_empty());
 }
+
+#[test]
+fn rows_about_the_columns_are_skipped() {
+    let sheet = ":table Loot\n:field,owner,trigger,condition.$type,operation.$type,operation.word\n\
+                 :type,string,Trigger,Condition,Operation,\n:Desc,whose,when,if,then,\n,a,Go,Always,Say,hi";
+    play(&rules(VARIANTS, sheet), &[(r#"{"event":"Go","owners":[{"id":"1","owner":"a"}]}"#, "hi")]);
+}
+
+#[test]
+fn two_sheets_may_each_have_an_owner_of_one_name() {
+    let read = |path: &str| {
+        Ok(match path {
+            "rules.toml" => {
+                format!("{PRELUDE}{}", VARIANTS.replace("'items.csv'", "'jokers.csv', 'cards.csv'"))
+            }
+            "jokers.csv" => {
+                format!("{HEADER}glass,0,Go,Always,Say,joker\nboth,0,Go,Always,Say,one")
+            }
+            _ => format!("{HEADER}glass,0,Go,Always,Say,card\nboth,1,Go,Always,Say,two"),
+        }
+        .into_bytes())
+    };
+    let rules = rollvm_compiler::Compiler::new().compile_rules("rules.toml", read).unwrap().output;
+    play(
+        &rules,
+        &[
+            (
+                r#"{"event":"Go","owners":[{"id":"1","owner":"cards/glass"},{"id":"2","owner":"both"}]}"#,
+                "card | one | two",
+            ),
+            (
+                r#"{"event":"Go","owners":[{"id":"3","owner":"glass"},{"id":"4","owner":"jokers/glass"}]}"#,
+                "warning similar-owner | joker",
+            ),
+            (r#"{"event":"Card","subjects":[{"owners":["glass"]}]}"#, "warning similar-owner"),
+        ],
+    );
+}
+
+#[test]
+fn an_event_can_be_for_its_subjects_alone() {
+    let source = format!("{VARIANTS}[[rules]]\non = 'Card'\ndo = [{{type='say', text='rule'}}]");
+    let rules =
+        rules(&source, &format!("{HEADER}a,0,Card,Always,Say,a\nown,0,Card,Always,Say,own"));
+    let cards = r#""event":"Card","subjects":[{"rank":1,"owners":["own"]},{"rank":2}]"#;
+    play(
+        &rules,
+        &[
+            (OWNERS, ""),
+            (&format!("{{{cards}}}"), "own1 | a1 | a2 | rule"),
+            (&format!(r#"{{{cards},"subjects_only":true}}"#), "own1"),
+            (r#"{"subjects_only":true,"only":"a1"}"#, "refused bad-event"),
+        ],
+    );
+}
+
+#[test]
+fn functions_and_flags_are_named_in_any_script() {
+    let source = "[[rules]]\non = 'Go'\ndo = [{type='set_flag', name='문-열림'}, {type='call', function='heal-all'}]\n\
+                  [[rules]]\non = 'function'\nname = 'heal-all'\nwhen = [['flag', '문-열림']]\ndo = [{type='say', text='ran'}]";
+    play(&rules(source, ""), &[(r#"{"event":"Go"}"#, "문-열림 = true | ran")]);
+}

@@ -49,7 +49,7 @@ fn strings() {
 fn mathematics() {
     check_values(&[
         ("[math.Clamp(5, 0, 3), math.Clamp(-1.5, 0, 3), math.Clamp(2, 3, 1)]", "[3, 0, 3]"),
-        ("[math.Abs(-3), math.Abs(-1.5), math.Sign(-0.2), math.Sign(0)]", "[3, 1.5, -1, 0]"),
+        ("[math.Abs(-3), math.Abs(-1.5), math.Sign(-0.2), math.Sign(0)]", "[3, 1.5, -1, 1]"),
         ("[math.Min(3, 2) / 4, math.Max(1, 2.0) / 4, math.Max(1, 5, 3)]", "[0, 0.5, 5]"),
         (
             "[math.Pow(2, 30), math.Pow(2, -1), math.Sqrt(2.25), math.Log(8, 2)]",
@@ -57,9 +57,9 @@ fn mathematics() {
         ),
         (
             "[math.Sin(0), math.Cos(0), math.Atan(1) * 4, math.ToRad(180)]",
-            "[0, 1, 3.1415927, 3.1415927]",
+            "[0, 1, 3.141593, 3.141593]",
         ),
-        ("[Math.PI, math.Lerp(2, 4, 0.25), math.Lerp(2, 4, 9)]", "[3.1415927, 2.5, 4]"),
+        ("[Math.PI, math.Lerp(2, 4, 0.25), math.Lerp(2, 4, 9)]", "[3.141593, 2.5, 4]"),
         ("[math.Round(2.7), math.Round(2.5), math.Floor(-1.5), math.Ceil(-0.5)]", "[3, 2, -2, 0]"),
         ("[math.RoundToInt(2.7) / 2, math.FloorToInt(-1.5), math.CeilToInt(1.2)]", "[1, -2, 2]"),
         ("math.FloorToInt(1 / 0.0)", "!out-of-range"),

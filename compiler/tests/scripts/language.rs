@@ -24,7 +24,7 @@ fn lines_and_comments() {
 fn ascii_blocks() {
     check(&[
         ("var a = ascii\r\n \"x // y\r\n\r\n^@hp@ \r\nasciiend\r\n>@a@", "> \"x // y\n\n^@hp@ "),
-        (">`1,2,#red,ascii\n#@hp@\n/*\nasciiend", ">(screen 1,2 #red)#@hp@\n/*"),
+        (">`1,2,#red,ascii\n#@hp@\n/*\nasciiend", ">(screen 1,2 #red)#7\n/*"),
         ("var a = [ascii\nx\nasciiend, ascii\ny\nasciiend]\n>@a@", ">[x, y]"),
         ("var a = ascii\nasciiend + 1\n>@a@", ">1"),
         (">nonascii\n// in ascii\n>a", ">nonascii; >a"),
@@ -59,7 +59,7 @@ fn arithmetic() {
         ("10 - 3 - 2 * -2", "11"),
         ("1--1", "2"),
         ("7 / 2.0", "3.5"),
-        ("1.0 / 3", "0.33333334"),
+        ("1.0 / 3", "0.3333333"),
         ("Type(1.5 + 0.5)", "float"),
         ("1 / 0.0", "Infinity"),
         ("1 / 0", "!division-by-zero"),
@@ -109,7 +109,7 @@ fn bare_words() {
         ("hp  potion", "hp  potion"),
         ("HP", "7"),
         ("Item.Left", "wand"),
-        ("item.Right", "item.Right"),
+        ("item.Spare", "item.Spare"),
         ("int", "int"),
         ("#ff0000", "#ff0000"),
         ("♥ + hp", "♥7"),
@@ -186,8 +186,7 @@ fn loops() {
         ("var a = [1, 2, 3]\nfor v : a\n  a.Clear()\n  >@v@\nfor v : []\n  >no", ">1"),
         ("for i = 1..2\n  >@1 / (i - 1)@", "division-by-zero@2; >1"),
         ("for i = a..2\n  >no\nfor v : 3\n  >no", "wrong-type@1; wrong-type@3"),
-        ("var i\nfor i = 1..2", "refused duplicate-name@2"),
-        ("for i = 1..2\n  func F()\n    break", "refused syntax@3"),
+        ("for i = 1..2\n  func F()\n    break\n  F()\n  >@i@", ">1; >2"),
     ]);
 }
 

@@ -1,4 +1,5 @@
-//! Player scripts, from source to what a host is told. Every script also runs from its `.rbc`.
+//! Player scripts, from source to what a host is told. Every script also runs from its `.rbc`, and is
+//! saved and loaded between its frames.
 #![cfg(feature = "scripts")]
 
 mod built_ins;
@@ -6,9 +7,13 @@ mod diagnostics;
 mod format;
 mod language;
 mod limits;
+mod objects;
+mod players;
+mod saves;
 
 use std::io;
 
+use rollvm::script::internal::has_fallback;
 use rollvm::script::{Call, Host, Print, Runtime, Script, Value};
 use rollvm::{Error, Limits};
 use rollvm_compiler::{CompileError, Compiled, Compiler};
@@ -30,9 +35,9 @@ impl Host for Recorder {
         })
     }
 
-    /// Any dotted function exists, and gives back its first argument.
+    /// Any dotted function that the language lacks exists, and gives back its first argument.
     fn call(&mut self, call: &Call<'_>) -> Result<Option<Value<'_>>, Error> {
-        if !call.name.contains('.') {
+        if !call.name.contains('.') || has_fallback(call.name) {
             return Ok(None);
         }
         self.told.push(format!("{}{}", call.spelling, Value::Array(call.args.to_vec())));
@@ -75,10 +80,22 @@ fn compile(source: &str) -> Result<Compiled<Script>, CompileError> {
 
 /// What each frame does, with `; ` between things and ` | ` between frames.
 fn play(script: &Script, limits: Limits, frames: usize) -> String {
+    play_saving(script, limits, frames, false)
+}
+
+/// The same, perhaps saving and loading between the frames.
+fn play_saving(script: &Script, limits: Limits, frames: usize, saves: bool) -> String {
     let state = serde_json::json!({ "hp": 7, "foe": "Big Ant boss", "item.left": "wand" });
     let mut host = Recorder { state: state.as_object().unwrap().clone(), told: Vec::new() };
     let mut runtime = Runtime::seeded(script, 42).with_limits(limits);
-    (0..frames).map(|_| host.frame(&mut runtime).join("; ")).collect::<Vec<_>>().join(" | ")
+    let frame = |index| {
+        // What is freed when depends on the garbage, which a save leaves out.
+        if saves && index > 0 && limits == Limits::default() {
+            runtime = Runtime::load(script, &runtime.save()).unwrap();
+        }
+        host.frame(&mut runtime).join("; ")
+    };
+    (0..frames).map(frame).collect::<Vec<_>>().join(" | ")
 }
 
 /// Runs each script for as many frames as its expectation has. An error reads `code@line`.
@@ -91,7 +108,7 @@ fn check_within(limits: Limits, cases: &[(&str, &str)]) {
             Ok(Compiled { output, .. }) => {
                 let played = play(&output, limits, frames);
                 let stored = Script::from_bytes(&output.to_bytes()).unwrap();
-                assert_eq!(play(&stored, limits, frames), played);
+                assert_eq!(play_saving(&stored, limits, frames, true), played);
                 played
             }
             Err(error) => {

@@ -1,6 +1,7 @@
 //! Putting users' text into messages: escaping, shortening and near matches.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -50,12 +51,17 @@ pub fn quoted(text: &str) -> String {
 
 /// The text with composed accents, which is how names are stored and compared.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(text.nfc().collect())
-    }
+    let changed = match COMPOSER.get() {
+        _ if text.is_ascii() => None,
+        Some(compose) => Some(compose(text)).filter(|composed| composed != text),
+        None => (!cfg!(rollvm_small) && !is_nfc(text)).then(|| text.nfc().collect()),
+    };
+    changed.map_or(Cow::Borrowed(text), Cow::Owned)
 }
+
+/// A platform's own way to compose text. The page's engine uses the browser's, and is built without the
+/// tables, which would be a tenth of its download.
+pub static COMPOSER: OnceLock<fn(&str) -> String> = OnceLock::new();
 
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

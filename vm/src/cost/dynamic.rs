@@ -19,6 +19,9 @@ pub(crate) const VALUE: usize = 4;
 /// What a print, command or call costs beyond its text. It bounds what a host has to hold for a frame.
 pub(crate) const OUTPUT: usize = 32;
 
+/// How many products of two words a step works out, in a big number.
+pub(crate) const WORDS_MULTIPLIED_PER_STEP: usize = 4;
+
 /// Reducing a fraction.
 pub(crate) const FRACTION: u64 = 8;
 /// Starting a rule.
@@ -30,6 +33,8 @@ pub(crate) const CELL_BYTES: usize = 80;
 pub(crate) const VAL_BYTES: usize = 8;
 /// A member that was added to a script's object.
 pub(crate) const EXTRA_BYTES: usize = 12;
+/// A function that a script's host may call back.
+pub(crate) const CALLBACK_BYTES: usize = 96;
 /// A value on its way to a script's host, in a list that may double.
 pub(crate) const EXPORT_BYTES: usize = 64;
 /// A value of a rule set, apart from its text.

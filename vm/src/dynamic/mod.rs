@@ -3,6 +3,7 @@
 //! The interpreter, verifier and lowering are those of formulas. A language adds only its type of
 //! value and its table of natives.
 
+pub(crate) mod envelope;
 // Only rules suspend a run, and only scripts read its registers.
 #[cfg_attr(not(all(feature = "scripts", feature = "rules")), expect(dead_code))]
 mod runner;

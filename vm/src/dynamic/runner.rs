@@ -63,6 +63,8 @@ pub(crate) struct NativeCall<'c, 'h, V, S> {
     pub args: &'c mut Vec<V>,
     /// The registers of every frame in progress.
     pub registers: &'c [V],
+    /// Where those of the running frame start.
+    pub base: usize,
     pub rolling: &'c mut RollContext<'h, S>,
 }
 
@@ -356,6 +358,7 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
                 let call = &mut NativeCall {
                     args: &mut values.args,
                     registers: &values.registers,
+                    base: values.frame.base,
                     rolling,
                 };
                 match natives.call(native, operand, call)? {

@@ -60,6 +60,9 @@ impl<S: DiceSource> Dispatch<'_, S> {
         }
         let also = |owner| Cue::Also(owner, trigger);
         (0..subjects).try_for_each(|subject| self.subjects_own(subject, also))?;
+        if self.intake.subjects_only {
+            return Ok(());
+        }
         self.instances(None, also, None)?;
         self.cue(Cue::Rule(trigger), Holder::Nobody, None)
     }
@@ -85,7 +88,8 @@ impl<S: DiceSource> Dispatch<'_, S> {
         cue: impl Fn(OwnerId) -> Cue,
         subject: Option<usize>,
     ) -> Result<()> {
-        let all = 0..self.turn.state.instances.entries.len();
+        let all =
+            0..if self.intake.subjects_only { 0 } else { self.turn.state.instances.entries.len() };
         let places = self.intake.only.map_or(all, |only| only..only + 1);
         self.budget.spend_steps(places.len() as u64)?;
         for at in places {

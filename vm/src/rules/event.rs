@@ -121,6 +121,11 @@ impl Event {
         self.with("subjects", Data::List(subjects.into_iter().collect()))
     }
 
+    /// Runs the rows of the subjects' own owners alone, and no instance or rule.
+    pub fn subjects_only(self) -> Self {
+        self.with("subjects_only", true.into())
+    }
+
     /// Runs the rows of this instance alone.
     pub fn only(self, id: &str) -> Self {
         self.with("only", id.into())

@@ -37,6 +37,8 @@ pub(super) struct Intake {
     pub subjects: Vec<Subject>,
     /// A place among the instances.
     pub only: Option<usize>,
+    /// Whether nothing runs but the rows of the subjects' own owners.
+    pub subjects_only: bool,
     pub warnings: Vec<Error>,
     time: Option<Number>,
     writes: Vec<Assignment>,
@@ -76,9 +78,19 @@ impl Intake {
         state: &State,
         limits: &Limits,
     ) -> Result<Self> {
-        const KEYS: [&str; 9] =
-            ["event", "player", "data", "subjects", "only", "set", "players", "owners", "time"];
-        let [trigger, player, data, subjects, only, set, players, owners, time] =
+        const KEYS: [&str; 10] = [
+            "event",
+            "player",
+            "data",
+            "subjects",
+            "subjects_only",
+            "only",
+            "set",
+            "players",
+            "owners",
+            "time",
+        ];
+        let [trigger, player, data, subjects, subjects_only, only, set, players, owners, time] =
             keys(&event.keys, KEYS, "an event")?;
         let mut reader = Reader { program, state, limits, intake: Self::default(), spelt: 0 };
         reader.intake.occasion.trigger = trigger.map(|it| reader.trigger(it)).transpose()?;
@@ -99,6 +111,16 @@ impl Intake {
         intake.roster = players.map(roster).transpose()?;
         intake.instances = owners.map(|owners| instances(owners, program)).transpose()?;
         intake.time = time.map(|time| clock(time, state.clock)).transpose()?;
+        intake.subjects_only = match subjects_only {
+            Some(Data::Bool(true)) if only.is_some() => {
+                return Err(invalid(
+                    "an event cannot have both `only` and `subjects_only`".to_owned(),
+                ));
+            }
+            Some(&Data::Bool(holds)) => holds,
+            Some(_) => return Err(invalid("`subjects_only` is `true` or `false`".to_owned())),
+            None => false,
+        };
         if let Some(only) = only {
             let (id, all) =
                 (name(only, "only")?, intake.instances.as_ref().unwrap_or(&state.instances));
@@ -297,7 +319,14 @@ impl Reader<'_> {
         let id = key("id").map(|id| name(id, "id")).transpose()?;
         let mut owners = Vec::new();
         for owner in key("owners").map_or(&[][..], one_or_many) {
-            owners.extend(self.program.owners.get(&*name(owner, "owners")?));
+            let owner = name(owner, "owners")?;
+            match self.program.owners.get(&*owner) {
+                Some(&known) => owners.push(known),
+                None if self.intake.warnings.len() < MOST_WARNINGS => {
+                    self.intake.warnings.extend(misspelt_owner(&owner, self.program))
+                }
+                None => {}
+            }
         }
         let declares_id = self.field("subject.id").is_some();
         let own = given.iter().filter(|(key, _)| key != "owners" && (key != "id" || declares_id));
@@ -339,9 +368,10 @@ pub(super) fn no_player(variable: &str) -> Error {
 
 /// An owner need not have rows, so this warns only of one that is nearly the name of another.
 fn misspelt_owner(owner: &str, program: &CompiledRules) -> Option<Error> {
-    let meant = &program.declared.owners[program.lookalikes.get(&likeness(owner))?.index()];
+    let meant = program.lookalikes.get(&likeness(owner))?.iter().take(8);
+    let meant = Vec::from_iter(meant.map(|id| quoted(&program.declared.owners[id.index()])));
     let warning = Error::new("similar-owner", format!("{} has no rows", quoted(owner)));
-    Some(warning.with_help(format!("did you mean {}?", quoted(meant))))
+    Some(warning.with_help(format!("did you mean {}?", meant.join(" or "))))
 }
 
 fn given_twice(name: &str) -> Error {

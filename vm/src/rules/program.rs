@@ -25,8 +25,8 @@ pub(super) struct CompiledRules {
     pub counters: Variables,
     pub triggers: Map<String, TriggerId>,
     pub owners: Map<String, OwnerId>,
-    /// Each owner by its [`likeness`], to catch a host that spells one another way.
-    pub lookalikes: Map<String, OwnerId>,
+    /// Each owner by its [`likeness`], with its sheet and without, to catch a host that spells one another way.
+    pub lookalikes: Map<String, Vec<OwnerId>>,
     pub signals: Map<String, SignalId>,
     /// The type and default of each field of each trigger.
     pub fields: Map<(TriggerId, VariableId), (Type, Value)>,
@@ -61,18 +61,20 @@ impl CompiledRules {
         for listener in &declared.listeners {
             listeners.entry(listener.cue).or_default().push(listener.function);
         }
+        let mut lookalikes = Map::<_, Vec<_>>::default();
+        for (id, owner) in (0..).map(OwnerId).zip(&declared.owners) {
+            let bare = owner.rsplit_once('/').map(|(_sheet, name)| name);
+            bare.into_iter()
+                .chain([&**owner])
+                .for_each(|name| lookalikes.entry(likeness(name)).or_default().push(id));
+        }
         Ok(Self {
             constants: constants(&module)?,
             variables: variables(&declared.variables)?,
             counters: variables(&declared.counters)?,
             triggers: index(declared.triggers.iter().map(|trigger| &trigger.name), TriggerId::new)?,
             owners: index(&declared.owners, OwnerId::new)?,
-            lookalikes: declared
-                .owners
-                .iter()
-                .map(|it| likeness(it))
-                .zip((0..).map(OwnerId))
-                .collect(),
+            lookalikes,
             signals: index(&declared.signals, SignalId::new)?,
             fields,
             listeners,

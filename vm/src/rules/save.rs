@@ -20,27 +20,10 @@ use super::value::Value;
 use crate::base::message::quoted;
 use crate::bytecode::Op;
 use crate::dynamic::SavedFrame;
+use crate::dynamic::envelope::{Envelope, damaged, load_dice, save_dice};
 use crate::{Error, Result, Seeded};
 
-const FORMAT: &str = "rollvm-save";
-const VERSION: u32 = 1;
-
-/// What every version starts with.
-#[derive(Deserialize)]
-struct Heading {
-    format: String,
-    version: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    format: String,
-    version: u32,
-    /// Of the world as compact JSON, so that a change of spacing or line ends does no harm.
-    checksum: u32,
-    world: SavedWorld,
-}
+const ENVELOPE: Envelope = Envelope { format: "rollvm-save", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -123,20 +106,9 @@ impl From<&SavedValue> for Value {
     }
 }
 
-fn json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("a save has only text for keys")
-}
-
-fn seal(world: SavedWorld) -> Vec<u8> {
-    let checksum = crc32fast::hash(&json(&world));
-    let mut bytes = json(&File { format: FORMAT.to_owned(), version: VERSION, checksum, world });
-    bytes.push(b'\n');
-    bytes
-}
-
 /// An altered save with its checksum put right. Fuzzers use this to get as far as the checks.
 pub fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
-    serde_json::from_slice::<File>(bytes).ok().map(|file| seal(file.world))
+    ENVELOPE.reseal::<SavedWorld>(bytes)
 }
 
 pub(super) fn write(program: &CompiledRules, state: &State, dice: &Seeded) -> Vec<u8> {
@@ -155,10 +127,10 @@ pub(super) fn write(program: &CompiledRules, state: &State, dice: &Seeded) -> Ve
     };
     let belongings =
         state.belongings.iter().map(|(name, store)| (name.to_string(), variables(store)));
-    seal(SavedWorld {
+    ENVELOPE.seal(SavedWorld {
         program: fingerprint(program),
         clock: state.clock.to_string(),
-        random: dice.state().map(|byte| format!("{byte:02x}")).concat(),
+        random: save_dice(dice),
         variables: variables(&state.globals),
         player_variables: belongings.collect(),
         players: state.roster.entries.iter().map(player).collect(),
@@ -205,34 +177,8 @@ fn save_run(deadline: Number, Suspended { context, frames }: &Suspended) -> Save
     }
 }
 
-fn damaged(how: impl std::fmt::Display) -> Error {
-    Error::new("damaged-save", format!("the save is damaged: {how}"))
-        .with_help("go back to an earlier copy")
-}
-
-/// Checks the envelope and returns the world within.
-fn open(bytes: &[u8]) -> Result<SavedWorld> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let heading = match serde_json::from_slice::<Heading>(bytes) {
-        Ok(heading) if heading.format == FORMAT => heading,
-        _ if bytes.trim_ascii().is_empty() => return Err(damaged("the file is empty")),
-        Err(cause) if !cause.is_data() => return Err(damaged(cause)),
-        _ => return Err(damaged("it does not start as a rollvm save does")),
-    };
-    if heading.version > VERSION {
-        let message =
-            format!("the save has format version {}, newer than {VERSION}", heading.version);
-        return Err(Error::new("newer-version", message).with_help("upgrade rollvm"));
-    }
-    let file: File = serde_json::from_slice(bytes).map_err(damaged)?;
-    if file.version == 0 || file.checksum != crc32fast::hash(&json(&file.world)) {
-        return Err(damaged("it was altered, so its checksum does not match"));
-    }
-    Ok(file.world)
-}
-
 pub(super) fn read(program: &CompiledRules, bytes: &[u8]) -> Result<(State, Seeded)> {
-    let saved = open(bytes)?;
+    let saved: SavedWorld = ENVELOPE.open(bytes)?;
     if !saved.waiting.is_empty() && saved.program != fingerprint(program) {
         let message = "the save has runs waiting in a different version of these rules";
         return Err(Error::new("rules-changed", message).with_help(
@@ -276,18 +222,12 @@ pub(super) fn read(program: &CompiledRules, bytes: &[u8]) -> Result<(State, Seed
         state.suspend(time(&run.deadline)?, load_run(run, program)?);
     }
     state.bytes = state.weigh();
-    Ok((state, dice(&saved.random).ok_or_else(|| damaged("its random state is not one"))?))
+    Ok((state, load_dice(&saved.random)?))
 }
 
 fn time(text: &str) -> Result<Number> {
     let time = Number::parse(text).and_then(|time| time.and_then(Number::rounded).ok());
     time.filter(|&time| time >= Number::ZERO).ok_or_else(|| damaged("a time is not one"))
-}
-
-fn dice(hex: &str) -> Option<Seeded> {
-    let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
-    let bytes: Vec<u8> = hex.as_bytes().chunks(2).map(byte).collect::<Option<_>>()?;
-    Seeded::from_state(bytes.try_into().ok()?).ok()
 }
 
 fn load_store(

@@ -1,94 +1,30 @@
-//! One frame of a script: what each native does, and everything that passes to or from the host.
+//! One frame of a script: what each native does.
 
 use std::cmp::Ordering;
-use std::num::NonZeroU32;
 
-use super::heap::{Handle, Heap, Val};
-use super::host::{Call, Host, Value};
-use super::layout::{FileId, Layout, Map, Name, NameId, SlotId};
-use super::methods::unknown_method;
-use super::names::{self, Absent};
+use super::heap::{Heap, Val};
+use super::host::Host;
+use super::lasting::Lasting;
+use super::layout::{FileId, Layout, NameId, SlotId};
 use super::native::Native;
-use super::objects::{read_only, slot};
+use super::objects::slot;
 use super::operators::{is_true, on_integers, ordered, step};
-use super::print::{Origin, Print};
+use super::outside::{Outcome, Outside};
+use super::print::Print;
 use super::work::Work;
-use crate::base::message::{did_you_mean, quoted};
-use crate::bytecode::{Constant, FunctionId};
+use crate::bytecode::FunctionId;
 use crate::cost::dynamic as price;
 use crate::dynamic::{NativeCall, NativeResult, Natives};
 use crate::{DiceSource, Error, Result};
 
 /// After this many errors the frame ends. Each costs far more than a step to build and to show.
 const MOST_ERRORS: u32 = 1000;
-const RNG_FACES: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
-
-/// What lasts from frame to frame, beside the heap.
-#[derive(Clone, Default)]
-pub(super) struct Lasting {
-    /// Each file's shared instance, which is unset until it is first imported.
-    shared: Vec<Val>,
-    /// The files whose shared instance is running, innermost last.
-    running: Vec<FileId>,
-    /// Each name as text.
-    spellings: Vec<Val>,
-    /// The text that each name last had from the host. It seldom changes, so it is seldom copied.
-    recent: Vec<Handle>,
-    /// The unit's texts that are on the heap, by their address and length.
-    literals: Map<(usize, usize), Val>,
-    /// Room to build a text in.
-    scratch: String,
-}
-
-impl Lasting {
-    /// The start of a run, with a value for each of the unit's constants.
-    pub fn new(layout: &Layout, heap: &mut Heap) -> (Self, Vec<Val>) {
-        let mut lasting = Self {
-            shared: vec![Val::Unset; layout.files.len()],
-            spellings: layout.names.iter().map(|name| heap.keep_text(&name.written)).collect(),
-            recent: vec![Handle::default(); layout.names.len()],
-            ..Self::default()
-        };
-        let main = heap.add_object(FileId(0), layout.files[0].slots.len());
-        lasting.shared[0] = heap.keep(main);
-        let unit = &layout.module.unit;
-        let value = |constant: &Constant| match *constant {
-            Constant::Null => Val::Null,
-            Constant::Bool(holds) => holds.into(),
-            Constant::Int(whole) => Val::Int(whole),
-            Constant::Number(number) => (number as f32).into(),
-            Constant::Text(text) => lasting.literal(&unit.texts[text], heap),
-        };
-        let constants = unit.constants.iter().map(value).collect();
-        (lasting, constants)
-    }
-
-    fn literal(&mut self, text: &str, heap: &mut Heap) -> Val {
-        let place = (text.as_ptr().addr(), text.len());
-        *self.literals.entry(place).or_insert_with(|| heap.keep_text(text))
-    }
-
-    /// Starts a frame, whatever the last one left undone. Returns the main instance.
-    pub fn begin(&mut self) -> Val {
-        self.running.clear();
-        self.running.push(FileId(0));
-        self.scratch.clear();
-        self.scratch.shrink_to(4096);
-        self.shared[0]
-    }
-}
 
 pub(super) struct Frame<'a> {
     layout: &'a Layout,
     heap: &'a mut Heap,
     outside: Outside<'a>,
     errors: u32,
-}
-
-/// What the natives need beyond a [`Work`].
-struct Outside<'a> {
-    lasting: &'a mut Lasting,
-    host: &'a mut dyn Host,
 }
 
 impl<'a> Frame<'a> {
@@ -180,20 +116,17 @@ impl Natives for Frame<'_> {
         operand: u32,
         call: &mut NativeCall<'_, '_, Val, S>,
     ) -> Result<NativeResult<Val>> {
-        let work = &mut Work {
-            layout: self.layout,
-            heap: self.heap,
-            budget: call.rolling.budget,
-            registers: call.registers,
-            args: call.args,
-        };
         let native = Native::numbered(native).expect("natives are checked on loading");
-        Ok(match self.outside.run(native, operand, work)? {
-            Outcome::NativeResult(flow) => flow,
-            Outcome::Random => {
-                NativeResult::Value(Val::Int(call.rolling.choose(RNG_FACES)? as i32))
+        let work = &mut Work::of(self.layout, self.heap, call);
+        match self.outside.run(native, operand, work)? {
+            Outcome::Done(flow) => Ok(flow),
+            Outcome::Draw(drawn) => {
+                let position = call.rolling.choose(drawn.faces())?;
+                drawn
+                    .value(position, &mut Work::of(self.layout, self.heap, call))
+                    .map(NativeResult::Value)
             }
-        })
+        }
     }
 
     fn recover(&mut self, error: Error) -> Result<()> {
@@ -212,29 +145,22 @@ impl Natives for Frame<'_> {
     }
 }
 
-/// What a native comes to. Leaving the draw to the caller keeps the natives the same for every
-/// source of dice.
-enum Outcome {
-    NativeResult(NativeResult<Val>),
-    /// A fresh value of `rng`.
-    Random,
-}
-
-impl From<Val> for Outcome {
-    fn from(value: Val) -> Self {
-        Self::NativeResult(NativeResult::Value(value))
-    }
-}
-
 impl Outside<'_> {
     /// Runs a native that [`Frame::shortcut`] has declined.
     fn run(&mut self, native: Native, operand: u32, work: &mut Work<'_>) -> Result<Outcome> {
         let layout = work.layout;
         let name = || &layout.names[operand as usize];
         let first = work.args.first().copied().unwrap_or_default();
-        let flow = |flow| Ok(Outcome::NativeResult(flow));
+        let flow = |flow| Ok(Outcome::Done(flow));
         let value = match native {
-            Native::Holder if matches!(first, Val::Object(_) | Val::Array(_)) => first,
+            Native::Holder
+                if matches!(
+                    first,
+                    Val::Object(_) | Val::Array(_) | Val::Foreign(_) | Val::BigNumber(_)
+                ) =>
+            {
+                first
+            }
             Native::Unset | Native::Holder => Val::Unset,
             Native::Variable | Native::Peek | Native::IsNew | Native::Store => {
                 return self.word(unset_variable(first, SlotId(operand), work)?, work);
@@ -243,14 +169,10 @@ impl Outside<'_> {
             Native::Local => work.member(work.object(work.args[1], name())?, name().key)?,
             Native::State => return self.word(NameId(operand), work),
             Native::Input => return self.input(NameId(operand), work),
-            Native::Writable => return Err(read_only(name())),
+            Native::Writable => return self.writable(NameId(operand), work),
             Native::Member if !first.is_set() => first,
-            Native::Member => work.member(work.object(first, name())?, name().key)?.or_null(),
-            Native::SetMember if !first.is_set() => return Err(read_only(name())),
-            Native::SetMember => {
-                work.set_member(work.object(first, name())?, name(), work.args[1].or_null())?;
-                Val::Null
-            }
+            Native::Member => self.member(name(), work)?,
+            Native::SetMember => self.set_member(name(), work).map(|()| Val::Null)?,
             Native::Element => work.element()?.or_null(),
             Native::SetElement => {
                 *work.element()? = work.args[2];
@@ -262,21 +184,11 @@ impl Outside<'_> {
             Native::Call => return flow(work.call(FunctionId(operand))),
             Native::CallValue | Native::CallMember if !first.is_set() => {
                 work.args.remove(0);
-                self.call_host(name(), work)?
+                return self.call_host(name(), work);
             }
-            Native::CallValue => match self.outside_function(first, work)? {
-                Some(function) => {
-                    work.args.remove(0);
-                    self.call_host(&layout.names[function.index()], work)?
-                }
-                None => return flow(work.call_value(first, name())?),
-            },
-            Native::CallMember => match (first, name().method) {
-                (Val::Array(at), Some(method)) => work.method(method, at)?,
-                (Val::Array(_), None) => return Err(unknown_method(name().member())),
-                _ => return flow(work.call_member(work.object(first, name())?, name())?),
-            },
-            Native::CallHost => self.call_host(name(), work)?,
+            Native::CallValue => return self.call_value(name(), work),
+            Native::CallMember => return self.call_member(name(), work),
+            Native::CallHost => return self.call_host(name(), work),
             Native::Import => return flow(self.import(FileId(operand), work)?),
             Native::New => {
                 let this = work.new_object(FileId(operand))?;
@@ -295,7 +207,7 @@ impl Outside<'_> {
                 None => first,
             },
             Native::Concat => self.concat(work)?,
-            Native::Print => self.print(Origin::marked(operand), work)?,
+            Native::Print => self.print(operand, work)?,
             Native::Command => {
                 let text = output(&mut self.lasting.scratch, name().written.len(), work)?;
                 self.host.command(&name().written, text.trim());
@@ -321,86 +233,6 @@ impl Outside<'_> {
         Ok(value.into())
     }
 
-    /// What the game, or else the language, has for a name that the script does not define.
-    #[inline(always)]
-    fn state(&mut self, id: NameId, work: &mut Work<'_>) -> Result<Option<Outcome>> {
-        let name = &work.layout.names[id.index()];
-        work.pay(name.lower.len() / price::MOVES_PER_STEP)?;
-        let is_absent = |value: &Value<'_>| matches!(value, Value::Null) && name.absent.is_some();
-        let given = self.host.state(&name.lower).filter(|value| !is_absent(value));
-        let value = match (given, name.absent) {
-            (Some(value), _) => value,
-            (None, Some(Absent::Empty)) => Value::from(""),
-            (None, Some(Absent::False)) => Value::Bool(false),
-            (None, Some(Absent::Zero)) => Value::Int(0),
-            (None, Some(Absent::Random)) => return Ok(Some(Outcome::Random)),
-            (None, None) if name.built_in == Some(Native::Pi) => Value::Float(std::f32::consts::PI),
-            (None, None) => return Ok(None),
-        };
-        let recent = &mut self.lasting.recent[id.index()];
-        if let Value::Text(text) = &value {
-            work.pay(text.len() / price::BYTES_COPIED_PER_STEP)?;
-            if work.heap.holds(*recent, text) {
-                return Ok(Some(Val::Text(*recent).into()));
-            }
-        }
-        let value = work.import(&value)?;
-        if let Val::Text(at) = value {
-            *recent = at;
-        }
-        Ok(Some(value.into()))
-    }
-
-    /// State, or else a bare word.
-    fn word(&mut self, id: NameId, work: &mut Work<'_>) -> Result<Outcome> {
-        Ok(self.state(id, work)?.unwrap_or_else(|| self.lasting.spellings[id.index()].into()))
-    }
-
-    /// The number for a name in a formula.
-    fn input(&mut self, id: NameId, work: &mut Work<'_>) -> Result<Outcome> {
-        let layout = work.layout;
-        let name = || quoted(&layout.names[id.index()].written);
-        let found = match work.args[0] {
-            Val::Unset => self.state(id, work)?.or(work.args.get(1).map(|&default| default.into())),
-            value => Some(value.into()),
-        };
-        match found {
-            Some(Outcome::NativeResult(NativeResult::Value(value)))
-                if value.number().is_none() && !matches!(value, Val::Bool(_)) =>
-            {
-                Err(work.wrong_type(&format!("the roll's {}", name()), "a number", value))
-            }
-            Some(found) => Ok(found),
-            None => {
-                let message = format!("the roll needs {}, which has no value", name());
-                Err(Error::new("missing-input", message).with_help("declare it with `var` first"))
-            }
-        }
-    }
-
-    /// The function that a bare word such as `math.Abs` names, for a script that keeps one in a variable.
-    fn outside_function(&self, value: Val, work: &mut Work<'_>) -> Result<Option<NameId>> {
-        let (Val::Text(_), spellings) = (value, &self.lasting.spellings) else { return Ok(None) };
-        work.pay(spellings.len() / price::VALUES_PER_STEP)?;
-        let word = spellings.iter().position(|&spelling| spelling == value);
-        let is_function = |name: &Name| name.built_in.is_some() || name.written.contains('.');
-        Ok(word.filter(|&word| is_function(&work.layout.names[word])).map(NameId::new))
-    }
-
-    fn call_host(&mut self, name: &Name, work: &mut Work<'_>) -> Result<Val> {
-        if let Some(native) = name.built_in {
-            native.check_count(work.args.len())?;
-            return work.built_in(native);
-        }
-        work.pay(price::OUTPUT + name.written.len())?;
-        let args = work.export_args()?;
-        let spelling = names::function(&name.written).unwrap_or(&name.written);
-        match self.host.call(&Call { name: &name.lower, spelling, args: &args })? {
-            Some(result) => work.import(&result),
-            None => Err(unknown_function(name, work)?),
-        }
-    }
-
     fn import(&mut self, file: FileId, work: &mut Work<'_>) -> Result<NativeResult<Val>> {
         let Lasting { running, shared, .. } = &mut *self.lasting;
         let this = &mut shared[file.index()];
@@ -422,10 +254,10 @@ impl Outside<'_> {
         work.new_text(&self.lasting.scratch)
     }
 
-    fn print(&mut self, origin: Option<Origin>, work: &mut Work<'_>) -> Result<Val> {
+    fn print(&mut self, marker: u32, work: &mut Work<'_>) -> Result<Val> {
         let text = output(&mut self.lasting.scratch, 0, work)?;
         let rows = text.contains('\\').then(|| text.replace("\\n", "\n"));
-        self.host.print(&Print::new(origin, rows.as_deref().unwrap_or(text)));
+        self.host.print(&Print::new(marker, rows.as_deref().unwrap_or(text)));
         Ok(Val::Null)
     }
 }
@@ -447,17 +279,4 @@ fn unset_variable(this: Val, slot: SlotId, work: &Work<'_>) -> Result<NameId> {
         _ => None,
     };
     name.copied().flatten().ok_or_else(|| Error::bad_bytecode("a variable of no instance"))
-}
-
-/// The error for a call that nobody answers, once the search for a near match is paid for.
-#[cold]
-fn unknown_function(name: &Name, work: &mut Work<'_>) -> Result<Error> {
-    const MOST_CANDIDATES: usize = 256;
-    let layout = work.layout;
-    work.pay(layout.files.len())?;
-    let functions = layout.files.iter().flat_map(|file| &file.functions).take(MOST_CANDIDATES);
-    let known = functions.map(|(name, _)| &*layout.names[name.index()].written);
-    let message = format!("there is no function {}", quoted(&name.written));
-    let error = Error::new("unknown-function", message);
-    Ok(did_you_mean(&name.written, known).into_iter().fold(error, Error::with_help))
 }

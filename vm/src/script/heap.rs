@@ -3,14 +3,19 @@
 //! Values are plain words, so registers copy them for nothing. The heap is swept by marking, which
 //! frees cycles too. A handle stays valid while a root reaches it; only `collect` ends that.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::layout::{FileId, MemberKey};
+use dashu_base::BitTest;
+use dashu_int::IBig;
+
+use super::host::{self, Callback};
+use super::layout::{FileId, Map, MemberKey};
 use crate::bytecode::FunctionId;
-pub(super) use crate::cost::dynamic::{CELL_BYTES, EXTRA_BYTES, VAL_BYTES};
+pub(super) use crate::cost::dynamic::{CALLBACK_BYTES, CELL_BYTES, EXTRA_BYTES, VAL_BYTES};
 
 /// The index of a cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Handle(u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,6 +31,9 @@ pub(super) enum Val {
     Array(Handle),
     Object(Handle),
     Function(Handle),
+    BigNumber(Handle),
+    /// One of the host's objects.
+    Foreign(host::Object),
 }
 
 // With every payload a 32-bit integer, a value is a pair of machine registers and never goes
@@ -102,14 +110,18 @@ impl Val {
             Self::Float(_) => "float",
             Self::Text(_) => "string",
             Self::Array(_) => "array",
-            Self::Object(_) => "object",
+            Self::Object(_) | Self::BigNumber(_) | Self::Foreign(_) => "object",
             Self::Function(_) => "function",
         }
     }
 
-    fn handle(self) -> Option<Handle> {
+    pub fn handle(self) -> Option<Handle> {
         match self {
-            Self::Text(at) | Self::Array(at) | Self::Object(at) | Self::Function(at) => Some(at),
+            Self::Text(at)
+            | Self::Array(at)
+            | Self::Object(at)
+            | Self::Function(at)
+            | Self::BigNumber(at) => Some(at),
             _ => None,
         }
     }
@@ -138,6 +150,7 @@ enum Cell {
     Array(Vec<Val>),
     Object(Object),
     Function(Bound),
+    BigNumber(IBig),
 }
 
 /// A heap smaller than this is not worth sweeping.
@@ -149,6 +162,7 @@ impl Cell {
             + match self {
                 Self::Free | Self::Function(_) => 0,
                 Self::Text(text) => text.len(),
+                Self::BigNumber(number) => number.bit_len() / 8,
                 Self::Array(items) => items.capacity() * VAL_BYTES,
                 Self::Object(object) => {
                     object.slots.len() * VAL_BYTES + object.extras.capacity() * EXTRA_BYTES
@@ -163,10 +177,21 @@ pub(super) struct Heap {
     free: Vec<Handle>,
     /// Roots that last as long as the run.
     kept: Vec<Val>,
+    pub lent: Lent,
     /// The size of every cell in use, garbage included.
     bytes: usize,
     /// The size after the last collection.
     survived: usize,
+}
+
+/// The functions that the host may call back. They are roots until it releases them.
+#[derive(Clone, Default)]
+pub(super) struct Lent {
+    pub functions: BTreeMap<Callback, Val>,
+    /// Each by its code and its instance, so that one passed in every frame is kept once.
+    known: Map<(FunctionId, Option<Handle>), Callback>,
+    /// No number is used twice.
+    pub count: u32,
 }
 
 macro_rules! accessors {
@@ -189,6 +214,44 @@ impl Heap {
         object() Object -> Object;
         object_mut(mut) Object -> Object;
         function() Function -> Bound;
+        big() BigNumber -> IBig;
+        big_mut(mut) BigNumber -> IBig;
+    }
+
+    /// The callback for a function, which is made under this number or the next if there is none.
+    pub fn lend(&mut self, at: Handle, number: Option<Callback>) -> Callback {
+        let Bound { function, this } = *self.function(at);
+        let Lent { functions, known, count } = &mut self.lent;
+        *known.entry((function, this.handle())).or_insert_with(|| {
+            let callback = number.unwrap_or(Callback(*count));
+            *count = callback.0.saturating_add(1).max(*count);
+            functions.insert(callback, Val::Function(at));
+            self.bytes += CALLBACK_BYTES;
+            callback
+        })
+    }
+
+    pub fn release(&mut self, callback: Callback) {
+        if let Some(Val::Function(at)) = self.lent.functions.remove(&callback) {
+            let Bound { function, this } = *self.function(at);
+            self.lent.known.remove(&(function, this.handle()));
+        }
+    }
+
+    /// The values that a cell holds.
+    pub fn inside(&self, at: Handle, mut each: impl FnMut(Val)) {
+        match &self.cells[at.0 as usize] {
+            Cell::Free | Cell::Text(_) | Cell::BigNumber(_) => {}
+            Cell::Array(items) => items.iter().copied().for_each(each),
+            Cell::Object(Object { slots, extras, .. }) => {
+                slots.iter().copied().chain(extras.iter().map(|&(_, value)| value)).for_each(each)
+            }
+            Cell::Function(bound) => each(bound.this),
+        }
+    }
+
+    pub fn add_big(&mut self, number: IBig) -> Val {
+        Val::BigNumber(self.add(Cell::BigNumber(number)))
     }
 
     pub fn bytes(&self) -> usize {
@@ -255,21 +318,18 @@ impl Heap {
     /// Frees all that the roots do not reach. Returns how many values and cells it looked at.
     pub fn collect(&mut self, roots: [&[Val]; 2]) -> usize {
         let mut marks = Marks { reached: vec![false; self.cells.len()], ..Marks::default() };
-        roots.into_iter().flatten().chain(&self.kept).for_each(|&root| marks.reach(root));
+        roots
+            .into_iter()
+            .flatten()
+            .chain(&self.kept)
+            .chain(self.lent.functions.values())
+            .for_each(|&root| marks.reach(root));
         while let Some(at) = marks.waiting.pop() {
-            match &self.cells[at.0 as usize] {
-                Cell::Free | Cell::Text(_) => {}
-                Cell::Array(items) => items.iter().for_each(|&item| marks.reach(item)),
-                Cell::Object(Object { slots, extras, .. }) => {
-                    slots.iter().for_each(|&slot| marks.reach(slot));
-                    extras.iter().for_each(|&(_, value)| marks.reach(value));
-                }
-                Cell::Function(bound) => marks.reach(bound.this),
-            }
+            self.inside(at, |value| marks.reach(value));
         }
         self.cells.truncate(marks.reached.iter().rposition(|&is| is).map_or(0, |last| last + 1));
         self.free.clear();
-        self.bytes = 0;
+        self.bytes = self.lent.functions.len() * CALLBACK_BYTES;
         // Backwards, so that the lowest cells are reused first and the end of the heap can empty.
         for (index, cell) in self.cells.iter_mut().enumerate().rev() {
             if marks.reached[index] {

@@ -43,7 +43,8 @@ pub trait Host {
     }
 
     /// Runs a function that neither the script nor the language defines, such as `loc.Leave()`.
-    /// `None` says that the game has no such function.
+    /// `None` says that the game has no such function. It is also asked first about `color.*`,
+    /// `time.Format…` and a few of `math.*`, and the language answers if it gives `None`.
     ///
     /// # Errors
     /// An error abandons the statement that made the call, as any other does.
@@ -60,7 +61,51 @@ pub trait Host {
 
     /// Hears of an error that abandoned one statement. The frame goes on.
     fn error(&mut self, error: Error) {}
+
+    /// Whether the game deals in [`Object`]s and [`Callback`]s. If so, a script's function reaches it
+    /// as a [`Value::Function`] and not as text, and a name such as `ui.root.w` that it has no state for
+    /// is looked for among the members of `ui.root`.
+    fn has_objects(&self) -> bool {
+        false
+    }
+
+    /// A member of one of the game's objects. The name comes in lower case, and `None` reads as null.
+    fn member(&mut self, object: Object, name: &str) -> Option<Value<'_>> {
+        None
+    }
+
+    /// Writes a member of one of the game's objects. Returns whether it can be written.
+    ///
+    /// # Errors
+    /// An error abandons the statement, as in [`call`](Self::call).
+    fn set_member(&mut self, object: Object, name: &str, value: Value<'static>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// As [`call`](Self::call), for a method of one of the game's objects. The call's name is only
+    /// what follows the last dot.
+    fn call_method(&mut self, object: Object, call: &Call<'_>) -> Result<Option<Value<'_>>> {
+        Ok(None)
+    }
+
+    /// Writes the state that [`state`](Self::state) reads. Returns whether it can be written.
+    ///
+    /// # Errors
+    /// An error abandons the statement, as in [`call`](Self::call).
+    fn set_state(&mut self, name: &str, value: Value<'static>) -> Result<bool> {
+        Ok(false)
+    }
 }
+
+/// One of the game's own objects, by any number that the game likes. A script can only hold it, compare
+/// it, and ask the game about its members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Object(pub u32);
+
+/// A script's function, for [`Runtime::call_back`](super::Runtime::call_back). Its number is the same
+/// each time that the function is passed, and after a save.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Callback(pub u32);
 
 /// A call of one of the game's functions.
 #[derive(Clone, Copy, Debug)]
@@ -70,8 +115,11 @@ pub struct Call<'a> {
     pub name: &'a str,
     /// Its name to show: as the language lists it, or else as the script wrote it.
     pub spelling: &'a str,
-    /// Copies of its arguments. An object or a function comes as the text that it prints as.
+    /// Copies of its arguments. A script's own object comes as the text that it prints as, and so does
+    /// a function unless the game [has objects](Host::has_objects).
     pub args: &'a [Value<'static>],
+    /// The file that made the call, as an `import` would name it.
+    pub file: &'a str,
 }
 
 /// A value that passes between a script and its host. It is always a copy.
@@ -91,6 +139,10 @@ pub enum Value<'a> {
     Text(Cow<'a, str>),
     /// An array. Arrays may nest 16 deep.
     Array(Vec<Value<'a>>),
+    /// One of the game's objects.
+    Object(Object),
+    /// A script's function, with its name.
+    Function(Callback, Box<str>),
 }
 
 macro_rules! conversions {
@@ -104,7 +156,12 @@ macro_rules! conversions {
     )*};
 }
 
-conversions!(bool => Bool, i32 => Int, f32 => Float, &'a str => Text, String => Text);
+conversions!(bool => Bool, i32 => Int, f32 => Float, &'a str => Text, String => Text, Object => Object);
+
+/// A float as the game shows it, with an exponent.
+pub(super) fn seven_digits(number: f32) -> String {
+    format!("{number:.6e}")
+}
 
 /// The value as a script prints it.
 impl fmt::Display for Value<'_> {
@@ -117,7 +174,9 @@ impl fmt::Display for Value<'_> {
                 f.write_str(if *number < 0.0 { "-Infinity" } else { "Infinity" })
             }
             // Adding zero turns -0 into 0.
-            Self::Float(number) => (number + 0.0).fmt(f),
+            Self::Float(number) => (seven_digits(*number).parse().unwrap_or(f64::NAN) + 0.0).fmt(f),
+            Self::Object(_) => f.write_str("object"),
+            Self::Function(_, name) => f.write_str(name),
             Self::Text(text) => f.write_str(text),
             Self::Array(items) => {
                 f.write_str("[")?;

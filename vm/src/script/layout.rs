@@ -3,10 +3,11 @@
 //! Loading proves that every native is known, with a fitting operand and count of arguments, so the
 //! natives index their arguments and tables freely. Only a slot has to wait for its instance.
 
+use super::fallbacks::Fallback;
 use super::methods::Method;
 use super::names::{self, Absent};
 use super::native::{Native, Operand};
-use super::print::Origin;
+use super::print::{FILLED_IN, Origin};
 pub(super) use crate::base::map::Map;
 use crate::base::wire::{Reader, ids, wire_fields};
 use crate::bytecode::{FunctionId, Op, Unit};
@@ -71,6 +72,7 @@ pub(super) struct Name {
     pub key: MemberKey,
     pub method: Option<Method>,
     pub built_in: Option<Native>,
+    pub fallback: Option<Fallback>,
     pub absent: Option<Absent>,
 }
 
@@ -81,7 +83,7 @@ impl Name {
     }
 }
 
-fn last_part(name: &str) -> &str {
+pub(super) fn last_part(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(_, last)| last)
 }
 
@@ -115,6 +117,7 @@ impl Layout {
                     key: *keys.entry(last_part(name)).or_insert(fresh),
                     method: Method::named(last_part(name)),
                     built_in: Native::named(name),
+                    fallback: Fallback::named(name),
                     absent: names::absent(name),
                 }
             })
@@ -164,7 +167,9 @@ fn check(declarations: &Declarations, unit: &Unit) -> Result<(), &'static str> {
             Operand::Name => is_name(NameId(operand)),
             Operand::File => (operand as usize) < files.len(),
             Operand::Function => is_function(FunctionId(operand)),
-            Operand::Marker => operand == 0 || Origin::marked(operand).is_some(),
+            Operand::Marker => {
+                operand == 0 || operand == u32::from(FILLED_IN) || Origin::marked(operand).is_some()
+            }
         };
         if !exists || !native.arguments().contains(&args) {
             return Err("a malformed native");

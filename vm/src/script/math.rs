@@ -27,7 +27,7 @@ impl Work<'_> {
                 Val::Int(whole) => Val::Int(whole.wrapping_abs()),
                 _ => float(x.abs()),
             },
-            Native::Sign => Val::Int(i32::from(x > 0.0) - i32::from(x < 0.0)),
+            Native::Sign => Val::Int(if x < 0.0 { -1 } else { 1 }),
             Native::Min => alike(numbers().fold(x, f64::min)),
             Native::Max => alike(numbers().fold(x, f64::max)),
             Native::Pow => alike(libm::pow(x, y)),

@@ -24,9 +24,14 @@
 //! ```
 
 mod arrays;
+mod big;
+mod crossing;
+mod fallbacks;
+mod format;
 mod frame;
 mod heap;
 mod host;
+mod lasting;
 mod layout;
 mod math;
 mod methods;
@@ -34,31 +39,37 @@ mod names;
 mod native;
 mod objects;
 mod operators;
+mod outside;
 mod print;
+mod save;
 mod strings;
 mod work;
 
 use std::fmt;
 use std::sync::Arc;
 
-use self::frame::{Frame, Lasting};
+use self::frame::Frame;
 use self::heap::{Heap, Val};
-pub use self::host::{Call, Host, Value};
+pub use self::host::{Call, Callback, Host, Object, Value};
+use self::lasting::Lasting;
 use self::layout::Layout;
 use self::native::Native;
 pub use self::print::{Color, Origin, Place, Print};
+use self::work::Work;
 use crate::base::limits::Budget;
-use crate::bytecode::Language;
-use crate::dynamic::{Module, RunContext, Runner};
-use crate::{DiceSource, Limits, Result, Seeded};
+use crate::bytecode::{FunctionId, Language};
+use crate::dynamic::{Module, RunContext, Runner, Stop};
+use crate::{DiceSource, Error, Limits, Result, Seeded};
 
 /// What the compiler needs to build a script. This is not public API.
 #[doc(hidden)]
 pub mod internal {
+    pub use super::fallbacks::has_fallback;
     pub use super::layout::{Declarations, File, FileId, NameId, SlotId};
-    pub use super::names::{command, is_namespace, is_numeric_state, is_state};
+    pub use super::names::{command, is_namespace, is_numeric_state, is_reserved, is_state};
     pub use super::native::Native;
     pub use super::print::is_marker;
+    pub use super::save::reseal;
     use super::{Language, Module, Result, Script};
     use crate::bytecode::Verified;
 
@@ -152,6 +163,31 @@ impl Runtime {
     pub fn seeded(script: &Script, seed: u64) -> Self {
         Self::new(script, Seeded::new(seed))
     }
+
+    /// Its variables, callbacks and dice, as versioned JSON. The game's objects are saved as their numbers.
+    ///
+    /// ```
+    /// use rollvm::script::Runtime;
+    ///
+    /// let script = rollvm_compiler::Compiler::new().compile_script("main.txt", "var seen = []")?.output;
+    /// let save = Runtime::seeded(&script, 1).save();
+    /// assert_eq!(Runtime::load(&script, &save)?.save(), save);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save(&self) -> Vec<u8> {
+        save::write(&self.script.0, &self.heap, &self.lasting, &self.source)
+    }
+
+    /// A run that carries on from a [save](Self::save). The script may have been edited since.
+    ///
+    /// # Errors
+    /// `damaged-save` or `newer-version`; or `script-changed` if it holds an instance of a file, or a
+    /// function, that the script no longer has.
+    pub fn load(script: &Script, save: &[u8]) -> Result<Self> {
+        let mut run = Self::seeded(script, 0);
+        run.source = save::read(&script.0, &mut run.heap, &mut run.lasting, save)?;
+        Ok(run)
+    }
 }
 
 impl<S: DiceSource> Runtime<S> {
@@ -187,15 +223,76 @@ impl<S: DiceSource> Runtime<S> {
     /// If the frame ended early: `too-many-steps`, `too-deep`, `out-of-memory` or `too-many-errors`.
     /// What it had done by then stands, and the next frame can run.
     pub fn frame(&mut self, host: &mut dyn Host) -> Result<()> {
-        let layout = &*self.script.0;
         let main = self.lasting.begin();
-        let run = &mut RunContext {
-            module: &layout.module,
-            natives: &mut Frame::new(layout, &mut self.heap, &mut self.lasting, host),
-            source: &mut self.source,
-            budget: &mut Budget::new(&self.limits),
+        self.run(self.script.0.files[0].body, [main], &mut Budget::new(&self.limits), host)
+            .map(drop)
+    }
+
+    /// Calls a function that the script gave the game, between frames and within a frame's limits.
+    ///
+    /// # Errors
+    /// As for [`frame`](Self::frame); or `not-a-function`, if it has been released.
+    pub fn call_back(
+        &mut self,
+        callback: Callback,
+        args: &[Value<'_>],
+        host: &mut dyn Host,
+    ) -> Result<Value<'static>> {
+        let Some(&Val::Function(at)) = self.heap.lent.functions.get(&callback) else {
+            return Err(Error::new(
+                "not-a-function",
+                format!("the script has no callback {}", callback.0),
+            ));
         };
-        self.runner.call(layout.files[0].body, [main], run).map(drop)
+        let (bound, budget) = (*self.heap.function(at), &mut Budget::new(&self.limits));
+        let mut values = vec![bound.this];
+        for arg in args {
+            let value = self.work(budget, &mut values).import(arg)?;
+            values.push(value);
+        }
+        values.resize(self.script.0.params(bound.function), Val::Null);
+        self.lasting.begin();
+        let result = self.run(bound.function, values, budget, host)?;
+        self.work(budget, &mut vec![result]).export_last(host.has_objects())
+    }
+
+    /// Lets the script free a callback that the game no longer needs, with all that only it holds.
+    pub fn release(&mut self, callback: Callback) {
+        self.heap.release(callback);
+    }
+
+    /// The game's objects that the script still holds, in order.
+    pub fn objects(&self) -> Vec<Object> {
+        save::objects(&self.heap, &self.lasting)
+    }
+
+    fn work<'a>(&'a mut self, budget: &'a mut Budget, args: &'a mut Vec<Val>) -> Work<'a> {
+        Work {
+            layout: &self.script.0,
+            heap: &mut self.heap,
+            budget,
+            registers: &[],
+            this: Val::Unset,
+            args,
+        }
+    }
+
+    fn run(
+        &mut self,
+        function: FunctionId,
+        args: impl IntoIterator<Item = Val>,
+        budget: &mut Budget,
+        host: &mut dyn Host,
+    ) -> Result<Val> {
+        let layout = &*self.script.0;
+        let natives = &mut Frame::new(layout, &mut self.heap, &mut self.lasting, host);
+        let run =
+            &mut RunContext { module: &layout.module, natives, source: &mut self.source, budget };
+        Ok(if let Stop::Returned(value) = self.runner.call(function, args, run)? {
+            value
+        } else {
+            Val::Null
+        })
     }
 }
 

@@ -8,32 +8,67 @@ pub(super) enum Absent {
     Empty,
     False,
     Zero,
+    One,
+    /// A whole number below 10,000.
     Random,
+    /// A fraction below 1.
+    Fraction,
+    /// The constant e.
+    Euler,
+    /// Whatever the host gives becomes a `BigNumber`, and otherwise it is 0.
+    BigNumber,
 }
 
-const STATE: [(Absent, &str); 4] = [
-    (Absent::Empty, "loc loc.name foe foe.name harvest pickup face key"),
-    (Absent::False, "loc.begin loc.loop ai.enabled ai.paused ai.idle ai.walking"),
+const STATE: [(Absent, &str); 8] = [
+    (
+        Absent::Empty,
+        "loc loc.id loc.name foe foe.id foe.name foe.buffs.string foe.debuffs.string buffs.string \
+         buffs.oldest debuffs.string debuffs.oldest harvest pickup face key encounter.eliteMod item.left \
+         item.left.id item.right item.right.id item.potion player.name music ambient te.language sys.os \
+         sys.fileUrl",
+    ),
+    (
+        Absent::False,
+        "loc.begin loc.loop loc.isQuest encounter.isElite ai.enabled ai.paused ai.idle ai.walking bighead \
+         sys.isMobile sys.isPC sys.cacheRemoteFiles",
+    ),
     (
         Absent::Zero,
-        "loc.stars foe.distance foe.count foe.hp foe.maxhp foe.armor foe.maxarmor \
-         foe.debuffs.count hp maxhp armor armor.f maxarmor pos.x pos.y pos.z debuffs.count \
-         harvest.distance pickup.distance time totaltime screen.w screen.h",
+        "loc.stars loc.gp loc.averageTime loc.bestTime foe.distance foe.count foe.hp foe.maxhp foe.armor \
+         foe.maxarmor foe.damage foe.z foe.state foe.time foe.level foe.buffs.count foe.debuffs.count hp \
+         maxhp armor armor.f maxarmor pos.x pos.y pos.z buffs.count debuffs.count harvest.distance \
+         harvest.z pickup.distance pickup.z input.x input.y item.left.gp item.left.state item.left.time \
+         item.right.gp item.right.state item.right.time res.stone res.wood res.tar res.ki res.bronze \
+         res.crystals player.framesPerMove player.moveX player.moveZ player.moveAddX player.moveAddZ \
+         summon.count totalgp screen.i screen.x screen.w screen.h time totaltime time.year time.month \
+         time.day time.hour time.minute time.second utc.year utc.month utc.day utc.hour utc.minute \
+         utc.second",
     ),
+    (Absent::One, "player.direction"),
     (Absent::Random, "rng"),
+    (Absent::Fraction, "rngf"),
+    (Absent::Euler, "math.e"),
+    (Absent::BigNumber, MILLISECONDS),
 ];
+
+/// The one listed name that has members of its own, whatever the host.
+pub(super) const MILLISECONDS: &str = "time.msbn";
+
+/// State that a script may take for a variable of its own just by assigning to it, as stored ones do.
+const UNRESERVED: &str = "bighead music ambient totalgp rngf";
 
 const FUNCTIONS: &str =
     "draw.Bg draw.Box draw.Clear draw.GetSymbol draw.Player loc.Leave loc.Pause";
 
 /// The words that start dotted names of the language or of the game.
 const NAMESPACES: &str = "string int math draw loc foe ai armor pos debuffs buffs harvest pickup \
-                          screen time key item ui storage color";
+                          screen time key item ui storage color player res summon input \
+ encounter event music ambient sys te utc";
 
 const COMMANDS: &str = "equip equipL equipR activate loadout play enable disable brew";
 
 fn among(list: &'static str, name: &str) -> Option<&'static str> {
-    list.split(' ').find(|listed| listed.eq_ignore_ascii_case(name))
+    list.split_ascii_whitespace().find(|listed| listed.eq_ignore_ascii_case(name))
 }
 
 /// What a table holds for a name, in any case.
@@ -45,14 +80,19 @@ pub(super) fn absent(name: &str) -> Option<Absent> {
     STATE.iter().find(|(_, list)| among(list, name).is_some()).map(|&(absent, _)| absent)
 }
 
-/// Whether a name is listed host state, which scripts cannot write.
+/// Whether a name is listed host state, which scripts can write only if the host lets them.
+pub fn is_reserved(name: &str) -> bool {
+    is_state(name) && among(UNRESERVED, name).is_none()
+}
+
+/// Whether a name is listed host state.
 pub fn is_state(name: &str) -> bool {
     absent(name).is_some()
 }
 
 /// Whether a name is listed host state that is a number or a boolean.
 pub fn is_numeric_state(name: &str) -> bool {
-    absent(name).is_some_and(|absent| absent != Absent::Empty)
+    absent(name).is_some_and(|absent| !matches!(absent, Absent::Empty | Absent::BigNumber))
 }
 
 /// Whether a word before a dot is a namespace, unless the script has an object or array so named.

@@ -16,7 +16,7 @@ pub(super) enum Operand {
     File,
     /// A function of values.
     Function,
-    /// The character after a print's `>`, or 0 for a plain print.
+    /// The character after a print's `>`, or 0 for a plain print. `@` stands for whichever is filled in.
     Marker,
 }
 
@@ -76,11 +76,11 @@ natives! {
     0x07 State Name (0..=1);
     /// As `State`, for a formula: a number, with a second argument as the last resort.
     0x08 Input Name (1..=2);
-    /// Refuses to assign to host state: fails if the variable that would hide it is unset.
+    /// A member that is about to be changed. If it is unset, it is the state of a host with objects.
     0x09 Writable Name (1..=1);
     /// An object's member, or null. Unset stays unset.
     0x0a Member Name (1..=1);
-    /// Writes an object's member, creating it if need be.
+    /// Writes an object's member, creating it if need be. If the object is unset, it writes host state.
     0x0b SetMember Name (2..=2);
     /// An array's element.
     0x0c Element Nothing (2..=2);
@@ -119,7 +119,7 @@ natives! {
     0x1c Command Name (0..=ANY);
     /// Whether an instance's variable is unset.
     0x1d IsNew Slot (1..=1);
-    /// An object or an array as it is. Anything else has no members, and gives unset.
+    /// What has members, as it is. Anything else gives unset.
     0x1e Holder Nothing (1..=1);
 
     /// `+`. To join text and an object, it calls the operand with both.

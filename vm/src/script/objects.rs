@@ -54,14 +54,11 @@ impl Work<'_> {
         Ok(self.call(function))
     }
 
-    /// Calls a member of the object that is the first argument.
-    pub fn call_member(&mut self, at: Handle, name: &Name) -> Result<NativeResult<Val>> {
-        if let Some(Member::Function(function)) = self.declared(at, name.key) {
-            return Ok(self.call(function));
-        }
+    /// A member that is about to be called.
+    pub fn callable_member(&mut self, at: Handle, name: &Name) -> Result<Val> {
         let value = self.member(at, name.key)?;
         if value.is_set() {
-            return self.call_value(value, name);
+            return Ok(value);
         }
         let file = quoted(&self.layout.files[self.heap.object(at).file.index()].path);
         let message = format!("{file} has no function {}", quoted(name.member()));
@@ -71,7 +68,12 @@ impl Work<'_> {
     /// A value's `ToString`, if it is an object that has one.
     pub fn shown_by(&self, value: Val) -> Option<FunctionId> {
         let Val::Object(at) = value else { return None };
-        match self.declared(at, MemberKey::TO_STRING)? {
+        self.function_of(at, MemberKey::TO_STRING)
+    }
+
+    /// The function that an object's file has by a name.
+    pub fn function_of(&self, at: Handle, key: MemberKey) -> Option<FunctionId> {
+        match self.declared(at, key)? {
             Member::Function(function) => Some(function),
             Member::Variable(_) => None,
         }

@@ -61,9 +61,12 @@ impl Origin {
     }
 }
 
+/// Stands for a marker that is not known until a print's values are filled in.
+pub(super) const FILLED_IN: char = '@';
+
 /// Whether this character after `>` can give a print a place.
 pub fn is_marker(c: char) -> bool {
-    Origin::marked(c.into()).is_some()
+    c == FILLED_IN || Origin::marked(c.into()).is_some()
 }
 
 /// Its name in lower case, such as `player`.
@@ -97,19 +100,25 @@ pub enum Color {
     Blue,
     /// `#red`
     Red,
-    /// `#rrggbb`
+    /// `#rrggbb`, `#rgb` or `#gray`
     Rgb(u8, u8, u8),
-    /// `#rainXX`: every hue, at this brightness.
+    /// `#rainXX`: every hue, at this brightness. `#rainbow` is the brightest.
     Rainbow(u8),
+    /// `#magenta`
+    Magenta,
 }
 
-const NAMED: [(&str, Color); 6] = [
+const NAMED: [(&str, Color); 10] = [
     ("white", Color::White),
     ("cyan", Color::Cyan),
     ("yellow", Color::Yellow),
     ("green", Color::Green),
     ("blue", Color::Blue),
     ("red", Color::Red),
+    ("magenta", Color::Magenta),
+    ("gray", Color::Rgb(128, 128, 128)),
+    ("grey", Color::Rgb(128, 128, 128)),
+    ("rainbow", Color::Rainbow(u8::MAX)),
 ];
 
 impl Color {
@@ -123,14 +132,30 @@ impl Color {
     /// ```
     pub fn parse(text: &str) -> Option<Self> {
         let name = text.strip_prefix('#')?;
-        let byte = |at: usize| {
-            let digit = |at: usize| char::from(name.as_bytes()[at]).to_digit(16);
-            Some((digit(at)? * 16 + digit(at + 1)?) as u8)
-        };
-        find(&NAMED, name).or_else(|| match name.get(..4).filter(|_| name.len() == 6)? {
-            start if start.eq_ignore_ascii_case("rain") => byte(4).map(Self::Rainbow),
-            _ => Some(Self::Rgb(byte(0)?, byte(2)?, byte(4)?)),
+        let digit = |at: usize| Some(char::from(name.as_bytes()[at]).to_digit(16)? as u8);
+        let byte = |at: usize| Some(digit(at)? * 16 + digit(at + 1)?);
+        find(&NAMED, name).or_else(|| match name.len() {
+            3 => Some(Self::Rgb(digit(0)? * 17, digit(1)? * 17, digit(2)? * 17)),
+            6 if name.get(..4)?.eq_ignore_ascii_case("rain") => byte(4).map(Self::Rainbow),
+            6 => Some(Self::Rgb(byte(0)?, byte(2)?, byte(4)?)),
+            _ => None,
         })
+    }
+
+    /// Its red, green and blue. A rainbow is as bright as a gray.
+    pub(super) fn channels(self) -> [u8; 3] {
+        let full = |channels: [u8; 3]| channels.map(|is_on| is_on * u8::MAX);
+        match self {
+            Self::White => full([1, 1, 1]),
+            Self::Cyan => full([0, 1, 1]),
+            Self::Yellow => full([1, 1, 0]),
+            Self::Green => full([0, 1, 0]),
+            Self::Blue => full([0, 0, 1]),
+            Self::Red => full([1, 0, 0]),
+            Self::Magenta => full([1, 0, 1]),
+            Self::Rgb(red, green, blue) => [red, green, blue],
+            Self::Rainbow(brightness) => [brightness; 3],
+        }
     }
 }
 
@@ -152,8 +177,13 @@ impl fmt::Display for Color {
 }
 
 impl<'a> Print<'a> {
-    /// Reads all that follows a `>`, which starts with the origin's marker if there is one.
-    pub(super) fn new(origin: Option<Origin>, text: &'a str) -> Self {
+    /// Reads all that follows a `>`, given the marker that it was written with.
+    pub(super) fn new(marker: u32, text: &'a str) -> Self {
+        // Any text may start with a bracket, but it takes more to look like a place by chance.
+        let filled_in =
+            || Origin::marked(text.chars().next()?.into()).filter(|&it| it != Origin::Face);
+        let origin =
+            if marker == u32::from(FILLED_IN) { filled_in() } else { Origin::marked(marker) };
         let placed = origin.and_then(|origin| Self::placed(origin, text.get(1..)?));
         placed.unwrap_or(Self { text, place: None })
     }

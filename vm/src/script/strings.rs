@@ -112,30 +112,6 @@ impl Work<'_> {
         self.new_text(&joined)
     }
 
-    /// Replaces each `{0}`, `{1}` and so on. Any other brace is text.
-    fn format(&mut self, pattern: &str) -> Result<Val> {
-        let (mut filled, mut pieces) = (String::new(), pattern.split('{'));
-        self.append(pieces.next().unwrap_or_default(), &mut filled)?;
-        for piece in pieces {
-            let field = piece.split_once('}');
-            let field = field.and_then(|(index, rest)| Some((index.parse::<u32>().ok()?, rest)));
-            let Some((index, rest)) = field else {
-                self.append("{", &mut filled)?;
-                self.append(piece, &mut filled)?;
-                continue;
-            };
-            let value = self.args[1..].get(index as usize).ok_or_else(|| {
-                Error::new(
-                    "out-of-range",
-                    format!("`string.Format` has no value for `{{{index}}}`"),
-                )
-            })?;
-            self.spell(*value, &mut filled)?;
-            self.append(rest, &mut filled)?;
-        }
-        self.new_text(&filled)
-    }
-
     fn capitalize(&mut self, text: &str) -> Result<Val> {
         let (first, rest) = text.split_at(offset(text, 1));
         self.new_text(&(first.to_uppercase() + rest))

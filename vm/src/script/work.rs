@@ -12,20 +12,47 @@ use super::layout::Layout;
 use crate::base::limits::Budget;
 use crate::base::message::quoted;
 use crate::cost::dynamic as price;
+use crate::dynamic::NativeCall;
 use crate::{Error, Result};
 
 /// Arrays inside one another are followed this deep when they are printed or pass to or from the host.
-const DEEPEST_ARRAY: usize = 16;
+pub(super) const DEEPEST_ARRAY: usize = 16;
 
 pub(super) struct Work<'a> {
     pub layout: &'a Layout,
     pub heap: &'a mut Heap,
     pub budget: &'a mut Budget,
     pub registers: &'a [Val],
+    /// The instance whose code is running.
+    pub this: Val,
     pub args: &'a mut Vec<Val>,
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    #[inline(always)]
+    pub fn of<S>(
+        layout: &'a Layout,
+        heap: &'a mut Heap,
+        call: &'a mut NativeCall<'_, '_, Val, S>,
+    ) -> Self {
+        let this = call.registers.get(call.base).copied().unwrap_or_default();
+        Self {
+            layout,
+            heap,
+            budget: call.rolling.budget,
+            registers: call.registers,
+            this,
+            args: call.args,
+        }
+    }
+
+    /// The path of the file whose code is running.
+    pub fn file(&self) -> &'a str {
+        let file =
+            if let Val::Object(at) = self.this { self.heap.object(at).file.index() } else { 0 };
+        &self.layout.files[file].path
+    }
+
     #[inline]
     pub fn pay(&mut self, steps: usize) -> Result<()> {
         self.budget.spend_steps(steps as u64)
@@ -47,7 +74,7 @@ impl Work<'_> {
         self.pay(price::ALLOCATION + bytes / price::BYTES_COPIED_PER_STEP)
     }
 
-    fn fits(&self, bytes: usize) -> Result<()> {
+    pub fn fits(&self, bytes: usize) -> Result<()> {
         let limit = self.budget.limits.memory_bytes;
         if bytes <= limit {
             return Ok(());
@@ -116,6 +143,8 @@ impl Work<'_> {
             Val::Object(at) => {
                 self.append(&layout.files[self.heap.object(at).file.index()].path, out)
             }
+            Val::BigNumber(at) => self.digits(at).and_then(|digits| self.append(&digits, out)),
+            Val::Foreign(object) => self.spell_small(object.into(), out),
             Val::Function(at) => {
                 let unit = &layout.module.unit;
                 let name = unit.functions[self.heap.function(at).function.index()].name;
@@ -186,80 +215,11 @@ impl Work<'_> {
             Val::Float(bits) => format!("the number {}", bits.get()),
             Val::Text(at) => format!("the text {}", quoted(self.heap.text(at))),
             Val::Array(_) => "an array".to_owned(),
-            Val::Object(_) => "an object".to_owned(),
+            Val::Object(_) | Val::Foreign(_) => "an object".to_owned(),
+            Val::BigNumber(_) => "a `BigNumber`".to_owned(),
             Val::Function(_) => "a function".to_owned(),
         }
     }
-
-    /// Copies of the arguments, for the host.
-    pub fn export_args(&mut self) -> Result<Vec<Value<'static>>> {
-        let mut bytes = 0;
-        (0..self.args.len()).map(|index| self.export(self.args[index], 0, &mut bytes)).collect()
-    }
-
-    fn export(&mut self, value: Val, depth: usize, bytes: &mut usize) -> Result<Value<'static>> {
-        *bytes += price::EXPORT_BYTES;
-        self.fits(*bytes)?;
-        self.pay(price::VALUE)?;
-        Ok(match value {
-            Val::Unset | Val::Null => Value::Null,
-            Val::Bool(holds) => Value::Bool(holds.get()),
-            Val::Int(whole) => Value::Int(whole),
-            Val::Float(bits) => Value::Float(bits.get()),
-            Val::Array(_) if depth == DEEPEST_ARRAY => return Err(too_nested()),
-            Val::Array(at) => Value::Array(
-                (0..self.heap.array(at).len())
-                    .map(|index| self.export(self.heap.array(at)[index], depth + 1, bytes))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Val::Text(_) | Val::Object(_) | Val::Function(_) => {
-                let text = self.text(value)?;
-                *bytes += text.len();
-                self.fits(*bytes)?;
-                Value::from(text.to_string())
-            }
-        })
-    }
-
-    /// A copy of a value from the host.
-    #[inline]
-    pub fn import(&mut self, value: &Value<'_>) -> Result<Val> {
-        if matches!(value, Value::Text(_) | Value::Array(_)) {
-            self.reserve(imported_bytes(value, 0)?)?;
-        }
-        Ok(imported(value, self.heap))
-    }
-}
-
-fn imported_bytes(value: &Value<'_>, depth: usize) -> Result<usize> {
-    match value {
-        Value::Text(text) => Ok(CELL_BYTES + text.len()),
-        Value::Array(_) if depth == DEEPEST_ARRAY => Err(too_nested()),
-        Value::Array(items) => items.iter().try_fold(CELL_BYTES, |bytes, item| {
-            Ok(bytes + VAL_BYTES + imported_bytes(item, depth + 1)?)
-        }),
-        _ => Ok(0),
-    }
-}
-
-#[inline]
-fn imported(value: &Value<'_>, heap: &mut Heap) -> Val {
-    match *value {
-        Value::Null => Val::Null,
-        Value::Bool(holds) => holds.into(),
-        Value::Int(whole) => Val::Int(whole),
-        Value::Float(number) => number.into(),
-        Value::Text(ref text) => heap.add_text(text),
-        Value::Array(ref items) => {
-            let items = items.iter().map(|item| imported(item, heap)).collect();
-            heap.add_array(items)
-        }
-    }
-}
-
-fn too_nested() -> Error {
-    let message = format!("arrays for or from the host nest at most {DEEPEST_ARRAY} deep");
-    Error::new("too-nested", message).with_help("check for an array that holds itself")
 }
 
 /// A number without its fraction, if an integer can hold that.

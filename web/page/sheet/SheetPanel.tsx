@@ -1,13 +1,13 @@
 // A character sheet: buttons and fields, and the macros and files that they come from.
 
 import type { JSX } from 'preact';
+import { DIALECTS } from '../../src/options.ts';
 import { outline } from '../engine/findings.ts';
 import { download } from '../parts/browser.ts';
 import { Editor } from '../parts/Editor.tsx';
 import { Fields } from '../parts/Fields.tsx';
 import { FindingList } from '../parts/FindingList.tsx';
 import { rollInstead } from '../roll/actions.ts';
-import { DIALECTS } from '../../src/options.ts';
 import { newSheet, type Sheet } from '../store/format.ts';
 import {
   addSheet,

@@ -6,7 +6,6 @@ import { DIALECTS } from '../../src/options.ts';
 const Numbers = v.record(v.string(), v.pipe(v.number(), v.finite()));
 const Value = v.union([v.number(), v.boolean(), v.string()]);
 
-
 export const Sheet = v.object({
   id: v.string(),
   name: v.string(),

@@ -35,6 +35,12 @@ struct Swept {
 }
 
 #[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = ["String", "prototype", "normalize"], js_name = call)]
+    fn normalize(text: &str) -> String;
+}
+
+#[wasm_bindgen]
 pub struct Engine {
     session: Session,
     is_chat: bool,
@@ -46,6 +52,7 @@ pub struct Engine {
 impl Engine {
     #[wasm_bindgen(constructor)]
     pub fn new(settings: &str) -> Result<Self, Thrown> {
+        rollvm::internal::COMPOSER.get_or_init(|| normalize);
         let Settings { dialect, encoding, limits, chat } = options(settings)?;
         let dialect = dialect.map_or(Ok(Dialect::default()), |it| it.parse()).map_err(thrown)?;
         let encoding = encoding.map(|it| it.parse()).transpose().map_err(thrown)?;

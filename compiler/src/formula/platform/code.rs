@@ -162,10 +162,10 @@ impl Code {
     /// Whether it has at most one die, which adds no others.
     pub fn has_one_die(&self) -> bool {
         let mut pools = self.steps.iter().filter_map(|(step, _)| match step {
-            Step::Dice { dice, is_one } if dice.items == 0 => Some((dice, *is_one)),
+            Step::Dice { dice, is_one } if dice.items == 0 => Some((&**dice, *is_one)),
             _ => None,
         });
-        let is_single = |(dice, is_one): (&Box<ast::Dice>, bool)| {
+        let is_single = |(dice, is_one): (&ast::Dice, bool)| {
             is_one && !dice.counts() && !dice.modifiers.iter().any(|it| it.traits().adds_dice)
         };
         pools.next().is_none_or(is_single) && pools.next().is_none()

@@ -266,10 +266,8 @@ fn one_item(
             continue;
         }
         is_subtracted |= op == Binary::Subtract;
-        let is_tested = modifiers.success.is_some();
-        let fits = term.is_pool()
-            && !(is_tested && !pools.is_empty())
-            && (!is_subtracted || modifiers.steps.is_empty());
+        let has_room = pools.is_empty() || modifiers.success.is_none();
+        let fits = term.is_pool() && has_room && (!is_subtracted || modifiers.steps.is_empty());
         if !fits {
             let message = "it is not known how a group of one item reaches these dice in Roll20";
             return Err(reader.refuse(

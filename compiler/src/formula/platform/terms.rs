@@ -234,7 +234,8 @@ impl Reader<'_, '_> {
         let is_call =
             self.text.plain()[name.end as usize..].starts_with('(') && name.range().len() > 1;
         let is_name = |at| self.rest().as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
-        if !is_call && !(is_name(1) && is_name(2) && !self.sees("df")) && self.takes("d") {
+        let is_word = is_call || is_name(1) && is_name(2) && !self.sees("df");
+        if !is_word && self.takes("d") {
             return (self.platform.dice)(self, Code::number(1.0, self.since(start)), start);
         } else if !is_call || !is_name_start(self.rest()) {
             return Err(self.no_term());

@@ -3,8 +3,9 @@
 mod screen;
 mod stage;
 mod state;
+mod ui;
 
-use rollvm::internal::printable;
+use rollvm::internal::{printable, quoted};
 use rollvm::script::{Runtime, Script};
 use rollvm::{Error, Limits};
 use serde::Serialize;
@@ -13,6 +14,9 @@ use self::screen::Screen;
 use self::stage::{Event, Stage};
 use crate::diagnostic::Diagnostic;
 use crate::style::{DIM, paint};
+
+/// The one key of a frame that does not last.
+const PRESS: &str = "ui.press";
 
 /// Runs a script with no game behind it: it answers from the state given, and records what is asked.
 ///
@@ -35,8 +39,23 @@ pub struct Game {
 impl Game {
     /// A game before its first frame, with no state.
     pub fn new(script: &Script, seed: u64, limits: Limits) -> Self {
-        let runtime = Runtime::seeded(script, seed).with_limits(limits);
-        Self { runtime, stage: Stage::new(limits.memory_bytes), played: 0 }
+        Self::resume(Runtime::seeded(script, seed), limits)
+    }
+
+    /// A game that carries on a run, such as one that was loaded. Storage and `ui` start afresh.
+    pub fn resume(runtime: Runtime, limits: Limits) -> Self {
+        let stage = Stage::new(limits.memory_bytes, runtime.objects().pop().unwrap_or(ui::ROOT));
+        Self { runtime: runtime.with_limits(limits), stage, played: 0 }
+    }
+
+    /// How many frames it has played.
+    pub fn frames_played(&self) -> u64 {
+        self.played
+    }
+
+    /// The run so far, which can be saved.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
     }
 
     /// The game with a grid of characters, on which prints and `draw.*` calls are drawn.
@@ -55,9 +74,30 @@ impl Game {
         Ok(warnings)
     }
 
+    /// Presses the button whose text the frame gave as `ui.press`.
+    fn press(&mut self) -> Result<(), Error> {
+        let Some(text) = self.stage.state.get(PRESS).map(|text| text.to_string()) else {
+            return Ok(());
+        };
+        self.stage.state.remove(PRESS);
+        let (button, callbacks) = self.stage.ui.button(&text).ok_or_else(|| {
+            Error::new(
+                "bad-frame",
+                format!("no button with a callback has the text {}", quoted(&text)),
+            )
+        })?;
+        let call = |callback| {
+            self.runtime.call_back(callback, &[button.into()], &mut self.stage).map(drop)
+        };
+        callbacks.into_iter().try_for_each(call)
+    }
+
     /// Runs one frame.
     pub fn play(&mut self) -> Frame<'_> {
         self.stage.begin_frame();
+        if let Err(error) = self.press() {
+            self.stage.events.push(Event::Error(error.into()));
+        }
         if let Err(error) = self.runtime.frame(&mut self.stage) {
             self.stage.events.push(Event::Error(error.into()));
         }

@@ -221,6 +221,7 @@ fn shade(color: Color, along: i64) -> anstyle::Color {
         Color::Green => AnsiColor::Green.into(),
         Color::Blue => AnsiColor::Blue.into(),
         Color::Red => AnsiColor::Red.into(),
+        Color::Magenta => AnsiColor::Magenta.into(),
         Color::Rgb(red, green, blue) => RgbColor(red, green, blue).into(),
         Color::Rainbow(brightness) => {
             let [red, green, blue] = HUES[along as usize % HUES.len()].map(|on| on * brightness);

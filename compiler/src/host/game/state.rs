@@ -32,8 +32,16 @@ impl Values {
         self.values.contains_key(key)
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.values.keys().map(String::as_str)
+    /// The rest of each key that starts so.
+    pub fn keys<'a>(&'a self, start: &str) -> impl Iterator<Item = &'a str> {
+        let later = self.values.range(start.to_owned()..);
+        later.map_while(move |(key, _)| key.strip_prefix(start))
+    }
+
+    /// Removes each key that starts so.
+    pub fn remove_all(&mut self, start: &str) {
+        let keys = Vec::from_iter(self.keys(start).map(|rest| format!("{start}{rest}")));
+        keys.iter().for_each(|key| self.remove(key));
     }
 
     pub fn set(&mut self, key: String, value: Value<'static>) -> Result<(), Error> {
@@ -81,15 +89,27 @@ pub fn parse(line: &str) -> Result<Vec<(String, Value<'static>)>, Error> {
         return Err(bad_frame("it is not a JSON object".to_owned()));
     };
     let refuse = |key: &str, problem| Err(bad_frame(format!("{} {problem}", quoted(key))));
-    let field = |(key, json): (String, Json)| match value(json) {
+    // A time in milliseconds is too large for an integer, and becomes a `BigNumber` from its digits.
+    let as_read = |key: &str, json: Json| match json {
+        Json::Number(number) if key.eq_ignore_ascii_case("time.msbn") => number.to_string().into(),
+        other => other,
+    };
+    let field = |(key, json): (String, Json)| match value(as_read(&key, json)) {
         // Compared with a number, such text would quietly be neither more nor less.
         Ok(Value::Text(_)) if is_numeric_state(&key) => {
             refuse(&key, "is a number or a boolean, so it takes no quotes")
         }
-        Ok(value) => Ok((key.to_lowercase(), value)),
+        Ok(value) => {
+            Ok((if key.ends_with(')') { call_key(&key) } else { key.to_lowercase() }, value))
+        }
         Err(problem) => refuse(&key, problem),
     };
     fields.into_iter().map(field).collect()
+}
+
+/// A call as a key, which is the same however its arguments are quoted and spaced.
+pub fn call_key(call: &str) -> String {
+    call.to_lowercase().replace(['"', ' '], "")
 }
 
 /// A warning if a number has been given as null.

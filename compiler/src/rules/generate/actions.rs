@@ -9,7 +9,7 @@ use super::values::Operand;
 use super::variables::party;
 use crate::rules::checked::Checked;
 use crate::rules::document::Node;
-use crate::rules::names::{check_dotted, missing_parameter, suggestion, unknown};
+use crate::rules::names::{check_dotted, check_free, missing_parameter, suggestion, unknown};
 use crate::rules::reserved::{ACTIONS, Action};
 use crate::rules::schema::Params;
 
@@ -101,7 +101,7 @@ impl<'a> Generator<'a, '_> {
             .get("op")
             .map_or(Ok(Some(Change::Set)), |it| self.choose(it, "`op`", &CHANGES))?;
         let place = action.get("scope").map_or(Ok(None), |it| self.choose(it, "scope", &PLACES))?;
-        let name = self.word(target)?;
+        let (name, is_flag) = (self.word(target)?, default.is_some());
         let kind = name.as_ref().and_then(|name| self.names.kind(name, self.schema));
         let value = match (action.get("value"), default) {
             _ if change == Some(Change::Toggle) => Operand::Known(Value::Empty),
@@ -119,6 +119,8 @@ impl<'a> Generator<'a, '_> {
             self.number(times)?;
         }
         let (Some(name), Some(change)) = (name, change) else { return Ok(()) };
+        let check = if is_flag { check_free } else { check_dotted };
+        check(&name, || target.location())?;
         let write = self.target(&name, target, place.unwrap_or(Place::Auto), change)?;
         if let (Operand::Known(value), Some(kind), Change::Set, Some(node)) =
             (value, kind.filter(|_| write.place != Place::Local), change, action.get("value"))
@@ -138,7 +140,6 @@ impl<'a> Generator<'a, '_> {
         place: Place,
         change: Change,
     ) -> Checked<Write> {
-        check_dotted(name, || node.location())?;
         let schema = self.schema;
         match (self.names.home(name, schema), party(name)) {
             (Home::Counter(party, variable), _) => {

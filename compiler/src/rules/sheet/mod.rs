@@ -3,6 +3,7 @@
 mod cell;
 mod header;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rollvm::internal::{did_you_mean, quoted};
@@ -40,10 +41,15 @@ pub(super) struct Row<'a> {
     /// Its `order` cell, or else its owner's.
     pub location: Location,
     number: usize,
+    /// Its sheet's path, as the rules give it.
+    sheet: &'a str,
 }
 
 /// Columns for the designers' own use, beside any whose heading starts with `#` or `_`.
 const REMARKS: [&str; 5] = ["note", "comment", "remark", "memo", "description"];
+
+/// What a row about the columns starts with, after a colon. In a column of its own, any word will do.
+const MARKERS: [&str; 5] = ["type", "desc", "field", "target", "variant"];
 
 /// Rows take far more memory than the bytes that spell them.
 const MOST_ROWS: usize = 100_000;
@@ -77,7 +83,7 @@ pub(super) fn read_all<'a>(
             0..=MOST_ROWS => {
                 let record = record?;
                 sheet.warn_of_swallowed_rows(&record, report);
-                sheet.row(&record).map(|row| rows.extend(row))
+                sheet.row(&record, name.str()?).map(|row| rows.extend(row))
             }
             _ => Ok(()),
         });
@@ -89,6 +95,7 @@ pub(super) fn read_all<'a>(
         Ok(())
     });
     warn_of_similar_owners(&rows, report);
+    part_namesakes(&mut rows);
     rows.sort_by(|a, b| (&a.owner, a.order).cmp(&(&b.owner, b.order)));
     report.each(rows.windows(2), |pair, _| {
         let [first, second] = [&pair[0], &pair[1]];
@@ -104,6 +111,21 @@ pub(super) fn read_all<'a>(
             .with_help("number each owner's rows 0, 1, 2 and so on"))
     });
     rows
+}
+
+/// Puts its sheet before each owner's name that several sheets use, if their rows' orders clash. If those
+/// do not, the rows are all one owner's.
+fn part_namesakes(rows: &mut [Row<'_>]) {
+    let mut sheets = BTreeMap::new();
+    let clashes = |row: &&Row<'_>| {
+        *sheets.entry((row.owner.clone(), row.order)).or_insert(row.sheet.to_owned()) != row.sheet
+    };
+    let namesakes: Map<String, ()> =
+        rows.iter().filter(clashes).map(|row| (row.owner.clone(), ())).collect();
+    for row in rows.iter_mut().filter(|row| namesakes.contains_key(&row.owner)) {
+        let stem = row.sheet.rsplit_once('.').map_or(row.sheet, |(stem, _)| stem);
+        row.owner = format!("{stem}/{}", row.owner);
+    }
 }
 
 fn warn_of_similar_owners(rows: &[Row<'_>], report: &mut Report) {
@@ -289,8 +311,8 @@ impl<'a, 's> Sheet<'a, 's> {
         }
     }
 
-    /// Reads a record, unless it is blank, a comment or the header again.
-    fn row(&self, record: &Record) -> Checked<Option<Row<'a>>> {
+    /// Reads a record, unless it is blank, a comment, a marker's row or the header again.
+    fn row(&self, record: &Record, sheet: &'a str) -> Checked<Option<Row<'a>>> {
         let filled =
             || record.cells.iter().enumerate().filter(|(_, it)| !cell::is_absent(&it.text));
         let is_remark = |place: usize| self.columns.get(place) == Some(&Column::Remark);
@@ -298,7 +320,14 @@ impl<'a, 's> Sheet<'a, 's> {
             self.header.cells.get(place).is_some_and(|heading| heading.text == cell.text)
         };
         let is_comment = record.cells[0].text.starts_with('#') && filled().count() == 1;
-        if is_comment || filled().all(|(place, _)| is_remark(place)) || filled().all(is_heading) {
+        let marker = record.cells[0].text.strip_prefix(':').map(folded);
+        let is_marked =
+            marker.is_some_and(|it| self.columns[0] == Column::Unknown || MARKERS.contains(&&*it));
+        if is_comment
+            || is_marked
+            || filled().all(|(place, _)| is_remark(place))
+            || filled().all(is_heading)
+        {
             return Ok(None);
         }
         let schema = self.schema;
@@ -331,6 +360,7 @@ impl<'a, 's> Sheet<'a, 's> {
             location: self
                 .location(record, self.places.get(&Fixed::Order).copied().unwrap_or(place)),
             number: record.number,
+            sheet,
         };
         filled().try_for_each(|(place, _)| self.fill(&mut row, record, place))?;
         self.require(record, Fixed::Condition, &schema.conditions, &row.condition)?;

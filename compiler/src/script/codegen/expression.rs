@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rollvm::internal::{self, Compare, Constant, Op};
-use rollvm::script::internal::{Native, is_namespace};
+use rollvm::script::internal::{Native, is_namespace, is_state};
 
 use super::names::Meaning;
 use super::{Generator, THIS};
@@ -68,6 +68,7 @@ impl<'a> Generator<'a> {
                 self.test(expr);
                 self.emitter.op(Op::ToValue(internal::Kind::Bool));
             }
+            Kind::InPicture(inner) if self.starts_with_value(inner) => self.shown(inner),
             _ => self.atom(expr),
         }
     }
@@ -79,11 +80,37 @@ impl<'a> Generator<'a> {
             Kind::Int(whole) => self.constant(Constant::Int(whole)),
             Kind::Float(number) => self.constant(Constant::Number(number.into())),
             Kind::Text(ref text) => self.text_constant(text),
-            Kind::Spelling => self.text_constant(&self.text(expr.span).replace(FENCE, "")),
+            Kind::Spelling | Kind::InPicture(_) => {
+                self.text_constant(&self.text(expr.span).replace(FENCE, ""))
+            }
             Kind::Function(index) => self.peek("", Meaning::Function(self.outer.ids[index])),
             Kind::Load(native, path) => self.native(native, self.file.imports[&path.start].0, 0),
             _ => self.read(self.text(expr.span)),
         }
+    }
+
+    /// Whether the first name in an expression is sure to be more than a bare word.
+    fn starts_with_value(&mut self, mut expr: &Expr) -> bool {
+        let mut is_dotted = false;
+        loop {
+            expr = match &expr.kind {
+                Kind::Prefixed(_, first) => first,
+                Kind::Chain(first, rest) if matches!(first.kind, Kind::Int(_) | Kind::Float(_)) => {
+                    &rest[0].1
+                }
+                Kind::Chain(first, _) => first,
+                Kind::Suffixed(first, suffixes) => {
+                    is_dotted = matches!(suffixes[0], Suffix::Member(_));
+                    first
+                }
+                Kind::Name => break,
+                _ => return false,
+            };
+        }
+        let name = self.text(expr.span);
+        !matches!(self.meaning(name), Meaning::Outside)
+            || is_state(name)
+            || is_dotted && is_namespace(name)
     }
 
     fn text_constant(&mut self, text: &str) {

@@ -161,7 +161,9 @@ impl<'a> Generator<'a> {
     #[inline(never)] // Its frame would otherwise be paid for at every level of blocks.
     fn simple(&mut self, statement: &'a Statement) {
         match *statement {
-            Statement::Var { name, ref value } => self.declare(name, value.as_ref()),
+            Statement::Var(ref names) => {
+                names.iter().for_each(|(name, value)| self.declare(*name, value.as_ref()))
+            }
             Statement::Assign { ref target, op, ref value } => self.assign(target, op, value),
             Statement::Break(span) => self.leave_turn(Op::Break, span),
             Statement::Continue(span) => self.leave_turn(Op::Continue, span),
@@ -254,12 +256,17 @@ impl<'a> Generator<'a> {
     }
 
     fn leave_turn(&mut self, op: Op, span: Span) {
-        if !self.scope.is_in_loop() {
-            let said = format!("{} is not inside a `for` loop", quoted(self.text(span)));
-            self.report.error(|| self.file.lines.error("syntax", span, said));
-        }
         self.at(span);
-        self.emitter.op(op);
+        if self.scope.is_in_loop() {
+            return self.emitter.op(op);
+        }
+        let said = format!(
+            "{} is not inside a `for` loop, so it acts as `return`",
+            quoted(self.text(span))
+        );
+        self.report.warn(|| self.file.lines.warning("outside-loop", span, said));
+        self.result(None);
+        self.emitter.op(Op::Return);
     }
 
     /// Works a value out into a new local.

@@ -4,7 +4,7 @@
 //! it could be in, and a place that is still unset at run time passes on to the next.
 
 use rollvm::internal::{Constant, FunctionId, Op, ValueLocal, quoted};
-use rollvm::script::internal::{NameId, Native, SlotId, is_state};
+use rollvm::script::internal::{NameId, Native, SlotId, is_reserved};
 
 use super::{Generator, THIS};
 use crate::emit::Map;
@@ -125,9 +125,9 @@ impl<'a> Generator<'a> {
         let (name, lines) = (self.text(span), &self.file.lines);
         let first = self.scope.declared.get(name);
         if first.is_some() || self.scope.loops.iter().any(|&(open, _)| open == name) {
-            self.report.error(|| {
-                let said = format!("{} is already declared, so a loop cannot use it", quoted(name));
-                let error = lines.error("duplicate-name", span, said);
+            self.report.warn(|| {
+                let said = format!("{} is already declared, and the loop hides it", quoted(name));
+                let error = lines.warning("duplicate-name", span, said);
                 let error =
                     error.with_help("a loop declares its own variable, so give it a new name");
                 first.into_iter().fold(error, |error, &first| {
@@ -285,12 +285,29 @@ impl<'a> Generator<'a> {
             return self.refuse_change(span, "a constant");
         }
         self.at(span);
-        if is_state(name) && meaning.may_be_unset() {
-            self.peek(name, meaning);
-            self.named(Native::Writable, name, 1);
-            self.emitter.op(Op::DropValue);
-        }
         let push = |this: &mut Self| this.new_value(span, op, value, |this| this.read(name));
+        if !is_reserved(name) || !meaning.may_be_unset() {
+            return self.write_name(span, meaning, push);
+        }
+        // It is the game's state, unless a variable hides that by now.
+        push(self);
+        let value = Op::GetValue(self.save());
+        self.at(span);
+        self.peek(name, meaning);
+        self.native(Native::IsSet, 0, 1);
+        self.emitter.ops([Op::Truth, Op::If]);
+        self.write_name(span, meaning, |this| this.emitter.op(value));
+        self.emitter.op(Op::Else);
+        self.native(Native::Unset, 0, 0);
+        self.emitter.op(value);
+        self.named(Native::SetMember, name, 2);
+        self.emitter.ops([Op::DropValue, Op::End]);
+    }
+
+    /// Writes what `push` pushes to one of the script's own names.
+    fn write_name(&mut self, span: Span, meaning: Meaning, push: impl FnOnce(&mut Self)) {
+        let name = self.text(span);
+        let in_file = self.outer.variables.get(name).copied();
         match meaning {
             Meaning::MaybeLocal(local) if in_file.is_some() => {
                 push(self);
@@ -304,7 +321,7 @@ impl<'a> Generator<'a> {
             Meaning::Local(local) | Meaning::MaybeLocal(local) => {
                 push(self);
                 self.emitter.op(Op::SetValue(local));
-                if !is_state(name) {
+                if !is_reserved(name) {
                     self.scope.make_certain(name);
                 }
             }
@@ -351,7 +368,7 @@ impl<'a> Generator<'a> {
             this.at(target);
             this.emitter.ops(holder.clone());
             this.native(read, operand, holder.len());
-            // A member of host state reads as unset, and the fault is in writing it.
+            // A member of host state reads as unset, and the host may not let it be written.
             if read == Native::Member {
                 this.native(Native::Writable, operand, 1);
             }

@@ -103,7 +103,12 @@ impl Parser<'_> {
         }
         let span = self.since(start);
         if prefixes.is_empty() {
-            return Ok(Expr { span, ..operand });
+            // A name is its span, which must not take in any brackets around it.
+            return Ok(if matches!(operand.kind, Kind::Name) {
+                operand
+            } else {
+                Expr { span, ..operand }
+            });
         }
         Ok(Expr { kind: Kind::Prefixed(prefixes.into(), Box::new(operand)), span })
     }

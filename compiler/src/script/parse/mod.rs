@@ -246,17 +246,21 @@ impl<'a> Parser<'a> {
     }
 
     fn declaration(&mut self, origin: Origin) -> Parsed<Statement> {
-        self.bump();
-        let name = self.name()?;
-        let value = match self.peek() {
-            Token::End => None,
-            _ => {
-                self.expect(Token::Equal, "`=` after the name")?;
-                Some(self.value(Token::End)?)
-            }
-        };
-        self.note_variable(name, origin);
-        Ok(Statement::Var { name, value })
+        let mut names = Vec::new();
+        while names.is_empty() || self.peek() == Token::Comma {
+            self.bump();
+            let name = self.name()?;
+            let value = match self.peek() {
+                Token::End | Token::Comma => None,
+                _ => {
+                    self.expect(Token::Equal, "`=` after the name")?;
+                    Some(self.initial_value()?)
+                }
+            };
+            self.note_variable(name, origin);
+            names.push((name, value));
+        }
+        Ok(Statement::Var(names))
     }
 
     fn note_variable(&mut self, name: Span, origin: Origin) {

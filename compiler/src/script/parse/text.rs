@@ -9,11 +9,11 @@ use crate::source::Span;
 
 impl Parser<'_> {
     /// An expression that must reach a certain token. If it is none, all trace of it is undone.
-    fn attempt(&mut self, ends: impl Fn(Token) -> bool) -> Parsed<Option<Expr>> {
+    fn attempt(&mut self, ends: impl Fn(&Self) -> bool) -> Parsed<Option<Expr>> {
         let (at, imports, functions, doubts) =
             (self.at, self.tree.imports.len(), self.tree.functions.len(), self.doubts.len());
         match self.expression() {
-            Ok(expr) if ends(self.peek()) => return Ok(Some(expr)),
+            Ok(expr) if ends(self) => return Ok(Some(expr)),
             Err(fault @ Fault::TooNested(_)) => return Err(fault),
             _ => {}
         }
@@ -24,10 +24,19 @@ impl Parser<'_> {
         Ok(None)
     }
 
+    /// The value of a `var`. A comma in it is text, unless another name and value follow.
+    pub(super) fn initial_value(&mut self) -> Parsed<Expr> {
+        let is_followed = |it: &Self| {
+            [0, 1, 2].map(|ahead| it.peek_at(ahead)) == [Token::Comma, Token::Word, Token::Equal]
+        };
+        let first = self.attempt(|it| it.peek() == Token::End || is_followed(it))?;
+        first.map_or_else(|| self.value(Token::End), Ok)
+    }
+
     /// An expression, or else its source as text. It runs to `close`, or in a list to a comma.
     pub(super) fn value(&mut self, close: Token) -> Parsed<Expr> {
         let ends = |token| token == close || token == Token::Comma && close != Token::End;
-        if let Some(expr) = self.attempt(ends)? {
+        if let Some(expr) = self.attempt(|it| ends(it.peek()))? {
             return Ok(expr);
         }
         let start = self.span();
@@ -48,24 +57,32 @@ impl Parser<'_> {
     pub(super) fn template(&mut self, span: Span) -> Parsed<Vec<Expr>> {
         let (mut parts, mut unsent) = (Vec::new(), span.start);
         let (mut opening, mut in_block) = (None, false);
-        for (offset, mark) in self.text(span).match_indices(['@', FENCE]) {
+        for (offset, mark) in self.text(span).match_indices(['@', '\n', FENCE]) {
             let at = span.start + offset as u32;
             if mark != "@" {
-                (opening, in_block) = (None, !in_block);
-            }
-            if mark != "@" || in_block {
+                (opening, in_block) = (None, in_block != (mark != "\n"));
                 continue;
             }
             let Some(start) = opening.replace(at) else { continue };
             self.start(Span { start: start + 1, end: at });
-            let inside = self.attempt(|token| token == Token::End)?;
+            let inside = match in_block
+                && !starts_like_value(self.text(Span { start: start + 1, end: at }))
+            {
+                true => None,
+                false => self.attempt(|it| it.peek() == Token::End)?,
+            };
             // Marks around nothing, or around bare text, are part of a picture or a sentence.
             if at == start + 1 {
                 opening = None;
             } else if let Some(expr) = inside.filter(|expr| !matches!(expr.kind, Kind::Spelling)) {
                 parts
                     .extend((unsent < start).then(|| spelling(Span { start: unsent, end: start })));
-                parts.push(expr);
+                let span = Span { start, end: at + 1 };
+                parts.push(if in_block {
+                    Expr { kind: Kind::InPicture(Box::new(expr)), span }
+                } else {
+                    expr
+                });
                 (opening, unsent) = (None, at + 1);
             }
         }
@@ -76,6 +93,15 @@ impl Parser<'_> {
 
 pub(super) fn spelling(span: Span) -> Expr {
     Expr { kind: Kind::Spelling, span }
+}
+
+/// Whether part of a picture could be a value. It must also load nothing and define nothing.
+fn starts_like_value(text: &str) -> bool {
+    let mut words = text.split(|c| !is_word_char(c));
+    text.trim_start_matches(['(', '-']).starts_with(is_word_char)
+        && !words.any(|word| {
+            ["import", "new", "func", "roll"].iter().any(|it| it.eq_ignore_ascii_case(word))
+        })
 }
 
 fn looks_like_call(text: &str) -> bool {
