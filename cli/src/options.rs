@@ -94,7 +94,7 @@ impl Setup {
         for typed in &self.definitions {
             session.define(typed)?.ok_or_else(|| {
                 Error::new("syntax", "--define needs a definition")
-                    .with_help("write NAME=TEXT, as in hit=1d20+5")
+                    .with_help("write NAME=TEXT, as in hit=1d20+5, with backticks around a name that has signs or looks like dice")
             })?;
         }
         Ok(session)

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use rollvm::script::{Call, Callback, Host, Object, Print, Runtime, Script, Value};
 use rollvm::script::internal::{has_fallback, reseal};
+use rollvm::script::{Call, Callback, Host, Object, Print, Runtime, Script, Value};
 use rollvm::{Error, Limits};
 use rollvm_compiler::Compiler;
 
@@ -108,7 +108,10 @@ pub fn source(data: &[u8]) {
             compiled.warnings.iter().for_each(|warning| drop(warning.render(false)));
             let played = play(&compiled.output);
             assert!(!played.contains("[bad-bytecode] invalid"), "{played}");
-            assert!(!played.contains("\n[not loaded] d") && !played.contains("\n[not loaded] s"), "{played}");
+            assert!(
+                !played.contains("\n[not loaded] d") && !played.contains("\n[not loaded] s"),
+                "{played}"
+            );
             let stored = Script::from_bytes(&compiled.output.to_stripped_bytes());
             assert_eq!(play(&stored.expect("what compiles must load")), played);
         }
@@ -122,7 +125,9 @@ pub fn source(data: &[u8]) {
 /// Loads a save of the tests' script, and carries on from it.
 fn altered_save(save: &[u8]) {
     static SCRIPT: std::sync::LazyLock<Script> = std::sync::LazyLock::new(|| {
-        let (main, part) = include_str!("../../compiler/tests/scripts/data/saved.txt").split_once("=== Part").unwrap();
+        let (main, part) = include_str!("../../compiler/tests/scripts/data/saved.txt")
+            .split_once("=== Part")
+            .unwrap();
         let read = |path: &str| Ok(if path == "main.txt" { main } else { part }.into());
         Compiler::new().compile_script_file("main.txt", "", read).unwrap().output
     });

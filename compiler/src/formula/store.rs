@@ -95,6 +95,8 @@ pub(crate) struct Store {
     by_name: Map<Arc<str>, usize>,
     /// The names from table files, and the links that lead to them, in lower case.
     aliases: Map<String, usize>,
+    /// Every name in lower case, made when one is first sought in any case.
+    in_lower_case: OnceLock<Map<String, usize>>,
     /// Made when a name is first not found.
     near: OnceLock<NearNames>,
     /// Each file that has been read, so that one imported twice is read once.
@@ -116,6 +118,19 @@ pub(super) struct Layers<'a>(pub &'a [&'a Store]);
 impl<'a> Layers<'a> {
     pub fn find(self, name: &str) -> Option<&'a Stored> {
         self.0.iter().find_map(|store| store.look_up(name))
+    }
+
+    /// As [`find`](Self::find), where letter case makes no difference.
+    pub fn find_in_any_case(self, name: &str) -> Option<&'a Stored> {
+        let within = |store: &&'a Store| {
+            let names =
+                || store.definitions.iter().map(|it| it.name.to_lowercase()).zip(0..).collect();
+            Some(
+                &store.definitions
+                    [*store.in_lower_case.get_or_init(names).get(&name.to_lowercase())?],
+            )
+        };
+        self.find(name).or_else(|| self.0.iter().find_map(within))
     }
 
     /// The names that this may be a slip for.
@@ -253,6 +268,10 @@ impl Store {
         }
         self.letters.0 |= Letters::of(name.split('@').next().unwrap_or_default()).0;
         self.near.get_mut().into_iter().for_each(|near| near.insert(Arc::clone(&name)));
+        self.in_lower_case
+            .get_mut()
+            .into_iter()
+            .for_each(|all| _ = all.insert(name.to_lowercase(), self.definitions.len()));
         self.by_name.insert(name, self.definitions.len());
         self.definitions.push(stored);
     }

@@ -303,10 +303,15 @@ fn final_backslash(rest: &str, closing: Option<usize>) -> Option<usize> {
             || next.starts_with([',', ')', ']', '］', '+', '&', '|', '=', '!'])
             || next.starts_with("//")
     };
-    let has_end = closing.is_some_and(|length| may_end(&rest[length..]));
+    // The quotes after a true end come in pairs. Only a row of ordinary length is counted.
+    let is_paired = |after: &str| {
+        let code = after.split("//").next().unwrap_or_default();
+        after.len() > 1000 || code.matches(QUOTES).count().is_multiple_of(2) || code.contains('\\')
+    };
+    let has_end = |length: usize| may_end(&rest[length..]) && is_paired(&rest[length..]);
     let mut quotes = rest[..closing.unwrap_or(rest.len())].match_indices(QUOTES);
     let is_last = |&(at, quote): &(usize, &str)| {
-        rest[..at].ends_with(if has_end { "\\\\" } else { "\\" })
+        rest[..at].ends_with(if closing.is_some_and(has_end) { "\\\\" } else { "\\" })
             && may_end(&rest[at + quote.len()..])
     };
     quotes.find(is_last).map(|(at, _)| at)

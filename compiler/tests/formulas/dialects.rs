@@ -100,6 +100,44 @@ fn a_definition_is_a_default_or_else_is_pasted() {
 }
 
 #[test]
+fn references_find_their_definitions_as_the_platforms_do() {
+    let [mut foundry, mut roll20] =
+        [Foundry, Roll20].map(|it| compiler(it, "str = 3\nbonus = 1d4[#1 # best]"));
+    for compiler in [&mut foundry, &mut roll20] {
+        compiler.add_collection("foe", "foe.roll", |_: &str| Ok(b"hp = 7".to_vec())).unwrap();
+    }
+    assert_eq!(
+        rolled(&foundry, "@bonus + @foe.hp + @STR + ceil(@str / 2)d6", &[], "1, 2, 2"),
+        Ok("12".into())
+    );
+    assert_eq!(
+        rolled(&roll20, "@{Bonus} + @{foe|HP} + @{STR}", &[("str", 4.0)], "1"),
+        Ok("12".into())
+    );
+    assert_eq!(
+        rolled(&roll20, "?{a|A,{1d6&#44;?{b&#124;1d8&#125;&#125;kh1|B,2}", &[], "2, 5"),
+        Ok("5".into())
+    );
+}
+
+#[test]
+fn what_may_have_been_meant_to_count_is_a_warning() {
+    for (dialect, formula, expected) in [
+        (Foundry, "1d20+@prof-1d4", Some("hyphen-in-name")),
+        (Foundry, "@rage-damage + @a-d", None),
+        (Roll20, "1d20+5 STR + @{pb}", Some("comment-not-rolled")),
+        (Roll20, "1d20 + 5 #bless", Some("comment-not-rolled")),
+        (Roll20, "1d20 + 5 with @{weapon}", None),
+        (Roll20, "1d20+2d4>3", Some("count-in-arithmetic")),
+        (Roll20, "2+5d10>7", None),
+        (Avrae, "2d6 adv", Some("advantage-unused")),
+    ] {
+        let warnings = compiler(dialect, "").compile(formula).unwrap().warnings;
+        assert_eq!(warnings.first().map(|it| it.code()), expected, "{formula}");
+    }
+}
+
+#[test]
 fn a_file_precompiles_without_its_scraps() {
     let mut compiler = compiler(Foundry, "mods = kh\nstr = 3");
     compiler.add_text("items.json", r#"{"Long sword": "2d20@mods + @str"}"#).unwrap();

@@ -85,6 +85,7 @@ fn big_numbers() {
         ("math.BigNumber(\"3000000000\").ToInt()", "!out-of-range"),
         ("math.BigNumber(3).ToFloat() / 2", "1.5"),
         ("math.BigNumber(3).Div(0)", "!division-by-zero"),
+        ("math.BigNumber(5) > 4.5 & 5 = math.BigNumber(5) & math.BigNumber(5) ! null", "True"),
         ("math.BigNumber(three)", "!wrong-type"),
     ]);
     check(&[
@@ -102,6 +103,7 @@ fn big_numbers() {
 #[test]
 fn what_players_write_is_not_refused() {
     check(&[
+        ("var spin = [\"-\", \"\\\", \"|\", \"/\"]\n>@spin@", ">[-, \\, |, /]"),
         ("var s = import Short\n>@s.floor(2.5)@\n=== Short\nvar floor = math.FloorToInt", ">2"),
         ("func F(a)\n  return\n  ^a + 1\n>@F(2)@\nequip\n^sword", ">3; equip sword"),
         ("var art = [\n\"a\\\",\n\"b\\\", \"c\\\"]\n>@art@", ">[a\\, b\\, c\\]"),

@@ -113,11 +113,7 @@ impl Work<'_> {
             |kind| Error::new("out-of-range", format!("this `BigNumber` does not fit in {kind}"));
         match method {
             Method::Change(operation) => self.change(at, operation).map(|()| self.args[0]),
-            Method::Test(holds) => {
-                let (top, bottom) = self.operand(self.args[1])?;
-                self.pay_to_multiply(words(self.heap.big(at)), words(&bottom))?;
-                Ok(holds((self.heap.big(at) * bottom).cmp(&top)).into())
-            }
+            Method::Test(holds) => Ok(holds(self.compare(self.args[0], self.args[1])?).into()),
             Method::ToInt => {
                 self.heap.big(at).try_into().map(Val::Int).map_err(|_| too_large("an integer"))
             }
@@ -131,6 +127,18 @@ impl Work<'_> {
                 self.digits(at).and_then(|digits| self.new_text(&shortened(&digits)))
             }
         }
+    }
+
+    fn compare(&mut self, a: Val, b: Val) -> Result<Ordering> {
+        let ((a, under_a), (b, under_b)) = (self.operand(a)?, self.operand(b)?);
+        self.pay_to_multiply(words(&a) + words(&b), words(&under_a) + words(&under_b))?;
+        Ok((a * under_b).cmp(&(b * under_a)))
+    }
+
+    /// Whether a `BigNumber` and another value are numbers, in an order that passes the test.
+    pub fn big_order(&mut self, a: Val, b: Val, test: fn(Ordering) -> bool) -> Result<bool> {
+        let is_number = |it: Val| matches!(it, Val::BigNumber(_)) || it.number().is_some();
+        Ok(is_number(a) && is_number(b) && test(self.compare(a, b)?))
     }
 
     fn change(&mut self, at: Handle, operation: Operation) -> Result<()> {

@@ -101,10 +101,10 @@ impl Natives for Frame<'_> {
             Native::Not => Some((!is_true(*arg(0), self.heap)).into()),
             Native::Matches => integers().map(|(a, b)| (a == b).into()),
             Native::Differs => integers().map(|(a, b)| (a != b).into()),
-            Native::Less => Some(ordered(*arg(0), *arg(1), Ordering::is_lt)),
-            Native::AtMost => Some(ordered(*arg(0), *arg(1), Ordering::is_le)),
-            Native::Greater => Some(ordered(*arg(0), *arg(1), Ordering::is_gt)),
-            Native::AtLeast => Some(ordered(*arg(0), *arg(1), Ordering::is_ge)),
+            Native::Less => ordered(*arg(0), *arg(1), Ordering::is_lt),
+            Native::AtMost => ordered(*arg(0), *arg(1), Ordering::is_le),
+            Native::Greater => ordered(*arg(0), *arg(1), Ordering::is_gt),
+            Native::AtLeast => ordered(*arg(0), *arg(1), Ordering::is_ge),
             _ => None,
         }
     }
@@ -228,6 +228,10 @@ impl Outside<'_> {
             Native::Negate => work.negate(first)?,
             Native::Matches => work.matches(first, work.args[1])?.into(),
             Native::Differs => (!work.matches(first, work.args[1])?).into(),
+            Native::Less => work.big_order(first, work.args[1], Ordering::is_lt)?.into(),
+            Native::AtMost => work.big_order(first, work.args[1], Ordering::is_le)?.into(),
+            Native::Greater => work.big_order(first, work.args[1], Ordering::is_gt)?.into(),
+            Native::AtLeast => work.big_order(first, work.args[1], Ordering::is_ge)?.into(),
             _ => work.built_in(native)?,
         };
         Ok(value.into())

@@ -32,14 +32,15 @@ pub(super) fn on_integers(op: Native, a: i32, b: i32) -> Option<i32> {
     }
 }
 
-/// Whether two values are numbers, in an order that passes the test.
+/// Whether two values are numbers, in an order that passes the test, unless one is a `BigNumber`.
 #[inline(always)]
-pub(super) fn ordered(a: Val, b: Val, test: fn(Ordering) -> bool) -> Val {
+pub(super) fn ordered(a: Val, b: Val, test: fn(Ordering) -> bool) -> Option<Val> {
     let order = match (a, b) {
         (Val::Int(a), Val::Int(b)) => Some(a.cmp(&b)),
+        (Val::BigNumber(_), _) | (_, Val::BigNumber(_)) => return None,
         _ => a.number().zip(b.number()).and_then(|(a, b)| a.partial_cmp(&b)),
     };
-    order.is_some_and(test).into()
+    Some(order.is_some_and(test).into())
 }
 
 /// The value after `now` in a loop from `first` to `last`, or unset once that is outside them.
@@ -84,6 +85,9 @@ impl Work<'_> {
             }
             (Val::Text(_), other) | (other, Val::Text(_)) if is_plain(other) => {
                 Ok(self.text(a)?.eq_ignore_ascii_case(&self.text(b)?))
+            }
+            (Val::BigNumber(_), _) | (_, Val::BigNumber(_)) => {
+                self.big_order(a, b, Ordering::is_eq)
             }
             _ => self.same(a, b),
         }

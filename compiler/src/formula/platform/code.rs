@@ -159,6 +159,11 @@ impl Code {
         matches!(last, Some(Step::Dice { dice, .. }) if dice.items == 0 && !dice.counts())
     }
 
+    /// Whether it is one die with a compare point.
+    pub fn counts_one_die(&self) -> bool {
+        matches!(self.steps.last(), Some((Step::Dice { dice, is_one: true }, _)) if dice.counts())
+    }
+
     /// Whether it has at most one die, which adds no others.
     pub fn has_one_die(&self) -> bool {
         let mut pools = self.steps.iter().filter_map(|(step, _)| match step {

@@ -9,11 +9,21 @@ fn line(text: &str) -> &str {
     text.split(['\r', '\n']).next().unwrap_or(text)
 }
 
+/// Text up to the first such mark that is in no label.
+pub(super) fn before<'t>(text: &'t str, mark: &str) -> &'t str {
+    let mut in_label = false;
+    let is_mark = |&(at, c): &(usize, char)| {
+        in_label = c == '[' || in_label && c != ']';
+        !in_label && text[at..].starts_with(mark)
+    };
+    &text[..text.char_indices().find(is_mark).map_or(text.len(), |(at, _)| at)]
+}
+
 /// The name that is defined at or after an offset. As on the platforms, it may hold spaces and hyphens.
 pub(in crate::formula) fn head(plain: &str, at: usize) -> Option<Head<'_>> {
     let (token, first) = lex::peek(plain, at);
     let (start, rest) = (first.start as usize, &plain[first.end as usize..]);
-    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "._-| \t".contains(c));
+    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "._-|$ \t".contains(c));
     let written = plain[start..plain.len() - after.len()].trim_end();
     let is_head = token == lex::Token::Word
         && after.starts_with('=')
@@ -38,7 +48,7 @@ pub(super) fn value(stored: &Stored) -> Option<Span> {
     let (plain, name_end) = (stored.text.plain(), stored.span.end as usize);
     let start = name_end + plain[name_end..].find('=').filter(|_| !stored.is_table())? + 1;
     let whole = if stored.origin == Origin::Line { line(&plain[start..]) } else { &plain[start..] };
-    let length = whole.find(" # ").unwrap_or(whole.len());
+    let length = before(whole, " # ").len();
     Some(stored.text.trimmed(Span::new(start, start + length)))
 }
 

@@ -232,7 +232,10 @@ fn step(reader: &mut Reader<'_, '_>) -> Read<Step> {
             return Err(reader.refuse(span, message, "say which faces count, as in `cs>=8`"));
         }
         _ => {
-            let help = "a modifier needs its number before the next one, as in `4d6x6kh3`";
+            let help = match name.as_str() {
+                "ro" => "`r` alone rerolls once",
+                _ => "a modifier needs its number before the next one, as in `4d6x6kh3`",
+            };
             return Err(reader.refuse(
                 span,
                 format!("{} is not one of Foundry's modifiers", reader.text.quote(span)),

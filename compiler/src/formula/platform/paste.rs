@@ -50,6 +50,15 @@ pub(super) fn paste(
     Ok(Some(Text::new(pasted.into(), Some(source), Placement::From(0))))
 }
 
+/// A prompt's default, in which people write as entities the marks that would end it.
+fn unescaped(default: &str) -> String {
+    default
+        .replace("&#44;", ",")
+        .replace("&#124;", "|")
+        .replace("&#125;", "}")
+        .replace("&amp;", "&")
+}
+
 struct Paster<'p> {
     style: References,
     store: Layers<'p>,
@@ -68,10 +77,13 @@ impl Paster<'_> {
                 continue;
             };
             let answer = reference.is_prompt.then(|| {
-                let default = reference.default.map(str::to_owned);
+                let default = reference.default.map(unescaped);
                 self.answers.entry(reference.name.to_owned()).or_insert(default).as_deref()
             });
-            let value = self.store.find(reference.name).map_or(answer.flatten(), definitions::text);
+            let value = self
+                .style
+                .definition(reference.name, self.store)
+                .map_or(answer.flatten(), definitions::text);
             let Some(notation) = value.filter(|value| references::number(value).is_none()) else {
                 after_input = Some(reference.span).filter(|_| self.style == References::Paths);
                 continue;
@@ -87,11 +99,11 @@ impl Paster<'_> {
                 None => out += &text[copied..at],
             }
             // A definition's flavour would make a comment of all that follows.
-            out += notation
-                .split('#')
-                .next()
-                .filter(|_| self.style == References::Paths)
-                .unwrap_or(notation);
+            out += if self.style == References::Paths {
+                definitions::before(notation, "#")
+            } else {
+                notation
+            };
             (copied, last) = (reference.span.end as usize, Some(reference.name));
             if !self.settings.allows(&out) {
                 break;

@@ -11,7 +11,7 @@ use super::references::{self, Inputs, Reference, References};
 use crate::diagnostic::{Diagnostic, Help};
 use crate::formula::ast::Kind;
 use crate::formula::settings::Settings;
-use crate::formula::store::Layers;
+use crate::formula::store::{Layers, Stored};
 use crate::formula::text::Text;
 use crate::source::Span;
 
@@ -254,13 +254,14 @@ impl<'a, 'r> Reader<'a, 'r> {
             .map(|(_, it)| it)
     }
 
+    fn definition(&self, reference: Reference<'_>) -> Option<&'r Stored> {
+        self.platform.references.definition(reference.name, self.store)
+    }
+
     /// The reference at the cursor, with the number that it has unless it is set.
     pub fn reference(&self) -> Option<(Reference<'a>, Option<&str>)> {
         let reference = self.platform.references.at(self.text.plain(), self.at)?;
-        Some((
-            reference,
-            self.store.find(reference.name).map_or(reference.default, definitions::text),
-        ))
+        Some((reference, self.definition(reference).map_or(reference.default, definitions::text)))
     }
 
     /// Whether the reference at the cursor brings a sign of its own, as `?{Bonus|+0}` does.
@@ -286,7 +287,10 @@ impl<'a, 'r> Reader<'a, 'r> {
                 .error("missing-input", span, message)
                 .with_help("define its text"));
         }
-        let Some(index) = self.inputs.add(reference, default, style) else {
+        let defined = self.definition(reference).map(|it| &*it.name).filter(|it| !it.contains('@'));
+        let Some(index) =
+            self.inputs.add(reference, defined.unwrap_or(name).to_owned(), default, style)
+        else {
             let help = "they would be one input, so rename the prompt";
             return Err(self.refuse(
                 span,
@@ -294,12 +298,14 @@ impl<'a, 'r> Reader<'a, 'r> {
                 help,
             ));
         };
-        if style == References::Paths
-            && default.is_none()
-            && name.rsplit_once('-').is_some_and(|(_, end)| end.parse::<u32>().is_ok())
-        {
-            let message = format!("{} is one name, so nothing is subtracted", quoted(name));
-            self.warn("hyphen-in-name", span, message, "to subtract, put spaces around the `-`");
+        let after_hyphen =
+            name.rsplit_once('-').filter(|_| style == References::Paths && default.is_none());
+        let message = || format!("{} is one name, so nothing is subtracted", quoted(name));
+        const SPACES: &str = "to subtract, put spaces around the `-`";
+        match after_hyphen.map(|(_, end)| end.trim_start_matches('d').chars().next()) {
+            Some(None) if name.ends_with('-') => return Err(self.refuse(span, message(), SPACES)),
+            Some(Some('0'..='9')) => self.warn("hyphen-in-name", span, message(), SPACES),
+            _ => {}
         }
         self.at = span.end as usize;
         Ok(Some(Code::leaf(Kind::Name(index), span)))

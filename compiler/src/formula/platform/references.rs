@@ -4,10 +4,11 @@ use rollvm::internal::checked;
 
 use crate::emit::Map;
 use crate::formula::ast::{Form, Head, NameUse};
+use crate::formula::store::{Layers, Stored};
 use crate::source::Span;
 
-/// How far braces may nest in one reference. Without a limit, finding each end could read all the rest.
-const MOST_BRACES: usize = 16;
+/// The most bytes in a reference's braces. Without a limit, finding each end could read all the rest.
+const LONGEST: usize = 4096;
 
 /// How a platform refers to a character's data.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +30,17 @@ pub(super) struct Reference<'a> {
 }
 
 impl References {
+    /// The definition that a reference names. `@foe.hp` and `@{foe|hp}` may also be in the collection `foe`.
+    pub fn definition<'s>(self, name: &str, store: Layers<'s>) -> Option<&'s Stored> {
+        let find = |name: &str| {
+            if self == Self::Braces { store.find_in_any_case(name) } else { store.find(name) }
+        };
+        let collected = || name.split_once(if self == Self::Braces { '|' } else { '.' });
+        find(name).or_else(|| {
+            collected().and_then(|(collection, name)| find(&format!("{name}@{collection}")))
+        })
+    }
+
     /// The reference that starts at an offset.
     pub fn at(self, text: &str, at: usize) -> Option<Reference<'_>> {
         let (name, length, default) = match (self, &text.as_bytes()[at..]) {
@@ -50,15 +62,16 @@ impl References {
     }
 }
 
-/// The offset of the first such byte that is in no braces.
+/// The offset of the first such byte that is in no attribute. Other braces do not nest: people escape them.
 fn outside_braces(text: &str, wanted: u8) -> Option<usize> {
-    let mut depth = 0;
+    let (mut depth, mut before) = (0, 0);
     let is_end = |&byte: &u8| {
         let is_wanted = depth == 0 && byte == wanted;
-        depth = (depth + usize::from(byte == b'{')).saturating_sub(usize::from(byte == b'}'));
-        is_wanted || depth > MOST_BRACES
+        let opens = matches!((std::mem::replace(&mut before, byte), byte), (b'@' | b'%', b'{'));
+        depth = (depth + usize::from(opens)).saturating_sub(usize::from(byte == b'}'));
+        is_wanted
     };
-    text.as_bytes().iter().position(is_end).filter(|_| depth == 0)
+    text.as_bytes().iter().take(LONGEST).position(is_end)
 }
 
 fn split(text: &str, separator: u8) -> Option<(&str, &str)> {
@@ -84,26 +97,28 @@ pub(super) struct Inputs<'a> {
     pub uses: Vec<NameUse<'a>>,
     pub defaults: Vec<(Head<'a>, f64)>,
     /// The first reference to each.
-    firsts: Map<&'a str, Reference<'a>>,
+    firsts: Map<String, Reference<'a>>,
     /// The first spelling of each attribute, by its name in lower case.
-    spellings: Map<String, &'a str>,
+    spellings: Map<String, String>,
 }
 
 impl<'a> Inputs<'a> {
-    /// Notes a use of a reference, and returns its index. A prompt cannot also be an attribute.
+    /// Notes a use of a reference by this name, and returns its index. A prompt cannot also be an attribute.
     pub fn add(
         &mut self,
         reference: Reference<'a>,
+        mut name: String,
         default: Option<f64>,
         style: References,
     ) -> Option<u32> {
-        let Reference { span, mut name, is_prompt, .. } = reference;
+        let Reference { span, is_prompt, .. } = reference;
         if style == References::Braces && !is_prompt {
-            name = self.spellings.entry(name.to_lowercase()).or_insert(name);
+            name = self.spellings.entry(name.to_lowercase()).or_insert(name).clone();
         }
-        let first = self.firsts.entry(name).or_insert(reference);
+        let first = self.firsts.entry(name.clone()).or_insert(reference);
         if let Some(default) = default.filter(|_| first.span == span) {
-            self.defaults.push((Head { name: name.into(), span, ..Head::default() }, default));
+            self.defaults
+                .push((Head { name: name.clone().into(), span, ..Head::default() }, default));
         }
         let (form, optional) = (Form::Call(None), style == References::Paths);
         self.uses.push(NameUse { name: name.into(), span, form, optional, is_link: false });

@@ -235,7 +235,10 @@ fn list(reader: &mut Reader<'_, '_>, mut items: Vec<Sum>, start: usize) -> Read<
 
 /// A point that touches a sum tests it as if it were in braces.
 fn comparison(reader: &mut Reader<'_, '_>, sum: Sum) -> Read<Sum> {
-    let Some(test) = point(reader, false)? else { return Ok(sum) };
+    let Some(test) = point(reader, false)? else {
+        doubt_count(reader, &sum);
+        return Ok(sum);
+    };
     let failure = if reader.takes("f") {
         Some(point(reader, true)?.ok_or_else(|| reader.expected("a compare point"))?)
     } else {
@@ -244,6 +247,26 @@ fn comparison(reader: &mut Reader<'_, '_>, sum: Sum) -> Read<Sum> {
     let span = reader.since(sum.0[0].1.span.start as usize);
     one_item(reader, sum, Modifiers { steps: Vec::new(), success: Some(test), failure }, span)
         .map(Sum::of)
+}
+
+/// Warns of `5+1d20>15`, whose point belongs to the dice, though it looks like that of `1d20+5>15`.
+fn doubt_count(reader: &mut Reader<'_, '_>, sum: &Sum) {
+    let [before @ .., (_, last)] = &sum.0[..] else { return };
+    let is_unlike = |(_, term): &(Binary, Code)| {
+        term.sort == Sort::Sum || term.sort == Sort::Number && last.counts_one_die()
+    };
+    if last.sort == Sort::Count
+        && !reader.written(last.span).starts_with(['(', '{'])
+        && before.iter().any(is_unlike)
+    {
+        let help = "to test the total, put the whole sum in `[[…]]`; to keep the count, put it in parentheses";
+        reader.warn(
+            "count-in-arithmetic",
+            last.span,
+            "this counts these dice alone, and then adds".to_owned(),
+            help,
+        );
+    }
 }
 
 /// A group of one item. It keeps and drops single dice, and tests each die with the item's numbers added.

@@ -134,6 +134,9 @@ impl Reader<'_, '_> {
 
     /// The error for something that touches a term, and is no part of it.
     fn stuck(&self, term: &Code) -> Diagnostic {
+        if self.sees("D") && !self.platform.ignores_case {
+            return self.expected("an operator").with_help("dice are written with a small `d`");
+        }
         if self.platform.has_markup && self.sees("t[") {
             let help = "load the table from a file, and roll it by its name";
             return self.refuse(
@@ -251,7 +254,9 @@ impl Reader<'_, '_> {
         };
         self.at = name.end as usize + 1;
         let args = self.inside(name.end as usize, ")", Self::items)?;
-        self.call(function, args.into_iter().map(Sum::total).collect(), self.since(start))
+        let value =
+            self.call(function, args.into_iter().map(Sum::total).collect(), self.since(start))?;
+        if self.takes("d") { (self.platform.dice)(self, value, start) } else { Ok(value) }
     }
 
     fn call(&mut self, function: Function, args: Vec<Code>, span: Span) -> Read<Code> {
@@ -289,7 +294,7 @@ impl Reader<'_, '_> {
             _ if self.at == 0 && (self.sees("/") || self.sees("!")) => {
                 Some("a chat command is no part of a formula")
             }
-            _ if !is_name_start(self.rest()) => None,
+            _ if !is_name_start(self.rest()) && !self.sees("{") => None,
             References::None => Some("a formula has no names: put in the number itself"),
             References::Paths => Some("an input is written `@name`"),
             References::Braces => Some("an input is written `@{name}`"),

@@ -41,9 +41,17 @@ impl Reader<'_, '_> {
         let is_notation = |word: &&str| {
             word.contains(|c: char| c.is_ascii_digit()) && word.len() <= 5
                 || word.contains(['<', '>', '=', '{'])
+                || word.starts_with('#') && word.len() > 1 && self.platform.has_markup
                 || ["kh", "kl", "dh", "dl"].contains(word)
         };
-        if let Some(word) = first.filter(is_notation) {
+        let is_added = |&at: &usize| {
+            words[..at].trim_end().ends_with(['+', '-', '*', '/'])
+                && self.platform.references.at(&words, at).is_some()
+        };
+        let added = words.match_indices(['@', '?', '%']).map(|(at, _)| at).find(is_added);
+        if let Some(word) =
+            first.filter(is_notation).or(added.and_then(|at| words[at..].split_whitespace().next()))
+        {
             let message =
                 format!("{} is in the comment, so it is no part of the roll", quoted(word));
             self.warn(
