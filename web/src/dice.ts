@@ -2,8 +2,18 @@
 
 import { memoryBytes, started } from './engine.js';
 import { badOption, fromEngine } from './error.js';
-import type { Seed, TotalOptions } from './options.js';
 import { checkState, giveFaces, Source, stateAddress, stateOf } from './wasm/engine.js';
+
+/** A whole number below 2⁶⁴, perhaps as its digits. */
+export type Seed = number | bigint | string;
+
+/** Give at most one of `seed`, `generator` and `faces`. With none, the platform supplies a seed. */
+export interface DiceOptions {
+  seed?: Seed;
+  generator?: DiceGenerator;
+  /** The faces that were thrown at the table, in the order drawn. */
+  faces?: readonly (number | string)[];
+}
 
 /**
  * All that it takes to make one roll's dice, as often as need be.
@@ -82,7 +92,7 @@ export class DiceGenerator {
 }
 
 /** @internal */
-export function drawFor({ seed, generator, faces }: TotalOptions): Draw {
+export function drawFor({ seed, generator, faces }: DiceOptions): Draw {
   if (generator === undefined && faces === undefined) return seeded(seed);
   if (seed !== undefined || (generator && faces))
     throw badOption('give only one of `seed`, `generator` and `faces`');

@@ -1,5 +1,5 @@
 export { compile, odds, roll, sample } from './calls.js';
-export { DiceGenerator } from './dice.js';
+export { DiceGenerator, type DiceOptions, type Seed } from './dice.js';
 export { init } from './engine.js';
 export { RollError } from './error.js';
 export type { Formula } from './formula.js';

@@ -1,6 +1,6 @@
 // What callers pass in.
 
-import type { DiceGenerator } from './dice.js';
+import type { DiceOptions, Seed } from './dice.js';
 
 /** Which reading of the formula language to use. */
 export type Dialect = (typeof DIALECTS)[number];
@@ -58,9 +58,6 @@ export interface Setup {
 /** Values by name. Any that a formula has no use for are ignored. */
 export type Inputs = Readonly<Record<string, number | boolean | undefined>>;
 
-/** A whole number below 2⁶⁴, perhaps as its digits. */
-export type Seed = number | bigint | string;
-
 /** An input that goes through each whole value of a range, both ends included. */
 export interface Sweep {
   name: string;
@@ -68,13 +65,8 @@ export interface Sweep {
   to: number;
 }
 
-/** Give at most one of `seed`, `generator` and `faces`. With none, the platform supplies a seed. */
-export interface TotalOptions {
+export interface TotalOptions extends DiceOptions {
   inputs?: Inputs;
-  seed?: Seed;
-  generator?: DiceGenerator;
-  /** The faces that were thrown at the table, in the order drawn. */
-  faces?: readonly (number | string)[];
 }
 
 export interface RollOptions extends TotalOptions {

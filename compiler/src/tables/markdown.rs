@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use rollvm::internal::quoted;
 
 use super::grid::{Cells, is_blank, is_numbered};
-use super::marks::{after_dice, one_line, without_tags};
+use super::marks::{one_line, without_tags};
 use super::{Cell, Contents, Draft, Link, numbers, stem};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
@@ -142,7 +142,7 @@ fn add_inline(event: Event<'_>, written: &str, text: &mut String) {
         recent.rfind("[[") > recent.rfind("]]")
     };
     match event {
-        Event::Code(code) if after_dice(&code).is_some() => text.extend(["`", &code, "`"]),
+        Event::Code(code) if numbers::after_dice(&code).is_some() => text.extend(["`", &code, "`"]),
         Event::Text(plain) | Event::Code(plain) | Event::InlineHtml(plain) => *text += &plain,
         Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if is_in_mark() => {
             *text += &written[..1]

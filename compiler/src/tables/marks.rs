@@ -74,12 +74,6 @@ impl Link {
     }
 }
 
-/// What follows `dice:`, if that starts the text.
-pub(super) fn after_dice(text: &str) -> Option<&str> {
-    let (word, rest) = text.split_once(':')?;
-    word.trim().eq_ignore_ascii_case("dice").then(|| rest.trim())
-}
-
 impl Draft<'_> {
     /// The pieces of some cells, with commas between those that are not empty.
     pub(super) fn pieces(&mut self, cells: &[Cell]) -> Vec<(Piece, Range<usize>)> {
@@ -128,7 +122,7 @@ fn mark_at(text: &str, own_note: &str) -> Option<(Option<Piece>, usize)> {
     };
     if let Some(rest) = text.strip_prefix('`') {
         let (code, _) = rest.split_once('`')?;
-        let (formula, length) = (after_dice(code)?, code.len() + 2);
+        let (formula, length) = (numbers::after_dice(code)?, code.len() + 2);
         return match formula.strip_prefix("[[").and_then(|it| it.strip_suffix("]]")) {
             Some(target) if !target.contains("]]") => {
                 Some((Some(Piece::Link(Link::parse(target, own_note))), length))

@@ -130,6 +130,12 @@ pub(super) fn reduce(weights: &mut [u64]) {
     weights.iter_mut().for_each(|weight| *weight /= divisor);
 }
 
+/// What follows `dice:`, if that starts the text.
+pub(super) fn after_dice(text: &str) -> Option<&str> {
+    let (word, rest) = text.split_once(':')?;
+    word.trim().eq_ignore_ascii_case("dice").then(|| rest.trim())
+}
+
 /// The dice that a header or a title names: all that follows `dice:`, or else the first among its words.
 pub(super) fn die_in(header: &str) -> Option<String> {
     static DICE: LazyLock<Regex> = LazyLock::new(|| {
@@ -137,7 +143,7 @@ pub(super) fn die_in(header: &str) -> Option<String> {
         let terms = format!(r"(?:\s*[-+−*×]\s*(?:{dice}|\d+\b)|\s*\+\s*\w+)*");
         Regex::new(&format!(r"(?i)(?:^|\W)({dice}{terms})")).expect("the tests build the pattern")
     });
-    let named = super::marks::after_dice(header.trim_matches('`'));
+    let named = after_dice(header.trim_matches('`'));
     let die = named.or_else(|| Some(DICE.captures(header)?.get(1)?.as_str()))?;
     Some(if die.eq_ignore_ascii_case("d00") { "d100" } else { die }.to_owned())
 }

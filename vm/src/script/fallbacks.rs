@@ -1,10 +1,8 @@
 //! The built-ins that a game may have of its own: colours, times, and some of `math`. They are found by
 //! name once the game has declined, so that no game's own function is ever passed over.
 
-use std::ops::RangeInclusive;
-
 use super::heap::Val;
-use super::names::find;
+use super::names::Fallback;
 use super::native::check_count;
 use super::print::Color;
 use super::work::Work;
@@ -12,57 +10,6 @@ use crate::Result;
 use crate::cost::dynamic as price;
 
 const FRAMES_IN_A_SECOND: u32 = 30;
-
-#[derive(Clone, Copy)]
-pub(super) enum Fallback {
-    Math(fn(f64) -> f64),
-    Atan2,
-    BigNumber,
-    FromRgb,
-    ToRgb,
-    Blend,
-    RandomColor,
-    Casual,
-    Digital,
-}
-
-const FALLBACKS: [(&str, Fallback); 13] = [
-    ("math.Acos", Fallback::Math(libm::acos)),
-    ("math.Asin", Fallback::Math(libm::asin)),
-    ("math.Exp", Fallback::Math(libm::exp)),
-    ("math.Tan", Fallback::Math(libm::tan)),
-    ("math.ToDeg", Fallback::Math(f64::to_degrees)),
-    ("math.Atan2", Fallback::Atan2),
-    ("math.BigNumber", Fallback::BigNumber),
-    ("color.FromRGB", Fallback::FromRgb),
-    ("color.ToRGB", Fallback::ToRgb),
-    ("color.Lerp", Fallback::Blend),
-    ("color.Random", Fallback::RandomColor),
-    ("time.FormatCasual", Fallback::Casual),
-    ("time.FormatDigital", Fallback::Digital),
-];
-
-/// Whether the language answers this call if the game does not.
-pub fn has_fallback(name: &str) -> bool {
-    Fallback::named(name).is_some()
-}
-
-impl Fallback {
-    pub fn named(name: &str) -> Option<Self> {
-        find(&FALLBACKS, name)
-    }
-
-    fn arguments(self) -> RangeInclusive<u32> {
-        match self {
-            Self::RandomColor => 0..=0,
-            Self::BigNumber => 0..=1,
-            Self::Math(_) | Self::ToRgb => 1..=1,
-            Self::Casual | Self::Digital => 1..=2,
-            Self::Atan2 => 2..=2,
-            Self::FromRgb | Self::Blend => 3..=3,
-        }
-    }
-}
 
 impl Work<'_> {
     /// Runs one that was called by this name. It gives `None` if it needs a colour to be drawn.

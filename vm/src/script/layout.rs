@@ -3,9 +3,8 @@
 //! Loading proves that every native is known, with a fitting operand and count of arguments, so the
 //! natives index their arguments and tables freely. Only a slot has to wait for its instance.
 
-use super::fallbacks::Fallback;
 use super::methods::Method;
-use super::names::{self, Absent};
+use super::names::{self, Absent, Fallback};
 use super::native::{Native, Operand};
 use super::print::{FILLED_IN, Origin};
 pub(super) use crate::base::map::Map;

@@ -64,8 +64,8 @@ use crate::{DiceSource, Error, Limits, Result, Seeded};
 /// What the compiler needs to build a script. This is not public API.
 #[doc(hidden)]
 pub mod internal {
-    pub use super::fallbacks::has_fallback;
     pub use super::layout::{Declarations, File, FileId, NameId, SlotId};
+    pub use super::names::has_fallback;
     pub use super::names::{command, is_namespace, is_numeric_state, is_reserved, is_state};
     pub use super::native::Native;
     pub use super::print::is_marker;

@@ -2,6 +2,8 @@
 //!
 //! Scripts may write any of them in any case.
 
+use std::ops::RangeInclusive;
+
 /// What a listed state name reads as when the host has no value for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Absent {
@@ -108,4 +110,56 @@ pub(super) fn function(name: &str) -> Option<&'static str> {
 /// The listed spelling of a command.
 pub fn command(word: &str) -> Option<&'static str> {
     among(COMMANDS, word)
+}
+
+/// A built-in that answers a call only if the game does not.
+#[derive(Clone, Copy)]
+pub(super) enum Fallback {
+    Math(fn(f64) -> f64),
+    Atan2,
+    BigNumber,
+    FromRgb,
+    ToRgb,
+    Blend,
+    RandomColor,
+    Casual,
+    Digital,
+}
+
+const FALLBACKS: [(&str, Fallback); 13] = [
+    ("math.Acos", Fallback::Math(libm::acos)),
+    ("math.Asin", Fallback::Math(libm::asin)),
+    ("math.Exp", Fallback::Math(libm::exp)),
+    ("math.Tan", Fallback::Math(libm::tan)),
+    ("math.ToDeg", Fallback::Math(f64::to_degrees)),
+    ("math.Atan2", Fallback::Atan2),
+    ("math.BigNumber", Fallback::BigNumber),
+    ("color.FromRGB", Fallback::FromRgb),
+    ("color.ToRGB", Fallback::ToRgb),
+    ("color.Lerp", Fallback::Blend),
+    ("color.Random", Fallback::RandomColor),
+    ("time.FormatCasual", Fallback::Casual),
+    ("time.FormatDigital", Fallback::Digital),
+];
+
+/// Whether the language answers this call if the game does not.
+pub fn has_fallback(name: &str) -> bool {
+    Fallback::named(name).is_some()
+}
+
+impl Fallback {
+    pub fn named(name: &str) -> Option<Self> {
+        find(&FALLBACKS, name)
+    }
+
+    pub fn arguments(self) -> RangeInclusive<u32> {
+        match self {
+            Self::RandomColor => 0..=0,
+            Self::BigNumber => 0..=1,
+            Self::Math(_) | Self::ToRgb => 1..=1,
+            Self::Casual | Self::Digital => 1..=2,
+            Self::Atan2 => 2..=2,
+            Self::FromRgb | Self::Blend => 3..=3,
+        }
+    }
 }
