@@ -80,7 +80,7 @@ impl<'g> Generator<'_, 'g> {
         if self.findings.nodes[node].ty.is_text() {
             manner.crits = 0;
         }
-        let pool = self.pool(index, scope.def, manner);
+        let pool = self.pool(index, scope.def, manner, false);
         let again = self.repeatable(Op::Roll(pool), self.numbers(node), manner);
         self.again(&[again], &[Op::Binary(Binary::Add)], manner);
     }
@@ -89,7 +89,13 @@ impl<'g> Generator<'_, 'g> {
         self.program.ast.arity(pool).unwrap_or(0)
     }
 
-    pub(super) fn pool(&mut self, index: usize, def: DefId, manner: Manner) -> PoolId {
+    pub(super) fn pool(
+        &mut self,
+        index: usize,
+        def: DefId,
+        manner: Manner,
+        is_deck: bool,
+    ) -> PoolId {
         let written = &self.program.ast.dice[index];
         let faces = match &written.sides {
             Sides::Numbered => None,
@@ -108,7 +114,7 @@ impl<'g> Generator<'_, 'g> {
         };
         let (is_weighed, modifiers) =
             (written.weights > 0, SmallVec::from_slice(&written.modifiers));
-        let pool = Pool { faces, is_weighed, is_maxed: manner.is_maxed, is_deck: false, modifiers };
+        let pool = Pool { faces, is_weighed, is_maxed: manner.is_maxed, is_deck, modifiers };
         let site = self.site(pool, written.span, def);
         self.emitter.unit.pools.push(site);
         PoolId::new(self.emitter.unit.pools.len() - 1)
@@ -119,7 +125,7 @@ impl<'g> Generator<'_, 'g> {
     pub(super) fn throw(&mut self, node: NodeId, scope: &MacroScope) {
         if let Kind::Pool(dice) = self.program.ast.nodes[node].kind {
             let manner = self.manner(node, scope);
-            let pool = self.pool(dice as usize, scope.def, manner);
+            let pool = self.pool(dice as usize, scope.def, manner, false);
             let again = self.repeatable(Op::Throw(pool), self.numbers(node), manner);
             self.thrown.push(again);
         } else {

@@ -34,8 +34,7 @@ impl Generator<'_, '_> {
     /// Leaves a pool's dice as a value. Its numbers are on the stack.
     pub(super) fn hold(&mut self, node: NodeId, index: usize, is_deck: bool, scope: &MacroScope) {
         let manner = self.manner(node, scope);
-        let pool = self.pool(index, scope.def, manner);
-        self.emitter.unit.pools[pool.index()].dice.is_deck = is_deck;
+        let pool = self.pool(index, scope.def, manner, is_deck);
         let mut again = self.repeatable(Op::Throw(pool), self.numbers(node), manner);
         let hold = self.unseen(PoolFunction::Hold);
         self.emitter.op(hold);
