@@ -6,7 +6,7 @@ use rollvm::internal::{MAX_OPS, Unary, quoted};
 use smallvec::SmallVec;
 
 use super::ast::{Ast, Body, Clause, Form, Head, Kind, NodeId};
-use super::lex::{Letters, Write, Yielding};
+use super::lex::{Gather, Letters, Write, Yielding};
 use super::parse::Parser;
 use super::platform;
 use super::settings::Settings;
@@ -490,6 +490,14 @@ impl<'a> Resolved<'a> {
     pub fn takes_pool(&self, param: Param) -> bool {
         let pools = self.defs[param.of.0].pool_params;
         pools.checked_shr(param.index as u32).is_some_and(|bits| bits & 1 == 1)
+    }
+
+    /// Whether a node in this definition gives dice as a value, whoever wants them: a `pool` loop, a
+    /// parameter in braces, or a function such as `sets`.
+    pub fn is_held_pool(&self, within: DefId, node: NodeId) -> bool {
+        self.ast.nodes[node].kind == Kind::EndEach(Gather::Pool)
+            || self.param(within, node).is_some_and(|param| self.takes_pool(param))
+            || self.function(node).is_some_and(Yielding::gives_pool)
     }
 
     /// Every node of a definition, each after its operands.

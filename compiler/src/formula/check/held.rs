@@ -9,7 +9,7 @@ use super::{Checker, NO_POOL, Role, Type};
 use crate::diagnostic::Diagnostic;
 use crate::emit::Map;
 use crate::formula::ast::{Kind, NodeId};
-use crate::formula::lex::{Gather, Yielding};
+use crate::formula::lex::Yielding;
 use crate::formula::resolve::{DefId, Target};
 
 impl Checker<'_, '_> {
@@ -47,12 +47,10 @@ impl Checker<'_, '_> {
         }
         match kind {
             Kind::Pool(dice) => !program.ast.dice[dice as usize].counts(),
-            Kind::EndEach(gather) => gather == Gather::Pool,
             _ if let Some((id, _)) = program.named(node) => {
                 !self.out.defs[id.0].has(NO_POOL) && !program.defs[id.0].uses.written
             }
-            _ if let Some(param) = program.param(self.def, node) => program.takes_pool(param),
-            _ => program.function(node).is_some_and(Yielding::gives_pool),
+            _ => program.is_held_pool(self.def, node),
         }
     }
 

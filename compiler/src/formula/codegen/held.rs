@@ -4,7 +4,7 @@ use rollvm::internal::{Binary, Compare, Group, Members, Modifier, Op, Point, Poo
 
 use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId};
-use crate::formula::lex::{Gather, Yielding};
+use crate::formula::lex::Yielding;
 use crate::formula::resolve::{DefId, FORMULA};
 use crate::source::Span;
 
@@ -123,15 +123,9 @@ impl Generator<'_, '_> {
 
     /// Whether a node leaves dice even where its total is wanted.
     fn always_gives_dice(&self, node: NodeId, def: DefId) -> bool {
-        let program = self.program;
-        match program.ast.nodes[node].kind {
-            Kind::EndEach(gather) => gather == Gather::Pool,
-            Kind::Name(_) => {
-                program.named(node).is_some_and(|(id, _)| self.findings.defs[id.0].is_held)
-                    || program.param(def, node).is_some_and(|param| program.takes_pool(param))
-                    || program.function(node).is_some_and(Yielding::gives_pool)
-            }
-            _ => false,
+        match self.program.named(node) {
+            Some((id, _)) => self.findings.defs[id.0].is_held,
+            None => self.program.is_held_pool(def, node),
         }
     }
 
