@@ -3,6 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+/// The most bytes in any text, whatever the limits. Decoding or folding may triple it, and its offsets
+/// must fit in 32 bits.
+pub(crate) const MOST_BYTES: usize = u32::MAX as usize / 4;
+
 /// A run of bytes in some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -11,7 +15,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// Size limits keep every offset below 2^32.
+    /// [`MOST_BYTES`] keeps every offset below 2^32.
     pub fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }
     }

@@ -17,7 +17,7 @@ use rollvm::internal::quoted;
 pub use self::decode::Encoding;
 use self::decode::decode_file;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::source::{Location, Source};
+use crate::source::{Location, MOST_BYTES, Source};
 
 /// Reads the files that a source refers to. Any `FnMut(&str) -> io::Result<Vec<u8>>` is one.
 ///
@@ -84,7 +84,7 @@ impl<'a> Files<'a> {
     }
 
     fn text(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Result<String, Error> {
-        let each = self.limit.min(u32::MAX as usize / 4);
+        let each = self.limit.min(MOST_BYTES);
         let all = self.limit.max(256).saturating_mul(4);
         // Even an empty file costs something, or an endless chain of them would never be refused.
         self.bytes += bytes.len().max(256);
@@ -120,6 +120,16 @@ pub(crate) fn beside(from: &str, relative: &str) -> String {
 /// Whether a path ends in this lower-case extension, in any case.
 pub(crate) fn has_extension(path: &str, extension: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
+}
+
+/// Whether a path is named as Markdown.
+pub(crate) fn is_markdown(path: &str) -> bool {
+    has_extension(path, "md") || has_extension(path, "markdown")
+}
+
+/// Whether a path is named as a spreadsheet's text.
+pub(crate) fn is_sheet(path: &str) -> bool {
+    has_extension(path, "csv") || has_extension(path, "tsv")
 }
 
 #[cfg(test)]

@@ -159,7 +159,9 @@ impl Store {
         settings: &Settings,
         report: &mut Report,
     ) -> bool {
-        let is_table = ["md", "csv", "tsv"].iter().any(|it| has_extension(&file.path, it))
+        use crate::files::{is_markdown, is_sheet};
+
+        let is_table = (is_markdown(&file.path) || is_sheet(&file.path))
             && !self.holds_formulas(source, settings);
         if is_table {
             let message = "this build cannot read tables, since it lacks the `tables` feature";

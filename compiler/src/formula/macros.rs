@@ -9,7 +9,7 @@ use super::store::{Layers, Store, Stored, defined_twice};
 use super::text::{Placement, Text, fold};
 use super::{Environment, advise, lex, library, platform, statements};
 use crate::diagnostic::{Diagnostic, Report};
-use crate::source::Span;
+use crate::source::{MOST_BYTES, Span};
 
 /// One user's macros. They hide a compiler's definitions of the same names, for that user alone.
 ///
@@ -119,7 +119,7 @@ impl Macros {
         report: &mut Report,
     ) -> Option<Vec<String>> {
         let Environment { settings, store } = environment;
-        let most = settings.limits.file_bytes.min(u32::MAX as usize / 4);
+        let most = settings.limits.file_bytes.min(MOST_BYTES);
         let too_large = || {
             let message = format!("the macros would be over the limit of {most} bytes in all");
             Diagnostic::error("file-too-large", message).with_help("remove or shorten some")

@@ -10,7 +10,7 @@ use super::lex::{Gather, Letters, Write, Yielding};
 use super::parse::Parser;
 use super::platform;
 use super::settings::Settings;
-use super::store::{Layers, Stored, defined_twice};
+use super::store::{Layers, Stored, defined_twice, within};
 use super::text::Text;
 use crate::diagnostic::Report;
 use crate::emit::Map;
@@ -183,8 +183,8 @@ impl<'a, 'r> Binder<'a, 'r> {
         self.add(text, head, body.results, family, collection);
         for (mut head, clause) in body.helpers {
             let (name, span) = (head.name.clone(), head.span);
-            if let Some(collection) = collection.filter(|_| !name.contains('@')) {
-                head.name = format!("{name}@{collection}").into();
+            if collection.is_some() {
+                head.name = within(&name, collection).into();
             }
             let helper = self.add(text, head, SmallVec::from_buf([clause]), family, collection);
             let parent = &mut self.out.defs[family.0];

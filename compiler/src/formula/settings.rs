@@ -5,6 +5,7 @@ use rollvm::internal::Effort;
 
 use crate::diagnostic::Diagnostic;
 use crate::dialect::Dialect;
+use crate::source::MOST_BYTES;
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -27,9 +28,14 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Whether a formula is short enough. Folding may triple it, and its offsets must fit in 32 bits.
+    /// Whether a formula is short enough.
     pub fn allows(&self, formula: &str) -> bool {
-        formula.len() <= self.limits.formula_bytes.min(u32::MAX as usize / 4)
+        formula.len() <= self.limits.formula_bytes.min(MOST_BYTES)
+    }
+
+    /// How deep brackets may nest. Parsers recurse into them, so the default cannot be raised.
+    pub fn nesting(&self) -> usize {
+        self.limits.nesting.min(Limits::default().nesting)
     }
 
     pub fn formula_too_long(&self) -> Diagnostic {

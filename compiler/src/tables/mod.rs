@@ -18,8 +18,8 @@ pub(crate) use self::markdown::read as read_markdown;
 pub(crate) use self::marks::{Link, Piece};
 pub(crate) use self::numbers::Numbers;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::files::has_extension;
 pub(crate) use crate::files::sheet::Cell;
+use crate::files::{has_extension, is_markdown, is_sheet};
 use crate::source::Source;
 
 /// What a file holds.
@@ -55,11 +55,11 @@ type Reader = fn(&Arc<Source>, &mut Report) -> Contents;
 
 /// The reader of a file, if it is a kind that holds tables.
 pub(crate) fn reader_for(source: &Source) -> Option<Reader> {
-    let is = |extension| has_extension(source.name.as_deref().unwrap_or_default(), extension);
+    let path = source.name.as_deref().unwrap_or_default();
     match () {
-        _ if is("md") || is("markdown") => Some(markdown::read),
-        _ if is("csv") || is("tsv") => Some(sheet::read),
-        _ if is("json") && foundry::is_table(source) => Some(foundry::read),
+        _ if is_markdown(path) => Some(markdown::read),
+        _ if is_sheet(path) => Some(sheet::read),
+        _ if has_extension(path, "json") && foundry::is_table(source) => Some(foundry::read),
         _ => None,
     }
 }

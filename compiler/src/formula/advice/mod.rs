@@ -20,7 +20,7 @@ use super::store::Layers;
 use super::text::{Placement, Text, fold};
 use super::{check, platform, resolve};
 use crate::diagnostic::{Diagnostic, Help, Report, Rewrite};
-use crate::files::has_extension;
+use crate::files::{is_markdown, is_sheet};
 use crate::source::{Location, Span};
 
 /// How many bytes on each side of a fault are searched.
@@ -86,7 +86,7 @@ impl Adviser<'_> {
         }
         let excerpt = Excerpt::new(place, &line.range);
         // A table's line is no formula, whatever it looks like.
-        let is_table = |name: &str| ["csv", "tsv", "md"].iter().any(|it| has_extension(name, it));
+        let is_table = |name: &str| is_markdown(name) || is_sheet(name);
         let shows_line = !found.is_warning()
             && !found.file().is_some_and(is_table)
             && line.range.len() <= LONGEST_SHOWN;

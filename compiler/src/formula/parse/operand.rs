@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use rollvm::Limits;
-
 use super::{Parser, collection_at};
 use crate::formula::ast::{Form, Kind, NameUse};
 use crate::formula::lex::{self, BuiltIn, Gather, Letters, Token};
@@ -90,7 +88,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn enter_bracket(&mut self) {
-        let most = self.settings.limits.nesting.min(Limits::default().nesting);
+        let most = self.settings.nesting();
         if self.depth >= most {
             self.too_nested(most);
         }

@@ -2,7 +2,6 @@
 //!
 //! Their formulas are one short line, so reading stops at the first fault.
 
-use rollvm::Limits;
 use rollvm::internal::{Binary, Compare, Unary, checked, quoted};
 
 use super::code::{Code, Slot};
@@ -197,8 +196,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         close: &str,
         read: impl FnOnce(&mut Self) -> Read<T>,
     ) -> Read<T> {
-        let (opening, most) =
-            (self.since(open), self.settings.limits.nesting.min(Limits::default().nesting));
+        let (opening, most) = (self.since(open), self.settings.nesting());
         if self.depth >= most {
             let message = format!("brackets nest deeper than the nesting limit of {most}");
             return Err(self.text.error("too-nested", opening, message));
