@@ -113,11 +113,15 @@ fn number(text: &str) -> Option<(i64, &str)> {
 
 /// A weight or a percentage, in millionths.
 pub(super) fn weight(cell: &str) -> Option<u64> {
-    let plain = without_thousands(cell.trim_end_matches('%').trim_end());
-    // No thousands start with a zero.
-    let plain = if cell.starts_with("0,") { cell.trim_end_matches(['%', ' ']) } else { &plain };
-    let weight =
-        plain.replace(',', ".").parse::<f64>().ok().filter(|it| (0.0..1e9).contains(it))?;
+    let cell = cell.trim_end_matches('%').trim_end();
+    // Commas are between thousands if they can be, and otherwise one is the decimal mark.
+    let (whole, fraction) = cell.split_once('.').unwrap_or((cell, ""));
+    let mut groups = whole.split(',');
+    let has_thousands = groups.next().is_some_and(|it| matches!(it.len(), 1..=3) && it != "0")
+        && groups.all(|group| group.len() == 3)
+        && !fraction.contains(',');
+    let plain = cell.replace(',', if has_thousands { "" } else { "." });
+    let weight = plain.parse::<f64>().ok().filter(|it| (0.0..1e9).contains(it))?;
     Some(((weight * 1e6).round() as u64).max(u64::from(weight > 0.0)))
 }
 
@@ -216,6 +220,20 @@ mod tests {
             ("Damage", None),
         ] {
             assert_eq!(die_in(header).as_deref(), die);
+        }
+    }
+
+    #[test]
+    fn weights_may_have_commas_between_thousands() {
+        for (cell, millionths) in [
+            ("10,000", Some(10_000_000_000)),
+            ("250,000", Some(250_000_000_000)),
+            ("1,000,000", Some(1_000_000_000_000)),
+            ("1,000.5", Some(1_000_500_000)),
+            ("1000,5", Some(1_000_500_000)),
+            ("1.000,5", None),
+        ] {
+            assert_eq!(weight(cell), millionths, "{cell}");
         }
     }
 
