@@ -16,8 +16,9 @@ use rollvm::internal::{Kind as ValueKind, quoted};
 use super::settings::Settings;
 use super::store::{FileKey, Layers, Origin, Store, Stored, within};
 use super::text::{Placement, Text, fold};
-use super::unit;
+use super::{platform, unit};
 use crate::diagnostic::{Diagnostic, Report};
+use crate::dialect::Dialect;
 use crate::emit::Map;
 use crate::source::Source;
 use crate::tables::{self, Cell, Contents, Link, Numbers, Piece, Table};
@@ -54,9 +55,14 @@ impl Store {
         notes.dedup();
 
         number_namesakes(&mut tables, source);
+        // A die or a mark is tried as it will be parsed, which is in our own language. Its inputs are
+        // held to the declared ones only where the table is rolled.
+        let dialect =
+            platform::of(settings.dialect).map_or(settings.dialect, |_| Dialect::Standard);
+        let settings = Settings { dialect, wants_declarations: false, ..settings.clone() };
         let mut writer = Writer {
             source,
-            settings,
+            settings: &settings,
             text: String::new(),
             pieces: Vec::new(),
             verdicts: Map::default(),

@@ -1,7 +1,7 @@
 //! Random tables as people keep them: in Markdown, in sheets and in Foundry.
 
 use rollvm::{Library, Program};
-use rollvm_compiler::Compiler;
+use rollvm_compiler::{Compiler, Dialect};
 
 use crate::files::load;
 use crate::{repository_file, with_dice};
@@ -160,4 +160,30 @@ fn the_example_rolls_its_tables_within_one_another() {
     let odds = hoard.odds(&hoard.inputs()).unwrap();
     let purse = odds.first().probability(rollvm::Value::Text("a purse of 2 gold"));
     assert!((purse - 7.0 / 20.0 / 6.0 / 4.0).abs() < 1e-15);
+}
+
+#[test]
+fn a_table_is_in_our_own_language_in_any_dialect() {
+    for &dialect in Dialect::ALL {
+        let mut compiler = Compiler::new().with_dialect(dialect);
+        for (sheet, expected) in [
+            ("2,rain\n3,sun\n", "rain 50% | sun 50%"),
+            ("d%,Sky\n1-75,rain\n76-00,sun\n", "rain 75% | sun 25%"),
+            ("d1,Sky\n1,[[1d2x]] [[1d2k]]\n", "[[1d2x]] 1 50% | [[1d2x]] 2 50%"),
+        ] {
+            assert!(compiler.add_text("t.csv", sheet).unwrap().is_empty(), "{dialect:?}: {sheet}");
+            assert_eq!(chances(&compiler.compile("t").unwrap().output), expected, "{dialect:?}");
+        }
+    }
+}
+
+#[test]
+fn a_die_may_use_a_declared_input() {
+    let compile = |declared: &str| {
+        let mut compiler = Compiler::new().with_inputs([declared]);
+        let warnings = compiler.add_text("t.md", "d4 + level|Foe\n-|-\n1+|rat\n").unwrap();
+        assert!(warnings.is_empty(), "{warnings:?}");
+        compiler.compile("t").map(drop).map_err(|error| error.code())
+    };
+    assert_eq!([compile("level"), compile("rank")], [Ok(()), Err("undeclared-name")]);
 }
