@@ -8,7 +8,7 @@ use rollvm::internal::quoted;
 
 use super::grid::{Cells, is_blank, is_numbered};
 use super::marks::{one_line, without_tags};
-use super::{Cell, Contents, Draft, Link, numbers, stem};
+use super::{Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, numbers, stem};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
 
@@ -72,6 +72,11 @@ fn id_in(cell: &Cell) -> Option<Cell> {
     Some(Cell { text: id.to_owned(), range: cell.range.clone() })
 }
 
+/// A heading for one more table. A very long one names only its first.
+fn shared(heading: &Option<Cell>) -> Option<Cell> {
+    heading.as_ref().filter(|it| it.text.len() <= LONGEST_SHARED_NAME).cloned()
+}
+
 fn blocks(source: &Source) -> Vec<Block> {
     let (base, body) = source.body();
     // The parser's tables know no lone CR, and this leaves every offset as it is.
@@ -88,7 +93,11 @@ fn blocks(source: &Source) -> Vec<Block> {
         };
         match (event, blocks.last_mut()) {
             (Event::Start(Tag::Table(_)), _) => {
-                blocks.push(Block { heading: heading.clone(), ..Block::default() })
+                let next = shared(&heading);
+                blocks.push(Block {
+                    heading: std::mem::replace(&mut heading, next),
+                    ..Block::default()
+                })
             }
             (Event::Start(Tag::TableCell | Tag::Heading { .. } | Tag::Paragraph), _) => {
                 text.clear()
@@ -123,7 +132,7 @@ fn add_row(block: &mut Block, row: Cells) -> Option<Block> {
         _ if is_rule && !block.rows.is_empty() => {}
         _ if block.id.is_some() => {
             return Some(Block {
-                heading: block.heading.clone(),
+                heading: shared(&block.heading),
                 rows: vec![row],
                 ..Block::default()
             });

@@ -22,6 +22,9 @@ pub(crate) use crate::files::sheet::Cell;
 use crate::files::{has_extension, is_markdown, is_sheet};
 use crate::source::Source;
 
+/// The most bytes in a name that is copied for each of many tables or cells.
+const LONGEST_SHARED_NAME: usize = 256;
+
 /// What a file holds.
 #[derive(Default)]
 pub(crate) struct Contents {

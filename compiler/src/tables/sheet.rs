@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::grid::{Cells, is_blank, is_numbered};
 use super::marks::one_line;
-use super::{Cell, Contents, Draft, Link, Table, numbers, stem};
+use super::{Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, Table, numbers, stem};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::files::sheet::{Records, SEPARATORS};
 use crate::source::Source;
@@ -141,8 +141,12 @@ fn definitions(
         {
             let column =
                 rows[0].get(column).filter(|it| !it.text.is_empty() && !row[0].text.is_empty());
-            let Some(column) = column else {
-                let message = "this cell's row or column has no name, so it is ignored";
+            let is_short = |it: &&Cell| it.text.len().max(row[0].text.len()) <= LONGEST_SHARED_NAME;
+            let Some(column) = column.filter(is_short) else {
+                let message = match column {
+                    Some(_) => "this cell's row or column has too long a name, so it is ignored",
+                    None => "this cell's row or column has no name, so it is ignored",
+                };
                 report.warn(|| {
                     Diagnostic::warning("ignored-cell", message).at(source.at(cell.range.clone()))
                 });

@@ -187,3 +187,18 @@ fn a_die_may_use_a_declared_input() {
     };
     assert_eq!([compile("level"), compile("rank")], [Ok(()), Err("undeclared-name")]);
 }
+
+#[test]
+fn a_very_long_name_is_not_copied_for_each_table_or_cell() {
+    let long_names = |path: &str, text: String| {
+        let (compiler, warnings) = load(&[(path, text.as_bytes())]).unwrap();
+        (compiler.names().filter(|name| name.len() >= 256).count(), warnings)
+    };
+    let [fits, too_long] = [256, 257].map(|length| "x".repeat(length));
+    let note = |heading: &str| format!("# {heading}\n{}", "d1|a\n-|-\n1|b\n\n".repeat(3));
+    assert_eq!(long_names("t.md", note(&fits)), (3, vec![]));
+    assert_eq!(long_names("t.md", note(&too_long)), (1, vec![]));
+    let sheet = |row: &str| format!("name,a,b\n{row},1,2\n");
+    assert_eq!(long_names("t.csv", sheet(&fits)), (2, vec![]));
+    assert_eq!(long_names("t.csv", sheet(&too_long)), (0, vec!["ignored-cell"; 2]));
+}
