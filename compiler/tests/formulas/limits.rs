@@ -253,3 +253,16 @@ fn macros_that_double_fail_at_a_limit_without_being_written_out() {
     assert_eq!(outcome("p = ({p}k1 -> 1 ; 2)d6, 1 -> {p}k1"), Err("endless-macro"));
     assert_eq!(outcome("p = (0 -> {p}k1 ; 2)d6, {p}k1"), Err("too-nested"));
 }
+
+#[test]
+fn tables_nest_no_deeper_through_macros_that_are_written_out() {
+    on_small_stack(|| {
+        let within = |depth: usize, inner: &str| {
+            format!("{}{inner}{}", "table(1,..:".repeat(depth), ")".repeat(depth))
+        };
+        let nested = |outer: usize| {
+            outcome(&format!("p = ({})d1, {}", within(128, "1"), within(outer, "{p}k1")))
+        };
+        assert_eq!([nested(128), nested(129)], [Ok(1.0), Err("too-nested")]);
+    });
+}

@@ -99,6 +99,8 @@ struct Generator<'a, 'g> {
     /// Where each value that a node saves or binds is kept.
     bound: Map<NodeId, Local>,
     expansions: usize,
+    /// How many tables are open, counting those around a macro that is written out.
+    open_tables: usize,
     /// Whether a result is on the stack, to be yielded if another follows.
     has_result: bool,
 }
@@ -127,6 +129,7 @@ pub(super) fn generate(
         loops: Map::default(),
         bound: Map::default(),
         expansions: 0,
+        open_tables: 0,
         has_result: false,
     };
     generator.declare_unknown();

@@ -1,5 +1,6 @@
 //! Code for tables: a binary search among their rows.
 
+use rollvm::Limits;
 use rollvm::internal::{Compare, Function, FunctionId, Local, Op, Unary};
 
 use super::{Generator, MacroScope};
@@ -20,6 +21,13 @@ struct Search<'s> {
 
 impl Generator<'_, '_> {
     pub(super) fn table(&mut self, table: &Table, scope: &mut MacroScope) {
+        // Tables recurse on the Rust stack, and the parser limits their depth only within one macro.
+        let most = Limits::default().nesting;
+        if self.open_tables >= most {
+            let message = format!("this table has to be written out inside {most} others");
+            return self.refuse("too-nested", table.end, scope, &message, "name it, as a macro");
+        }
+        self.open_tables += 1;
         if table.is_from_file
             && !is_covered(&merged(&table.rows), self.program.ast.reach(table.subject))
         {
@@ -35,6 +43,7 @@ impl Generator<'_, '_> {
             this.expression(row.value, scope)
         };
         self.search(&table.rows, Search { miss, ..search }, scope, value);
+        self.open_tables -= 1;
     }
 
     fn expression(&mut self, root: NodeId, scope: &mut MacroScope) {
