@@ -266,3 +266,12 @@ fn tables_nest_no_deeper_through_macros_that_are_written_out() {
         assert_eq!([nested(128), nested(129)], [Ok(1.0), Err("too-nested")]);
     });
 }
+
+#[test]
+fn lints_pass_over_huge_dice() {
+    let warnings = |formula: String| Compiler::new().compile(&formula).unwrap().warnings.len();
+    let rerolls = |count: usize| format!("1d6{}", "r7".repeat(count));
+    assert_eq!([32, 33, 100_000].map(rerolls).map(warnings), [1, 0, 0]);
+    let group = |faces: usize| format!("p = d{{1..{faces}}}, {{p + p}}>0");
+    assert_eq!([256, 257].map(group).map(warnings), [1, 0]);
+}

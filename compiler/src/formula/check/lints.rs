@@ -15,6 +15,11 @@ use crate::emit::Map;
 use crate::formula::ast::{Clause, Dice, Kind, NodeId, Sides};
 use crate::source::Span;
 
+/// A lint may copy a pool's text for each modifier, and read its faces for each group that names it. So
+/// larger dice than these go without.
+const MOST_MODIFIERS: usize = 32;
+const MOST_FACES: usize = 256;
+
 /// A pool's numbers, with NaN for each that is not a constant.
 pub(super) struct Known<'a> {
     pub count: Option<u64>,
@@ -106,6 +111,10 @@ impl<'c> Checker<'_, 'c> {
         let Some(dice) = self.pool_or_group(node).filter(|dice| !dice.modifiers.is_empty()) else {
             return;
         };
+        if dice.modifiers.len() > MOST_MODIFIERS {
+            self.refuse_endless(node);
+            return;
+        }
         let known = self.known(node, dice);
         self.lint_drop(dice, known.count, &known.modifiers);
         self.lint_spelling(node, dice, &known);
@@ -138,7 +147,11 @@ impl<'c> Checker<'_, 'c> {
 
     /// Looks at a group. `pools` are those whose single dice it reaches, if it has one item.
     pub(super) fn lint_group(&mut self, node: NodeId, group: &Dice, pools: &[(NodeId, &'c Dice)]) {
-        if !self.is_native() {
+        let is_large = |dice: &Dice| {
+            dice.modifiers.len() > MOST_MODIFIERS
+                || matches!(&dice.sides, Sides::Listed(faces) if faces.values().len() > MOST_FACES)
+        };
+        if !self.is_native() || is_large(group) || pools.iter().any(|&(_, dice)| is_large(dice)) {
             return;
         }
         let numbers = self.program.ast.operands(node, group.numbers);
