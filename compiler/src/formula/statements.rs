@@ -25,7 +25,7 @@ pub(super) fn each<'a>(
             .and_then(|_| platform::definition_line(text.plain(), at));
         let found = line.or_else(|| {
             let mut ast = Ast::default();
-            let mut parser = Parser::new(text, &mut ast, letters, settings, report);
+            let mut parser = Parser::new(text, &mut ast, letters, settings, report).skimming();
             let found = parser.statement(at, true);
             gave_up = parser.gave_up();
             found

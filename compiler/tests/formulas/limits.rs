@@ -275,3 +275,13 @@ fn lints_pass_over_huge_dice() {
     let group = |faces: usize| format!("p = d{{1..{faces}}}, {{p + p}}>0");
     assert_eq!([256, 257].map(group).map(warnings), [1, 0]);
 }
+
+#[test]
+fn loading_a_file_writes_out_no_range_of_faces() {
+    let file: String = (0..50_000).map(|n| format!("m{n} = d{{1..100000}}\n")).collect();
+    let mut compiler = Compiler::new();
+    compiler.add_text("ranges.roll", &file).unwrap();
+    assert!(compiler.compile("m7").is_ok());
+    let error = compiler.add_text("heavy.roll", "x = d{1..100000: 50000}").unwrap_err();
+    assert_eq!(error.code(), "too-many-sides");
+}

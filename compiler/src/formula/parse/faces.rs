@@ -18,7 +18,7 @@ impl Parser<'_, '_> {
     pub(super) fn listed_faces(&mut self, dice: &mut Dice, at: usize) -> usize {
         const HELP: &str =
             "list numbers or quoted texts, as in `d{0,0,1,3}` or `d{\"gold\":5,\"gem\"}`";
-        let (mut numbers, mut texts) = (Vec::new(), Vec::new());
+        let (mut numbers, mut texts, mut total) = (Vec::new(), Vec::new(), 0u64);
         let (open, first, mut is_weighed) = (Span::new(at, at + 1), self.ast.nodes.len(), false);
         self.depth += 1;
         self.resume(at + 1);
@@ -35,13 +35,15 @@ impl Parser<'_, '_> {
                 },
             };
             let (low, count) = faces.unwrap_or((0.0, 1));
-            let Some(weight) = self.weight(count, &mut is_weighed) else {
+            let listed = if self.is_skimming { count.min(2) } else { count };
+            let Some(weight) = self.weight(listed, &mut is_weighed) else {
                 break Some("a weight is a whole number, or for one face may be in parentheses");
             };
+            total = total.saturating_add(weight.saturating_mul(count as u64));
             match faces {
                 _ if weight == 0 => {}
                 None => texts.push((span, weight)),
-                Some(_) => numbers.extend((0..count).map(|step| (low + step as f64, weight))),
+                Some(_) => numbers.extend((0..listed).map(|step| (low + step as f64, weight))),
             }
             match self.token {
                 Token::Comma => self.advance(),
@@ -60,8 +62,6 @@ impl Parser<'_, '_> {
             true => dice.weights = numbers.len() + texts.len(),
             false => self.ast.nodes.truncate(first),
         }
-        let weights = numbers.iter().map(|&(_, it)| it).chain(texts.iter().map(|&(_, it)| it));
-        let total = weights.fold(0, u64::saturating_add);
         let whole = open.to(self.span);
         if total > u64::from(u32::MAX) {
             let message =

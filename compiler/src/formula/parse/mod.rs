@@ -40,6 +40,8 @@ pub(super) struct Parser<'a, 'p> {
     in_file: bool,
     /// Whether the text was written from a table file, whose own limit is the one on its size.
     in_table_file: bool,
+    /// Whether only its faults are wanted, so that ranges of faces need not be written out.
+    is_skimming: bool,
     token: Token,
     span: Span,
     /// The end of the token before.
@@ -82,6 +84,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             letters,
             in_file: false,
             in_table_file: false,
+            is_skimming: false,
             token: Token::End,
             span: Span::default(),
             last_end: 0,
@@ -100,6 +103,11 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     pub fn for_table_file(self, in_table_file: bool) -> Self {
         Self { in_table_file, ..self }
+    }
+
+    /// For a caller that throws the nodes away.
+    pub fn skimming(self) -> Self {
+        Self { is_skimming: true, ..self }
     }
 
     /// Takes the whole text as one name, whatever it holds.
