@@ -34,6 +34,7 @@ pub(crate) enum Placement {
     /// Byte for byte, from this offset.
     From(usize),
     /// At these offsets, one for each byte and one for the end, because it was unescaped.
+    #[cfg_attr(not(feature = "json"), expect(dead_code))]
     Mapped(Vec<u32>),
     /// Somewhere in this range, which all of its spans then point at.
     Within(Range<usize>),
