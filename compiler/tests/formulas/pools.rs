@@ -51,6 +51,13 @@ fn a_failed_attempt_leaves_nothing_behind() {
 }
 
 #[test]
+fn decimal_faces_one_apart_are_a_run() {
+    // As doubles, 2.3 - 1.3 is a little under 1.
+    assert_eq!(rolled("straight(3d{0.3, 1.3, 2.3})", "1.3, 2.3, 0.3").as_deref(), Ok("3"));
+    assert_eq!(odds("straight(2d{1.3, 2.3})").mean(), Some(1.5));
+}
+
+#[test]
 fn a_question_that_is_not_reached_cannot_fail() {
     for number in ["1 / 0", "n", "1d4 - 9", "sqrt(n)", "m"] {
         let formula = format!("n = -1, m = 1 / 0, p = 2d6, p[0] + (0 -> {{p[0]}}k({number}))");

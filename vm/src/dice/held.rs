@@ -6,7 +6,7 @@
 use super::question::{self, Total, descending};
 use super::{Action, Modifier};
 use crate::base::message::{did_you_mean, listed, quoted};
-use crate::base::number::{self, TOO_LARGE};
+use crate::base::number::{self, Binary, TOO_LARGE};
 use crate::base::texts::Texts;
 use crate::base::value::Kind;
 use crate::base::wire::wire_enum;
@@ -166,7 +166,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub fn with(self, face: f64) -> Self {
-        let length = match self.last - face {
+        let length = match Binary::Subtract.raw(self.last, face) {
             0.0 => self.length.max(1.0),
             1.0 => self.length + 1.0,
             _ => 1.0,
