@@ -1,6 +1,6 @@
 //! Pools as values, conditions and joint odds. The language's reference has the simple examples.
 
-use rollvm::{Distribution, Library, Limits, Sampler, Value, Vm};
+use rollvm::{Distribution, Library, Limits, Sampler, Scripted, Value, Vm};
 use rollvm_compiler::{Compiler, compile};
 
 use crate::agreement::{Compared, check};
@@ -55,6 +55,20 @@ fn decimal_faces_one_apart_are_a_run() {
     // As doubles, 2.3 - 1.3 is a little under 1.
     assert_eq!(rolled("straight(3d{0.3, 1.3, 2.3})", "1.3, 2.3, 0.3").as_deref(), Ok("3"));
     assert_eq!(odds("straight(2d{1.3, 2.3})").mean(), Some(1.5));
+}
+
+#[test]
+fn the_total_of_a_pool_leaves_out_its_dropped_dice() {
+    for (formula, dice, total) in [
+        (r#"count(without(1d{"a", "b"}, 1d{"a", "b"}), "a")"#, &["a", "a"][..], 0.0),
+        // The sum of the two that are kept is too large to be a result.
+        ("{3d{8000000000000000, -5000000000000000}}kl2>0", &["8e15", "-5e15", "-5e15"], -1e16),
+    ] {
+        let (program, mut vm) = (compile(formula).unwrap(), Vm::new(Scripted::new(dice)));
+        let roll = vm.roll(&program, &program.inputs()).unwrap();
+        let last = roll.results().flat_map(|result| result.pools()).last().unwrap();
+        assert_eq!(last.total(), Value::Number(total), "{formula}");
+    }
 }
 
 #[test]

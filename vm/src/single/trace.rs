@@ -201,20 +201,23 @@ impl<'a> RolledPool<'a> {
     /// What its kept dice add up to, or its successes less its failures if it counts them. One die with
     /// text faces gives its text, and any other number of them how many they are.
     pub fn total(&self) -> Value<'a> {
-        if self.site().dice == Kind::Text && self.rolled().len() != 1 {
-            return Value::Number(self.rolled().iter().filter(|die| die.is_kept()).count() as f64);
+        let kept = || self.rolled().iter().filter(|die| die.is_kept());
+        if self.site().dice == Kind::Text {
+            return match self.rolled() {
+                [only] if only.is_kept() => Kind::Text.read(only.value, &self.roll.unit().texts),
+                _ => Value::Number(kept().count() as f64),
+            };
         }
-        let count = |fate| self.dice().filter(|die| !die.is(Fate::Dropped) && die.is(fate)).count();
-        let total = match self.modifiers().iter().any(Modifier::counts) {
+        let count = |fate| kept().filter(|die| die.is(fate)).count();
+        Value::Number(match self.modifiers().iter().any(Modifier::counts) {
             true => count(Fate::Success) as f64 - count(Fate::Failure) as f64,
             // A group may have counted dice whose sum is too large to be exact.
             false => {
                 let mut dice = SmallVec::<[Rolled; 16]>::from_slice(self.rolled());
                 question::total(Scoring::default(), &mut dice, &mut Vec::new())
-                    .unwrap_or_else(|_| self.rolled().iter().map(|die| die.value).sum())
+                    .unwrap_or_else(|_| kept().map(|die| die.value).sum())
             }
-        };
-        self.site().dice.read(total, &self.roll.unit().texts)
+        })
     }
 
     /// Whether its faces are 1 up to its sides.
