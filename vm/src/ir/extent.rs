@@ -406,8 +406,10 @@ fn binary(op: Binary, a: Bounds, b: Bounds) -> Bounds {
     }
     let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
     // A quotient of a missing end is all but 0.
-    let ends =
-        corners.map(|(a, b)| op.raw(a, b)).map(|end| if end.abs() < 1e-100 { 0.0 } else { end });
+    let ends = corners.map(|(a, b)| match op.raw(a, b) {
+        end if end.abs() < 1e-100 && a.abs().max(b.abs()) > LARGEST => 0.0,
+        end => end,
+    });
     let (low, high) =
         (ends.into_iter().fold(f64::MAX, f64::min), ends.into_iter().fold(f64::MIN, f64::max));
     if ends.iter().any(|end| end.is_nan()) {
