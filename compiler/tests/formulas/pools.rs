@@ -72,6 +72,20 @@ fn the_total_of_a_pool_leaves_out_its_dropped_dice() {
 }
 
 #[test]
+fn a_failed_attempt_takes_back_its_labels_and_those_of_attempts_within_it() {
+    let file =
+        "inner = 1d6[fire] + 1[cold] given 1d2 == 2\nouter = inner + 10[fire] given 1d2 == 2";
+    let mut compiler = Compiler::new();
+    compiler.add_text("a.roll", file).unwrap();
+    let program = compiler.compile("100[fire] + outer").unwrap().output;
+    // The inner one fails and then holds, the outer one fails, and then both hold.
+    let mut vm = Vm::new(Scripted::new([6, 1, 5, 2, 1, 3, 2, 2]));
+    let result = vm.roll(&program, &program.inputs()).unwrap().results().next().unwrap();
+    assert_eq!(result.value(), Value::Number(114.0));
+    assert_eq!(Vec::from_iter(result.labels()), [("fire", 113.0), ("cold", 1.0)]);
+}
+
+#[test]
 fn a_question_that_is_not_reached_cannot_fail() {
     for number in ["1 / 0", "n", "1d4 - 9", "sqrt(n)", "m"] {
         let formula = format!("n = -1, m = 1 / 0, p = 2d6, p[0] + (0 -> {{p[0]}}k({number}))");

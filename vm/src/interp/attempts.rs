@@ -1,7 +1,7 @@
 //! Rolling a function again until its condition holds, as if the failed attempts had never been.
 
 use super::Machine;
-use super::labels::LabelSum;
+use super::labels::OldSum;
 use crate::base::limits::Budget;
 use crate::{Error, Result, cost};
 
@@ -10,7 +10,9 @@ use crate::{Error, Result, cost};
 pub(crate) struct Attempts {
     open: Vec<Attempt>,
     globals: Vec<f64>,
-    labels: Vec<LabelSum>,
+    /// The labels' sums that have changed since the outermost began. A copy of all the sums would be
+    /// work that no step pays for, since a roll costs the same with a trace as without.
+    old_sums: Vec<OldSum>,
 }
 
 /// Where an attempt's code starts, and how long each list was then.
@@ -18,7 +20,8 @@ pub(crate) struct Attempts {
 struct Attempt {
     pc: usize,
     globals: usize,
-    labels: usize,
+    sums: usize,
+    old_sums: usize,
     dice: usize,
     records: usize,
     past: usize,
@@ -30,7 +33,13 @@ impl Attempts {
     pub fn clear(&mut self) {
         self.open.clear();
         self.globals.clear();
-        self.labels.clear();
+        self.old_sums.clear();
+    }
+
+    /// Remembers what a label's sum was, if an attempt may have to go back to that.
+    #[inline]
+    pub fn note(&mut self, old: Option<OldSum>) {
+        self.old_sums.extend(old.filter(|_| !self.open.is_empty()));
     }
 
     /// Explains a limit that was reached by trying again and again.
@@ -47,49 +56,40 @@ impl Attempts {
 }
 
 impl Machine {
-    pub(super) fn attempt<const TRACE: bool>(
-        &mut self,
-        pc: usize,
-        globals: usize,
-        budget: &mut Budget,
-    ) -> Result<()> {
-        let (sums, Self { attempts, roller, .. }) = (self.labels.sums.len(), &mut *self);
+    pub(super) fn attempt(&mut self, pc: usize, globals: usize, budget: &mut Budget) -> Result<()> {
+        let Self { attempts, roller, labels, regs, .. } = self;
         budget.spend_steps(cost::of_attempt(globals))?;
         attempts.open.push(Attempt {
             pc,
             globals: attempts.globals.len(),
-            labels: attempts.labels.len(),
+            sums: labels.sums.len(),
+            old_sums: attempts.old_sums.len(),
             dice: roller.dice.len(),
             records: roller.records.len(),
             past: roller.past.len(),
             held: roller.held.len(),
             failures: 0,
         });
-        self.attempts.globals.extend(&self.regs[..globals]);
-        self.attempts.labels.extend_from_slice(&self.labels.sums[..if TRACE { sums } else { 0 }]);
+        attempts.globals.extend(&regs[..globals]);
         Ok(())
     }
 
     /// Ends the last attempt, or else undoes it and gives the place to start again from.
-    pub(super) fn settle<const TRACE: bool>(
-        &mut self,
-        holds: bool,
-        budget: &mut Budget,
-    ) -> Result<Option<usize>> {
+    pub(super) fn settle(&mut self, holds: bool, budget: &mut Budget) -> Result<Option<usize>> {
         let Self { attempts, roller, labels, regs, .. } = self;
         if let Some(done) = attempts.open.pop_if(|_| holds) {
             attempts.globals.truncate(done.globals);
-            attempts.labels.truncate(done.labels);
+            if attempts.open.is_empty() {
+                attempts.old_sums.clear();
+            }
         }
         let Some(failed) = attempts.open.last_mut().filter(|_| !holds) else { return Ok(None) };
         let globals = &attempts.globals[failed.globals..];
         failed.failures += 1;
         budget.spend_steps(cost::of_attempt(globals.len()))?;
         regs[..globals.len()].copy_from_slice(globals);
-        if TRACE {
-            labels.sums.clear();
-            labels.sums.extend_from_slice(&attempts.labels[failed.labels..]);
-        }
+        attempts.old_sums.drain(failed.old_sums..).rev().for_each(|old| labels.restore(old));
+        labels.sums.truncate(failed.sums);
         roller.dice.truncate(failed.dice);
         roller.records.truncate(failed.records);
         roller.past.truncate(failed.past);

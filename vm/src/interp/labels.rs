@@ -26,6 +26,13 @@ pub(crate) struct LabelSum {
     pub total: f64,
 }
 
+/// What a sum was before a term was added to it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OldSum {
+    place: usize,
+    total: f64,
+}
+
 impl LabelSums {
     #[inline]
     pub fn clear(&mut self) {
@@ -42,18 +49,28 @@ impl LabelSums {
         self.ends.push(ResultEnd { pools, labels: self.sums.len() });
     }
 
-    pub fn label(&mut self, label: TextId, term: f64) {
+    /// Adds a term to a label's sum. Returns what that was, unless the label is new.
+    pub fn label(&mut self, label: TextId, term: f64) -> Option<OldSum> {
         if self.places.len() <= label.index() {
             self.places.resize(label.index() + 1, 0);
         }
         let first = self.ends.last().map_or(0, |end| end.labels);
         let place = &mut self.places[label.index()];
         match self.sums.get_mut(*place).filter(|sum| *place >= first && sum.label == label) {
-            Some(sum) => sum.total = Binary::Add.raw(sum.total, term),
+            Some(sum) => {
+                let old = OldSum { place: *place, total: sum.total };
+                sum.total = Binary::Add.raw(sum.total, term);
+                Some(old)
+            }
             None => {
                 *place = self.sums.len();
                 self.sums.push(LabelSum { label, total: term });
+                None
             }
         }
+    }
+
+    pub fn restore(&mut self, OldSum { place, total }: OldSum) {
+        self.sums[place].total = total;
     }
 }

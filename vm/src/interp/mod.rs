@@ -221,9 +221,11 @@ impl Machine {
                         regs[dst.index()] = answer;
                     }
                 }
-                Instr::Label { label, src } if TRACE => self.labels.label(label, src.get(regs)),
+                Instr::Label { label, src } if TRACE => {
+                    self.attempts.note(self.labels.label(label, src.get(regs)));
+                }
                 Instr::LabelThrown { label } if TRACE => {
-                    self.labels.label(label, self.roller.last_thrown());
+                    self.attempts.note(self.labels.label(label, self.roller.last_thrown()));
                 }
                 Instr::Label { .. } | Instr::LabelThrown { .. } => {}
                 Instr::Yield { src } => {
@@ -261,12 +263,12 @@ impl Machine {
                     regs = frame;
                 }
                 Instr::Attempt => {
-                    self.attempt::<TRACE>(at.pc, rolling.unit.globals as usize, rolling.budget)?;
+                    self.attempt(at.pc, rolling.unit.globals as usize, rolling.budget)?;
                     regs = &mut self.regs[at.base..];
                 }
                 Instr::Given { holds } => {
                     let holds = holds.get(regs) != 0.0;
-                    at.pc = self.settle::<TRACE>(holds, rolling.budget)?.unwrap_or(at.pc);
+                    at.pc = self.settle(holds, rolling.budget)?.unwrap_or(at.pc);
                     regs = &mut self.regs[at.base..];
                 }
                 Instr::Return { src } => {
