@@ -17,6 +17,12 @@ pub(crate) fn of_weights(pool: &Pool) -> u64 {
     WEIGHT * pool.weights() as u64
 }
 
+/// The steps that it costs to fill in a pool's modifiers, of which it heeds so many. A maxed pool must
+/// still go through those that it skips.
+pub(crate) fn of_filling(pool: &Pool, heeded: usize) -> u64 {
+    (heeded as u64).max(pool.modifiers.len() as u64 / super::WORDS_PER_STEP)
+}
+
 /// Each die of a held pool takes room until the roll ends, so it costs more than a step to make.
 pub(crate) const HELD_DIE: u64 = 4;
 

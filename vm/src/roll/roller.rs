@@ -172,7 +172,7 @@ impl Roller {
         let (count, shape) =
             pool.resolve(&mut next, &rolling.budget.limits, &mut self.modifiers, spare)?;
         rolling.budget.spend_dice(count)?;
-        rolling.budget.spend_steps(self.modifiers.len() as u64)?;
+        rolling.budget.spend_steps(cost::of_filling(pool, self.modifiers.len()))?;
         rolling.budget.check_ends(count, shape, &self.modifiers)?;
 
         let die = Die { shape, texts: &unit.texts };
@@ -429,7 +429,7 @@ impl Roller {
         let first = self.thrown.len() - group.pools().max(group.totals().min(1));
         let members = &self.thrown[first..];
         let dice = || members.iter().flat_map(|pool| &self.dice[pool.dice.clone()]);
-        let count: usize = members.iter().map(|pool| pool.dice.len() + 1).sum();
+        let count = members.iter().map(|pool| pool.dice.len() + 1).sum::<usize>().max(1);
         self.answers.clear();
         for modifiers in &group.questions {
             fill_modifiers(modifiers, &mut next, &mut self.modifiers)?;
@@ -523,6 +523,14 @@ mod tests {
     fn a_plain_keep_costs_a_step_for_each_die_and_one_more() {
         let (_, spent) = roll("100d6kh3", &[100.0, 6.0, 3.0], &mut Seeded::new(1));
         assert_eq!(spent, cost::Spending { dice: 100, steps: 101 });
+    }
+
+    #[test]
+    fn a_maxed_pool_pays_for_a_long_list_of_modifiers_that_it_skips() {
+        let (formula, numbers) =
+            (format!("maxed(1d6{})", "r1".repeat(160)), [&[1.0, 6.0][..], &[1.0; 160]].concat());
+        let spent = cost::Spending { dice: 1, steps: 10 };
+        assert_eq!(roll(&formula, &numbers, &mut Seeded::new(1)), (6.0, spent));
     }
 
     #[test]
