@@ -107,6 +107,15 @@ impl Unit {
         start as usize..self.functions[function.index()].end as usize
     }
 
+    /// How many modifiers and questions must be gone through to read this instruction.
+    pub(crate) fn breadth(&self, op: Op) -> usize {
+        match op {
+            Op::Roll(id) | Op::Throw(id) => self.pools[id.index()].dice.modifiers.len(),
+            Op::Tally(id) => self.groups[id.index()].dice.breadth(),
+            _ => 0,
+        }
+    }
+
     /// Refuses a symbol that is on no face of any die.
     pub(crate) fn check_symbol(&self, symbol: f64) -> Result<()> {
         let faces = self.text_faces().map(|face| held::text(face, &self.texts));

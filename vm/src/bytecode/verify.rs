@@ -57,6 +57,7 @@ pub fn verify(unit: impl Into<Box<Unit>>) -> Result<Verified> {
 /// each.
 pub(super) fn verify_formulas(unit: &Unit, ends: &[usize]) -> Result<()> {
     check_tables(unit).and_then(|()| check_formulas(unit, ends)).map_err(Error::bad_bytecode)?;
+    let mut reuse = Reuse::of(unit);
     for id in (0..unit.functions.len()).map(FunctionId::new) {
         let scope = Scope { unit, function: unit.functions[id.index()], formulas: ends.len() };
         let start = || id.index().checked_sub(1).map_or(0, |before| ends[before]);
@@ -65,13 +66,45 @@ pub(super) fn verify_formulas(unit: &Unit, ends: &[usize]) -> Result<()> {
         for at in unit.body(id) {
             let has_a_place = matches!(unit.code[at], Op::Given | Op::Throw(_) | Op::Roll(_));
             let placed = if has_a_place { check_place(id, at, &scope) } else { Ok(()) };
-            check.step(unit.code[at], &scope).and(placed).map_err(|problem| {
+            let stepped = check.step(unit.code[at], &scope).and(placed);
+            stepped.and_then(|()| reuse.spend(unit.code[at], unit)).map_err(|problem| {
                 Error::bad_bytecode(format_args!("{problem}, at instruction {at}"))
             })?;
         }
         check.finish(&scope.function).map_err(Error::bad_bytecode)?;
     }
     Ok(())
+}
+
+/// What a unit's instructions may still read from its pools and groups. Without this, a small file
+/// could use one huge group a million times, and take hours to verify and all memory to lower.
+struct Reuse {
+    breadth: usize,
+    /// A compiler writes an instruction to store each answer, so it cannot run out of these.
+    answers: usize,
+}
+
+impl Reuse {
+    /// A compiler uses a pool or group 16 times inside four criticals, and never more.
+    const MOST_USES: usize = 16;
+
+    fn of(unit: &Unit) -> Self {
+        let pools: usize = unit.pools.iter().map(|site| site.dice.modifiers.len()).sum();
+        let groups: usize = unit.groups.iter().map(|site| site.dice.breadth()).sum();
+        let breadth = (pools + groups + unit.code.len()).saturating_mul(Self::MOST_USES);
+        Self { breadth, answers: MAX_OPS }
+    }
+
+    /// Pays for an instruction whose operands exist.
+    fn spend(&mut self, op: Op, unit: &Unit) -> Check {
+        const PROBLEM: &str = "a large pool or group is used too often";
+        self.breadth = self.breadth.checked_sub(unit.breadth(op)).ok_or(PROBLEM)?;
+        if let Op::Tally(id) = op {
+            let answers = unit.groups[id.index()].dice.questions.len();
+            self.answers = self.answers.checked_sub(answers).ok_or(PROBLEM)?;
+        }
+        Ok(())
+    }
 }
 
 /// Checks the instructions that may stand only before certain others.
@@ -144,12 +177,16 @@ fn check_tables(unit: &Unit) -> Check {
 
 fn check_functions(unit: &Unit) -> Check {
     let is_formula = unit.language == Language::Formula;
-    let mut start = 0;
+    // Each parameter takes an instruction to pass. A function that nothing calls is still lowered in a
+    // script, so the limit is on all of them together.
+    let (mut start, mut params_left) = (0, MAX_OPS);
     for function in &unit.functions {
         let length = function.end.checked_sub(start).ok_or("functions are out of order")?;
+        params_left = params_left
+            .checked_sub(function.numbers.params as usize)
+            .ok_or("too many parameters")?;
         let fits = |variables: Variables| {
-            variables.params as usize <= MAX_OPS
-                && variables.count.checked_sub(variables.params).is_some_and(|own| own <= length)
+            variables.count.checked_sub(variables.params).is_some_and(|own| own <= length)
         };
         require(fits(function.numbers) && function.values.is_none_or(fits), "too many variables")?;
         require(function.name.is_none_or(|id| id.index() < unit.texts.len()), "a missing name")?;
@@ -260,10 +297,14 @@ impl FunctionCheck {
 mod tests {
     use super::*;
     use crate::bytecode::Local;
+    use crate::dice::{End, Members, Modifier};
     use crate::testing::program;
 
     fn problem(code: &[Op]) -> Option<String> {
-        let mut unit = Unit::clone(program("it = 1").unit());
+        problem_in(Unit::clone(program("it = 1").unit()), code)
+    }
+
+    fn problem_in(mut unit: Unit, code: &[Op]) -> Option<String> {
         unit.functions.truncate(1);
         (unit.code, unit.functions[0].end) = (code.to_vec(), code.len() as u32);
         verify(unit).err().map(|error| error.message().to_owned())
@@ -284,5 +325,47 @@ mod tests {
         ] {
             assert!(problem(code).is_some_and(|problem| problem.contains(cause)), "{code:?}");
         }
+    }
+
+    #[test]
+    fn a_large_pool_may_be_used_only_as_often_as_criticals_need() {
+        let mut unit = Unit::clone(program("it = 1d6").unit());
+        unit.pools[0].dice.modifiers.resize(10_000, Modifier::Sort(End::Lowest));
+        let roll = [Op::Int(1), Op::Int(6), Op::Roll(PoolId(0)), Op::Drop];
+        let rolling =
+            |times| problem_in(unit.clone(), &[roll.repeat(times), vec![Op::Int(0)]].concat());
+        assert_eq!(rolling(16), None);
+        assert!(rolling(17).is_some_and(|problem| problem.contains("used too often")));
+    }
+
+    #[test]
+    fn groups_cannot_pass_endless_answers_to_one_another() {
+        const ANSWERS: usize = MAX_OPS / 4 - 1;
+        let mut unit = Unit::clone(program("it = 1").unit());
+        let site = |members, questions| {
+            let dice = Group { members, questions: vec![Vec::new(); questions] };
+            Site { dice, notation: TextId(0), owner: None }
+        };
+        unit.groups =
+            vec![site(Members::Pools(0), ANSWERS), site(Members::Totals(ANSWERS as u32), 1)];
+        let pair = [Op::Tally(GroupId(0)), Op::Tally(GroupId(1)), Op::Drop];
+        let passing =
+            |times| problem_in(unit.clone(), &[pair.repeat(times), vec![Op::Int(0)]].concat());
+        assert_eq!(passing(4), None);
+        assert!(passing(5).is_some_and(|problem| problem.contains("used too often")));
+    }
+
+    #[test]
+    fn the_limit_on_parameters_is_for_all_functions_together() {
+        let accepts = |each: [usize; 2]| {
+            let function = |(params, end)| {
+                let numbers = Variables { params: params as u32, count: params as u32 };
+                Function { numbers, end, ..Function::default() }
+            };
+            let functions = each.into_iter().zip(1..).map(function).collect();
+            let (language, code) = (Language::Script, vec![Op::Int(0); 2]);
+            verify(Unit { language, code, functions, ..Unit::default() }).is_ok()
+        };
+        assert!(accepts([MAX_OPS - 1, 1]) && !accepts([MAX_OPS - 1, 2]));
     }
 }

@@ -211,6 +211,11 @@ impl Group {
         self.totals().saturating_add(asked + self.function().map_or(0, PoolFunction::operands))
     }
 
+    /// How many questions and modifiers it has.
+    pub(crate) fn breadth(&self) -> usize {
+        self.questions.iter().map(|modifiers| 1 + modifiers.len()).sum()
+    }
+
     pub(crate) fn is_well_formed(&self) -> bool {
         let fits = |modifiers: &Vec<Modifier>| {
             modifiers.iter().all(Modifier::suits_groups)
