@@ -17,6 +17,8 @@ use crate::bytecode::{FunctionId, GroupId, Language, Op, PoolId, Verified};
 
 /// How much bytecode inlining may copy, beyond twice the unit's own size.
 const INLINE_BUDGET: usize = 4096;
+/// An instruction counts as one in that budget if it has at most this many modifiers and questions.
+const ORDINARY_BREADTH: usize = 16;
 /// Inlining recurses on the Rust stack, so it stops at this depth.
 const INLINE_DEPTH: usize = 24;
 
@@ -169,6 +171,10 @@ impl Lowerer<'_> {
     }
 
     fn plain_op(&mut self, op: Op) {
+        if self.frame.inlining.len() > 1 {
+            let extra = self.unit.breadth(op).saturating_sub(ORDINARY_BREADTH);
+            self.inline_budget = self.inline_budget.saturating_sub(extra);
+        }
         match op {
             Op::Int(whole) => self.frame.stack.push(StackItem::Const(whole.into())),
             Op::Number(number) => self.frame.stack.push(StackItem::Const(number)),
@@ -412,7 +418,17 @@ impl Lowerer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bytecode::{Unit, verify};
+    use crate::dice::{End, Modifier};
     use crate::testing::program;
+
+    #[test]
+    fn a_huge_pool_is_not_copied_to_each_call() {
+        let mut unit = Unit::clone(program("m = 1d6\nit = m + m + m + m").unit());
+        unit.pools[0].dice.modifiers.resize(2 * INLINE_BUDGET, Modifier::Sort(End::Lowest));
+        let code = lower(&verify(unit).unwrap(), Options { optimize: true, bound: &[] }).code;
+        assert_eq!(code.iter().filter(|instr| matches!(instr, Instr::Roll { .. })).count(), 2);
+    }
 
     #[test]
     fn constants_fold_and_calls_are_inlined_but_no_die_is_dropped() {
