@@ -5,7 +5,7 @@ use std::hash::{BuildHasherDefault, DefaultHasher};
 
 /// SipHash with fixed keys. It needs no system randomness, and unlike the fastest hashers with a
 /// known seed, it has no number or name that makes all keys collide.
-type Hasher = BuildHasherDefault<DefaultHasher>;
+pub(crate) type Hasher = BuildHasherDefault<DefaultHasher>;
 
 /// No output may depend on its order.
 pub type Map<K, V> = HashMap<K, V, Hasher>;

@@ -4,17 +4,18 @@
 //! equal outcomes merge.
 
 use std::fmt::Write;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 use hashbrown::HashTable;
 
 use super::{Op, TextId, Texts, Unit};
+use crate::base::map::Hasher;
 use crate::base::value::Kind;
 use crate::{Limits, Result, Value};
 
 fn hash(text: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
+    Hasher::default().hash_one(text)
 }
 
 /// Finds some texts by their contents.

@@ -13,7 +13,7 @@ use crate::bytecode::{GroupId, PoolId, Unit};
 use crate::cost;
 use crate::dice::question::{self, Scoring, descending};
 use crate::dice::{
-    Action, Caps, Die, End, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger, Verb,
+    Action, Caps, Die, ExplodeMode, Modifier, Retry, Rolled, SpareDie, Trigger, Verb,
     fill_modifiers, passes,
 };
 use crate::ir::Mention;
@@ -352,10 +352,7 @@ impl Roller {
         self.sorting.clear();
         self.sorting.extend((0..).zip(dice.iter().copied()).filter(|(_, die)| die.is_kept()));
         if let Some(end) = Caps::first_end(trigger.pass) {
-            self.sorting.sort_unstable_by(|(i, a), (j, b)| {
-                let order = descending(&a.value, &b.value);
-                if end == End::Highest { order } else { order.reverse() }.then(i.cmp(j))
-            });
+            question::sort_from(end, &mut self.sorting);
         }
         for &(index, _) in &self.sorting {
             let rolled = &mut dice[index as usize];

@@ -78,7 +78,7 @@ pub(crate) fn total(scoring: Scoring, dice: &mut [Rolled], values: &mut Vec<f64>
     fold(&Total::of(&[], values.len()), values)
 }
 
-/// Orders the display by the last sort among the steps. Equal dice stay in the order rolled.
+/// Orders the display by the last sort among the modifiers. Equal dice stay in the order rolled.
 pub(crate) fn sort(
     modifiers: &[Modifier<f64>],
     dice: &mut [Rolled],
@@ -88,12 +88,17 @@ pub(crate) fn sort(
         if let Action::Sort(end) = modifier.traits().action { Some(end) } else { None }
     };
     let Some(first) = modifiers.iter().rev().find_map(sorts) else { return };
-    // A stable sort would allocate, so ties are broken by hand.
     spare.clear();
     spare.extend((0..).zip(dice.iter().copied()));
-    spare.sort_unstable_by(|(i, a), (j, b)| {
+    sort_from(first, spare);
+    dice.iter_mut().zip(spare.iter()).for_each(|(die, &(_, sorted))| *die = sorted);
+}
+
+/// Sorts dice from one end, each with its place in the order rolled. A stable sort would allocate, so
+/// the places break ties.
+pub(crate) fn sort_from(first: End, dice: &mut [(u32, Rolled)]) {
+    dice.sort_unstable_by(|(i, a), (j, b)| {
         let order = descending(&a.value, &b.value);
         if first == End::Highest { order } else { order.reverse() }.then(i.cmp(j))
     });
-    dice.iter_mut().zip(spare.iter()).for_each(|(die, &(_, sorted))| *die = sorted);
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-pub(crate) use self::marks::{pick, select, sort, total};
+pub(crate) use self::marks::{pick, select, sort, sort_from, total};
 pub(crate) use self::scoring::Scoring;
 use super::{Action, End, Fate, Keep, Modifier, Rolled, Selection, Verb, passes};
 use crate::Result;
