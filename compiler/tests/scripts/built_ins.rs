@@ -130,3 +130,8 @@ fn rolls_use_the_compilers_macros_and_any_dice() {
     Runtime::new(&script, Scripted::new([5])).frame(&mut host).unwrap();
     assert_eq!(host.told, [">7"]);
 }
+
+#[test]
+fn a_roll_gives_the_text_that_it_joined_in_this_frame() {
+    check(&[("var n = 0\nn++\nvar s\ns = roll(\"n & 1d1\")\n>@s@", ">11 | >21 | >31")]);
+}

@@ -111,6 +111,14 @@ fn garbage_and_cycles_do_not_pile_up() {
 }
 
 #[test]
+fn texts_that_rolls_join_do_not_pile_up() {
+    let source = "var s\nfor i = 1..5000\n  s = roll(\"i & 1d1\")\n>@s@";
+    let mut limits = Limits::default();
+    limits.memory_bytes = 200_000;
+    check_within(limits, &[(source, ">50001 | >50001")]);
+}
+
+#[test]
 fn collection_spares_what_is_still_in_use() {
     let source = "func Tree(n)\n  ?n = 0\n    return string.Split(\"a b\" + n)\n  \
                   return [Tree(n - 1), \"x\" + n, Tree(n - 1)]\nvar kept = Tree(2)\n\

@@ -25,8 +25,17 @@ pub(crate) trait Natives {
     /// A value as an input of a formula.
     fn input(&mut self, value: &Self::Value) -> Result<f64>;
 
-    /// A formula's result as a value.
+    /// A formula's result as a value. A text is one of the unit's own.
     fn result(&mut self, result: Value<'_>) -> Result<Self::Value>;
+
+    /// A text that a formula has joined, as a value. Its place is soon taken by another.
+    fn joined_text<S>(
+        &mut self,
+        text: &str,
+        _call: &mut NativeCall<'_, '_, Self::Value, S>,
+    ) -> Result<Self::Value> {
+        self.result(Value::Text(text))
+    }
 
     /// A native's result, if it is quick to find and cannot fail. This is tried before
     /// [`call`](Self::call), and spares it the copying of arguments: `arg` reads one in place, and
@@ -293,6 +302,15 @@ impl<V: Clone + Default> Values<V> {
         self.registers[self.frame.base + reg.index()] = value;
     }
 
+    #[inline(always)]
+    fn native_call<'c, 'h, S>(
+        &'c mut self,
+        rolling: &'c mut RollContext<'h, S>,
+    ) -> NativeCall<'c, 'h, V, S> {
+        let Self { args, registers, frame, .. } = self;
+        NativeCall { args, registers, base: frame.base, rolling }
+    }
+
     /// Starts a frame with the arguments that are waiting.
     fn enter(
         &mut self,
@@ -355,13 +373,7 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
                     let value = values.get(arg).clone();
                     values.args.push(value);
                 }
-                let call = &mut NativeCall {
-                    args: &mut values.args,
-                    registers: &values.registers,
-                    base: values.frame.base,
-                    rolling,
-                };
-                match natives.call(native, operand, call)? {
+                match natives.call(native, operand, &mut values.native_call(rolling))? {
                     NativeResult::Value(value) => values.set(dst, value),
                     NativeResult::Call(function) => {
                         let dst = values.frame.base + dst.index();
@@ -383,7 +395,15 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
                 regs[dst.index()] = number::checked(natives.input(values.get(src))?)?;
             }
             ValueInstr::ToValue { dst, src, kind } => {
-                values.set(dst, natives.result(joined.read(kind, src.get(regs), rolling.unit))?);
+                let (register, unit) = (src.get(regs), rolling.unit);
+                let value = match joined.read(kind, register, unit) {
+                    Value::Text(text) if register >= unit.texts.len() as f64 => {
+                        values.args.clear();
+                        natives.joined_text(text, &mut values.native_call(rolling))?
+                    }
+                    result => natives.result(result)?,
+                };
+                values.set(dst, value);
             }
             ValueInstr::Return { src } => {
                 let value = values.get(src).clone();

@@ -62,6 +62,11 @@ impl Natives for Frame<'_> {
         })
     }
 
+    #[inline(never)]
+    fn joined_text<S>(&mut self, text: &str, call: &mut NativeCall<'_, '_, Val, S>) -> Result<Val> {
+        Work::of(self.layout, self.heap, call).new_text(text)
+    }
+
     #[inline(always)]
     fn shortcut<'v>(
         &mut self,

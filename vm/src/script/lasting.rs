@@ -44,6 +44,7 @@ impl Lasting {
         (lasting, constants)
     }
 
+    /// A text that lies among the unit's own, and so is known by its address.
     pub fn literal(&mut self, text: &str, heap: &mut Heap) -> Val {
         let place = (text.as_ptr().addr(), text.len());
         *self.literals.entry(place).or_insert_with(|| heap.keep_text(text))
