@@ -4,6 +4,7 @@
 //! list outgrows its limit, it turns into bins whose width is a power of two. Such bins nest, so
 //! widening them late gives what widening them early would have.
 
+use crate::base::number::TOO_LARGE;
 use crate::stats::Weighted;
 
 /// The most bins in a histogram that has too many outcomes to list.
@@ -20,7 +21,12 @@ pub(super) struct Counts {
 /// The low edge of the bin that holds a number.
 #[inline]
 fn bin(value: f64, width: f64, per_width: f64) -> f64 {
-    let toward_zero = (value * per_width) as i64 as f64 * width;
+    let bins = value * per_width;
+    // So far out, every number is an edge, and the count of bins may be more than an integer holds.
+    if bins.abs() >= TOO_LARGE {
+        return value;
+    }
+    let toward_zero = bins as i64 as f64 * width;
     toward_zero - if toward_zero > value { width } else { 0.0 }
 }
 
@@ -170,9 +176,12 @@ impl Counter {
 mod tests {
     use super::*;
 
-    fn counted(values: impl Iterator<Item = i32>, limit: usize) -> (Vec<(f64, f64)>, Option<f64>) {
+    fn counted(
+        values: impl Iterator<Item: Into<f64>>,
+        limit: usize,
+    ) -> (Vec<(f64, f64)>, Option<f64>) {
         let (mut shared, mut counter) = (Counts::new(limit), Counter::new(16));
-        let mut values = values.map(|value| (f64::from(value), 1));
+        let mut values = values.map(|value| (value.into(), 1));
         loop {
             let is_done = counter.add(&mut values);
             let batch = counter.drain();
@@ -192,5 +201,12 @@ mod tests {
         assert_eq!(counted(-50..100, 4), expected);
         assert_eq!(counted((-50..100).rev(), 4), expected);
         assert_eq!(counted([3, 1, 3].into_iter(), 4), (vec![(1.0, 1.0), (3.0, 2.0)], None));
+    }
+
+    #[test]
+    fn a_number_far_beyond_narrow_bins_keeps_its_size() {
+        let (tiny, far) = ((0..100).map(|n| f64::from(n) * 1e-12), 2f64.powi(50));
+        let expected = (vec![(0.0, 100.0), (far, 1.0)], Some(far / 2.0));
+        assert_eq!(counted(tiny.chain([far]), 4), expected);
     }
 }
