@@ -63,15 +63,14 @@ impl<'a> Problem<'a> {
         'a: 'd,
     {
         let (pool, mut modifiers) = (&self.unit.pools[id.index()].dice, Vec::new());
-        _ = self.meter.spend(pool.weights(), price::ENTRY);
+        self.meter.spend_or_drain(pool.weights(), price::ENTRY);
         let (count, shape) = pool.resolve(next, self.limits, &mut modifiers, weighed)?;
         let shape = if pool.is_maxed { maxed.only(shape.highest()) } else { shape };
         let mut budget = Budget::new(self.limits);
         budget.spend_dice(count)?;
         let checked = budget.check_ends(count, shape, &modifiers);
-        _ = self
-            .meter
-            .spend(modifiers.len() + (self.limits.steps - budget.steps) as usize, price::TERM);
+        let checks = modifiers.len() + (self.limits.steps - budget.steps) as usize;
+        self.meter.spend_or_drain(checks, price::TERM);
         checked.map(|()| Thrown {
             count: usize::try_from(count).unwrap_or(usize::MAX),
             shape,

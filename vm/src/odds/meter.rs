@@ -66,6 +66,25 @@ impl<'p> Meter<'p> {
         if self.steps.get() < self.report_at.get() { self.report() } else { Ok(()) }
     }
 
+    /// As [`spend`](Self::spend), for a caller that cannot pass on a refusal. If too little is left it
+    /// takes all of that, so that the next work is refused in its place.
+    pub(super) fn spend_or_drain(&self, count: usize, each: u64) {
+        if self.spend(count, each).is_err() {
+            self.steps.set(0);
+        }
+    }
+
+    /// Does some work that may fail for lack of steps, with at most so many, and pays for those it used.
+    pub(super) fn attempt<T>(
+        &self,
+        most: u64,
+        work: impl FnOnce(&Meter) -> Result<T>,
+    ) -> Option<T> {
+        let own = Meter::new(most.min(self.steps.get()));
+        let done = work(&own);
+        self.spend(1, own.limit - own.steps.get()).and(done).ok()
+    }
+
     #[cold]
     fn report(&self) -> Result<()> {
         self.report_at.set(self.steps.get().saturating_sub(REPORT_EVERY));
@@ -153,5 +172,20 @@ impl Losses {
         if let Some(error) = &other.error {
             self.fail(other.failed * probability, || error.clone());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_attempt_uses_no_more_than_is_left_and_pays_even_if_it_fails() {
+        let (meter, turns) = (Meter::new(100), Cell::new(0));
+        let endless = |own: &Meter| {
+            (0..).try_for_each(|_| own.spend(1, 1).map(|()| turns.set(turns.get() + 1)))
+        };
+        assert_eq!((meter.attempt(60, endless), turns.get()), (None, 60));
+        assert_eq!((meter.attempt(60, endless), turns.get()), (None, 100));
     }
 }

@@ -306,6 +306,18 @@ mod tests {
     }
 
     #[test]
+    fn checking_that_pools_end_is_paid_for_to_the_last_step() {
+        // Each of the hundred pools takes 90,000 checks to be found endless.
+        let rerolls = String::from_iter((1..=300).rev().map(|face| format!("r{face}")));
+        let program = program(&format!("it = (1d100)d300{rerolls}"));
+        let fault = |odds_steps| {
+            let limits = Limits { odds_steps, ..Limits::default() };
+            program.odds_within(&program.inputs(), &limits).unwrap_err().code()
+        };
+        assert_eq!([fault(500_000), fault(100_000_000)], ["odds-too-costly", "endless-loop"]);
+    }
+
+    #[test]
     fn each_call_is_worked_out_once() {
         let file = "g(n) = n <= 1 -> 1d2 ; max(g(n - 1), g(n - 1))\nit = g(20)";
         assert_eq!(odds(file, 1 << 20).last(), Some(&(2.0, 1.0)));

@@ -52,13 +52,12 @@ impl<W: Weight> Solver<'_, W> {
         if dice == 0 || chance == 0.0 {
             return 0;
         }
-        let repeats = (chance < 1.0).then(|| {
-            negative_binomial(dice as usize, chance, self.cutoff, &Meter::new(COUNTING_STEPS))
-        });
-        let repeats =
-            repeats.and_then(Result::ok).map_or(u64::MAX, |(lengths, _)| lengths.len() as u64);
+        if chance >= 1.0 {
+            return u64::MAX;
+        }
+        let count = |meter: &Meter| negative_binomial(dice as usize, chance, self.cutoff, meter);
         self.meter
-            .spend(repeats.min(COUNTING_STEPS / price::WEIGHT) as usize, price::TERM)
-            .map_or(u64::MAX, |()| repeats)
+            .attempt(COUNTING_STEPS, count)
+            .map_or(u64::MAX, |(lengths, _)| lengths.len() as u64)
     }
 }
