@@ -48,6 +48,17 @@ fn runaway_rules_hit_a_budget() {
 }
 
 #[test]
+fn a_local_that_lengthens_an_outer_list_pays_for_its_copy() {
+    let source = format!(
+        "vars.bag = {{type='int[]', init=[{}]}}
+        rules = [{{on='Go', do=[{{type='repeat', count=100, function='f'}}]}},
+            {{on='function', name='f', do=[{{type='set_var', var='bag', scope='local', op='append', value=1}}]}}]",
+        "1,".repeat(1000)
+    );
+    assert_eq!(last_line(&source, 100_000, 64 << 20), "error too-many-steps");
+}
+
+#[test]
 fn too_deep_a_call_ends_only_its_own_run() {
     let source = "rules = [{on='Go', do=[{type='call', function='f', args={n=1}}, {type='say', text='back'}]},
         {on='Go', do=[{type='say', text='next'}]},

@@ -155,7 +155,12 @@ impl Turn<'_> {
             self.changed(current.cloned().unwrap_or_default(), write.change, args, budget)?;
         if place == Place::Local {
             let first_own = self.context.calls.last().map_or(0, |call| call.first_local);
-            let at = local.filter(|&at| at >= first_own).unwrap_or_else(|| {
+            let own = local.filter(|&at| at >= first_own);
+            // An outer scope keeps its list, so this one must be a copy.
+            if own.is_none() && update.more.is_some() {
+                self.pay(update.value.bytes(), budget)?;
+            }
+            let at = own.unwrap_or_else(|| {
                 self.context.locals.push(Binding { id, value: Value::Empty });
                 self.context.locals.len() - 1
             });
