@@ -85,11 +85,13 @@ fn styled(number: f64, style: &str) -> Option<String> {
 
 /// A number with at least so many digits before its point and just so many after. A half goes away from 0.
 fn fixed(number: f64, before: usize, after: usize, has_commas: bool) -> String {
-    let scale = libm::pow(10.0, after.min(9) as f64);
-    let rounded = (number * scale).round() / scale;
-    let digits =
-        format!("{:01$.2$}", rounded.abs(), before + after + usize::from(after > 0), after);
-    let mut out = String::from(if rounded < 0.0 { "-" } else { "" });
+    // Rust takes a half to the even side. Only an odd number of 2^-(after + 1) lies half way.
+    let is_half = libm::scalbn(number.abs(), after as i32 + 1) % 2.0 == 1.0;
+    let size = if is_half { number.abs().next_up() } else { number.abs() };
+    let width = before + after + usize::from(after > 0);
+    let digits = format!("{size:0width$.after$}");
+    let is_negative = number < 0.0 && digits.bytes().any(|digit| digit > b'0');
+    let mut out = String::from(if is_negative { "-" } else { "" });
     let point = digits.find('.').unwrap_or(digits.len());
     for (at, digit) in digits.char_indices() {
         out.extend(
