@@ -191,7 +191,7 @@ impl<W: Weight> Equation<W> {
             } else {
                 0.0
             };
-            bytes += price::TABLE_BYTES + table.len() as u64 * table.row_bytes();
+            bytes += table.bytes();
         }
         self.lease = None;
         problem.meter.lease(bytes).map(|lease| self.lease = Some(lease))

@@ -184,11 +184,9 @@ impl<'a> Problem<'a> {
             .spend(totals.len(), (totals.len() + args.len() + transfer.state.size()) as u64)?;
         let (mut free, mut tied) = (Vec::new(), 0);
         for (index, &total) in totals.iter().enumerate() {
-            let dies =
-                total.reg().is_some_and(|reg| dsts.contains(&reg) || !(transfer.is_live)(reg));
             let is_unique = !args.contains(&total) && !totals[index + 1..].contains(&total);
-            match transfer.state.alone(total).filter(|_| dies && is_unique) {
-                Some(factor) => free.push(factor.table.clone()),
+            match transfer.last_use(total, dsts).filter(|_| is_unique) {
+                Some(table) => free.push(table.clone()),
                 None => {
                     args.push(total);
                     tied += 1;
@@ -240,9 +238,7 @@ impl<'a> Problem<'a> {
         let mut leases = SmallVec::<[_; 1]>::new();
         let solve = |key| {
             let outcomes = solve(key)?;
-            leases.push(self.meter.lease(
-                price::TABLE_BYTES + outcomes.table.len() as u64 * outcomes.table.row_bytes(),
-            )?);
+            leases.push(self.meter.lease(outcomes.table.bytes())?);
             Ok(Rc::new(outcomes))
         };
         keys.map(solve).collect()

@@ -250,11 +250,10 @@ impl<'a, W: Weight> Flow<'a, W> {
         if evaluation.depth.is_none() {
             evaluation.losses.tail += table.prune(self.problem.cutoff);
         }
-        let _lease = self.problem.meter.lease(
-            2 * price::TABLE_BYTES
-                + 16 * evaluation.key.bits.len() as u64
-                + table.len() as u64 * table.row_bytes(),
-        )?;
+        let _lease = self
+            .problem
+            .meter
+            .lease(price::TABLE_BYTES + 16 * evaluation.key.bits.len() as u64 + table.bytes())?;
         let outcomes =
             Rc::new(Outcomes { table, losses: evaluation.losses, spending: evaluation.spending });
         let key = (evaluation.key, evaluation.depth.is_none().then_some(evaluation.allowed));

@@ -135,7 +135,11 @@ impl<'p> Meter<'p> {
 
 #[cold]
 fn too_costly(limit: String) -> Error {
-    Error::new(TOO_COSTLY, format!("exact odds need more than {limit}"))
+    beyond_reach(format!("exact odds need more than {limit}"))
+}
+
+pub(super) fn beyond_reach(message: String) -> Error {
+    Error::new(TOO_COSTLY, message)
         .with_help("estimate them by rolling many times, in a simulation")
 }
 

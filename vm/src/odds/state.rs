@@ -18,9 +18,9 @@ use crate::ir::{Arg, Reg};
 pub(super) type Regs = SmallVec<[Reg; 4]>;
 
 /// The joint distribution of some registers. Within a branch, it holds only the rows that lead there.
-pub(super) struct Factor<W> {
-    pub regs: Regs,
-    pub table: Table<W>,
+struct Factor<W> {
+    regs: Regs,
+    table: Table<W>,
     /// The sum of its weights.
     sum: W,
     _lease: Lease,
@@ -79,8 +79,7 @@ impl<W: Weight> State<W> {
         if regs.is_empty() || sum.is_zero() {
             self.rescale(&sum, &table.total);
         } else {
-            let _lease =
-                meter.lease(price::TABLE_BYTES + table.len() as u64 * table.row_bytes())?;
+            let _lease = meter.lease(table.bytes())?;
             self.factors.push(Rc::new(Factor { regs, table, sum, _lease }));
         }
         Ok(())
@@ -141,11 +140,9 @@ impl<W: Weight> State<W> {
         Ok(factor.table.rows().any(|(row, _)| test(row[column])))
     }
 
-    /// The factor that is this register and nothing else.
-    pub fn alone(&self, arg: Arg) -> Option<&Rc<Factor<W>>> {
-        self.factors.iter().find(
-            |factor| matches!((&factor.regs[..], arg), ([only], Arg::Reg(reg)) if *only == reg),
-        )
+    /// The table of the factor that is this register and nothing else.
+    pub fn alone(&self, reg: Reg) -> Option<&Table<W>> {
+        self.factors.iter().find(|factor| factor.regs[..] == [reg]).map(|factor| &factor.table)
     }
 
     /// The distribution of some arguments, whose weights add up to the chance of this path.

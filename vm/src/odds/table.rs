@@ -66,6 +66,11 @@ impl<W: Weight> Table<W> {
         8 * (self.width as u64 + self.total.words()) + W::BYTES
     }
 
+    /// The memory that it is taken to hold.
+    pub(super) fn bytes(&self) -> u64 {
+        price::TABLE_BYTES + self.len() as u64 * self.row_bytes()
+    }
+
     /// The table given that one of its rows happens. It must have one.
     pub(super) fn normalized(mut self) -> Self {
         let sum = self.sum();

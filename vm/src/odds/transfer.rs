@@ -59,6 +59,12 @@ impl<'a, W: Weight> Transfer<'a, W> {
             .unzip()
     }
 
+    /// The distribution of an argument that is independent of all else, and is read for the last time.
+    pub fn last_use(&self, arg: Arg, written: &[Reg]) -> Option<&Table<W>> {
+        let reg = arg.reg().filter(|reg| written.contains(reg) || !(self.is_live)(*reg))?;
+        self.state.alone(reg)
+    }
+
     /// Forgets what the instruction overwrites, along with all that is dead.
     fn overwrite(&mut self, written: &[Reg]) -> Result<()> {
         self.state.retain(|reg| (self.is_live)(reg) && !written.contains(&reg), self.meter)
@@ -116,9 +122,7 @@ impl<'a, W: Weight> Transfer<'a, W> {
     /// Adds by convolution, if both sides are whole, independent of all else, and used up.
     fn add_alone(&mut self, op: Binary, dst: Reg, a: Arg, b: Arg) -> Result<bool> {
         let constants = [a, b].map(|arg| arg.constant().map(|number| Table::certain(&[number])));
-        let dies = |arg: Arg| arg.reg().is_some_and(|reg| reg == dst || !(self.is_live)(reg));
-        let side =
-            |arg: Arg| self.state.alone(arg).filter(|_| dies(arg)).map(|factor| &factor.table);
+        let side = |arg: Arg| self.last_use(arg, &[dst]);
         let (Some(left), Some(right)) =
             (constants[0].as_ref().or(side(a)), constants[1].as_ref().or(side(b)))
         else {

@@ -197,14 +197,13 @@ impl<W: Weight> Holder<'_, '_, W> {
         let (mut args, mut die) =
             (&lowered.args[thrown.map_or(args, |dice| dice.args).range()], None);
         // A new die that nothing else depends on is kept as a distribution, not value by value.
-        if let (Some(PoolFunction::Push), &[pool, new @ Arg::Reg(reg)]) =
+        if let (Some(PoolFunction::Push), &[pool, new]) =
             (unit.groups[group.index()].dice.function(), args)
-            && let Some(factor) =
-                transfer.state.alone(new).filter(|it| it.table.len() > 1 && pool != new)
-            && (dsts.contains(&reg) || !(transfer.is_live)(reg))
+            && let Some(table) =
+                transfer.last_use(new, dsts).filter(|it| it.len() > 1 && pool != new)
         {
             (args, die) =
-                (&args[..1], Some(self.plans.add_die(factor.table.clone().normalized(), meter)?));
+                (&args[..1], Some(self.plans.add_die(table.clone().normalized(), meter)?));
         }
         let cases = transfer.cases(args)?;
         let outcomes = self.problem.each(cases.keys(), |numbers| match thrown {

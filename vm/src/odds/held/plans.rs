@@ -113,7 +113,7 @@ impl<W: Weight> Plans<W> {
         if let Some(known) = dice.iter().position(|(known, _)| *known == die) {
             return Ok(known);
         }
-        let lease = meter.lease(price::TABLE_BYTES + die.len() as u64 * die.row_bytes())?;
+        let lease = meter.lease(die.bytes())?;
         dice.push((die, lease));
         Ok(dice.len() - 1)
     }

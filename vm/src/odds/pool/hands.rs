@@ -7,7 +7,7 @@ use super::{Pass, Solver, Thrown};
 use crate::base::number::{self, Binary};
 use crate::cost::odds as price;
 use crate::dice::{Action, Caps, ExplodeMode, Retry, Shape, Trigger};
-use crate::odds::meter::{Meter, TOO_COSTLY, unbounded};
+use crate::odds::meter::{Meter, beyond_reach, unbounded};
 use crate::odds::table::{Table, TableBuilder};
 use crate::odds::weight::Weight;
 use crate::{Error, Result};
@@ -54,8 +54,7 @@ impl<'a, W> PassOdds<'a, W> {
 }
 
 pub(super) fn unordered() -> Error {
-    Error::new(TOO_COSTLY, "exact odds cannot follow a cap when the order of unlike dice matters")
-        .with_help("estimate them by rolling many times, in a simulation")
+    beyond_reach("exact odds cannot follow a cap when the order of unlike dice matters".into())
 }
 
 impl<W: Weight> Solver<'_, W> {

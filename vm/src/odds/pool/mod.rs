@@ -204,11 +204,11 @@ impl<'m, W: Weight> Solver<'m, W> {
             }
             let ranks = Total::of(&keeps, hand.size()).ranks;
             if let Some(sums) =
-                this.add_most(hand, ranks, |face| scoring.score(face), alone.is_empty())?
+                this.add_most(hand, ranks.clone(), |face| scoring.score(face), alone.is_empty())?
             {
                 return Ok(sums);
             }
-            this.add_kept(hand, Total::of(&keeps, hand.size()).ranks, |this, value| match alone {
+            this.add_kept(hand, ranks, |this, value| match alone {
                 [] => Ok(Table::certain(&[scoring.score(value)])),
                 _ => this.point(value).and_then(|kind| score(this, kind)),
             })

@@ -36,7 +36,7 @@ impl<W: Weight> Solver<'_, W> {
         }
         let mut mixed = TableBuilder::new(1, W::one(), self.meter);
         for (hand, weight) in hands.entries() {
-            if hand.parts().iter().any(|part| self.is_distinct(part.kind)) {
+            if self.has_distinct(hand) {
                 return Ok(None);
             }
             let tops = match hand.size() {
