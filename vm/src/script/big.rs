@@ -9,10 +9,10 @@ use dashu_int::IBig;
 
 use super::heap::{CELL_BYTES, Handle, Val};
 use super::host::seven_digits;
-use super::names::find;
+use super::names::{find, no_function};
 use super::native::check_count;
+use super::operators::division_by_zero;
 use super::work::Work;
-use crate::base::message::{did_you_mean, quoted};
 use crate::cost::dynamic as price;
 use crate::{Error, Result};
 
@@ -145,9 +145,7 @@ impl Work<'_> {
         let (top, bottom) = self.operand(self.args[1])?;
         let (own, other) = (words(self.heap.big(at)), words(&top) + words(&bottom));
         match operation {
-            Operation::Divide if top.is_zero() => {
-                return Err(Error::new("division-by-zero", "division by zero"));
-            }
+            Operation::Divide if top.is_zero() => return Err(division_by_zero()),
             Operation::Add | Operation::Subtract => {
                 self.pay_to_multiply(own + other, words(&bottom))?
             }
@@ -184,7 +182,5 @@ fn shortened(digits: &str) -> String {
 
 #[cold]
 fn unknown_method(name: &str) -> Error {
-    let error =
-        Error::new("unknown-function", format!("a `BigNumber` has no function {}", quoted(name)));
-    did_you_mean(name, METHODS.map(|(name, _)| name)).into_iter().fold(error, Error::with_help)
+    no_function("a `BigNumber` has", name, METHODS.map(|(name, _)| name))
 }

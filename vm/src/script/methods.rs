@@ -1,8 +1,7 @@
 //! The names of arrays' methods.
 
-use super::names::find;
+use super::names::{find, no_function};
 use crate::Error;
-use crate::base::message::{did_you_mean, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
@@ -38,6 +37,5 @@ impl Method {
 
 #[cold]
 pub(super) fn unknown_method(name: &str) -> Error {
-    let error = Error::new("unknown-function", format!("arrays have no function {}", quoted(name)));
-    did_you_mean(name, METHODS.map(|(name, _)| name)).into_iter().fold(error, Error::with_help)
+    no_function("arrays have", name, METHODS.map(|(name, _)| name))
 }

@@ -4,6 +4,9 @@
 
 use std::ops::RangeInclusive;
 
+use crate::Error;
+use crate::base::message::{did_you_mean, quoted};
+
 /// What a listed state name reads as when the host has no value for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Absent {
@@ -76,6 +79,17 @@ fn among(list: &'static str, name: &str) -> Option<&'static str> {
 /// What a table holds for a name, in any case.
 pub(super) fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, found)| found)
+}
+
+/// The error for a call of a name that is none of those known. `whose` starts its message.
+#[cold]
+pub(super) fn no_function<'a>(
+    whose: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Error {
+    let error = Error::new("unknown-function", format!("{whose} no function {}", quoted(name)));
+    did_you_mean(name, known).into_iter().fold(error, Error::with_help)
 }
 
 pub(super) fn absent(name: &str) -> Option<Absent> {

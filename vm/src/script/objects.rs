@@ -2,6 +2,7 @@
 
 use super::heap::{Bound, CELL_BYTES, EXTRA_BYTES, Handle, Heap, VAL_BYTES, Val};
 use super::layout::{FileId, Member, MemberKey, Name, SlotId};
+use super::names::no_function;
 use super::work::Work;
 use crate::base::message::quoted;
 use crate::bytecode::FunctionId;
@@ -61,8 +62,7 @@ impl Work<'_> {
             return Ok(value);
         }
         let file = quoted(&self.layout.files[self.heap.object(at).file.index()].path);
-        let message = format!("{file} has no function {}", quoted(name.member()));
-        Err(Error::new("unknown-function", message))
+        Err(no_function(&format!("{file} has"), name.member(), []))
     }
 
     /// A value's `ToString`, if it is an object that has one.

@@ -32,6 +32,10 @@ pub(super) fn on_integers(op: Native, a: i32, b: i32) -> Option<i32> {
     }
 }
 
+pub(super) fn division_by_zero() -> Error {
+    Error::new("division-by-zero", "division by zero")
+}
+
 /// Whether two values are numbers, in an order that passes the test, unless one is a `BigNumber`.
 #[inline(always)]
 pub(super) fn ordered(a: Val, b: Val, test: fn(Ordering) -> bool) -> Option<Val> {
@@ -54,8 +58,7 @@ pub(super) fn step(now: i32, first: i32, last: i32) -> Val {
 impl Work<'_> {
     pub fn arithmetic(&self, op: Native, a: Val, b: Val) -> Result<Val> {
         if let (Val::Int(a), Val::Int(b)) = (a, b) {
-            let by_zero = || Error::new("division-by-zero", "division by zero");
-            return on_integers(op, a, b).map(Val::Int).ok_or_else(by_zero);
+            return on_integers(op, a, b).map(Val::Int).ok_or_else(division_by_zero);
         }
         let (symbol, apply): (_, fn(f32, f32) -> f32) = match op {
             Native::Add => ("`+`", |a, b| a + b),

@@ -7,11 +7,11 @@ use super::host::{Call, Host, Value};
 use super::lasting::Lasting;
 use super::layout::{Name, NameId, last_part};
 use super::methods::unknown_method;
-use super::names::{self, Absent, MILLISECONDS};
+use super::names::{self, Absent, MILLISECONDS, no_function};
 use super::native::Native;
 use super::objects::read_only;
 use super::work::Work;
-use crate::base::message::{did_you_mean, quoted};
+use crate::base::message::quoted;
 use crate::cost::dynamic as price;
 use crate::dynamic::NativeResult;
 use crate::{Error, Result};
@@ -231,12 +231,7 @@ impl Outside<'_> {
                     args,
                     file: work.file(),
                 };
-                let lacks = || {
-                    Error::new(
-                        "unknown-function",
-                        format!("this object has no function {}", quoted(name.member())),
-                    )
-                };
+                let lacks = || no_function("this object has", name.member(), []);
                 work.import(&self.host.call_method(object, &call)?.ok_or_else(lacks)?)?
             }
             (other, _) => {
@@ -284,7 +279,5 @@ fn unknown_function(name: &Name, work: &mut Work<'_>) -> Result<Error> {
     work.pay(layout.files.len())?;
     let functions = layout.files.iter().flat_map(|file| &file.functions).take(MOST_CANDIDATES);
     let known = functions.map(|(name, _)| &*layout.names[name.index()].written);
-    let message = format!("there is no function {}", quoted(&name.written));
-    let error = Error::new("unknown-function", message);
-    Ok(did_you_mean(&name.written, known).into_iter().fold(error, Error::with_help))
+    Ok(no_function("there is", &name.written, known))
 }

@@ -12,6 +12,7 @@ use super::host::{Callback, Object};
 use super::lasting::Lasting;
 use super::layout::{FileId, Layout, Map, Member, MemberKey, SlotId};
 use super::native::Native;
+use crate::base::map::Set;
 use crate::base::message::quoted;
 use crate::bytecode::{FunctionId, Op};
 use crate::dynamic::envelope::{Envelope, damaged, load_dice, save_dice};
@@ -133,10 +134,10 @@ impl Directory<'_> {
 /// Every cell that a run can reach, the main instance first, and the place of each among them.
 fn reach(heap: &Heap, lasting: &Lasting, mut see: impl FnMut(Val)) -> (Vec<Val>, Map<Handle, u32>) {
     let (mut cells, mut places, mut next) = (Vec::new(), Map::default(), 0);
-    let words: Map<_, ()> = lasting.spellings.iter().map(|word| (word.handle(), ())).collect();
+    let words: Set<Handle> = lasting.spellings.iter().filter_map(|word| word.handle()).collect();
     let mut add = |value: Val, cells: &mut Vec<Val>| {
         see(value);
-        if let Some(at) = value.handle().filter(|&at| !words.contains_key(&Some(at))) {
+        if let Some(at) = value.handle().filter(|at| !words.contains(at)) {
             places.entry(at).or_insert_with(|| {
                 cells.push(value);
                 cells.len() as u32 - 1
@@ -388,14 +389,13 @@ impl Loader<'_> {
                             }
                         }
                     }
-                    let declared: Map<&String, ()> =
-                        declared.iter().map(|name| (name, ())).collect();
+                    let declared: Set<&String> = declared.iter().collect();
                     for (slot, _) in self
                         .directory
                         .of(file)
                         .declarations
                         .iter()
-                        .filter(|(_, name)| declared.contains_key(name))
+                        .filter(|(_, name)| declared.contains(name))
                     {
                         self.heap.object_mut(at).slots[slot.index()] = true.into();
                     }
