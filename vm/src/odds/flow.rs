@@ -1,9 +1,9 @@
 //! Carrying a distribution through register code.
 //!
 //! The earliest instruction that any state waits at always goes next, so paths merge wherever the code
-//! joins. A call is answered from a summary of its function for those
-//! arguments. Summaries are worked out on an explicit stack, and cut off at a depth, unless a call that
-//! meets itself again can be solved as a [chain](super::chain).
+//! joins. A call is answered from a summary of its function for those arguments. Summaries are worked
+//! out on an explicit stack, and cut off at a depth, unless a call that meets itself again can be solved
+//! as a [chain](super::chain).
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

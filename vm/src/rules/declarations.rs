@@ -1,7 +1,7 @@
 //! What a rule set declares beside its code. This is a stored format: it may only grow.
 //!
 //! Natives point into these tables by their operands. Nothing here is trusted until
-//! [`CompiledRules::new`](super::program::Program::new) has checked it.
+//! [`CompiledRules::new`](super::program::CompiledRules::new) has checked it.
 
 use super::types::{Enum, Type};
 use super::value::Change;

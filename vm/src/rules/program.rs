@@ -16,7 +16,7 @@ use crate::bytecode::{Constant, FunctionId, Op};
 use crate::dynamic::Module;
 use crate::{Error, Result};
 
-/// Only ever searched, so no output depends on its order.
+/// Its maps are only ever searched, so no output depends on their order.
 pub(super) struct CompiledRules {
     pub module: Module,
     pub declared: Declarations,

@@ -152,7 +152,7 @@ impl Worker {
                 let source = |row| key.then(first.wrapping_add(row as u64)).seeder().scalar();
                 engine.make(strategy, lanes.len(), columns, source)
             }
-            _ => unreachable!("a worker is only used with the recipe that made it"),
+            _ => unreachable!("a worker is only used with the strategy that made it"),
         };
         let error = error.map(|error| error.in_sample(self.position.wrapping_add(made as u64)));
         self.advance(made + usize::from(error.is_some()));

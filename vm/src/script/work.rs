@@ -192,7 +192,7 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// A position from 0 to just before `end`, in something of `length` items.
+    /// A position from 0 to just before `end`, in a text or an array.
     pub fn position(&self, value: Val, end: usize, within: Within) -> Result<usize> {
         let position = self.whole(value, "a position")?;
         usize::try_from(position).ok().filter(|&position| position < end).ok_or_else(|| {
