@@ -133,5 +133,5 @@ fn rolls_use_the_compilers_macros_and_any_dice() {
 
 #[test]
 fn a_roll_gives_the_text_that_it_joined_in_this_frame() {
-    check(&[("var n = 0\nn++\nvar s\ns = roll(\"n & 1d1\")\n>@s@", ">11 | >21 | >31")]);
+    check(&[("var n = 0\nn++\nvar s\ns = roll(\"\\\"a\\\" & n\")\n>@s@", ">a1 | >a2 | >a3")]);
 }

@@ -112,10 +112,10 @@ fn garbage_and_cycles_do_not_pile_up() {
 
 #[test]
 fn texts_that_rolls_join_do_not_pile_up() {
-    let source = "var s\nfor i = 1..5000\n  s = roll(\"i & 1d1\")\n>@s@";
+    let source = "var s\nfor i = 1..5000\n  s = roll(\"\\\"a\\\" & i\")\n>@s@";
     let mut limits = Limits::default();
     limits.memory_bytes = 200_000;
-    check_within(limits, &[(source, ">50001 | >50001")]);
+    check_within(limits, &[(source, ">a5000 | >a5000")]);
 }
 
 #[test]
