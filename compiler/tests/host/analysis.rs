@@ -47,6 +47,24 @@ fn a_table_fits_any_width() {
 }
 
 #[test]
+fn a_grid_keeps_its_titles_at_any_width() {
+    let joint = job("1d2, 1d2").joint(Method::Odds, |_, _| true).unwrap().output;
+    let mut options = TextOptions::default();
+    options.width = 0;
+    assert!(joint.text(&options).starts_with("down: 1d2\nacross: 1d2\n"));
+}
+
+#[test]
+fn a_decimal_falls_in_the_row_that_starts_with_it() {
+    let analysis = job("(1d300 - 1) / 100").analyse(Method::Odds).unwrap().output;
+    let text = analysis.text(&TextOptions::default());
+    let rows = text.lines().filter(|line| line.contains("..<"));
+    let chances = Vec::from_iter(rows.filter_map(|row| row.split_whitespace().nth(1)));
+    // Each tenth holds ten of the 300 hundredths.
+    assert_eq!(chances, ["3.33%"; 30]);
+}
+
+#[test]
 fn a_sweep_answers_each_value_in_turn() {
     let mut means = Vec::new();
     let analysed = swept("1d2 + x", 1..=3).analyse_with(

@@ -12,7 +12,6 @@ use super::rows::{grouped, label, percent};
 use super::text::{Column, MOST_ROWS, Page, TextOptions, fitted, text};
 use crate::host::job::Job;
 use crate::host::reply::{Failure, Reply};
-use crate::style::BOLD;
 
 /// The most columns that a clause may take as a heading.
 const WIDEST_HEADING: usize = 24;
@@ -90,7 +89,7 @@ impl JointAnswer {
         let (joint, most) = (&self.joint, if options.all { usize::MAX } else { 4 * MOST_ROWS });
         if let Some(columns) = grid(joint, most).filter(|columns| page.has_room_for(columns)) {
             for (way, clause) in ["down", "across"].into_iter().zip(joint.clauses()) {
-                page.line(BOLD, &fitted(&format!("{way}: {clause}"), options.width));
+                page.title(&format!("{way}: {clause}"));
             }
             page.table(&columns);
             return page.finish(&note);

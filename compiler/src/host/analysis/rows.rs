@@ -100,11 +100,15 @@ impl Rows {
         let step =
             if finest > 0.0 { (needed / finest).ceil() * finest } else { round_step(needed) };
         let first = (low / step).floor();
-        let starts: Vec<f64> = (0..=((high / step).floor() - first) as u32)
-            .map(|row| (first + f64::from(row)) * step)
-            .collect();
+        // An outcome of 0.3 is the double nearest to it, as 3 / 10 is, but 3 × 0.1 lies above that.
+        let start_of = |row: usize| match first + row as f64 {
+            steps if finest == 0.0 && step < 1.0 => steps / step.recip().round(),
+            steps => steps * step,
+        };
+        let starts: Vec<f64> =
+            (0..=((high / step).floor() - first) as usize).map(start_of).collect();
         let below = all_numbers().any(|x| x < starts[0]);
-        let above = all_numbers().any(|x| x >= starts[starts.len() - 1] + step);
+        let above = all_numbers().any(|x| x >= start_of(starts.len()));
         let spell = |x: f64| decimal(x, (1.0 - step.log10().floor()).max(0.0) as usize);
         let end = |start: f64| {
             if is_whole { spell(start + step - 1.0) } else { format!("<{}", spell(start + step)) }

@@ -88,12 +88,17 @@ impl Page {
         Self { text: String::new(), width: options.width.clamp(20, 200), color: options.color }
     }
 
-    pub fn line(&mut self, style: Style, line: &str) {
+    fn line(&mut self, style: Style, line: &str) {
         self.text += &(paint(self.color && !line.is_empty(), style, line) + "\n");
     }
 
-    pub fn has_room_for(&self, columns: &[Column]) -> bool {
-        columns.iter().filter_map(Column::width).map(|width| width + 2).sum::<usize>()
+    /// A line in bold, cut to fit.
+    pub fn title(&mut self, title: &str) {
+        self.line(BOLD, &fitted(title, self.width));
+    }
+
+    pub fn has_room_for<'c>(&self, columns: impl IntoIterator<Item = &'c Column>) -> bool {
+        columns.into_iter().filter_map(Column::width).map(|width| width + 2).sum::<usize>()
             <= self.width + 2
     }
 
@@ -150,7 +155,7 @@ impl Page {
     }
 
     fn summary(&mut self, result: &Distribution) {
-        self.line(BOLD, &fitted(result.clause(), self.width));
+        self.title(result.clause());
         if let Some(chance) = result.given() {
             self.line(Style::new(), &format!("chance of the condition {}", percent(chance)));
         }
@@ -252,7 +257,7 @@ pub fn sweep(table: &SweepTable, mut note: String, options: &TextOptions) -> Str
     let values = || vec![text(&table.name, table.values.iter().map(i64::to_string))];
     let (mut page, mut columns) = (Page::new(options), values());
     if let [only] = &table.series[..] {
-        page.line(BOLD, &fitted(&only.title, page.width));
+        page.title(&only.title);
         page.text += "\n";
         columns.extend(series_figures(only, None));
         let details = [("sd", 0), ("min", 1), ("median", 4), ("max", 7)];
@@ -271,8 +276,7 @@ pub fn sweep(table: &SweepTable, mut note: String, options: &TextOptions) -> Str
             columns = values();
             for series in &table.series {
                 let added = series_figures(series, Some(&fitted(&series.title, 24)));
-                let widths = columns.iter().chain(&added).filter_map(Column::width);
-                if columns.len() > 1 && widths.map(|it| it + 2).sum::<usize>() > page.width + 2 {
+                if columns.len() > 1 && !page.has_room_for(columns.iter().chain(&added)) {
                     page.table(&std::mem::replace(&mut columns, values()));
                     page.text += "\n";
                 }
