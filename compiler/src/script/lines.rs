@@ -305,14 +305,15 @@ fn final_backslash(rest: &str, closing: Option<usize>) -> Option<usize> {
     };
     // The quotes after a true end come in pairs. Only a row of ordinary length is counted.
     let is_paired = |after: &str| {
-        let code = after.split("//").next().unwrap_or_default();
-        after.len() > 1000 || code.matches(QUOTES).count().is_multiple_of(2) || code.contains('\\')
+        let pairs =
+            |code: &str| code.matches(QUOTES).count().is_multiple_of(2) || code.contains('\\');
+        after.len() > 1000 || after.split("//").next().is_some_and(pairs)
     };
     let has_end = |length: usize| may_end(&rest[length..]) && is_paired(&rest[length..]);
+    let sign = if closing.is_some_and(has_end) { "\\\\" } else { "\\" };
     let mut quotes = rest[..closing.unwrap_or(rest.len())].match_indices(QUOTES);
     let is_last = |&(at, quote): &(usize, &str)| {
-        rest[..at].ends_with(if closing.is_some_and(has_end) { "\\\\" } else { "\\" })
-            && may_end(&rest[at + quote.len()..])
+        rest[..at].ends_with(sign) && may_end(&rest[at + quote.len()..])
     };
     quotes.find(is_last).map(|(at, _)| at)
 }

@@ -90,6 +90,13 @@ fn long_flat_chains_are_not_nesting() {
 }
 
 #[test]
+fn a_row_of_many_quotes_is_read_in_linear_time() {
+    let strings = format!("var a = [{}]\n>@a.Count()@", "\"abcdefgh\",".repeat(100_000));
+    let escapes = format!("var a = \"{}\"{}\n>read", "\\\"".repeat(20_000), " ".repeat(1 << 20));
+    check(&[(&strings, ">100000"), (&escapes, ">read")]);
+}
+
+#[test]
 fn a_script_of_too_many_tokens_is_refused() {
     check(&[(&format!(">@1{}@", "+1".repeat(600_000)), "refused program-too-large@0")]);
 }
