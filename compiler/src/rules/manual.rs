@@ -11,7 +11,7 @@ use rollvm::internal::{did_you_mean, quoted};
 
 use super::checked::Checked;
 use super::schema::{ALWAYS, RUN, Schema};
-use super::sheet::Row;
+use super::sheet::{Row, operation_uses};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Location, Source};
 
@@ -59,9 +59,8 @@ pub(super) fn check(
             Err(error.in_file(source.name.as_deref().unwrap_or_default()))
         });
     }
-    let mut uses = vec![0; schema.operations.entries.len()];
-    rows.iter().for_each(|row| uses[row.operation.variant] += 1);
-    let rows_of = |name: &str| Some(uses[schema.operations.place(name)?]);
+    let uses = operation_uses(schema, rows);
+    let rows_of = |name: &str| Some(uses[schema.operations.place(name)?] as usize);
     report.each(&page.lines, |line, _| page.check_total(line, &totals, rows_of));
 
     let variables = schema.variables.iter().flat_map(|it| words(&it.field.name));

@@ -25,7 +25,7 @@ use self::variables::Names;
 use super::checked::Checked;
 use super::document::Node;
 use super::schema::{On, Rule, Schema, is_on};
-use super::sheet::Row;
+use super::sheet::{Row, operation_uses};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::emit::{Emitter, Map};
 use crate::formula::{Embedded, Environment};
@@ -262,8 +262,7 @@ impl<'a, 'g> Generator<'a, 'g> {
 
     fn finish(mut self, rows: &[Row<'a>]) -> Emitter {
         let (schema, tables) = (self.schema, self.tables);
-        let mut uses = vec![0; schema.operations.entries.len()];
-        rows.iter().for_each(|row| uses[row.operation.variant] += 1);
+        let uses = operation_uses(schema, rows);
         let declarations = Declarations {
             enums: schema.types.enums.clone(),
             owners: tables.owners.items,

@@ -113,6 +113,13 @@ pub(super) fn read_all<'a>(
     rows
 }
 
+/// How many rows use each operation, by its place among them.
+pub(super) fn operation_uses(schema: &Schema<'_>, rows: &[Row<'_>]) -> Vec<u32> {
+    let mut uses = vec![0; schema.operations.entries.len()];
+    rows.iter().for_each(|row| uses[row.operation.variant] += 1);
+    uses
+}
+
 /// Puts its sheet before each owner's name that several sheets use, if their rows' orders clash. If those
 /// do not, the rows are all one owner's.
 fn part_namesakes(rows: &mut [Row<'_>]) {
