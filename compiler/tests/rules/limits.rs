@@ -98,6 +98,35 @@ fn huge_declarations_are_refused() {
 }
 
 #[test]
+fn what_each_row_reads_again_is_paid_for() {
+    let row = |at: usize| format!("a,{at},Go,1,2,Always,Op\n");
+    let rows: String = (0..100).map(row).collect();
+    let sheet = format!("owner,order,trigger,chance_num,chance_den,condition,operation\n{rows}");
+    // A hundred rows of a mebibyte each are twice the limit.
+    for (source, filler) in [
+        ("operations.Op = {}\nchance_scale = '#'", "a"),
+        ("operations.Op.do = [{type='retrigger', times=1.#}]", "0"),
+        ("operations.Op.do = [{type='c'}]\ncommands.c = {p={type='string', default='#'}}", "a"),
+        (
+            "operations.Op = {params={p={type='string', default='#'}}, do=[{type='retrigger', times={roll='p'}}]}",
+            "a",
+        ),
+        (
+            "operations.Op = {params={p={type='string', default='#'}}, do=[{type='retrigger', when=['flag', 'p']}]}",
+            "a",
+        ),
+        (
+            "operations.Op.do = [{type='call', function='f', args='#'}]\nrules = [{on='function', name='f'}]",
+            " ",
+        ),
+    ] {
+        let filled = source.replace('#', &filler.repeat(1 << 20));
+        let compiled = compile(&format!("{PRELUDE}sheets = ['items.csv']\n{filled}"), &sheet);
+        assert_eq!(compiled.err().map(|it| it.code()), Some("program-too-large"), "{source}");
+    }
+}
+
+#[test]
 fn deep_brackets_are_only_a_long_sum() {
     let sum = format!("{}{{n}}+1{}", "(".repeat(50_000), ")".repeat(50_000));
     for kind in ["int", "string"] {

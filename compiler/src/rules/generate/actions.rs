@@ -211,7 +211,10 @@ impl<'a> Generator<'a, '_> {
             let is_common = apart.is_none() && ["type", "when"].contains(key);
             let operand = match (given.get(key).filter(|_| !is_common), &param.default) {
                 (Some(value), _) => self.operand_for(value, Some(param.kind))?,
-                (None, Some(default)) => Operand::Known(default.clone()),
+                (None, Some(default)) => {
+                    self.spend(default.bytes())?;
+                    Operand::Known(default.clone())
+                }
                 (None, None) if param.is_optional => continue,
                 (None, None) => {
                     let help = "give it a value, or declare its type with a `?`";

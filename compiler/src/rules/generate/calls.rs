@@ -188,6 +188,7 @@ impl<'a> Generator<'a, '_> {
 
     pub(super) fn call(&mut self, slot: Node<'a>, args: Option<Node<'a>>) -> Checked<()> {
         let Some(function) = self.required_function(slot)? else { return Ok(()) };
+        self.spend(args.and_then(Node::as_str).map_or(0, str::len))?;
         let args = args.map_or(Ok(Vec::new()), arguments)?;
         for &Argument { name, node, template } in &args {
             check_name(name, || node.key_location())?;

@@ -120,7 +120,10 @@ impl<'a, 'g> Generator<'a, 'g> {
         match self.schema.root.get(CHANCE_SCALE) {
             None => self.get(CHANCE_SCALE),
             Some(node) => match node.as_str().filter(|it| it.starts_with(char::is_alphabetic)) {
-                Some(name) => self.get(name),
+                Some(name) => {
+                    self.spend(name.len())?;
+                    self.get(name);
+                }
                 None => self.value(node)?,
             },
         }

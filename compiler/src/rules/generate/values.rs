@@ -68,6 +68,13 @@ impl<'a> Generator<'a, '_> {
         })
     }
 
+    /// What the row gives for a name, if that is a parameter.
+    fn given(&mut self, name: &str) -> Checked<Option<Value>> {
+        let Binding::Given(value) = self.binding(name) else { return Ok(None) };
+        self.spend(value.bytes())?;
+        Ok(Some(value))
+    }
+
     fn pieces(&mut self, template: &str) -> Checked<Vec<Piece>> {
         self.spend(16 + template.len())?;
         // One long cell can fill any number of holes, so each is paid for before it is filled.
@@ -129,6 +136,7 @@ impl<'a> Generator<'a, '_> {
             return Ok(list(items.collect::<Checked<_>>()?));
         }
         if !node.is_table() {
+            self.spend(node.span.range().len())?;
             return node.literal().map(Operand::Known);
         }
         if let Some(counted) = node.get("count") {
@@ -275,9 +283,9 @@ impl<'a> Generator<'a, '_> {
         let (function, kind) = (roll.function, roll.kind);
         for (name, default) in roll.inputs.clone() {
             self.spend(16 + name.len())?;
-            match self.binding(&name) {
-                Binding::Given(value) => self.constant(&value),
-                _ => self.get(&name),
+            match self.given(&name)? {
+                Some(value) => self.constant(&value),
+                None => self.get(&name),
             }
             if let Some(default) = default {
                 self.constant(&Value::new(&default.to_string()));
@@ -370,10 +378,7 @@ impl<'a> Generator<'a, '_> {
                 let message = format!("a flag is named without braces, unlike {}", quoted(&word));
                 return name.refuse("bad-name", message, "write its name alone");
             }
-            Some(word) => match self.binding(&word) {
-                Binding::Given(value) => Piece::Given(value),
-                _ => Piece::Name(word),
-            },
+            Some(word) => self.given(&word)?.map_or(Piece::Name(word), Piece::Given),
             None => Piece::Pending,
         };
         let how = if wanted { Comparison::Equal } else { Comparison::NotEqual };
