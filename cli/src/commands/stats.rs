@@ -1,5 +1,7 @@
 //! `rollvm odds` and `rollvm sim`: two ways to a distribution, and four ways to show it.
 
+use std::fmt::Display;
+
 use clap::ValueEnum;
 use rollvm::{Engine, Error};
 use rollvm_compiler::host::{Job, Method, Simulation, TextOptions};
@@ -136,24 +138,18 @@ pub fn present(job: &Job, method: Method, view: &View, out: &mut Output) -> Outc
         bar.update(done, total);
         !ctrl_c.has_heard()
     };
-    let mut options = TextOptions::default();
-    options.width = out.width().unwrap_or(options.width);
-    (options.color, options.all, options.json_name) = (out.color, view.all, "--json");
-    if view.joint {
-        let found = job.joint(method, progress);
+    let end = |out: &mut Output| {
         bar.clear();
         out.interrupted |= ctrl_c.has_heard();
+    };
+    if view.joint {
+        let found = job.joint(method, progress);
+        end(out);
         let mut reply = found?;
         out.reply(&mut reply, &mut warned)?;
-        if view.csv {
-            write!(out, "{}", reply.output.csv())?;
-            if reply.output.is_partial() {
-                out.note(&(reply.output.footnote() + "\n"));
-            }
-        } else if !out.json {
-            write!(out, "{}", reply.output.text(&options))?;
-        }
-        return Ok(());
+        let joint = &reply.output;
+        let stopped = joint.is_partial().then(|| joint.footnote());
+        return print_table(|| Ok(joint.csv()), |options| joint.text(options), stopped, view, out);
     }
     let found = job.analyse_with(method, progress, |mut reply| {
         if out.json || reply.warnings.len() > warned {
@@ -161,18 +157,31 @@ pub fn present(job: &Job, method: Method, view: &View, out: &mut Output) -> Outc
         }
         out.reply(&mut reply, &mut warned).and_then(|()| out.flush())
     });
-    bar.clear();
-    out.interrupted |= ctrl_c.has_heard();
+    end(out);
     let analysis = found?.output;
     // The chart is saved first, so that a closed pipe cannot lose it.
     chart.iter().try_for_each(|chart| chart.write(analysis.svg().as_bytes()))?;
+    let stopped = analysis.answer().is_partial().then(|| analysis.answer().footnote());
+    print_table(|| analysis.csv(), |options| analysis.text(options), stopped, view, out)
+}
+
+/// Prints CSV or text, unless the answer was JSON. CSV has no footnote to say that the work was
+/// stopped early, so that goes to standard error.
+fn print_table<C: Display>(
+    csv: impl FnOnce() -> Result<C, Error>,
+    text: impl FnOnce(&TextOptions) -> String,
+    stopped: Option<String>,
+    view: &View,
+    out: &mut Output,
+) -> Outcome {
     if view.csv {
-        write!(out, "{}", analysis.csv()?)?;
-        if analysis.answer().is_partial() {
-            out.note(&(analysis.answer().footnote() + "\n"));
-        }
+        write!(out, "{}", csv()?)?;
+        stopped.into_iter().for_each(|footnote| out.note(&(footnote + "\n")));
     } else if !out.json {
-        write!(out, "{}", analysis.text(&options))?;
+        let mut options = TextOptions::default();
+        options.width = out.width().unwrap_or(options.width);
+        (options.color, options.all, options.json_name) = (out.color, view.all, "--json");
+        write!(out, "{}", text(&options))?;
     }
     Ok(())
 }
