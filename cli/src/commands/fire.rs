@@ -9,7 +9,7 @@ use crate::help::with_flags;
 use crate::io::destination::Destination;
 use crate::io::disk;
 use crate::options::{Language, Seed};
-use crate::view::output::{Outcome, Output, Stop};
+use crate::view::output::{Outcome, Output, outlast_reader};
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Each line of events is one JSON object:
@@ -58,11 +58,8 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     if lines.peek().is_none() {
         out.show(disk::empty(&args.events).as_slice());
     }
-    let played = lines.try_for_each(|line| match fire(&mut world, line?, out) {
-        // The save is to hold every event, whether or not anyone reads the log.
-        Err(Stop::Closed) if save.is_some() => Ok(()),
-        outcome => outcome,
-    });
+    let played =
+        lines.try_for_each(|line| outlast_reader(fire(&mut world, line?, out), save.is_some()));
     // The events that were fired have happened, even if the stream then failed.
     save.iter().try_for_each(|save| save.write(&world.save()))?;
     played

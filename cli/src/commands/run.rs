@@ -10,7 +10,7 @@ use rollvm_compiler::host::{Game, Reply, quoted};
 use crate::io::destination::Destination;
 use crate::io::{disk, scripts};
 use crate::options::{Language, Root, Seed, count};
-use crate::view::output::{DIM, Outcome, Output, Stop};
+use crate::view::output::{DIM, Outcome, Output, outlast_reader};
 
 /// The game runs thirty frames a second.
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 30);
@@ -74,7 +74,6 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
         warnings: script.warnings,
         due: (args.screen && out.color && io::stdout().is_terminal()).then(Instant::now),
         rows_drawn: 0,
-        must_finish: save.is_some(),
     };
     let played = play_all(args, &mut player, out);
     // The frames that were played have happened, even if the stream then failed.
@@ -86,8 +85,9 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
 }
 
 fn play_all(args: &Args, player: &mut Player, out: &mut Output) -> Outcome {
+    let is_saving = args.save.is_some();
     let Some(path) = &args.frames else {
-        return (0..args.times).try_for_each(|_| player.play(out));
+        return (0..args.times).try_for_each(|_| outlast_reader(player.play(out), is_saving));
     };
     let name = if path == "-" { "the frames".to_owned() } else { quoted(path) };
     let mut lines =
@@ -105,7 +105,7 @@ fn play_all(args: &Args, player: &mut Player, out: &mut Output) -> Outcome {
             player.warnings.extend(warnings);
             player.play(out)
         });
-        out.carry_on(outcome)?;
+        outlast_reader(out.carry_on(outcome), is_saving)?;
     }
     Ok(())
 }
@@ -119,19 +119,10 @@ struct Player {
     due: Option<Instant>,
     /// How many rows the next picture is to replace.
     rows_drawn: usize,
-    /// A save is to hold every frame, whether or not anyone reads the log.
-    must_finish: bool,
 }
 
 impl Player {
     fn play(&mut self, out: &mut Output) -> Outcome {
-        match self.play_and_show(out) {
-            Err(Stop::Closed) if self.must_finish => Ok(()),
-            outcome => outcome,
-        }
-    }
-
-    fn play_and_show(&mut self, out: &mut Output) -> Outcome {
         let frame = self.game.play();
         out.failed |= frame.has_failed();
         if out.json {

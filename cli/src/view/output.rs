@@ -33,6 +33,15 @@ impl<E: Into<Failure>> From<E> for Stop {
     }
 }
 
+/// Goes on past a closed output if there is to be a save, which holds all that was played whether or
+/// not anyone reads the log.
+pub fn outlast_reader(outcome: Outcome, is_saving: bool) -> Outcome {
+    match outcome {
+        Err(Stop::Closed) if is_saving => Ok(()),
+        outcome => outcome,
+    }
+}
+
 fn unwritable(cause: io::Error) -> Stop {
     match cause.kind() {
         io::ErrorKind::BrokenPipe => Stop::Closed,
