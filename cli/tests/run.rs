@@ -207,3 +207,28 @@ fn a_run_is_saved_and_carried_on() {
     assert_eq!(rollvm(&folder, "run main.txt --frames none.jsonl --save run.json", "").status, 1);
     assert_eq!(fs::read(folder.path().join("run.json")).unwrap(), before);
 }
+
+#[test]
+fn a_save_holds_every_frame_though_nobody_reads_the_log() {
+    let frames = "{}\n".repeat(20_000);
+    let folder = folder(&[("main.txt", "var n = 0\nn++\n>@n@"), ("f.jsonl", &frames)]);
+    for frames in ["--frames f.jsonl", "-n 20000"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rollvm"));
+        command
+            .current_dir(&folder)
+            .args(format!("run main.txt {frames} --save s.json").split(' '));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        drop(child.stdout.take());
+        assert!(child.wait().unwrap().success());
+        let next = rollvm(&folder, "run main.txt --load s.json", "").stdout;
+        assert!(next.ends_with("> 20001\n"), "{frames}: {next}");
+    }
+}
+
+#[test]
+fn recycled_components_count_again_once_they_are_added() {
+    let script = "var all = []\nfor i = 1..20001\n  var made = ui.AddPanel()\n  made.Recycle()\n  all.Add(made)\n\
+                  for old : all\n  ui.root.Add(old)\n>@ui.root.children.Count()@";
+    let ran = run(script, "-n 1", "");
+    assert!(ran.stdout.ends_with("> 20000\n") && ran.stderr.contains("20000 components"));
+}

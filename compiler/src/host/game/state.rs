@@ -1,4 +1,4 @@
-//! What the stand-in game remembers: the frames' state and the script's storage, in bounded memory.
+//! What the stand-in game remembers, in bounded memory: the frames' state, storage and the members of `ui`.
 
 use std::collections::BTreeMap;
 

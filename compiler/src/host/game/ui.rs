@@ -63,23 +63,27 @@ impl Ui {
     }
 
     fn make(&mut self, parent: Object) -> Result<Object, Error> {
-        if self.tree.len() > MOST_COMPONENTS {
+        let made = Object(self.last.0.wrapping_add(1).max(1));
+        self.attach(made, parent, None)?;
+        self.last = made;
+        Ok(made)
+    }
+
+    fn attach(&mut self, child: Object, parent: Object, at: Option<usize>) -> Result<(), Error> {
+        // A component that was recycled comes back if it is used again.
+        let grows = !self.tree.contains_key(&child) || !self.tree.contains_key(&parent);
+        if grows && self.tree.len() > MOST_COMPONENTS {
             let error = Error::new(
                 "out-of-memory",
                 format!("there are more than {MOST_COMPONENTS} components"),
             );
             return Err(error.with_help("make them once, or call `ui.Clear()` first"));
         }
-        self.last = Object(self.last.0.wrapping_add(1).max(1));
-        self.attach(self.last, parent, None);
-        Ok(self.last)
-    }
-
-    fn attach(&mut self, child: Object, parent: Object, at: Option<usize>) {
         self.detach(child);
         self.tree.entry(child).or_default().parent = Some(parent);
         let children = &mut self.tree.entry(parent).or_default().children;
         children.insert(at.unwrap_or(usize::MAX).min(children.len()), child);
+        Ok(())
     }
 
     fn detach(&mut self, child: Object) {
@@ -161,7 +165,7 @@ impl Ui {
         };
         match (call.name, call.args) {
             ("add", [Value::Object(child), at @ ..]) => {
-                self.attach(*child, object, at.first().and_then(index))
+                self.attach(*child, object, at.first().and_then(index))?
             }
             ("remove", [Value::Object(child)]) => self.recycle(*child),
             ("remove", [at])
