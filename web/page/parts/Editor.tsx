@@ -15,7 +15,7 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Rewrite } from '../../src/index.ts';
 import { contents, quick } from '../engine/client.ts';
 import { type Checked, outline } from '../engine/findings.ts';
-import { FindingList } from './FindingList.tsx';
+import { FindingList, MACROS_FILE } from './FindingList.tsx';
 
 interface Props {
   kind: 'formula' | 'file';
@@ -28,8 +28,6 @@ interface Props {
   /** What stands beside it. */
   children?: JSX.Element;
 }
-
-const MACROS_FILE = 'macros.roll';
 
 const setColours = StateEffect.define<DecorationSet>();
 const colours = StateField.define<DecorationSet>({

@@ -10,6 +10,8 @@ interface Props {
   onRewrite?(rewrite: Rewrite): void;
 }
 
+/** The name that the package gives to the text of a sheet's macros. */
+export const MACROS_FILE = 'macros.roll';
 const MOST_SHOWN = 4;
 
 export function FindingList({ findings, canRewrite, onRewrite }: Props): JSX.Element {
@@ -40,7 +42,7 @@ export function FindingList({ findings, canRewrite, onRewrite }: Props): JSX.Ele
 
 function place({ file, line }: Diagnostic): string {
   if (file === undefined) return '';
-  return ` in ${file === 'macros.roll' ? 'the sheet’s macros' : file}${line ? `, line ${line}` : ''}`;
+  return ` in ${file === MACROS_FILE ? 'the sheet’s macros' : file}${line ? `, line ${line}` : ''}`;
 }
 
 /** The engine puts what it quotes between backticks. */
