@@ -101,6 +101,15 @@ fn a_save_carries_a_wait_to_the_next_run() {
 }
 
 #[test]
+fn a_save_is_left_alone_if_no_event_can_be_read() {
+    let folder = hero();
+    let save = folder.path().join("game.json");
+    fs::write(&save, "earlier").unwrap();
+    let (status, _) = rollvm(&folder, "fire hero.toml --events . --save game.json");
+    assert_eq!((status, &*fs::read_to_string(save).unwrap()), (1, "earlier"));
+}
+
+#[test]
 fn a_save_holds_every_event_though_nobody_reads_the_log() {
     let folder = TempDir::new().unwrap();
     let rules =

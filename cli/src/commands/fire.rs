@@ -55,8 +55,11 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let save = args.save.as_ref().map(|path| Destination::new(path, "json")).transpose()?;
     // Every line of JSON answers an event, so what the compiler says goes beside them.
     out.show(&rules.warnings);
-    if lines.peek().is_none() {
-        out.show(disk::empty(&args.events).as_slice());
+    match lines.peek() {
+        None => out.show(disk::empty(&args.events).as_slice()),
+        // Nothing has happened, so no save is to be replaced.
+        Some(Err(unreadable)) => return Err(unreadable.clone().into()),
+        Some(Ok(_)) => {}
     }
     let played =
         lines.try_for_each(|line| outlast_reader(fire(&mut world, line?, out), save.is_some()));
