@@ -164,6 +164,16 @@ fn the_screen_clips_and_layers() {
 }
 
 #[test]
+fn a_frame_may_draw_only_so_many_cells() {
+    let errors = |times: u32| {
+        let source = format!("for i = 1..{times}\n  draw.Bg(0, 0, #red, 100, 100)");
+        run(&source, "--screen --frames -", "{\"screen.w\":100,\"screen.h\":100}").stderr
+    };
+    assert_eq!(errors(1000), "");
+    assert!(errors(1001).contains("limit of 10000000 cells"));
+}
+
+#[test]
 fn the_examples_run() {
     let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/scripts");
     let combat = rollvm(examples, "run combat.txt --frames fight.jsonl --seed 1", "");
@@ -229,6 +239,6 @@ fn a_save_holds_every_frame_though_nobody_reads_the_log() {
 fn recycled_components_count_again_once_they_are_added() {
     let script = "var all = []\nfor i = 1..20001\n  var made = ui.AddPanel()\n  made.Recycle()\n  all.Add(made)\n\
                   for old : all\n  ui.root.Add(old)\n>@ui.root.children.Count()@";
-    let ran = run(script, "-n 1", "");
-    assert!(ran.stdout.ends_with("> 20000\n") && ran.stderr.contains("20000 components"));
+    assert!(run(&script.replace("20001", "20000"), "-n 1", "").stdout.ends_with("> 20000\n"));
+    assert!(run(script, "-n 1", "").stderr.contains("20000 components"));
 }

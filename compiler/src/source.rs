@@ -3,9 +3,16 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use rollvm::Limits;
+
 /// The most bytes in any text, whatever the limits. Decoding or folding may triple it, and its offsets
 /// must fit in 32 bits.
 pub(crate) const MOST_BYTES: usize = u32::MAX as usize / 4;
+
+/// How deep brackets or blocks may nest. Parsers recurse into them, so the default cannot be raised.
+pub(crate) fn deepest(limits: &Limits) -> usize {
+    limits.nesting.min(Limits::default().nesting)
+}
 
 /// A run of bytes in some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

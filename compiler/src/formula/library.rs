@@ -30,10 +30,13 @@ pub(super) fn of_definitions(
     };
     let is_native = platform::of(settings.dialect).is_none();
     // A sheet may hold thousands of cells that are prose, and this is far quicker than compiling each.
+    let mut ranged_faces = 0;
     all.retain(|stored| {
         let mut found = Report::default();
         if stored.origin == Origin::Cell && is_native {
-            stored.parse(&mut Ast::default(), store.letters(), settings, &mut found);
+            let mut ast = Ast { ranged_faces, ..Ast::default() };
+            stored.parse(&mut ast, store.letters(), settings, &mut found);
+            ranged_faces = ast.ranged_faces;
         }
         !leave_out(stored, found, report)
     });

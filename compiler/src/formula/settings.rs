@@ -5,7 +5,7 @@ use rollvm::internal::Effort;
 
 use crate::diagnostic::Diagnostic;
 use crate::dialect::Dialect;
-use crate::source::MOST_BYTES;
+use crate::source::{MOST_BYTES, deepest};
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -33,9 +33,8 @@ impl Settings {
         formula.len() <= self.limits.formula_bytes.min(MOST_BYTES)
     }
 
-    /// How deep brackets may nest. Parsers recurse into them, so the default cannot be raised.
     pub fn nesting(&self) -> usize {
-        self.limits.nesting.min(Limits::default().nesting)
+        deepest(&self.limits)
     }
 
     pub fn formula_too_long(&self) -> Diagnostic {

@@ -24,6 +24,8 @@ pub(super) struct Stored {
     pub origin: Origin,
     /// The warnings about its place in a file, which wait until it is used.
     notes: Arc<[Diagnostic]>,
+    /// Where its value lies, as a platform reads it. One formula may refer to it thousands of times.
+    pub value: OnceLock<Option<Span>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,16 +46,15 @@ pub(super) enum Origin {
 }
 
 impl Stored {
+    fn new(name: Arc<str>, text: Arc<Text<'static>>, span: Span, origin: Origin) -> Self {
+        Self { name, text, span, origin, notes: Arc::default(), value: OnceLock::new() }
+    }
+
     #[cfg(feature = "tables")]
     pub fn of_table_file(name: &str, text: Text<'static>, origin: Origin, notes: Report) -> Self {
         let (_, span) = lex::token_at(text.plain(), 0);
-        Self {
-            name: name.into(),
-            text: Arc::new(text),
-            span,
-            origin,
-            notes: notes.into_all().collect(),
-        }
+        let notes = notes.into_all().collect();
+        Self { notes, ..Self::new(name.into(), Arc::new(text), span, origin) }
     }
 
     /// Whether it is from a file that people keep for other uses, and so cannot stop the rest by failing.
@@ -69,7 +70,7 @@ impl Stored {
     pub fn typed(name: &str, typed: &str, span: Span) -> Self {
         let source = Source::new(Some(name), typed.to_owned());
         let text = Arc::new(Text::new(typed.to_owned().into(), Some(source), Placement::From(0)));
-        Self { name: name.into(), text, span, origin: Origin::Typed, notes: Arc::default() }
+        Self::new(name.into(), text, span, Origin::Typed)
     }
 
     pub fn parse<'a>(
@@ -253,7 +254,7 @@ impl Store {
             return report
                 .error(|| defined_twice(&name, text.locate(span), first.text.locate(first.span)));
         }
-        self.put(Stored { name, text, span, origin, notes: Arc::default() });
+        self.put(Stored::new(name, text, span, origin));
     }
 
     /// Adds a definition, in the place of any of its name.

@@ -13,6 +13,9 @@ use std::sync::Arc;
 
 use rollvm::internal::{Kind as ValueKind, quoted};
 
+use super::ast::Ast;
+use super::lex::Letters;
+use super::parse::Parser;
 use super::settings::Settings;
 use super::store::{FileKey, Layers, Origin, Store, Stored, within};
 use super::text::{Placement, Text, fold};
@@ -66,6 +69,7 @@ impl Store {
             text: String::new(),
             pieces: Vec::new(),
             verdicts: Map::default(),
+            ranged_faces: 0,
         };
         for mut table in tables {
             let links = Vec::from_iter(
@@ -165,6 +169,8 @@ struct Writer<'a> {
     pieces: Vec<(usize, Range<usize>)>,
     /// What is wrong with each marked formula so far, if anything. Tables use the same few again and again.
     verdicts: Map<String, Option<String>>,
+    /// How many faces the file's ranges have listed so far.
+    ranged_faces: usize,
 }
 
 impl Writer<'_> {
@@ -244,20 +250,26 @@ impl Writer<'_> {
 
     fn fault_of_mark(&mut self, formula: &str) -> Option<String> {
         if !self.verdicts.contains_key(formula) {
-            self.verdicts.insert(formula.to_owned(), self.fault(&fold(formula), false));
+            let verdict = self.fault(&fold(formula), false);
+            self.verdicts.insert(formula.to_owned(), verdict);
         }
         self.verdicts[formula].clone()
     }
 
     /// Why a formula cannot be one value in a table. Only a die may have inputs, such as a level.
-    fn fault(&self, formula: &str, is_die: bool) -> Option<String> {
+    fn fault(&mut self, formula: &str, is_die: bool) -> Option<String> {
+        let text = |plain: String| Text::new(Cow::Owned(plain), None, Placement::From(0));
+        let (bare, mut found) = (text(formula.to_owned()), Report::default());
+        let mut ast = Ast { ranged_faces: self.ranged_faces, ..Ast::default() };
+        Parser::new(&bare, &mut ast, Letters::default(), self.settings, &mut found)
+            .skimming()
+            .formula();
+        self.ranged_faces = ast.ranged_faces;
         // In brackets, it can hold no definition, condition or second result.
-        let text = |plain: String| [Text::new(Cow::Owned(plain), None, Placement::From(0))];
-        let mut found = Report::default();
-        let mut make =
-            |plain| unit::make(&text(plain), Layers(&[]), self.settings, &mut found, &mut 0);
-        let made = make(formula.to_owned()).and_then(|_| make(format!("({formula}\n)")));
-        let Some(made) = made else {
+        let bracketed = [text(format!("({formula}\n)"))];
+        let made = (!found.has_errors())
+            .then(|| unit::make(&bracketed, Layers(&[]), self.settings, &mut found, &mut 0));
+        let Some(made) = made.flatten() else {
             return found.into_all().next().map(|error| error.message().to_owned());
         };
         let unit = &made.unit;

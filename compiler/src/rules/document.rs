@@ -11,7 +11,7 @@ use toml::de::{DeString, DeTable, DeValue};
 use super::checked::Checked;
 use super::names::{suggestion, unknown};
 use crate::diagnostic::{Diagnostic, Report};
-use crate::source::{Location, Source, Span};
+use crate::source::{Location, Source, Span, deepest};
 
 /// The key that any table may have, for its author's own use.
 const REMARK: &str = "description";
@@ -24,11 +24,6 @@ pub(super) fn plain(source: &Source) -> String {
     let (mark, body) = source.body();
     let lines: Vec<String> = body.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
     " ".repeat(mark) + &lines.join("\r\n")
-}
-
-/// How deep tables and datatypes may nest.
-pub(super) fn deepest(limits: &Limits) -> usize {
-    limits.nesting.min(Limits::default().nesting)
 }
 
 /// Refuses a file whose tree would be too deep or too large, before the parser builds it.

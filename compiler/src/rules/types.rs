@@ -5,9 +5,10 @@ use rollvm::internal::{did_you_mean, quoted};
 use rollvm::rules::internal::{Enum, EnumId, Misfit, Scalar, Shape, Type, Value};
 
 use super::checked::Checked;
-use super::document::{Node, deepest};
+use super::document::Node;
 use super::names::{Table, check_name, suggestion};
 use crate::diagnostic::{Diagnostic, Report};
+use crate::source::deepest;
 
 const BUILT_IN: [(&str, Scalar); 7] = [
     ("bool", Scalar::Bool),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::marks::{one_line, without_tags};
-use super::{Cell, Contents, Draft, Link, Numbers, Piece, Row, Table, stem};
+use super::{Cell, Contents, Draft, Link, MOST_ROWS, Numbers, Piece, Row, Table, stem, too_many};
 use crate::diagnostic::Report;
 use crate::source::Source;
 
@@ -28,6 +28,10 @@ pub(super) fn is_table(source: &Source) -> bool {
 
 pub(super) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
     let ((table, results), mut draft) = (open(source).unwrap_or_default(), Draft::new(source));
+    if let Some(raw) = results.get(MOST_ROWS) {
+        report.push(too_many("rows", MOST_ROWS, source, draft.place(raw)));
+        return Contents::default();
+    }
     let name =
         draft.text(&table, "name").unwrap_or(Cell { text: stem(source).to_owned(), range: 0..1 });
     if let Some(flag) = table.get("replacement").filter(|it| it.get() == "false") {

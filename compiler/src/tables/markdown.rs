@@ -8,7 +8,10 @@ use rollvm::internal::quoted;
 
 use super::grid::{Cells, is_blank, is_numbered};
 use super::marks::{one_line, without_tags};
-use super::{Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, numbers, stem};
+use super::{
+    Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, MOST_TABLES, numbers, stem,
+    too_many,
+};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
 
@@ -25,7 +28,8 @@ struct Block {
 
 pub(crate) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
     let (mut contents, note, mut found) = (Contents::default(), stem(source), 0);
-    for Block { heading, id, rows, surplus } in blocks(source) {
+    let Ok(blocks) = blocks(source).map_err(|error| report.push(error)) else { return contents };
+    for Block { heading, id, rows, surplus } in blocks {
         let Some((header, rows)) = rows.split_first() else { continue };
         let Some((key, die)) =
             header.first().and_then(|key| Some((key, numbers::die_in(&key.text)?)))
@@ -77,13 +81,13 @@ fn shared(heading: &Option<Cell>) -> Option<Cell> {
     heading.as_ref().filter(|it| it.text.len() <= LONGEST_SHARED_NAME).cloned()
 }
 
-fn blocks(source: &Source) -> Vec<Block> {
+fn blocks(source: &Arc<Source>) -> Result<Vec<Block>, Diagnostic> {
     let (base, body) = source.body();
     // The parser's tables know no lone CR, and this leaves every offset as it is.
     let body = &body.replace("\r\n", " \n").replace('\r', "\n");
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let (mut blocks, mut heading, mut row) = (Vec::<Block>::new(), None, Cells::new());
-    let (mut text, mut follows_table) = (String::new(), false);
+    let (mut text, mut follows_table, mut rows) = (String::new(), false, 0);
     for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
         let mut cell = || {
             let written = body[range.clone()].trim_end();
@@ -110,6 +114,13 @@ fn blocks(source: &Source) -> Vec<Block> {
                 }
                 let next = add_row(block, std::mem::take(&mut row));
                 blocks.extend(next);
+                rows += 1;
+                let at = base + range.start..base + range.end;
+                if rows > MOST_ROWS {
+                    return Err(too_many("rows", MOST_ROWS, source, at));
+                } else if blocks.len() > MOST_TABLES {
+                    return Err(too_many("tables", MOST_TABLES, source, at));
+                }
             }
             (Event::End(TagEnd::Table), _) => follows_table = true,
             (Event::End(TagEnd::Heading(_)), _) => {
@@ -122,7 +133,7 @@ fn blocks(source: &Source) -> Vec<Block> {
             (event, _) => add_inline(event, &body[range], &mut text),
         }
     }
-    blocks
+    Ok(blocks)
 }
 
 /// Adds a row. A line `^id` is read as one, and if more follow it they are another table.

@@ -141,7 +141,8 @@ fn mark_at(text: &str, own_note: &str) -> Option<(Option<Piece>, usize)> {
     let asked = inside.strip_prefix('/').and_then(|it| it.split_once(' '));
     let asked = asked.filter(|(word, _)| COMMANDS.iter().any(|it| it.eq_ignore_ascii_case(word)));
     // Other double brackets are links between notes.
-    let formula = asked.map(|(_, formula)| formula).or(numbers::die_in(inside).map(|_| inside))?;
+    let has_dice = || inside.contains("d{") || numbers::die_in(inside).is_some();
+    let formula = asked.map(|(_, formula)| formula).or_else(|| has_dice().then_some(inside))?;
     let Some(length) = closed.map(|inside| inside.len() + 4) else { return Some((None, 0)) };
     // Foundry shows the words in braces on the button that would roll it.
     let label = rest[length - 2..]

@@ -25,6 +25,16 @@ use crate::source::Source;
 /// The most bytes in a name that is copied for each of many tables or cells.
 const LONGEST_SHARED_NAME: usize = 256;
 
+/// The most rows and tables in a file. Each takes hundreds of bytes once it is read, and may be written in a few.
+const MOST_ROWS: usize = 200_000;
+const MOST_TABLES: usize = 20_000;
+
+/// Refuses the row or table at this place, which is one more than the most.
+fn too_many(what: &str, most: usize, source: &Arc<Source>, at: Range<usize>) -> Diagnostic {
+    let message = format!("the file has more than the limit of {most} {what}");
+    Diagnostic::error("program-too-large", message).at(source.at(at))
+}
+
 /// What a file holds.
 #[derive(Default)]
 pub(crate) struct Contents {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::grid::{Cells, is_blank, is_numbered};
 use super::marks::one_line;
-use super::{Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, Table, numbers, stem};
+use super::{
+    Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, Table, numbers, stem, too_many,
+};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::files::sheet::{Records, SEPARATORS};
 use crate::source::Source;
@@ -40,7 +42,11 @@ fn filled(row: &[Cell]) -> usize {
 
 pub(super) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
     let separator = separator(source);
-    let rows = match rows(source, separator, usize::MAX) {
+    let rows = match rows(source, separator, MOST_ROWS + 1) {
+        (rows, None) if rows.len() > MOST_ROWS => {
+            report.push(too_many("rows", MOST_ROWS, source, rows[MOST_ROWS][0].range.clone()));
+            return Contents::default();
+        }
         (rows, None) if !source.is_blank() => rows,
         (_, error) => {
             error.into_iter().for_each(|error| report.push(error));
@@ -152,6 +158,10 @@ fn definitions(
                 });
                 continue;
             };
+            if definitions.len() == MOST_ROWS {
+                report.push(too_many("definitions", MOST_ROWS, source, cell.range.clone()));
+                return Vec::new();
+            }
             let mut cell = cell.clone();
             // Spreadsheets save with semicolons where the comma is the decimal mark.
             if separator == b';' && cell.text.replacen(',', ".", 1).parse::<f64>().is_ok() {

@@ -207,6 +207,8 @@ fn limits_hold_at_their_values() {
     let doubling =
         compiler(Foundry, &format!("a = {}1\nb = @a + @a", "1+".repeat(formula_bytes / 4)));
     assert_eq!(rolled(&doubling, "@b", &[], ""), Err("formula-too-long"));
+    let prompts = |depth| format!("{}1{}", "?{a|".repeat(depth), "}".repeat(depth));
+    assert_eq!(rolled(&compiler(Roll20, ""), &prompts(50_000), &[], ""), Err("too-nested"));
     let clamped =
         |times| rolled(&compiler(Foundry, ""), &format!("1d6{}", "min2".repeat(times)), &[], "1");
     assert_eq!((clamped(100), clamped(101)), (Ok("2".into()), Err("not-supported")));

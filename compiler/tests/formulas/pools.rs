@@ -234,3 +234,10 @@ fn the_page_of_questions_has_the_right_answers() {
     }
     assert!(checked >= 12);
 }
+
+#[test]
+fn the_odds_of_a_pool_that_doubles_are_refused_for_their_memory() {
+    let program = compile("g({p}, n) = n == 0 -> count(p) ; g(pool(p + p), n - 1), g(2d1, 60)");
+    let program = program.unwrap();
+    assert!(program.odds(&program.inputs()).unwrap_err().message().contains("400 MiB"));
+}

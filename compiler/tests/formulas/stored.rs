@@ -4,18 +4,40 @@
 use std::collections::BTreeSet;
 
 use rollvm::internal::wire::Wire;
-use rollvm::internal::{Op, seal, unit_of, verify};
-use rollvm::{Library, Vm};
-use rollvm_compiler::{Compiler, compile};
+use rollvm::internal::{Members, Op, PoolFunction, seal, unit_of, verify};
+use rollvm::{Library, Program, Vm};
+use rollvm_compiler::{Compiler, Dialect, compile};
 
 const V1: &[u8] = include_bytes!("fixtures/v1.rbc");
 /// From the same source.
 const V2: &[u8] = include_bytes!("fixtures/v2.rbc");
+/// What version 2 added, with the dialect and source of each file.
+const ADDED: [(&[u8], Dialect, &str); 3] = [
+    (
+        include_bytes!("fixtures/v2-pools.rbc"),
+        Dialect::Standard,
+        include_str!("fixtures/v2-pools.roll"),
+    ),
+    (
+        include_bytes!("fixtures/v2-avrae.rbc"),
+        Dialect::Avrae,
+        include_str!("fixtures/v2-avrae.roll"),
+    ),
+    (
+        include_bytes!("fixtures/v2-foundry.rbc"),
+        Dialect::Foundry,
+        include_str!("fixtures/v2-foundry.roll"),
+    ),
+];
+
+fn entries(library: &Library) -> impl Iterator<Item = (&str, Program)> {
+    library.names().map(|name| (name, library.get(name).unwrap()))
+}
 
 /// Three seeded rolls of every entry.
 fn seeded_results(library: &Library) -> String {
     let mut lines = String::new();
-    for (name, program) in library.names().map(|name| (name, library.get(name).unwrap())) {
+    for (name, program) in entries(library) {
         let (mut vm, mut inputs) = (Vm::seeded(2026), program.inputs());
         ["n", "ac"].iter().for_each(|name| _ = inputs.set(name, 3.0));
         for _ in 0..3 {
@@ -33,10 +55,14 @@ fn seeded_results(library: &Library) -> String {
     lines
 }
 
-fn from_source() -> Library {
-    let mut compiler = Compiler::new();
-    compiler.add_text("v1.roll", include_str!("fixtures/v1.roll")).unwrap();
+fn library_of(dialect: Dialect, source: &str) -> Library {
+    let mut compiler = Compiler::new().with_dialect(dialect);
+    compiler.add_text("stored.roll", source).unwrap();
     compiler.library().unwrap().output
+}
+
+fn from_source() -> Library {
+    library_of(Dialect::Standard, include_str!("fixtures/v1.roll"))
 }
 
 #[test]
@@ -56,6 +82,40 @@ fn the_first_fixture_uses_every_opcode_that_formulas_then_had() {
     let used = library.names().flat_map(|name| unit_of(&library.get(name).unwrap()).code.clone());
     let expected = [1..=11, 16..=21, 32..=36].into_iter().flatten();
     assert_eq!(used.map(|op| op.opcode()).collect::<BTreeSet<_>>(), expected.collect());
+}
+
+#[test]
+fn what_version_2_added_rolls_as_it_always_has() {
+    let stored = ADDED.map(|(bytes, ..)| Library::from_bytes(bytes).unwrap());
+    let compiled = ADDED.map(|(_, dialect, source)| library_of(dialect, source));
+    for libraries in [stored, compiled] {
+        let results: String = libraries.iter().map(seeded_results).collect();
+        assert_eq!(results, include_str!("fixtures/v2.results"));
+    }
+    assert_eq!(ADDED.map(|(bytes, ..)| bytes[6]), [2; 3]);
+}
+
+#[test]
+fn the_fixtures_use_all_that_version_2_added() {
+    let (mut opcodes, mut modifiers, mut functions) =
+        (BTreeSet::new(), BTreeSet::new(), Vec::new());
+    for (bytes, ..) in ADDED {
+        for (_, program) in entries(&Library::from_bytes(bytes).unwrap()) {
+            let unit = unit_of(&program);
+            opcodes.extend(unit.code.iter().map(|op| op.opcode()));
+            let pools = unit.pools.iter().flat_map(|site| &site.dice.modifiers);
+            let questions =
+                unit.groups.iter().flat_map(|site| site.dice.questions.iter().flatten());
+            modifiers.extend(pools.chain(questions).map(|modifier| modifier.to_wire()[0]));
+            functions.extend(unit.groups.iter().filter_map(|site| match site.dice.members {
+                Members::Held(function) => Some(function),
+                _ => None,
+            }));
+        }
+    }
+    assert!([0x0c, 0x25].iter().all(|opcode| opcodes.contains(opcode)), "{opcodes:x?}");
+    assert!((12..=17).all(|tag| modifiers.contains(&tag)), "{modifiers:?}");
+    assert!(PoolFunction::ALL[..14].iter().all(|it| functions.contains(it)), "{functions:?}");
 }
 
 #[test]

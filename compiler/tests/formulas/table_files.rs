@@ -202,3 +202,45 @@ fn a_very_long_name_is_not_copied_for_each_table_or_cell() {
     assert_eq!(long_names("t.csv", sheet(&fits)), (2, vec![]));
     assert_eq!(long_names("t.csv", sheet(&too_long)), (0, vec!["ignored-cell"; 2]));
 }
+
+#[test]
+fn the_limit_on_ranged_faces_holds_for_a_whole_file() {
+    let marked = |last: u32| {
+        let sheet = format!("d2,Coins\n1,[[1d{{1..60000}}]]\n2,[[1d{{1..{last}}}]]\n");
+        let compiled = load(&[("t.csv", sheet.as_bytes())]).unwrap().0.compile("t").unwrap();
+        Vec::from_iter(compiled.warnings.iter().map(|it| it.code()))
+    };
+    assert_eq!([marked(40_000), marked(40_001)], [vec![], vec!["bad-mark"]]);
+    let entries = |last: u32| {
+        let sheet = format!("name,a,b\nx,d{{1..60000}},d{{1..{last}}}\n");
+        load(&[("t.csv", sheet.as_bytes())]).unwrap().0.library().unwrap().output.names().count()
+    };
+    assert_eq!([entries(40_000), entries(40_001)], [2, 1]);
+}
+
+#[test]
+fn a_sheet_has_only_so_many_definitions() {
+    let header: String = (0..1000).map(|column| format!(",c{column}")).collect();
+    let rows: String = (0..200).map(|row| format!("r{row}{}\n", ",1".repeat(1000))).collect();
+    let names = |last: &str| {
+        let mut compiler = Compiler::new();
+        let added = compiler.add_text("t.csv", &format!("name{header}\n{rows}{last}"));
+        added.map(|_| compiler.names().count()).map_err(|error| error.code())
+    };
+    assert_eq!([names(""), names("last,1")], [Ok(200_000), Err("program-too-large")]);
+}
+
+#[test]
+fn a_file_has_only_so_many_rows_and_tables() {
+    let added = |path: &str, text: String| {
+        Compiler::new().add_text(path, &text).map(drop).map_err(|error| error.code())
+    };
+    for (more, expected) in [(0, Ok(())), (1, Err("program-too-large"))] {
+        let rows = 200_000 + more;
+        let results = vec![r#"{"text":"a"}"#; rows].join(",");
+        assert_eq!(added("t.csv", "a\n".repeat(rows)), expected);
+        assert_eq!(added("t.md", format!("d1|a\n-|-\n{}", "|a\n".repeat(rows - 1))), expected);
+        assert_eq!(added("t.json", format!(r#"{{"results":[{results}]}}"#)), expected);
+        assert_eq!(added("t.md", "d1|a\n-|-\n1|b\n\n".repeat(20_000 + more)), expected);
+    }
+}

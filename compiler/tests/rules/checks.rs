@@ -158,6 +158,13 @@ fn faults_in_sheets_point_at_their_cell() {
 }
 
 #[test]
+fn two_columns_cannot_fill_one_parameter() {
+    let sheet = "owner,order,trigger,condition.$type,operation.$type,operation.n,operation.N\n\
+                 a,0,Go,Always,Add,1,2";
+    assert_eq!(first(&format!("{PRELUDE}{VARIANTS}"), sheet).code(), "duplicate-column");
+}
+
+#[test]
 fn a_name_that_a_cell_spells_is_blamed_on_its_row_too() {
     let grow =
         "operations.Grow = {params={n='string'}, do=[{type='set_var', var='self.{n}', value=1}]}";

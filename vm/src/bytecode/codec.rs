@@ -6,7 +6,6 @@ use super::shared::{Contents, Shared};
 use super::{Bytes, Language, Op, Unit, Verified, verify};
 use crate::base::number::Unary;
 use crate::base::wire::{Reader, Wire, wire_fields, write_bytes};
-use crate::dice::Modifier;
 use crate::{Error, Result};
 
 /// As in PNG, the odd bytes expose a transfer that treated the file as text.
@@ -19,6 +18,9 @@ const CONTENTS: u8 = 3;
 
 /// The size of the largest `.rbc` file.
 pub const MAX_BYTES: usize = 32 << 20;
+
+/// Version 1 has the modifiers whose tags are below this.
+const FIRST_NEW_MODIFIER: u8 = 12;
 
 /// An encoded unit: one that has a name, or else a shared one.
 #[derive(Clone, Debug, Default)]
@@ -51,11 +53,11 @@ impl Entry {
     fn unnamed(unit: &Unit) -> Self {
         let stripped = unit.positions.ops.is_empty();
         let positions = Bytes(if stripped { Vec::new() } else { unit.positions.to_wire() });
+        let asked = unit.groups.iter().flat_map(|site| site.dice.questions.iter().flatten());
+        let mut modifiers = unit.pools.iter().flat_map(|site| &site.dice.modifiers).chain(asked);
         let is_new = !unit.positions.clauses.is_empty()
-            || unit
-                .pools
-                .iter()
-                .any(|it| !it.dice.is_ordinary() || it.dice.modifiers.iter().any(Modifier::caps))
+            || unit.pools.iter().any(|site| !site.dice.is_ordinary())
+            || modifiers.any(|modifier| modifier.to_wire()[0] >= FIRST_NEW_MODIFIER)
             || unit.groups.iter().any(|site| site.dice.function().is_some())
             || unit
                 .code

@@ -125,6 +125,14 @@ impl Joined {
         joined
     }
 
+    /// The text of a result, if it is one of these and not the unit's own.
+    pub fn made<'a>(&'a self, (kind, register): (Kind, f64), unit: &'a Unit) -> Option<&'a str> {
+        match self.read(kind, register, unit) {
+            Value::Text(text) if register >= unit.texts.len() as f64 => Some(text),
+            _ => None,
+        }
+    }
+
     /// A result of a roll that made `others`, as it stands among these.
     pub fn adopt(
         &mut self,
@@ -133,12 +141,9 @@ impl Joined {
         unit: &Unit,
         limits: &Limits,
     ) -> Result<f64> {
-        match others.read(kind, register, unit) {
-            Value::Text(text) if register >= unit.texts.len() as f64 => {
-                self.add(text, unit, limits)
-            }
-            _ => Ok(register),
-        }
+        others
+            .made((kind, register), unit)
+            .map_or(Ok(register), |text| self.add(text, unit, limits))
     }
 
     fn add(&mut self, text: &str, unit: &Unit, limits: &Limits) -> Result<f64> {

@@ -276,8 +276,10 @@ impl Outside<'_> {
 fn unknown_function(name: &Name, work: &mut Work<'_>) -> Result<Error> {
     const MOST_CANDIDATES: usize = 256;
     let layout = work.layout;
-    work.pay(layout.files.len())?;
     let functions = layout.files.iter().flat_map(|file| &file.functions).take(MOST_CANDIDATES);
     let known = functions.map(|(name, _)| &*layout.names[name.index()].written);
+    // A comparison goes through each pair of letters, and long names are not compared.
+    let pairs = known.clone().map(|it| it.len().min(64) * name.written.len().min(64));
+    work.pay(layout.files.len() + pairs.sum::<usize>() / price::BYTES_READ_PER_STEP)?;
     Ok(no_function("there is", &name.written, known))
 }

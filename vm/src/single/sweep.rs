@@ -116,8 +116,11 @@ impl<S: DiceSource> Vm<S> {
             budget.spend_steps(drawn + u64::from(unit.globals) / cost::WORDS_PER_STEP)?;
 
             let results = machine.results.iter().chain([&last]).zip(&unit.results);
-            let results =
-                results.map(|(&x, of)| joined.adopt((of.kind, x), &machine.joined, unit, &limits));
+            let results = results.map(|(&x, of)| {
+                let made = machine.joined.made((of.kind, x), unit);
+                budget.spend_steps(made.map_or(0, |text| cost::of_join(text.len())))?;
+                joined.adopt((of.kind, x), &machine.joined, unit, &limits)
+            });
             let results = results.collect::<Result<Vec<f64>>>()?;
             let effects: Vec<_> = machine.effects(unit).collect();
             match ranges.last_mut() {

@@ -56,8 +56,9 @@ impl Checker<'_, '_> {
 
     fn draw(&mut self, count: NodeId, deck: NodeId) -> Type {
         let die = self.single_pool(deck).filter(|_| self.instance(deck).is_none());
-        if !die.is_some_and(|(at, die)| die.modifiers.is_empty() && self.program.ast.is_one_die(at))
-        {
+        let mut is_one =
+            |at| *self.are_one_die.entry(at).or_insert_with(|| self.program.ast.is_one_die(at));
+        if !die.is_some_and(|(at, die)| die.modifiers.is_empty() && is_one(at)) {
             let (span, message) = (self.span(deck), "a deck is one die, with no modifiers");
             let help = "its weights are copies, as in `draw(5, d{1..13: 4})`";
             self.fail(|text| text.error("bad-deck", span, message).with_help(help));

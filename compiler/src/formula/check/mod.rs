@@ -138,6 +138,8 @@ struct Checker<'a, 'c> {
     /// The expressions whose dice are wanted, and the groups that must hold their members as values.
     wanted: Vec<NodeId>,
     holding: Vec<NodeId>,
+    /// Whether each deck is one die. Finding out walks its weights, and it may be drawn from often.
+    are_one_die: Map<NodeId, bool>,
     asking: Asking,
     /// How many branches or loops are open at the node being checked.
     branches: usize,
@@ -189,6 +191,7 @@ impl<'a, 'c> Checker<'a, 'c> {
             retyped: Vec::new(),
             wanted: Vec::new(),
             holding: Vec::new(),
+            are_one_die: Map::default(),
             asking,
             branches: 0,
             report: None,

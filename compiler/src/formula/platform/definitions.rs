@@ -45,6 +45,10 @@ pub(in crate::formula) fn definition_line(
 
 /// Where a definition's text lies, without any comment. A table has none.
 pub(super) fn value(stored: &Stored) -> Option<Span> {
+    *stored.value.get_or_init(|| find_value(stored))
+}
+
+fn find_value(stored: &Stored) -> Option<Span> {
     let (plain, name_end) = (stored.text.plain(), stored.span.end as usize);
     let start = name_end + plain[name_end..].find('=').filter(|_| !stored.is_table())? + 1;
     let whole = if stored.origin == Origin::Line { line(&plain[start..]) } else { &plain[start..] };

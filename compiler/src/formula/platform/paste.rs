@@ -32,6 +32,10 @@ pub(super) fn paste(
         if !settings.allows(latest) {
             return Err(settings.formula_too_long().at(whole()));
         }
+        if style.are_tangled(latest) {
+            let message = "too many references are inside one another, or never closed";
+            return Err(Diagnostic::error("too-nested", message).at(whole()));
+        }
         let Some((next, name)) = paster.round(latest) else { break };
         if round == MOST_ROUNDS {
             let message = format!(

@@ -41,6 +41,19 @@ impl References {
         })
     }
 
+    /// Whether finding the end of each reference would read a text many times over.
+    pub fn are_tangled(self, text: &str) -> bool {
+        let mut left = 8 * (text.len() + LONGEST);
+        let opens = |&(at, _): &(usize, &str)| text[..at].ends_with(['@', '%', '?']);
+        self == Self::Braces
+            && text.match_indices('{').filter(opens).any(|(at, _)| {
+                let rest = &text[at + 1..];
+                let read = outside_braces(rest, b'}').unwrap_or(rest.len().min(LONGEST));
+                left = left.saturating_sub(read);
+                left == 0
+            })
+    }
+
     /// The reference that starts at an offset.
     pub fn at(self, text: &str, at: usize) -> Option<Reference<'_>> {
         let (name, length, default) = match (self, &text.as_bytes()[at..]) {
@@ -87,8 +100,10 @@ fn first_choice(choices: &str) -> Option<&str> {
 
 /// The number that a reference's value is, unless it is notation.
 pub(super) fn number(value: &str) -> Option<f64> {
-    let is_plain = value.bytes().all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
-    checked(value.parse().ok().filter(|_| is_plain)?).ok()
+    // A longer one is pasted, where the limit on a formula bounds the work of reading it again and again.
+    let is_plain = value.len() <= 64
+        && value.bytes().all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
+    checked(is_plain.then_some(value)?.parse().ok()?).ok()
 }
 
 /// The inputs that a formula's references have become.

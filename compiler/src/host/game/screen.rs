@@ -14,6 +14,9 @@ use crate::style::paint;
 const USUAL_SIZE: [i32; 2] = [60, 20];
 const LARGEST_SIZE: [i32; 2] = [240, 100];
 
+/// How many cells a frame's `draw.*` calls may cover, since the VM charges each call alike.
+const MOST_DRAWN: usize = 10_000_000;
+
 /// Stands in the cell that the wide character before it spills into.
 const SPILL: char = '\0';
 
@@ -42,6 +45,8 @@ pub struct Screen {
     cells: Vec<Cell>,
     /// The row for the next plain print.
     next_row: i64,
+    /// The cells that this frame's `draw.*` calls have covered.
+    drawn: usize,
 }
 
 impl Screen {
@@ -51,6 +56,7 @@ impl Screen {
             let given = size[axis].filter(|&given| given > 0);
             given.unwrap_or(USUAL_SIZE[axis]).min(LARGEST_SIZE[axis]).into()
         });
+        self.drawn = 0;
         self.clear();
     }
 
@@ -121,11 +127,25 @@ impl Screen {
         }
     }
 
-    /// The cells of a rectangle that are on the screen.
-    fn within(&self, xs: &Range<i64>, ys: &Range<i64>) -> impl Iterator<Item = (i64, i64)> + use<> {
+    fn pay(&mut self, cells: usize) -> Result<(), Error> {
+        self.drawn = self.drawn.saturating_add(cells);
+        if self.drawn > MOST_DRAWN {
+            let message = format!("this frame draws more than the limit of {MOST_DRAWN} cells");
+            return Err(Error::new("too-many-steps", message));
+        }
+        Ok(())
+    }
+
+    /// The cells of a rectangle that are on the screen, once they are paid for.
+    fn within(
+        &mut self,
+        xs: &Range<i64>,
+        ys: &Range<i64>,
+    ) -> Result<impl Iterator<Item = (i64, i64)> + use<>, Error> {
         let xs = xs.start.max(0)..xs.end.min(self.width);
-        (ys.start.max(0)..ys.end.min(self.height))
-            .flat_map(move |y| xs.clone().map(move |x| (x, y)))
+        let ys = ys.start.max(0)..ys.end.min(self.height);
+        self.pay(xs.clone().count().max(1) * ys.clone().count())?;
+        Ok(ys.flat_map(move |y| xs.clone().map(move |x| (x, y))))
     }
 
     /// Runs a `draw.*` function, if it is one that the screen knows.
@@ -151,16 +171,16 @@ impl Screen {
             color.ok_or_else(|| wrong(index, "a colour"))
         };
         match function {
-            "clear" => self.clear(),
+            "clear" => self.pay(self.cells.len()).map(|()| self.clear())?,
             "bg" => {
                 let (x, y, color) = (number(0)?, number(1)?, color(2)?);
-                for (x, y) in self.within(&(x..x + optional(3, 1)?), &(y..y + optional(4, 1)?)) {
+                for (x, y) in self.within(&(x..x + optional(3, 1)?), &(y..y + optional(4, 1)?))? {
                     self.cells[(y * self.width + x) as usize].paper = Some(shade(color, x + y));
                 }
             }
             "box" => {
                 let (x, y) = (number(0)?, number(1)?);
-                self.frame(x..x + number(2)?, y..y + number(3)?, color(4)?, optional(5, 1)?);
+                self.frame(x..x + number(2)?, y..y + number(3)?, color(4)?, optional(5, 1)?)?;
             }
             "player" => {
                 let (x, y) = self.position(Origin::Player);
@@ -177,9 +197,15 @@ impl Screen {
     }
 
     /// A box. With a negative style, what is inside it shows through.
-    fn frame(&mut self, xs: Range<i64>, ys: Range<i64>, color: Color, style: i64) {
+    fn frame(
+        &mut self,
+        xs: Range<i64>,
+        ys: Range<i64>,
+        color: Color,
+        style: i64,
+    ) -> Result<(), Error> {
         let border = BORDERS[(style.abs() - 1).rem_euclid(BORDERS.len() as i64) as usize];
-        for (x, y) in self.within(&xs, &ys) {
+        for (x, y) in self.within(&xs, &ys)? {
             let side = |at, range: &Range<i64>| {
                 [range.start, range.end - 1].iter().position(|&edge| edge == at)
             };
@@ -191,6 +217,7 @@ impl Screen {
                 (None, None) => {}
             }
         }
+        Ok(())
     }
 
     /// The picture, without its blank right and bottom edges.

@@ -433,7 +433,11 @@ impl<'a, 's> Sheet<'a, 's> {
             let error = Diagnostic::error("stray-parameter", message).with_help(help);
             return Err(self.blame(record, place, error));
         };
-        used.cells.insert(name, self.typed(record, place, param.kind)?);
+        let earlier = used.cells.insert(name, self.typed(record, place, param.kind)?);
+        if earlier.is_some() && schema.shared.get(name).is_none() {
+            let message = format!("an earlier column also gives {} a value", quoted(name));
+            return Err(self.blame(record, place, Diagnostic::error("duplicate-column", message)));
+        }
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use super::ast::{Expr, Function, Kind, Origin, Over, Statement, Suffix, Tree};
 use super::lex::{FENCE, Lexeme, Token, lex};
 use super::lines::{Line, Lines, is_variable_use};
 use crate::diagnostic::{Diagnostic, Report};
-use crate::source::Span;
+use crate::source::{Span, deepest};
 
 /// A function's instance takes the one other place that bytecode allows.
 const MOST_PARAMS: usize = 255;
@@ -36,7 +36,7 @@ pub(super) fn parse(
         tokens: Vec::new(),
         at: 0,
         depth: 0,
-        most_depth: limits.nesting.min(Limits::default().nesting),
+        most_depth: deepest(limits),
         function: 0,
         loops: Vec::new(),
         doubts: Vec::new(),

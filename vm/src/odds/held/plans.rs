@@ -94,7 +94,8 @@ impl<W: Weight> Plans<W> {
         if let Some(&known) = self.handles.borrow().get(&plan) {
             return Ok(known);
         }
-        let (plan, _lease) = (Rc::new(plan), meter.lease(price::TABLE_BYTES + 8 * words as u64)?);
+        // Pools that grow leave holes in memory as large as themselves.
+        let (plan, _lease) = (Rc::new(plan), meter.lease(price::TABLE_BYTES + 16 * words as u64)?);
         meter.spend(1, price::LOOK_UP)?;
         let handle = held::handle(self.entries.borrow().len());
         self.handles.borrow_mut().insert(Rc::clone(&plan), handle);
@@ -161,6 +162,9 @@ impl<W: Weight> Plans<W> {
                 asked.iter().position(|it| it == question).expect("every later question was asked");
             return Ok(Ok(f64::from_bits(answers[found])));
         }
+        // Both are copied, and what is made of them is copied once more.
+        let dice: u64 = pools.iter().map(|&pool| self.most_dice(pool)).sum();
+        meter.fit(1, dice.saturating_mul(4 * 8))?;
         let [a, b] = [0, 1].map(|at| pools.get(at).map_or_else(Vec::new, |&pool| self.faces(pool)));
         meter.spend((a.len() + b.len()) * (1 + question.modifiers().len()), price::WEIGHT)?;
         let (mut made, number) = (Vec::new(), question.number());
