@@ -16,6 +16,10 @@ pub(super) fn is_numbered(cells: &[Cell]) -> bool {
     cells.len() > 1 && numbers::ranges(&cells[0].text).is_some()
 }
 
+pub(super) fn is_among(cell: &Cell, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(&cell.text))
+}
+
 fn is_same(a: &Cell, b: &Cell) -> bool {
     a.text.eq_ignore_ascii_case(&b.text)
 }
@@ -92,6 +96,14 @@ impl Draft<'_> {
             })
         };
         let mut weights = Vec::from_iter(rows.iter().map(&mut weight_of));
+        // A spreadsheet may add the weights up in a last row, perhaps after rounding.
+        if let (Some((total, others)), Some(last)) = (weights.split_last_mut(), rows.last())
+            && last.iter().any(|cell| is_among(cell, &["total", "totals", "total:", "sum"]))
+            && total.abs_diff(others.iter().fold(0, |sum, &it| it.saturating_add(sum)))
+                <= *total / 50
+        {
+            *total = 0;
+        }
         numbers::reduce(&mut weights);
         rows.iter().zip(weights).for_each(|(row, weight)| self.add_next(weight, &row[1..]));
     }

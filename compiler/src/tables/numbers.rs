@@ -25,10 +25,19 @@ impl Numbers {
     }
 }
 
+/// Text with its full-width digits, letters and signs as the plain ones.
+fn narrow(cell: &str) -> String {
+    let plain = |c: char| match c {
+        '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!'),
+        _ => c,
+    };
+    cell.chars().map(plain).collect()
+}
+
 /// The numbers that a row's first cell lists, such as `7`, `97-00`, `11,12`, `-7 - -1` or `10+`.
 pub(super) fn ranges(cell: &str) -> Option<Vec<Numbers>> {
-    let cell = cell.trim_end_matches(['.', ':', ')', '%']).to_lowercase();
-    let mut cell = cell.replace(['‐', '‑', '‒', '–', '—', '―', '−', '~', '～'], "-");
+    let cell = narrow(cell).trim_end_matches(['.', ':', ')', '%']).to_lowercase();
+    let mut cell = cell.replace(['‐', '‑', '‒', '–', '—', '―', '−', '~', '〜'], "-");
     for (word, sign) in WORDS {
         if cell.contains(word) {
             cell = cell.replace(word, sign);
@@ -113,6 +122,7 @@ fn number(text: &str) -> Option<(i64, &str)> {
 
 /// A weight or a percentage, in millionths.
 pub(super) fn weight(cell: &str) -> Option<u64> {
+    let cell = narrow(cell);
     let cell = cell.trim_end_matches('%').trim_end();
     // Commas are between thousands if they can be, and otherwise one is the decimal mark.
     let (whole, fraction) = cell.split_once('.').unwrap_or((cell, ""));
@@ -147,6 +157,7 @@ pub(super) fn die_in(header: &str) -> Option<String> {
         let terms = format!(r"(?:\s*[-+−*×]\s*(?:{dice}|\d+\b)|\s*\+\s*\w+)*");
         Regex::new(&format!(r"(?i)(?:^|\W)({dice}{terms})")).expect("the tests build the pattern")
     });
+    let header = &narrow(header);
     let named = after_dice(header.trim_matches('`'));
     let die = named.or_else(|| Some(DICE.captures(header)?.get(1)?.as_str()))?;
     Some(if die.eq_ignore_ascii_case("d00") { "d100" } else { die }.to_owned())
@@ -166,6 +177,8 @@ pub(super) fn die_over(rows: impl Iterator<Item = Numbers> + Clone) -> Option<St
     let is_written = |&end: &i64| Numbers::ALL.low < end && end < Numbers::ALL.high;
     let ends = rows.flat_map(|row| [row.low, row.high]).filter(is_written);
     Some(match (ends.clone().min()?, ends.max()?) {
+        // With its digits all alike, as in `1d66`, it would be queried as another game's notation.
+        (1, high) if high % 11 == 0 || high % 111 == 0 => format!("1d({high})"),
         (1, high) => format!("1d{high}"),
         (low, high) if high - low < MOST_FACES => format!("1d{{{low}..{high}}}"),
         (low, high) => format!("{} + 1d{}", low - 1, high - low + 1),

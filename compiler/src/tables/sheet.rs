@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::grid::{Cells, is_blank, is_numbered};
+use super::grid::{Cells, is_among, is_blank, is_numbered};
 use super::marks::one_line;
 use super::{
     Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, Table, numbers, stem, too_many,
@@ -31,10 +31,6 @@ const ROLLS: [&str; 6] = ["roll", "range", "die", "dice", "#", "number"];
 /// Words that head a column, and are hardly ever a result.
 const HEADINGS: [&str; 9] =
     ["name", "names", "result", "results", "text", "entry", "description", "outcome", "value"];
-
-fn is_among(cell: &Cell, words: &[&str]) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(&cell.text))
-}
 
 fn filled(row: &[Cell]) -> usize {
     row.iter().filter(|cell| !cell.text.is_empty()).count()
@@ -181,7 +177,8 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
         first.starts_with('#') && first.len() > 1
             || is_wide && filled(row) == 1 && !is_numbered(row)
     };
-    let titles = Vec::from_iter(rows.drain(..rows.iter().take_while(is_title).count()));
+    let titles = late_header(&rows).unwrap_or_else(|| rows.iter().take_while(is_title).count());
+    let titles = Vec::from_iter(rows.drain(..titles));
     let is_weighed = lead_with_chances(&mut rows);
     let name = Cell {
         text: note.to_owned(),
@@ -231,6 +228,19 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
     }
     let links = vec![Link::to(note, None)];
     draft.finish(name, die, report).map(|table| Table { links, ..table })
+}
+
+/// Where a header is that names a column of chances, if only a few rows of words are above it.
+fn late_header(rows: &[Cells]) -> Option<usize> {
+    let is_chance = |cell: &Cell| {
+        numbers::weight(&cell.text).is_some() || numbers::ranges(&cell.text).is_some()
+    };
+    let body = rows.iter().take(4).position(|row| row.iter().any(is_chance))?;
+    let header = body.checked_sub(1).filter(|&header| filled(&rows[header]) > 1)?;
+    let names_chances = |(name, below): (&Cell, &Cell)| {
+        (is_among(name, &WEIGHTS) || is_among(name, &ROLLS[..4])) && is_chance(below)
+    };
+    rows[header].iter().zip(&rows[body]).any(names_chances).then_some(header)
 }
 
 /// Moves the column of ranges or weights to the front, if a header says which it is. Returns whether it is

@@ -155,6 +155,8 @@ pub(super) const HABITS: &[Habit] = habits! {
     // Parts of notation that stand apart.
     SYNTAX, r"\b(?<a>\d+)(?:\s+d\s*|d\s+)(?<b>\d+|%|f\b)",
         "notation has no spaces in it", WRITE => "${a}d${b}";
+    SYNTAX, r"(?<a><DICE>)\s*(?<b>k[hl]?|d[lh])\s+(?<c>\d+)\b",
+        "notation has no spaces in it", WRITE => "${a}${b}${c}";
     SYNTAX, r"(?<a><POOL>)\s+(?<b>(?:![!po]*|k[hlm]?|d[lh]|r[ro]?|uo?|ei|min|max|c[sf]|s[ad]?)(?:<POINT>|\d[\w!<>=]*)|![!po]*|k[hl]?\b|d[lh]\b|d[1-3]\b)",
         "a modifier must touch its dice", WRITE => "${a}${b}";
     SYNTAX, r"(?<a><NAME><PARENS>|<NAME>\[\d+\])\s*(?<b>d(?:\d+|%|f\b|<PARENS>))",

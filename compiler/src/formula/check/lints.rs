@@ -193,7 +193,10 @@ impl<'c> Checker<'_, 'c> {
             let before = left;
             left = dice_after(left, modifier);
             if left == Some(0) && before != left {
-                let help = "`d` after dice drops that many; to add other dice, write `+`";
+                let help = match modifier {
+                    Modifier::Keep(..) => "`k` keeps that many dice, so give it 1 or more",
+                    _ => "`d` after dice drops that many; to add other dice, write `+`",
+                };
                 self.warn("drops-every-die", dice.span, "this drops every die", help);
             }
         }
