@@ -46,6 +46,16 @@ pub(super) fn ranges(cell: &str) -> Option<Vec<Numbers>> {
     without_thousands(&cell).split(',').map(|part| range(part.trim())).collect()
 }
 
+/// Whether a cell is what a spreadsheet makes of a range, such as `2-Jan` or `1/2/2026`.
+pub(super) fn is_date(cell: &str) -> bool {
+    const MONTHS: &str = "jan feb mar apr may jun jul aug sep oct nov dec";
+    let is_number = |part: &&str| part.len() <= 4 && part.parse::<u16>().is_ok();
+    let is_month = |part: &&str| MONTHS.split(' ').any(|month| month.eq_ignore_ascii_case(part));
+    let parts = Vec::from_iter(cell.splitn(4, ['-', '/', '.']));
+    let count = |test: &dyn Fn(&&str) -> bool| parts.iter().filter(|part| test(part)).count();
+    matches!((parts.len(), count(&is_number), count(&is_month)), (2, 1, 1) | (3, 2, 1) | (3, 3, 0))
+}
+
 /// Longer ones come first.
 const WORDS: [(&str, &str); 17] = [
     ("or more", "+"),

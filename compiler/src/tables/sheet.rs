@@ -31,6 +31,17 @@ const ROLLS: [&str; 6] = ["roll", "range", "die", "dice", "#", "number"];
 /// Words that head a column, and are hardly ever a result.
 const HEADINGS: [&str; 9] =
     ["name", "names", "result", "results", "text", "entry", "description", "outcome", "value"];
+/// Words that may as well be the one as the other.
+const DOUBTFUL_HEADINGS: [&str; 8] =
+    ["item", "encounter", "monster", "npc", "event", "effect", "loot", "treasure"];
+
+fn names_ranges(cell: &Cell) -> bool {
+    is_among(cell, &ROLLS[..4]) || numbers::die_in(&cell.text).is_some_and(|die| die == cell.text)
+}
+
+fn is_chance(cell: &Cell) -> bool {
+    numbers::weight(&cell.text).is_some() || numbers::ranges(&cell.text).is_some()
+}
 
 fn filled(row: &[Cell]) -> usize {
     row.iter().filter(|cell| !cell.text.is_empty()).count()
@@ -52,8 +63,17 @@ pub(super) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
     let is_definitions = |row: &Cells| is_among(&row[0], &["name"]) && filled(row) > 1;
     match rows.iter().take_while(|row| !is_numbered(row)).take(SAMPLE).position(is_definitions) {
         Some(header) => {
-            let definitions = definitions(&rows[header..], separator, source, report);
-            Contents { definitions, ..Contents::default() }
+            // Names beside their chances are a table. A weight or a range may also be a weapon's.
+            let only_column = rows[header].get(1).filter(|_| filled(&rows[header]) == 2);
+            let below = || rows[header + 1..].iter().map(|row| row.get(1));
+            let is_table = only_column.is_some_and(|it| is_among(it, &WEIGHTS) || names_ranges(it))
+                && 2 * below().flatten().filter(|cell| is_chance(cell)).count() > below().count();
+            let definitions = match is_table && !is_among(&rows[header][1], &["weight", "range"]) {
+                true => Vec::new(),
+                false => definitions(&rows[header..], separator, source, report),
+            };
+            let table = is_table.then(|| table(rows, source, report)).flatten();
+            Contents { definitions, tables: Vec::from_iter(table) }
         }
         None => {
             Contents { tables: Vec::from_iter(table(rows, source, report)), ..Contents::default() }
@@ -187,9 +207,12 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
     let die_in = |row: &Cells| {
         Some(Cell { text: numbers::die_in(&row[0].text)?, range: row[0].range.clone() })
     };
-    let (first, mut die) = (rows.iter().position(|row| is_numbered(row)).unwrap_or(0), None);
+    // Ranges that have become dates still show that the rows were numbered.
+    let was_numbered =
+        |row: &Cells| is_numbered(row) || row.len() > 1 && numbers::is_date(&row[0].text);
+    let (first, mut die) = (rows.iter().position(was_numbered).unwrap_or(0), None);
     let named = rows[..first].iter().rposition(|row| die_in(row).is_some());
-    let numbered = rows.iter().filter(|row| is_numbered(row)).count();
+    let numbered = rows.iter().filter(|row| was_numbered(row)).count();
     if is_weighed {
         draft.add_weighed(&rows[1..]);
     } else if let [only] = &rows[..]
@@ -209,7 +232,16 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
             &rows[header.map_or(0, |at| at + 1)..],
         );
     } else {
-        let rows = &rows[usize::from(heads_a_list(&rows, note))..];
+        let has_header = heads_a_list(&rows, note);
+        if let [first, _, ..] = &rows[..]
+            && !has_header
+            && (filled(first) > 1 || is_among(&first[0], &DOUBTFUL_HEADINGS))
+        {
+            let message = "this row may be a header, but it is rolled like the rest";
+            let help = "head one of the columns `Result`";
+            draft.warn("possible-header", &first[0].range, message, help);
+        }
+        let rows = &rows[usize::from(has_header)..];
         let starts_with_range = |row: &&Cells| {
             let range =
                 row[0].text.split_once(char::is_whitespace).and_then(|(it, _)| numbers::ranges(it));
@@ -232,13 +264,10 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
 
 /// Where a header is that names a column of chances, if only a few rows of words are above it.
 fn late_header(rows: &[Cells]) -> Option<usize> {
-    let is_chance = |cell: &Cell| {
-        numbers::weight(&cell.text).is_some() || numbers::ranges(&cell.text).is_some()
-    };
     let body = rows.iter().take(4).position(|row| row.iter().any(is_chance))?;
     let header = body.checked_sub(1).filter(|&header| filled(&rows[header]) > 1)?;
     let names_chances = |(name, below): (&Cell, &Cell)| {
-        (is_among(name, &WEIGHTS) || is_among(name, &ROLLS[..4])) && is_chance(below)
+        (is_among(name, &WEIGHTS) || names_ranges(name)) && is_chance(below)
     };
     rows[header].iter().zip(&rows[body]).any(names_chances).then_some(header)
 }
@@ -260,10 +289,6 @@ fn lead_with_chances(rows: &mut [Cells]) -> bool {
         }
         return false;
     }
-    let names_ranges = |cell: &Cell| {
-        is_among(cell, &ROLLS[..4])
-            || numbers::die_in(&cell.text).is_some_and(|die| die == cell.text)
-    };
     let ranges = header.iter().position(names_ranges).filter(|&column| mostly(column, is_range));
     let has_ranges = !is_among(&header[0], &WEIGHTS)
         && !is_among(&header[0], &["id", "#", "no", "no."])

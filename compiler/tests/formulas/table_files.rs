@@ -51,6 +51,9 @@ fn every_way_of_saving_a_sheet_is_the_same_table() {
         "Sky,Weight\nrain,3\nsun,1\nTotal,4\n",
         "Sky,Weight\nrain,３\nsun,１\n",
         "１Ｄ４,Sky\n１～３,rain\n４,sun\n",
+        "Name,Chance\nrain,75%\nsun,25%\n",
+        "Name,Weight\nrain,3\nsun,1\n",
+        "Name,d4\nrain,1-3\nsun,4\n",
         "1-33,rain\n34-44,sun\n",
         "rain\nrain\nsun\nrain\n",
         "Result\nrain\nrain\nsun\nrain\n",
@@ -107,6 +110,18 @@ fn untidy_rows_roll_with_a_warning() {
         ("1-4|`dice: [[Lost^x]]`", "[[Lost^x]] 100% ! missing-table"),
     ] {
         assert_eq!(read(&[("t.md", &format!("d4|Text\n-|-\n{rows}\n"))]), expected, "{rows}");
+    }
+}
+
+#[test]
+fn a_sheet_that_may_be_misread_has_a_warning() {
+    for (sheet, expected) in [
+        ("d6,Find\n2-Jan,a\nMar-05,b\n6,c\n", "c 100% ! ignored-row ! ignored-row ! table-gap"),
+        ("1/2/2026,a\n3/5/2026,b\n6,c\n", "c 100% ! ignored-row ! ignored-row"),
+        ("NPC,Race\nAna,Elf\n", "Ana, Elf 50% | NPC, Race 50% ! possible-header"),
+        ("Monster\nTrap\n", "Monster 50% | Trap 50% ! possible-header"),
+    ] {
+        assert_eq!(read(&[("t.csv", sheet)]), expected, "{sheet}");
     }
 }
 

@@ -35,7 +35,7 @@ export function FindingList({ findings, canRewrite, onRewrite }: Props): JSX.Ele
             ))}
         </div>
       ))}
-      {findings.length > MOST_SHOWN && <p class="hint">There are {findings.length - MOST_SHOWN} more.</p>}
+      {findings.length > MOST_SHOWN && <p class="hint">And {findings.length - MOST_SHOWN} more.</p>}
     </div>
   );
 }

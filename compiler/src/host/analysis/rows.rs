@@ -241,7 +241,8 @@ pub fn percent(chance: f64) -> String {
         0.0 => "0%".to_owned(),
         ..0.00005 => "<0.01%".to_owned(),
         0.99995..0.999_999_999_999 => ">99.99%".to_owned(),
-        _ => format!("{:.2}%", chance * 100.0),
+        // Equal chances may differ in their last bits, which must not decide a tie.
+        _ => format!("{:.2}%", (chance * 1e4 + 1e-7).round() / 100.0),
     }
 }
 
