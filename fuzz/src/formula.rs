@@ -168,7 +168,6 @@ pub fn engines(data: &[u8]) {
 
 /// Compares rolls, odds and samples with a walk through every sequence of dice.
 pub fn odds(data: &[u8]) {
-    let write =
-        if data.len().is_multiple_of(2) { generate::formula } else { generate::formula_with_pools };
-    agreement::check(&write(data), 1500);
+    let writers = [generate::formula, generate::formula_with_pools, generate::formula_with_returns];
+    agreement::check(&writers[data.len() % writers.len()](data), 1500);
 }

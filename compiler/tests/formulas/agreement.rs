@@ -77,6 +77,9 @@ pub fn check_unit(unit: &Unit, formula: &str, walks: usize) -> Compared {
             }
             Err(error) => walk.check_failure(&error, formula),
         }
+        if odds.as_ref().is_ok_and(|odds| odds.results().len() > 1) {
+            walk.check_joint(program, formula);
+        }
         check_samples(program, odds.as_ref().map(|odds| odds.results()), formula);
         compared = if walk.unseen == 0.0 { Compared::AllOdds } else { Compared::SomeOdds };
     }
@@ -137,6 +140,8 @@ impl DiceSource for Odometer {
 pub struct Walk {
     /// For each result, the probability of each outcome's bits.
     results: Vec<BTreeMap<u64, f64>>,
+    /// The same for all the results together.
+    rows: BTreeMap<Vec<u64>, f64>,
     failed: f64,
     /// The probability of the sequences that were not followed.
     pub unseen: f64,
@@ -146,6 +151,7 @@ impl Walk {
     pub fn of(program: &Program, most: usize) -> Self {
         let mut walk = Self {
             results: vec![BTreeMap::new(); program.clauses().len()],
+            rows: BTreeMap::new(),
             failed: 0.0,
             unseen: 0.0,
         };
@@ -161,6 +167,8 @@ impl Walk {
             covered += odometer.chance;
             match values {
                 Ok(values) => {
+                    let row = values.iter().map(|x| x.to_bits()).collect();
+                    *walk.rows.entry(row).or_default() += odometer.chance;
                     walk.results.iter_mut().zip(values).for_each(|(seen, x)| {
                         *seen.entry(x.to_bits()).or_default() += odometer.chance
                     })
@@ -203,6 +211,21 @@ impl Walk {
                     f64::from_bits(*bits)
                 );
             }
+        }
+    }
+
+    fn check_joint(&self, program: &Program, formula: &str) {
+        let joint = match program.joint_odds_with(&program.inputs(), &limits(), |_| true) {
+            Ok(joint) => joint,
+            Err(error) => return assert_eq!(error.code(), "odds-too-costly", "{formula}"),
+        };
+        let bits = |x: &rollvm::Value<'_>| x.as_number().unwrap().to_bits();
+        let claimed: BTreeMap<Vec<u64>, f64> =
+            joint.rows().map(|(row, p)| (row.iter().map(bits).collect(), p)).collect();
+        for row in claimed.keys().chain(self.rows.keys()) {
+            let [seen, claimed] =
+                [&self.rows, &claimed].map(|odds| odds.get(row).copied().unwrap_or(0.0));
+            assert!(self.allows(seen, claimed), "{formula}: a row has {seen}, not {claimed}");
         }
     }
 

@@ -15,6 +15,43 @@ pub fn formula_with_inputs(bytes: &[u8]) -> String {
     write(Writer { inputs: true, ..Writer::new(bytes) })
 }
 
+/// Two macros that come back to their own arguments, a long else-if chain, and two results of one roll.
+pub fn formula_with_returns(bytes: &[u8]) -> String {
+    let mut writer = Writer::new(bytes);
+    let mut clauses = vec!["n = 2, hp = 1, p = 1d2".to_owned()];
+    writer.params = true;
+    for name in ["go", "on"] {
+        let ends = writer.pick(&["1d4 > 1", "1d2 + x > 2 || 1d3 > 1", "1d6 <> x"]);
+        let (stop, step) = (
+            writer.expression(1),
+            writer.pick(&["", "1 + ", "x + ", "-1 + ", "1d2 + ", "0.5 + ", "1 - "]),
+        );
+        let (next, argument) =
+            (writer.pick(&["go", "on"]), writer.pick(&["x", "1", "1d2", "3 - x"]));
+        clauses.push(format!("{name}(x) = {ends} -> {stop} ; {step}{next}({argument})"));
+    }
+    let arms = (1..=9).map(|arm| {
+        format!(
+            "x {} {arm} -> {} ; ",
+            writer.pick(&["==", "==", "<=", "<", ">=", "<>"]),
+            writer.leaf()
+        )
+    });
+    clauses.push(format!("arms(x) = {}0", String::from_iter(arms)));
+    let results = [
+        "go(1)",
+        "go(1d2)",
+        "go(1) + on(2)",
+        "arms(1d12)",
+        "arms(2d6 / 2)",
+        "arms(go(p[0])), p[0]",
+        "go(p{0}), p{0}",
+        "r = 1d10, arms(r[0]), r[0] % 2",
+    ];
+    clauses.push(writer.pick(&results).to_owned());
+    clauses.join(", ")
+}
+
 fn write(mut writer: Writer<'_>) -> String {
     let mut clauses = vec!["n = 2".to_owned(), "hp = 1".to_owned()];
     let pool = writer.dice(0) + &writer.modifiers(0);

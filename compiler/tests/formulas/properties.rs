@@ -36,6 +36,12 @@ fn every_engine_agrees_on_pools_as_values() {
 }
 
 #[test]
+fn every_engine_agrees_on_macros_that_come_back() {
+    let reached = agreement(100, generate::formula_with_returns);
+    assert!(reached[&Compared::AllOdds] > 15 && reached[&Compared::SomeOdds] > 30, "{reached:?}");
+}
+
+#[test]
 fn every_engine_agrees_on_generated_programs() {
     // The test means little unless most programs compile, and can be walked to the end.
     let reached = agreement(700, generate::formula);
