@@ -14,6 +14,11 @@ pub(crate) fn deepest(limits: &Limits) -> usize {
     limits.nesting.min(Limits::default().nesting)
 }
 
+/// The ASCII character that a full-width digit, letter or sign stands for.
+pub(crate) fn narrowed(c: char) -> Option<char> {
+    ('！'..='～').contains(&c).then(|| char::from((c as u32 - '！' as u32) as u8 + b'!'))
+}
+
 /// A run of bytes in some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {

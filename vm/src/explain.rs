@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use crate::base::message::counted;
 use crate::base::value::Kind;
 use crate::cost::Spending;
 use crate::interp::code::InputKind;
@@ -50,10 +51,8 @@ impl Program {
         let Some(facts) = self.facts(&defaults) else { return Ok(()) };
         match facts.cost.worst() {
             Some(Spending { dice, steps }) => {
-                // These may not fit the `usize` of a 32-bit machine, which `counted` takes.
-                let dice_noun = if dice == 1 { "die" } else { "dice" };
-                let steps_noun = if steps == 1 { "step" } else { "steps" };
-                writeln!(out, "worst case: {dice} {dice_noun} and {steps} {steps_noun}")
+                let (dice, steps) = (counted(dice, "die", "dice"), counted(steps, "step", "steps"));
+                writeln!(out, "worst case: {dice} and {steps}")
             }
             None => writeln!(out, "worst case: only the limits bound it"),
         }

@@ -5,8 +5,8 @@
 pub use crate::base::map::Map;
 pub use crate::base::markdown::Markdown;
 pub use crate::base::message::{
-    COMPOSER, composed, counted, did_you_mean, find_unprintable, is_unprintable, listed, nearest,
-    printable, quoted, shortened,
+    COMPOSER, LONGEST_MISTYPED, composed, counted, did_you_mean, find_unprintable, is_unprintable,
+    listed, nearest, printable, quoted, shortened,
 };
 pub use crate::base::near::NearNames;
 pub use crate::base::number::{Binary, Compare, Unary, checked, count};

@@ -29,8 +29,8 @@ pub(super) fn of_definitions(
         entries.iter().map(|stored| formula_for(stored)).collect()
     };
     let is_native = platform::of(settings.dialect).is_none();
-    // A sheet may hold thousands of cells that are prose, and this is far quicker than compiling each.
     let mut ranged_faces = 0;
+    // A sheet may hold thousands of cells that are prose, and this is far quicker than compiling each.
     all.retain(|stored| {
         let mut found = Report::default();
         if stored.origin == Origin::Cell && is_native {

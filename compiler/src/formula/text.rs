@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rollvm::internal::{composed, quoted};
 
 use crate::diagnostic::{Diagnostic, Help, Rewrite};
-use crate::source::{Location, Source, Span};
+use crate::source::{Location, Source, Span, narrowed};
 
 /// A formula, or a file of them.
 #[derive(Debug)]
@@ -171,7 +171,7 @@ pub(crate) fn fold(typed: &str) -> Cow<'_, str> {
 /// The plain spelling of a character that has one.
 fn plain_form(c: char, buffer: &mut [u8; 4]) -> Option<&str> {
     Some(match c {
-        '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!').encode_utf8(buffer),
+        _ if let Some(narrow) = narrowed(c) => narrow.encode_utf8(buffer),
         '−' | '–' | '—' | '‐' | '‑' => "-",
         '×' => "*",
         '÷' => "/",

@@ -1,6 +1,6 @@
 //! Running the passes over one formula or several, and making a unit of what they give.
 
-use rollvm::internal::{Effect, FunctionId, Input, TextId, Unit, nearest};
+use rollvm::internal::{Effect, FunctionId, Input, LONGEST_MISTYPED, TextId, Unit, nearest};
 use smallvec::SmallVec;
 
 use super::check::Asking;
@@ -107,7 +107,7 @@ fn near_match<'a>(
     // The store knows its own names. The others are helpers, which matter only if they are few.
     let own = if program.formulas == 1 { &program.defs[..] } else { &[] };
     let stored = if *comparisons > 0 { store.names_around(name) } else { return None };
-    let cost = (own.len() + stored.len()) * (2 + name.len().min(64).pow(2) / 32);
+    let cost = (own.len() + stored.len()) * (2 + name.len().min(LONGEST_MISTYPED).pow(2) / 32);
     *comparisons = comparisons.saturating_sub(cost);
     let defined = own.iter().filter(|def| def.meaning != Meaning::Undefined);
     nearest(name, defined.map(|def| &*def.name).chain(stored))

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::source::narrowed;
+
 /// No die reaches this, and it is still exact in a register.
 const MOST_DIGITS: usize = 15;
 /// With no die named, a range of up to this many numbers is rolled as a die with those faces.
@@ -27,11 +29,7 @@ impl Numbers {
 
 /// Text with its full-width digits, letters and signs as the plain ones.
 fn narrow(cell: &str) -> String {
-    let plain = |c: char| match c {
-        '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!'),
-        _ => c,
-    };
-    cell.chars().map(plain).collect()
+    cell.chars().map(|c| narrowed(c).unwrap_or(c)).collect()
 }
 
 /// The numbers that a row's first cell lists, such as `7`, `97-00`, `11,12`, `-7 - -1` or `10+`.
@@ -187,7 +185,7 @@ pub(super) fn die_over(rows: impl Iterator<Item = Numbers> + Clone) -> Option<St
     let is_written = |&end: &i64| Numbers::ALL.low < end && end < Numbers::ALL.high;
     let ends = rows.flat_map(|row| [row.low, row.high]).filter(is_written);
     Some(match (ends.clone().min()?, ends.max()?) {
-        // With its digits all alike, as in `1d66`, it would be queried as another game's notation.
+        // A bare `1d66` or `1d444` gets a warning, as another game's notation. These include all such.
         (1, high) if high % 11 == 0 || high % 111 == 0 => format!("1d({high})"),
         (1, high) => format!("1d{high}"),
         (low, high) if high - low < MOST_FACES => format!("1d{{{low}..{high}}}"),

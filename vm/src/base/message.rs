@@ -63,11 +63,12 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 /// tables, which would be a tenth of its download.
 pub static COMPOSER: OnceLock<fn(&str) -> String> = OnceLock::new();
 
+/// Edit distance is quadratic, and nobody mistypes a name of more bytes than this.
+pub const LONGEST_MISTYPED: usize = 64;
+
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // Edit distance is quadratic, and nobody mistypes a name this long.
-    const LONGEST: usize = 64;
-    if typed.len() > LONGEST {
+    if typed.len() > LONGEST_MISTYPED {
         return None;
     }
     let lower = typed.to_lowercase();
@@ -106,8 +107,12 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// A count with its noun: "1 die", "2 dice".
-pub fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
+pub fn counted<N: std::fmt::Display + PartialEq + From<u8>>(
+    count: N,
+    one: &str,
+    many: &str,
+) -> String {
+    format!("{count} {}", if count == N::from(1) { one } else { many })
 }
 
 #[cfg(test)]

@@ -396,12 +396,12 @@ impl<N: Natives, S: DiceSource> Bank<S> for ValueBank<'_, N> {
             }
             ValueInstr::ToValue { dst, src, kind } => {
                 let (register, unit) = (src.get(regs), rolling.unit);
-                let value = match joined.read(kind, register, unit) {
-                    Value::Text(text) if register >= unit.texts.len() as f64 => {
+                let value = match joined.made((kind, register), unit) {
+                    Some(text) => {
                         values.args.clear();
                         natives.joined_text(text, &mut values.native_call(rolling))?
                     }
-                    result => natives.result(result)?,
+                    None => natives.result(joined.read(kind, register, unit))?,
                 };
                 values.set(dst, value);
             }

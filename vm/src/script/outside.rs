@@ -11,7 +11,7 @@ use super::names::{self, Absent, MILLISECONDS, no_function};
 use super::native::Native;
 use super::objects::read_only;
 use super::work::Work;
-use crate::base::message::quoted;
+use crate::base::message::{LONGEST_MISTYPED, quoted};
 use crate::cost::dynamic as price;
 use crate::dynamic::NativeResult;
 use crate::{Error, Result};
@@ -279,7 +279,8 @@ fn unknown_function(name: &Name, work: &mut Work<'_>) -> Result<Error> {
     let functions = layout.files.iter().flat_map(|file| &file.functions).take(MOST_CANDIDATES);
     let known = functions.map(|(name, _)| &*layout.names[name.index()].written);
     // A comparison goes through each pair of letters, and long names are not compared.
-    let pairs = known.clone().map(|it| it.len().min(64) * name.written.len().min(64));
+    let compared = |name: &str| name.len().min(LONGEST_MISTYPED);
+    let pairs = known.clone().map(|it| compared(it) * compared(&name.written));
     work.pay(layout.files.len() + pairs.sum::<usize>() / price::BYTES_READ_PER_STEP)?;
     Ok(no_function("there is", &name.written, known))
 }
