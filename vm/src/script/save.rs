@@ -75,11 +75,14 @@ struct FileNames {
     /// For each slot that records a `var`: its variable's name, and from the second `var` of that its count.
     declarations: Vec<(SlotId, String)>,
     /// An anonymous one goes by its place among them all, as in `2 of 3`.
-    functions: Vec<(FunctionId, String)>,
+    function_names: Map<FunctionId, String>,
+    /// Of two with one name, the later hides the earlier.
+    functions: Map<String, FunctionId>,
 }
 
 impl FileNames {
-    fn of(layout: &Layout, file: FileId) -> Self {
+    /// `bodies` is the top level of every file, in ascending order.
+    fn of(layout: &Layout, bodies: &[usize], file: FileId) -> Self {
         let (unit, file) = (&layout.module.unit, &layout.files[file.index()]);
         let (mut declarations, mut last, mut counts) =
             (Vec::new(), "", Map::<&str, usize>::default());
@@ -98,13 +101,8 @@ impl FileNames {
                 None => {}
             }
         }
-        let next_body = layout
-            .files
-            .iter()
-            .map(|it| it.body.index())
-            .filter(|&it| it > file.body.index())
-            .min();
-        let own = file.body.index() + 1..next_body.unwrap_or(unit.functions.len());
+        let next_body = bodies.get(bodies.partition_point(|&it| it <= file.body.index()));
+        let own = file.body.index() + 1..next_body.copied().unwrap_or(unit.functions.len());
         let is_anonymous =
             |&id: &usize| unit.functions[id].name.is_none() && unit.functions[id].values.is_some();
         let anonymous = Vec::from_iter(own.filter(is_anonymous));
@@ -115,19 +113,28 @@ impl FileNames {
             .functions
             .iter()
             .map(|&(name, id)| (id, layout.names[name.index()].written.to_string()));
-        Self { declarations, functions: named.chain(counted).collect() }
+        let all = Vec::from_iter(named.chain(counted));
+        let functions = all.iter().map(|(id, name)| (name.clone(), *id)).collect();
+        Self { declarations, function_names: all.into_iter().rev().collect(), functions }
     }
 }
 
 /// What is needed to turn ids into names and back.
 struct Directory<'a> {
     layout: &'a Layout,
+    bodies: Vec<usize>,
     files: Map<FileId, FileNames>,
 }
 
-impl Directory<'_> {
+impl<'a> Directory<'a> {
+    fn new(layout: &'a Layout) -> Self {
+        let mut bodies = Vec::from_iter(layout.files.iter().map(|file| file.body.index()));
+        bodies.sort_unstable();
+        Self { layout, bodies, files: Map::default() }
+    }
+
     fn of(&mut self, file: FileId) -> &FileNames {
-        self.files.entry(file).or_insert_with(|| FileNames::of(self.layout, file))
+        self.files.entry(file).or_insert_with(|| FileNames::of(self.layout, &self.bodies, file))
     }
 }
 
@@ -166,8 +173,7 @@ pub(super) fn objects(heap: &Heap, lasting: &Lasting) -> Vec<Object> {
 }
 
 pub(super) fn write(layout: &Layout, heap: &Heap, lasting: &Lasting, dice: &Seeded) -> Vec<u8> {
-    let ((cells, places), mut directory) =
-        (reach(heap, lasting, drop), Directory { layout, files: Map::default() });
+    let ((cells, places), mut directory) = (reach(heap, lasting, drop), Directory::new(layout));
     let members: Map<MemberKey, &str> =
         layout.names.iter().map(|name| (name.key, name.member())).collect();
     let value = |value: Val| match (value, value.handle().and_then(|at| places.get(&at))) {
@@ -205,15 +211,8 @@ pub(super) fn write(layout: &Layout, heap: &Heap, lasting: &Lasting, dice: &Seed
         Val::Function(at)
             if let Bound { function, this: this @ Val::Object(object) } = *heap.function(at) =>
         {
-            let name = directory
-                .of(heap.object(object).file)
-                .functions
-                .iter()
-                .find(|(id, _)| *id == function);
-            SavedCell::Function {
-                name: name.map(|(_, name)| name.clone()).unwrap_or_default(),
-                this: value(this),
-            }
+            let name = directory.of(heap.object(object).file).function_names.get(&function);
+            SavedCell::Function { name: name.cloned().unwrap_or_default(), this: value(this) }
         }
         // Only hand-made bytecode binds a function to anything else.
         _ => SavedCell::Array(Vec::new()),
@@ -253,12 +252,7 @@ pub(super) fn read(
         .zip(&lasting.spellings)
         .map(|(name, &word)| (&*name.written, word))
         .collect();
-    let mut loader = Loader {
-        directory: Directory { layout, files: Map::default() },
-        heap,
-        cells: Vec::new(),
-        words,
-    };
+    let mut loader = Loader { directory: Directory::new(layout), heap, cells: Vec::new(), words };
     loader.make_cells(&saved.cells, lasting.shared[0], bytes.len())?;
     loader.bind_functions(&saved.cells)?;
     loader.fill_cells(&saved.cells)?;
@@ -348,13 +342,8 @@ impl Loader<'_> {
             let this @ Val::Object(at) = self.value(this)? else {
                 return Err(damaged("a function has no instance"));
             };
-            let known = self
-                .directory
-                .of(self.heap.object(at).file)
-                .functions
-                .iter()
-                .rfind(|(_, known)| known == name);
-            let &(function, _) = known.ok_or_else(|| changed("function", name))?;
+            let known = self.directory.of(self.heap.object(at).file).functions.get(name);
+            let &function = known.ok_or_else(|| changed("function", name))?;
             self.cells[place] = self.heap.add_function(Bound { function, this });
         }
         Ok(())
