@@ -45,12 +45,17 @@ impl Chart {
     /// The results must be all text or all numbers.
     pub(super) fn of_distributions(
         results: &[&Distribution],
+        is_test: bool,
         view: View,
         most_names: usize,
         note: String,
     ) -> Self {
-        let (is_named, shown) = (is_text(results[0]), &results[..results.len().min(MOST_SERIES)]);
+        let (is_named, shown) =
+            (is_test || is_text(results[0]), &results[..results.len().min(MOST_SERIES)]);
         let mut rows = Rows::evenly(shown, if is_named { most_names.max(2) } else { MOST_NUMBERS });
+        if is_test {
+            rows.name_truths();
+        }
         let view = if is_named { View::Exactly } else { view };
         for chances in &mut rows.chances {
             match view {
@@ -107,12 +112,6 @@ impl Chart {
             is_named: false,
             in_percent,
         }
-    }
-
-    /// The chart of comparisons, whose outcomes are 0 and 1 until they are named.
-    pub(super) fn with_truths(mut self) -> Self {
-        self.labels.iter_mut().for_each(|it| *it = (it != "0").to_string());
-        Self { as_bars: true, is_named: true, ..self }
     }
 }
 

@@ -114,7 +114,12 @@ impl Analysis {
     pub fn text(&self, options: &TextOptions) -> String {
         match &self.sweep {
             Some(table) => text::sweep(table, self.last.footnote(), options),
-            None => text::distributions(self.last.results(), self.last.footnote(), options),
+            None => text::distributions(
+                self.last.results(),
+                self.is_test,
+                self.last.footnote(),
+                options,
+            ),
         }
     }
 
@@ -123,10 +128,8 @@ impl Analysis {
     pub fn charts(&self, view: View, most_names: usize) -> Vec<Chart> {
         let note = || self.last.footnote();
         let Some(table) = &self.sweep else {
-            let chart = |results: Vec<_>| match self.is_test {
-                true => Chart::of_distributions(&results, View::Exactly, most_names, note())
-                    .with_truths(),
-                false => Chart::of_distributions(&results, view, most_names, note()),
+            let chart = |results: Vec<_>| {
+                Chart::of_distributions(&results, self.is_test, view, most_names, note())
             };
             return by_kind(self.last.results(), is_text).map(chart).collect();
         };

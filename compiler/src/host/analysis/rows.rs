@@ -140,6 +140,11 @@ impl Rows {
         Self::by_value(results, &starts, |row| starts[row].to_string(), 0.0)
     }
 
+    /// The rows of comparisons, whose outcomes are 0 and 1 until they are named.
+    pub fn name_truths(&mut self) {
+        self.labels.iter_mut().for_each(|it| *it = (it != "0").to_string());
+    }
+
     /// One result's chance in each row.
     pub fn points(&self, index: usize, result: &Distribution) -> Vec<Point> {
         self.chances[index].iter().map(|&chance| Point::chance(chance, result)).collect()

@@ -154,12 +154,12 @@ impl Page {
         self.text
     }
 
-    fn summary(&mut self, result: &Distribution) {
+    fn summary(&mut self, result: &Distribution, is_test: bool) {
         self.title(result.clause());
         if let Some(chance) = result.given() {
             self.line(Style::new(), &format!("chance of the condition {}", percent(chance)));
         }
-        let Some(mean) = Point::mean(result) else { return };
+        let Some(mean) = Point::mean(result).filter(|_| !is_test) else { return };
         let [sd, min, quantiles @ .., max] = &mean.spread[..] else { return };
         let places = (1.0 - mean.margin().log10().floor()).clamp(0.0, 9.0) as usize;
         let mean = match mean.margin() {
@@ -180,20 +180,26 @@ impl Page {
     }
 }
 
-pub fn distributions(results: &[Distribution], mut note: String, options: &TextOptions) -> String {
+/// The results of a test are all true or false.
+pub fn distributions(
+    results: &[Distribution],
+    is_test: bool,
+    mut note: String,
+    options: &TextOptions,
+) -> String {
     // Fractions belong to single outcomes, so they are never gathered into runs.
     let most = if options.all || results[0].fractions().is_some() { usize::MAX } else { MOST_ROWS };
     let mut page = Page::new(options);
-    if let Some(columns) = side_by_side(results, most, &page) {
-        results.iter().for_each(|result| page.summary(result));
+    if let Some(columns) = side_by_side(results, is_test, most, &page) {
+        results.iter().for_each(|result| page.summary(result, is_test));
         page.text += "\n";
         page.table(&columns);
     } else {
         for (index, result) in results.iter().enumerate() {
             page.text += if index == 0 { "" } else { "\n" };
-            page.summary(result);
+            page.summary(result, is_test);
             page.text += "\n";
-            page.table(&alone(index, result, most, &page));
+            page.table(&alone(index, result, is_test, most, &page));
         }
     }
     if let Some(width) = results.iter().find_map(Distribution::bin_width) {
@@ -211,14 +217,28 @@ fn figures(heading: &str, points: &[Point], spell: fn(f64) -> String) -> Vec<Col
     columns
 }
 
-fn alone(index: usize, result: &Distribution, most: usize, page: &Page) -> Vec<Column> {
-    let rows = Rows::new(&[result], most);
+fn rows_of(results: &[&Distribution], is_test: bool, most: usize) -> Rows {
+    let mut rows = Rows::new(results, most);
+    if is_test {
+        rows.name_truths();
+    }
+    rows
+}
+
+fn alone(
+    index: usize,
+    result: &Distribution,
+    is_test: bool,
+    most: usize,
+    page: &Page,
+) -> Vec<Column> {
+    let rows = rows_of(&[result], is_test, most);
     let (chances, points) = (rows.chances[0].iter().copied(), rows.points(0, result));
     let mut columns = vec![text("outcome", rows.labels.clone())];
     columns.extend(figures("chance", &points, percent));
     let fractions = rows.fractions(0, result).map(|fractions| text("exactly", fractions));
     let least_bar = 16 + fractions.as_ref().and_then(Column::width).unwrap_or(0).min(24);
-    if !is_text(result) {
+    if !is_test && !is_text(result) {
         let at_least = running(chances.clone().rev()).into_iter().rev().map(percent);
         let at_most = running(chances).into_iter().map(percent);
         for extra in [text("at least", at_least), text("at most", at_most)] {
@@ -234,12 +254,17 @@ fn alone(index: usize, result: &Distribution, most: usize, page: &Page) -> Vec<C
 }
 
 /// Several results on shared rows, if they are alike enough and there is room.
-fn side_by_side(results: &[Distribution], most: usize, page: &Page) -> Option<Vec<Column>> {
+fn side_by_side(
+    results: &[Distribution],
+    is_test: bool,
+    most: usize,
+    page: &Page,
+) -> Option<Vec<Column>> {
     let is_alike = results.iter().all(|result| is_text(result) == is_text(&results[0]));
     if !(2..=6).contains(&results.len()) || !is_alike {
         return None;
     }
-    let rows = Rows::new(&results.iter().collect::<Vec<_>>(), most);
+    let rows = rows_of(&Vec::from_iter(results), is_test, most);
     if results.iter().any(|result| rows.step > 5.0 * Rows::new(&[result], most).step.max(1.0)) {
         return None;
     }
