@@ -30,6 +30,10 @@ static GOES_ON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"^(?:{})|[+*/-]\s*\d*d\d", starts.join("|")))
 });
 
+/// What starts as notation does, but is plainly words: `2nd attack`, or `(stealth)`.
+static LOOKS_LIKE_NOTATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:\d+(?:st|nd|rd|th)\b|\(([^\d()]{3,})\)\s*$)"));
+
 static MAY_COUNT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"\b\d*d\d+\b|(?:(?:^|\s)[*/-]|\+)\s*\d+\b|\+\s*[a-z]+|{ADVANTAGE}"))
 });
@@ -42,13 +46,19 @@ fn pattern(source: &str) -> Regex {
 pub(super) fn split_comment(typed: &str) -> Option<(&str, &str)> {
     let Some(fault) = first_fault(typed) else { return split_at_hash(typed) };
     let (formula, words) = typed.split_at_checked(fault.span()?.start)?;
-    let plain = fold(words);
-    let first = &plain[..lex::word_length(&plain)];
+    let folded = fold(words);
+    let plain = match LOOKS_LIKE_NOTATION.captures(&folded) {
+        Some(found) => {
+            found.get(1).map_or(&folded[found[0].len()..], |it| it.as_str()).trim_start()
+        }
+        None => &folded,
+    };
+    let first = &plain[..lex::word_length(plain)];
     let is_notation =
         first.len() <= 2 && [first, &format!("d6{first}")].into_iter().any(spells_dice);
     let is_comment = formula.ends_with(char::is_whitespace)
         && (first.is_empty() || !is_notation)
-        && !GOES_ON.is_match(&plain)
+        && !GOES_ON.is_match(plain)
         && first_fault(formula).is_none();
     is_comment.then_some((formula, words))
 }

@@ -94,6 +94,8 @@ fn words_after_a_formula_are_its_comment() {
         ("1d20 dex save", "1d20", Some("dex save")),
         ("1d6, 1d8 [fire] 공격", "1d6, 1d8 [fire]", Some("공격")),
         ("1d20 @everyone `x`", "1d20", Some("@everyone `x`")),
+        ("1d20+5 (stealth)", "1d20+5", Some("(stealth)")),
+        ("1d20+5 2nd attack", "1d20+5", Some("2nd attack")),
         ("1d20 🎲", "1d20", Some("🎲")),
         ("1d20 # 2nd try", "1d20", Some("2nd try")),
         ("3#1d6 // kept", "3#1d6 // kept", None),
@@ -131,7 +133,11 @@ fn words_that_would_change_the_roll_are_no_comment() {
         "(1d20 stealth",
         "1d20 + * stealth",
         "/rx 1d20",
-        "1d20 (stealth)",
+        "1d20 (adv)",
+        "1d20 (+ Dex)",
+        "1d20 (stealth) + Dex",
+        "2d20 2nd + 1d4",
+        "2 (x)",
         "4 dF",
     ] {
         let message = Message::new(text);
