@@ -6,6 +6,7 @@ mod check;
 mod codegen;
 mod comment;
 mod declared;
+mod digits;
 #[cfg(feature = "host")]
 mod highlight;
 mod json;
@@ -73,10 +74,15 @@ pub(crate) fn compile(
         Some(own) => &[own, store],
         None => &[store],
     };
-    let made = unit::make(&[text], Layers(layers), settings, report, comparisons);
+    let store = Layers(layers);
+    store.passed_over(text.plain()).into_iter().for_each(|why| report.push(why.clone()));
+    let made = unit::make(std::slice::from_ref(&text), store, settings, report, comparisons);
     advise(report, settings);
     if let Some(first) = report.first_error_mut() {
         platform::suggest(first, formula, settings);
+        if platform::of(settings.dialect).is_none() {
+            advice::offer_backticks(first, formula, store);
+        }
     }
     verify(made?.unit).map_err(|error| report.push(error.into())).ok()
 }

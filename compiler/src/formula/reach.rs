@@ -4,6 +4,9 @@ use rollvm::internal::{Binary, Unary};
 
 use super::ast::{Ast, Dice, Kind, NodeId, Sides};
 
+/// How many numbers are listed in all to find an expression's runs. It is enough for a d6666.
+const MOST_LISTED: usize = 2048;
+
 /// Every whole number from `low` to `high`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Reach {
@@ -47,6 +50,38 @@ impl Ast<'_> {
             stack.push(reach?);
         }
         stack.pop()
+    }
+
+    /// The same as ascending runs, so that a few dice may also be multiplied, as in `1d6 * 10 + 1d6`.
+    pub fn runs(&self, root: NodeId) -> Option<Vec<Reach>> {
+        if let Some(reach) = self.reach(root) {
+            return Some(vec![reach]);
+        }
+        let (mut stack, mut left) = (Vec::<Vec<i64>>::new(), MOST_LISTED);
+        for node in self.nodes[root].first as usize..=root {
+            let start = stack.len().checked_sub(self.arity(node)?)?;
+            let apply = match self.nodes[node].kind {
+                Kind::Binary(Binary::Add) => i64::checked_add,
+                Kind::Binary(Binary::Subtract) => i64::checked_sub,
+                Kind::Binary(Binary::Multiply) => i64::checked_mul,
+                Kind::Plus => continue,
+                _ => {
+                    let Reach { low, high } = self.reach(node)?;
+                    left = left.checked_sub((high - low + 1.0) as usize)?;
+                    stack.splice(start.., [Vec::from_iter(low as i64..=high as i64)]);
+                    continue;
+                }
+            };
+            let (b, a) = (stack.pop()?, stack.pop()?);
+            left = left.checked_sub(a.len() * b.len())?;
+            let pairs = a.iter().flat_map(|&a| b.iter().map(move |&b| apply(a, b)));
+            let mut numbers: Vec<i64> = pairs.collect::<Option<_>>()?;
+            numbers.sort_unstable();
+            numbers.dedup();
+            stack.push(numbers);
+        }
+        let runs = stack.last()?.chunk_by(|a, b| a + 1 == *b);
+        runs.map(|run| Reach::new(run[0] as f64, run[run.len() - 1] as f64)).collect()
     }
 }
 

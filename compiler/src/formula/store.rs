@@ -96,6 +96,8 @@ pub(crate) struct Store {
     by_name: Map<Arc<str>, usize>,
     /// The names from table files, and the links that lead to them, in lower case.
     aliases: Map<String, usize>,
+    /// Why a name in a table file rolls nothing, by that name in lower case.
+    pub(super) passed_over: Map<String, Diagnostic>,
     /// Every name in lower case, made when one is first sought in any case.
     in_lower_case: OnceLock<Map<String, usize>>,
     /// Made when a name is first not found.
@@ -132,6 +134,14 @@ impl<'a> Layers<'a> {
             )
         };
         self.find(name).or_else(|| self.0.iter().find_map(within))
+    }
+
+    /// Why a formula rolls nothing, if it is the name of something that only looks like a table.
+    pub fn passed_over(self, formula: &str) -> Option<&'a Diagnostic> {
+        let name = formula.trim().trim_matches('`');
+        let mut stores = self.0.iter().filter(|store| !store.passed_over.is_empty());
+        let why = stores.find_map(|store| store.passed_over.get(&name.to_lowercase()));
+        why.filter(|_| self.find(name).is_none())
     }
 
     /// The names that this may be a slip for.

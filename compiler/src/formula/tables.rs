@@ -14,6 +14,7 @@ use std::sync::Arc;
 use rollvm::internal::{Kind as ValueKind, quoted};
 
 use super::ast::Ast;
+use super::digits::DigitDie;
 use super::lex::Letters;
 use super::parse::Parser;
 use super::settings::Settings;
@@ -23,6 +24,7 @@ use super::{platform, unit};
 use crate::diagnostic::{Diagnostic, Report};
 use crate::dialect::Dialect;
 use crate::emit::Map;
+use crate::files::has_extension;
 use crate::source::Source;
 use crate::tables::{self, Cell, Contents, Link, Numbers, Piece, Table};
 
@@ -43,7 +45,7 @@ impl Store {
     pub(super) fn add_tables(
         &mut self,
         source: &Arc<Source>,
-        Contents { mut tables, definitions }: Contents,
+        Contents { mut tables, definitions, passed_over }: Contents,
         file: &FileKey,
         settings: &Settings,
         report: &mut Report,
@@ -57,6 +59,10 @@ impl Store {
         notes.sort_unstable();
         notes.dedup();
 
+        for (name, why) in passed_over.into_iter().filter(|_| !file.is_linked) {
+            let name = within(&name_of(&name), collection).to_lowercase();
+            self.passed_over.entry(name).or_insert(why);
+        }
         number_namesakes(&mut tables, source);
         // A die or a mark is tried as it will be parsed, which is in our own language. Its inputs are
         // held to the declared ones only where the table is rolled.
@@ -176,7 +182,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// The definition of a table, or what is wrong with its die.
     fn table(&mut self, name: &str, table: &mut Table) -> Result<Text<'static>, String> {
-        let die = fold(&table.die.text);
+        let die = self.digit_die(table).map_or_else(|| fold(&table.die.text), Cow::Owned);
         self.fault(&die, true).map_or(Ok(()), Err)?;
         self.write(&table.name.range, format_args!("`{name}`=table("));
         // A line ends any comment.
@@ -192,6 +198,20 @@ impl Writer<'_> {
         self.text.push(')');
         let placement = Placement::Pieces(std::mem::take(&mut self.pieces));
         Ok(Text::generated(std::mem::take(&mut self.text), self.source, placement))
+    }
+
+    /// What a die such as a d66 stands for. The rows show whether it is rolled digit by digit.
+    fn digit_die(&self, table: &Table) -> Option<String> {
+        let sides = tables::sides_of(&table.die.text)?;
+        let die = DigitDie::new(sides.try_into().ok()?)?;
+        let can_roll = |end: i64| {
+            [Numbers::ALL.low, Numbers::ALL.high].contains(&end)
+                || end.try_into().is_ok_and(|end| die.can_roll(end))
+        };
+        // Foundry itself rolls every face.
+        let is_by_digit = !has_extension(self.source.name.as_deref().unwrap_or_default(), "json")
+            && table.rows.iter().all(|row| can_roll(row.numbers.low) && can_roll(row.numbers.high));
+        Some(if is_by_digit { die.formula() } else { format!("1d({sides})") })
     }
 
     /// Writes a row's value. Neighbouring texts become one, so a row with no marks joins nothing.

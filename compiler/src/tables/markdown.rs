@@ -9,11 +9,14 @@ use rollvm::internal::quoted;
 use super::grid::{Cells, is_blank, is_numbered};
 use super::marks::{one_line, without_tags};
 use super::{
-    Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, MOST_TABLES, numbers, stem,
-    too_many,
+    Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, MOST_TABLES, numbers, passed_over,
+    stem, too_many,
 };
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::Source;
+
+const NAME_A_DIE: &str =
+    "name a die in a table's first header cell, as in `| d6 | Weather |`, above a line `|-|-|`";
 
 /// A table as Markdown has it.
 #[derive(Default)]
@@ -31,19 +34,19 @@ pub(crate) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
     let Ok(blocks) = blocks(source).map_err(|error| report.push(error)) else { return contents };
     for Block { heading, id, rows, surplus } in blocks {
         let Some((header, rows)) = rows.split_first() else { continue };
-        let Some((key, die)) =
-            header.first().and_then(|key| Some((key, numbers::die_in(&key.text)?)))
-        else {
-            continue;
-        };
-        let (mut draft, mut die) =
-            (Draft::new(source), Some(Cell { text: die, range: key.range.clone() }));
-        if rows.iter().any(|row| is_numbered(row)) {
+        let Some(key) = header.first() else { continue };
+        let mut die =
+            numbers::die_in(&key.text).map(|text| Cell { text, range: key.range.clone() });
+        let mut draft = Draft::new(source);
+        if die.is_some() && rows.iter().any(|row| is_numbered(row)) {
             draft.add_numbered(header, rows);
         } else if die.take().is_some_and(|die| key.text.trim_matches('`').ends_with(&die.text)) {
             draft.add_listed(rows);
         } else {
-            // Its header only mentions dice, as in "Effect (lasts 1d10 minutes)".
+            // Its header at most mentions dice, as in "Effect (lasts 1d10 minutes)".
+            let name = id.as_ref().or(heading.as_ref()).map_or(note, |it| &it.text);
+            let at = source.at(key.range.clone());
+            contents.passed_over.push(passed_over(name, at, "its table names no die", NAME_A_DIE));
             continue;
         }
         for range in &surplus {
@@ -64,8 +67,8 @@ pub(crate) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
         let path = source.name.as_deref().unwrap_or_default();
         let warning =
             Diagnostic::warning("no-tables", format!("{} has no table to roll", quoted(path)));
-        let help = "name a die in a table's first header cell, as in `| d6 | Weather |`, above a line `|-|-|`";
-        report.push(warning.in_file(path).with_help(help));
+        report.push(warning.in_file(path).with_help(NAME_A_DIE));
+        contents.passed_over.clear();
     }
     contents
 }

@@ -14,13 +14,15 @@ mod sheet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rollvm::internal::quoted;
+
 pub(crate) use self::markdown::read as read_markdown;
 pub(crate) use self::marks::{Link, Piece};
-pub(crate) use self::numbers::Numbers;
+pub(crate) use self::numbers::{Numbers, sides_of};
 use crate::diagnostic::{Diagnostic, Report};
 pub(crate) use crate::files::sheet::Cell;
 use crate::files::{has_extension, is_markdown, is_sheet};
-use crate::source::Source;
+use crate::source::{Location, Source};
 
 /// The most bytes in a name that is copied for each of many tables or cells.
 const LONGEST_SHARED_NAME: usize = 256;
@@ -41,6 +43,8 @@ pub(crate) struct Contents {
     pub tables: Vec<Table>,
     /// The names and formulas in a sheet of definitions.
     pub definitions: Vec<(String, Cell)>,
+    /// The names of what only looks like a table, each with the warning for whoever tries to roll it.
+    pub passed_over: Vec<(String, Diagnostic)>,
 }
 
 pub(crate) struct Table {
@@ -128,8 +132,9 @@ impl<'a> Draft<'a> {
     /// The highest face of a d10 or a d100 is printed as zeros, and tables follow suit.
     fn read_zero_as_top(&mut self, die: &str) {
         let has = |row: &Row, number| (row.numbers.low..=row.numbers.high).contains(&number);
-        let top =
-            numbers::decimal_sides(die).filter(|&top| !self.rows.iter().any(|row| has(row, top)));
+        let top = sides_of(die).filter(|&top| {
+            matches!(top, 10 | 100 | 1000 | 10_000) && !self.rows.iter().any(|row| has(row, top))
+        });
         let Some((top, at)) = top.zip(self.rows.iter().position(|row| row.numbers.low == 0)) else {
             return;
         };
@@ -140,6 +145,12 @@ impl<'a> Draft<'a> {
     }
 }
 
+/// Why a name rolls nothing, though the text at this place looks like its table.
+fn passed_over(name: &str, at: Location, why: &str, help: &str) -> (String, Diagnostic) {
+    let message = format!("{} is not rolled, since {why}", quoted(name));
+    (name.to_owned(), Diagnostic::warning("bad-table", message).at(at).with_help(help))
+}
+
 /// The warning for a table that cannot be rolled.
 pub(crate) fn skipped(
     source: &Arc<Source>,
@@ -147,7 +158,7 @@ pub(crate) fn skipped(
     at: &Range<usize>,
     problem: &str,
 ) -> Diagnostic {
-    let name = rollvm::internal::quoted(&name.text);
+    let name = quoted(&name.text);
     Diagnostic::warning("bad-table", format!("the table {name} {problem}, so it is skipped"))
         .at(source.at(at.clone()))
 }

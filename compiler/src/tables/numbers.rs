@@ -171,12 +171,11 @@ pub(super) fn die_in(header: &str) -> Option<String> {
     Some(if die.eq_ignore_ascii_case("d00") { "d100" } else { die }.to_owned())
 }
 
-/// The sides of a single die whose highest face is printed as zeros.
-pub(super) fn decimal_sides(die: &str) -> Option<i64> {
+/// The sides of a formula that is one plain die.
+pub(crate) fn sides_of(die: &str) -> Option<i64> {
     match die.strip_prefix('1').unwrap_or(die).strip_prefix(['d', 'D'])? {
         "%" => Some(100),
-        sides @ ("10" | "100" | "1000" | "10000") => sides.parse().ok(),
-        _ => None,
+        sides => sides.parse().ok(),
     }
 }
 
@@ -185,8 +184,6 @@ pub(super) fn die_over(rows: impl Iterator<Item = Numbers> + Clone) -> Option<St
     let is_written = |&end: &i64| Numbers::ALL.low < end && end < Numbers::ALL.high;
     let ends = rows.flat_map(|row| [row.low, row.high]).filter(is_written);
     Some(match (ends.clone().min()?, ends.max()?) {
-        // A bare `1d66` or `1d444` gets a warning, as another game's notation. These include all such.
-        (1, high) if high % 11 == 0 || high % 111 == 0 => format!("1d({high})"),
         (1, high) => format!("1d{high}"),
         (low, high) if high - low < MOST_FACES => format!("1d{{{low}..{high}}}"),
         (low, high) => format!("{} + 1d{}", low - 1, high - low + 1),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::grid::{Cells, is_among, is_blank, is_numbered};
 use super::marks::one_line;
 use super::{
-    Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, Table, numbers, stem, too_many,
+    Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, Table, numbers, passed_over, stem,
+    too_many,
 };
 use crate::diagnostic::{Diagnostic, Report};
 use crate::files::sheet::{Records, SEPARATORS};
@@ -72,8 +73,12 @@ pub(super) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
                 true => Vec::new(),
                 false => definitions(&rows[header..], separator, source, report),
             };
+            let at = source.at(rows[header][0].range.clone());
             let table = is_table.then(|| table(rows, source, report)).flatten();
-            Contents { definitions, tables: Vec::from_iter(table) }
+            let why = "a sheet that starts with `name` holds definitions";
+            let help = "to roll its rows, head the first column `Result`";
+            let passed_over = vec![passed_over(stem(source), at, why, help)];
+            Contents { definitions, tables: Vec::from_iter(table), passed_over }
         }
         None => {
             Contents { tables: Vec::from_iter(table(rows, source, report)), ..Contents::default() }

@@ -126,6 +126,62 @@ fn a_sheet_that_may_be_misread_has_a_warning() {
 }
 
 #[test]
+fn the_rows_show_whether_a_d66_is_a_die_for_each_digit() {
+    for (name, file, expected) in [
+        ("t.md", "d66|Sky\n-|-\n11-16|a\n21-66|b", "a 17% | b 83%"),
+        ("t.csv", "D66,Sky\n11-53,a\n54+,b", "a 75% | b 25%"),
+        ("t.csv", "1d444,Sky\n111-344,a\n411-444,b", "a 75% | b 25%"),
+        ("t.csv", "d66,Sky\n11-16,a\n21-26,b\n41-66,b", "a 20% | b 80% ! table-gap"),
+        ("t.csv", "d6666,Sky\n1111-3666,a\n4111-6666,b", "a 50% | b 50%"),
+        ("t.csv", "d66,Sky\n1-33,a\n34-66,b", "a 50% | b 50%"),
+        ("t.csv", "d66,Sky\n11-38,a\n39-66,b", "a 50% | b 50% ! table-gap"),
+        (
+            "t.json",
+            r#"{"name": "t", "formula": "1d66", "results": [{"range": [11, 24], "text": "a"}, {"range": [25, 66], "text": "b"}]}"#,
+            "a 25% | b 75% ! table-gap",
+        ),
+    ] {
+        assert_eq!(read(&[(name, file)]), expected, "{file}");
+    }
+}
+
+#[test]
+fn naming_what_only_looks_like_a_table_says_why() {
+    let note = "# Sky\nd2|Sky\n-|-\n1-2|rain\n\n# Wild Magic\nRoll|Effect\n-|-\n1|fog\n\n# Sky\nA|B\n-|-\n";
+    let sheet = "Name,Race,Trade\nAna,Elf,smith\n";
+    let files =
+        [("all.roll", "import \"t.md\"\nimport \"npcs.csv\""), ("t.md", note), ("npcs.csv", sheet)];
+    let (compiler, _) = load(&files.map(|(name, text)| (name, text.as_bytes()))).unwrap();
+    let reasons = |formula| {
+        let found =
+            compiler.compile(formula).map_or_else(|it| it.warnings().to_vec(), |it| it.warnings);
+        Vec::from_iter(found.iter().map(|it| (it.line(), it.message().to_owned())))
+    };
+    let prose = "`Wild Magic` is not rolled, since its table names no die".to_owned();
+    assert_eq!(reasons("wild magic"), [(Some(7), prose)]);
+    assert!(reasons("`NPCs`")[0].1.ends_with("holds definitions"));
+    assert_eq!(reasons("sky"), []);
+}
+
+#[test]
+fn a_name_of_several_words_is_offered_backticks() {
+    let note = "# Two up\nd2|Coin\n-|-\n1-2|heads\n\n# Two up, à la carte\nd1|A\n-|-\n1|b\n";
+    let (compiler, _) = load(&[("t.md", note.as_bytes())]).unwrap();
+    for (typed, expected) in [
+        ("3#Two up", "3#`Two up`"),
+        ("\"é\" & two UP & \"!\"", "\"é\" & `two UP` & \"!\""),
+        ("2#Two up, à la carte", "2#`Two up, à la carte`"),
+    ] {
+        let error = compiler.compile(typed).unwrap_err();
+        let [rewrite] = error.errors()[0].rewrites() else { panic!("{error}") };
+        let mut mended = typed.to_owned();
+        mended.replace_range(rewrite.span.clone(), &rewrite.text);
+        assert_eq!(mended, expected);
+        assert!(compiler.compile(&mended).is_ok());
+    }
+}
+
+#[test]
 fn a_link_rolls_a_table_in_the_note_beside_it() {
     let gems = "d2|Gem\n-|-\n1|jet\n2|`dice: [[t^t]]`\n^gem\n";
     let files =

@@ -4,6 +4,7 @@
 //! All this comes after the passes, and costs nothing for a formula without a fault.
 
 mod fill;
+mod names;
 mod table;
 
 use std::borrow::Cow;
@@ -14,6 +15,7 @@ use regex_lite::{Captures, Regex};
 use rollvm::internal::quoted;
 
 use self::fill::fill;
+pub(super) use self::names::offer_backticks;
 use self::table::{HABITS, Habit, PARTS};
 use super::settings::Settings;
 use super::store::Layers;

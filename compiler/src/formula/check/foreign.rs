@@ -5,6 +5,7 @@ use rollvm::internal::{Binary, Compare, Modifier, Shape, Target};
 use super::Checker;
 use super::lints::Known;
 use crate::formula::ast::{Dice, Kind, NodeId, Sides};
+use crate::formula::digits::DigitDie;
 use crate::formula::lex::{self, Token};
 use crate::source::Span;
 
@@ -44,14 +45,8 @@ impl<'c> Checker<'_, 'c> {
                     help = help.or(self.text.offer("to multiply one die", dice.span, &scaled));
                 }
                 self.warn("decimal-dice", span, &format!("this is rounded down to {whole}"), help);
-            } else if place == 1 && matches!(whole, 44 | 66 | 88 | 444 | 666 | 888 | 6666) {
-                let term = |power: u32| match power {
-                    0 => format!("1d{}", whole % 10),
-                    _ => format!("1d{} * {}", whole % 10, 10u64.pow(power)),
-                };
-                let terms: Vec<String> = (0..=whole.ilog10()).rev().map(term).collect();
-                let (digits, one) =
-                    (format!("({})", terms.join(" + ")), with(self, &format!("({whole})")));
+            } else if let Some(die) = DigitDie::new(whole).filter(|_| place == 1) {
+                let (digits, one) = (die.formula(), with(self, &format!("({whole})")));
                 let help = self.text.offer("for a die for each digit", dice.span, &digits);
                 let help = help.or(self.text.offer("for one die", dice.span, &one));
                 self.warn(

@@ -24,9 +24,11 @@ impl Checker<'_, '_> {
     }
 
     fn lint_rows(&mut self, table: &Table) {
-        let (reach, subject) = (self.program.ast.reach(table.subject), self.span(table.subject));
-        let Some(reach) = reach.or(table.is_from_file.then_some(Reach::ALL)) else { return };
-        let (gaps, die) = (gaps(&table.rows, reach), self.text.quote(subject));
+        let (runs, subject) = (self.program.ast.runs(table.subject), self.span(table.subject));
+        let Some(runs) = runs.or(table.is_from_file.then(|| vec![Reach::ALL])) else { return };
+        let gaps = Vec::from_iter(runs.iter().flat_map(|&run| gaps(&table.rows, run)));
+        let (reach, die) =
+            (Reach { low: runs[0].low, ..runs[runs.len() - 1] }, self.text.quote(subject));
         if !gaps.is_empty() {
             let gaps = listed(gaps.iter().map(String::as_str)).replace('`', "");
             let help = match table.is_from_file {
@@ -47,6 +49,8 @@ impl Checker<'_, '_> {
 
 /// Each run of whole numbers within reach that none of these ascending rows has, in words.
 fn gaps(rows: &[Row], reach: Reach) -> Vec<String> {
+    let rows = &rows[rows.partition_point(|row| row.high < reach.low)..];
+    let rows = &rows[..rows.partition_point(|row| row.low <= reach.high)];
     let after = rows.iter().map(|row| row.high.floor() + 1.0);
     let before = rows.iter().map(|row| row.low.ceil() - 1.0);
     let between = [reach.low].into_iter().chain(after).zip(before.chain([reach.high]));
