@@ -1,6 +1,7 @@
 // The calls that need no session of the caller's own.
 
 import type { Formula } from './formula.js';
+import { divide } from './known.js';
 import type { Inputs, OddsOptions, RollOptions, SampleOptions, Setup } from './options.js';
 import type { Odds } from './results.js';
 import type { Roll } from './roll.js';
@@ -10,13 +11,9 @@ const MOST_SESSIONS = 64;
 /** Callers tend to pass the same setup again and again. */
 const sessions = new Map<string, Session>();
 
-function sessionFor(setup: Setup): Session {
-  if (setup.files) return new Session(setup);
-  const { macros, collections, overrides, dialect, encoding, limits, chat } = setup;
-  const isPlain = (macros ?? collections ?? overrides ?? dialect ?? encoding ?? limits ?? chat) === undefined;
-  const key = isPlain
-    ? ''
-    : JSON.stringify([macros, collections, overrides, dialect, encoding, limits, chat]);
+function sessionFor(setup: Setup | undefined): Session {
+  if (setup?.files) return new Session(setup);
+  const key = setup ? JSON.stringify(setup) : '';
   let session = sessions.get(key);
   if (!session) {
     session = new Session(setup);
@@ -32,17 +29,20 @@ function sessionFor(setup: Setup): Session {
  * @throws {RollError}
  */
 export function roll(formula: string, options: Setup & RollOptions = {}): Roll {
-  return sessionFor(options).roll(formula, options);
+  const [setup, rest] = divide(options);
+  return sessionFor(setup).roll(formula, rest);
 }
 
 /** Compiles a formula to roll often. */
 export function compile(formula: string, options: Setup & { inputs?: Inputs } = {}): Formula {
-  return sessionFor(options).compile(formula, options);
+  const [setup, rest] = divide(options);
+  return sessionFor(setup).compile(formula, rest);
 }
 
 /** The distribution of each of a formula's results. */
 export function odds(formula: string, options: Setup & OddsOptions = {}): Odds {
-  return sessionFor(options).once(formula, options, (it) => it.odds(options));
+  const [setup, rest] = divide(options);
+  return sessionFor(setup).once(formula, rest, (it) => it.odds(rest));
 }
 
 /** Many totals at once, in a new array of this length or else in the one given. */
@@ -51,5 +51,6 @@ export function sample(
   into: number | Float64Array,
   options: Setup & SampleOptions = {},
 ): Float64Array {
-  return sessionFor(options).once(formula, options, (it) => it.sample(into, options));
+  const [setup, rest] = divide(options);
+  return sessionFor(setup).once(formula, rest, (it) => it.sample(into, rest));
 }

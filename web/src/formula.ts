@@ -3,6 +3,7 @@
 import { advance, type Draw, deal, drawFor, seeded } from './dice.js';
 import { badOption } from './error.js';
 import { Kept, Shelf } from './kept.js';
+import { checkCall } from './known.js';
 import { checkCount, readOdds, request } from './odds.js';
 import type { Inputs, OddsOptions, RollOptions, SampleOptions, Sweep, TotalOptions } from './options.js';
 import type { Charts, Diagnostic, Input, Odds } from './results.js';
@@ -54,6 +55,7 @@ export class Formula {
    */
   constructor(sources: Sources, text: string, first: OddsOptions, inputs?: Inputs) {
     if (typeof text !== 'string') throw badOption('a formula is a string');
+    checkCall(first);
     this.#sources = sources;
     this.#text = text;
     this.#inputs = inputs && { ...inputs };
@@ -72,8 +74,8 @@ export class Formula {
 
   /** Rolls it, and records every die. */
   roll(options: RollOptions = NO_OPTIONS): Roll {
+    const values = this.#fit(options, options.sweep);
     const draw = drawFor(options);
-    const values = this.#fit(options.inputs, options.sweep);
     const shape = this.#shape;
     try {
       const { job, texts, warnings } = ready(shape, values);
@@ -91,8 +93,8 @@ export class Formula {
 
   /** Rolls it for its first result alone, which is quicker. The dice are those that `roll` would draw. */
   total(options: TotalOptions = NO_OPTIONS): number {
+    const values = this.#fit(options, undefined);
     const draw = drawFor(options);
-    const values = this.#fit(options.inputs, undefined);
     try {
       const { job } = ready(this.#shape, values);
       deal(draw);
@@ -107,10 +109,10 @@ export class Formula {
   }
 
   /** Many totals at once, in a new array of this length or else in the one given. */
-  sample(into: number | Float64Array, { inputs, seed }: SampleOptions = NO_OPTIONS): Float64Array {
-    const { low, high } = seeded(seed);
+  sample(into: number | Float64Array, options: SampleOptions = NO_OPTIONS): Float64Array {
+    const { low, high } = seeded(options.seed);
     const count = into instanceof Float64Array ? into.length : checkCount(into);
-    const samples = this.#ask({ inputs }, (job) => job.sample(count, low, high));
+    const samples = this.#ask({ ...options, sweep: undefined }, (job) => job.sample(count, low, high));
     if (typeof into === 'number') return samples;
     into.set(samples);
     return into;
@@ -145,8 +147,8 @@ export class Formula {
     }
   }
 
-  #ask<T>({ inputs, sweep }: OddsOptions, ask: (job: Job) => T): T {
-    const values = this.#fit(inputs, sweep);
+  #ask<T>(options: OddsOptions, ask: (job: Job) => T): T {
+    const values = this.#fit(options, options.sweep);
     try {
       return ask(ready(this.#shape, values).job);
     } catch (thrown) {
@@ -155,7 +157,9 @@ export class Formula {
   }
 
   /** Takes the shape that a call needs, and returns the values for it. */
-  #fit(given: Inputs | undefined, sweep: Sweep | undefined): readonly number[] {
+  #fit(options: SampleOptions, sweep: Sweep | undefined): readonly number[] {
+    if (options !== NO_OPTIONS) checkCall(options);
+    const given = options.inputs;
     const inputs = given && this.#inputs ? { ...this.#inputs, ...given } : (given ?? this.#inputs);
     const shape = this.#shape;
     if (!inputs && !sweep && !shape.sweep && shape.names.length === 0) return NO_VALUES;

@@ -1,6 +1,7 @@
 // Macros and files that are loaded once, for many formulas.
 
 import { Formula } from './formula.js';
+import { checkSetup } from './known.js';
 import type { Inputs, OddsOptions, RollOptions, Setup } from './options.js';
 import type { Completion, Diagnostic, Token } from './results.js';
 import type { Roll } from './roll.js';
@@ -17,6 +18,7 @@ export class Session {
 
   /** Loads a setup. Later changes to its objects make no difference. */
   constructor(setup: Setup = {}) {
+    checkSetup(setup);
     this.#sources = new Sources(setup);
   }
 
@@ -31,8 +33,8 @@ export class Session {
   }
 
   /** Compiles a formula. Any `inputs` hold for every call that does not give others. */
-  compile(formula: string, { inputs }: { inputs?: Inputs } = {}): Formula {
-    return new Formula(this.#sources, formula, { inputs }, inputs);
+  compile(formula: string, options: { inputs?: Inputs } = {}): Formula {
+    return new Formula(this.#sources, formula, options, options.inputs);
   }
 
   roll(formula: string, options: RollOptions = {}): Roll {

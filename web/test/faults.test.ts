@@ -65,6 +65,8 @@ test('a bad option is refused by name', () => {
     ['bad-option', { limits: { die: 5 } }],
     ['bad-option', { limits: { dice: -1 } }],
     ['bad-option', { sweep: { name: 'x', from: 2, to: 1 } }],
+    ['bad-option', { dialekt: 'roll20' }],
+    ['bad-option', { x: 5 }],
     ['unknown-dialect', { dialect: 'klingon' }],
     ['not-a-real-number', { inputs: { x: Number.NaN } }],
     ['bad-json', { macros: { x: null } }],
@@ -72,6 +74,17 @@ test('a bad option is refused by name', () => {
   for (const [code, options] of wrong)
     expect(failure(() => roll('1d6 + ^x', options)).code, JSON.stringify(options)).toBe(code);
   expect(failure(() => roll('1d6', { faces: [1, 2] })).message).toMatch(/1 die of the 2 given/);
+  const [formula, inputs] = [compile('1d6 + ^x'), { x: 5 } as object];
+  for (const misplaced of [
+    () => formula.roll(inputs),
+    () => formula.total(inputs),
+    () => formula.odds(inputs),
+    () => formula.sample(1, inputs),
+    () => new Session(inputs),
+    () => new Session().compile('1d6', inputs),
+  ])
+    expect(failure(misplaced).message).toMatch(/"x" is not among/);
+  expect(failure(() => new Session().roll('1d6', { dialect: 'avrae' } as object)).code).toBe('bad-option');
   expect(failure(() => sample('1d6', 1.5)).code).toBe('bad-option');
   expect(failure(() => sample('1d6', 2 ** 24 + 1)).code).toBe('too-many-samples');
 });

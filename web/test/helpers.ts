@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { RollError } from 'rollvm';
 
 export function failure(work: () => unknown): RollError {
@@ -8,4 +9,8 @@ export function failure(work: () => unknown): RollError {
     throw thrown;
   }
   throw new Error('nothing was thrown');
+}
+
+export function examplesIn(path: string): string[] {
+  return [...readFileSync(path, 'utf8').matchAll(/```js\n(.*?)```/gs)].map(([, code = '']) => code);
 }

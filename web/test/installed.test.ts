@@ -7,6 +7,7 @@ import { join, resolve } from 'node:path';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launch, serve } from './browser.ts';
+import { examplesIn } from './helpers.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'rollvm-'));
 const write = (name: string, text: string) => writeFileSync(join(root, name), text);
@@ -29,7 +30,11 @@ test('Node needs no call to start it, even in a worker', () => {
   expect(run(process.execPath, 'node.js')).toBe('18\n18');
 });
 
-test('its types are whole', () => {
+test('its types are whole, and fit the examples in the manual', () => {
+  const examples = ['../docs/web.md', 'README.md'].flatMap(examplesIn).map((code, at) => {
+    write(`example${at}.ts`, code);
+    return `example${at}.ts`;
+  });
   write(
     'typed.ts',
     `import { roll } from 'rollvm';\nconst total: number = ${ROLL};\n// @ts-expect-error\nroll('1', { seed: [total] });`,
@@ -43,6 +48,7 @@ test('its types are whole', () => {
       '--module',
       'nodenext',
       'typed.ts',
+      ...examples,
     ),
   ).toBe('');
 });

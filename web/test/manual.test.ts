@@ -1,11 +1,11 @@
 // The examples in the manual run, and print what their comments say.
 
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { examplesIn } from './helpers.ts';
 
 test.each(['../docs/web.md', 'README.md'])('%s', (path) => {
-  const examples = [...readFileSync(path, 'utf8').matchAll(/```js\n(.*?)```/gs)].map(([, code = '']) => code);
+  const examples = examplesIn(path);
   expect(examples).not.toEqual([]);
   for (const input of examples) {
     const printed = execFileSync(process.execPath, ['--input-type=module'], {

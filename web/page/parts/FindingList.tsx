@@ -40,8 +40,9 @@ export function FindingList({ findings, canRewrite, onRewrite }: Props): JSX.Ele
   );
 }
 
-function place({ file, line }: Diagnostic): string {
-  if (file === undefined) return '';
+function place({ code, file, line }: Diagnostic): string {
+  // An empty field is no fault of the macro that reads it.
+  if (file === undefined || code === 'missing-input') return '';
   return ` in ${file === MACROS_FILE ? 'the sheet’s macros' : file}${line ? `, line ${line}` : ''}`;
 }
 
