@@ -8,28 +8,35 @@ interface Owned {
   free(): void;
 }
 
+interface Shelved {
+  free(): void;
+}
+
 export class Shelf {
-  readonly #weights = new Map<{ free(): void }, number>();
+  /** It stands apart because most are freed before the next is made, and a set is slow to empty. */
+  #newest: Shelved | undefined;
+  readonly #older = new Set<Shelved>();
   #room: number;
 
   constructor(bytes: number) {
     this.#room = bytes;
   }
 
-  add(item: { free(): void }, weight: number): void {
+  add(item: Shelved, weight: number): void {
+    if (this.#newest) this.#older.add(this.#newest);
+    this.#newest = item;
     this.#room -= weight;
-    if (this.#room < 0) {
-      for (const oldest of this.#weights.keys()) {
-        oldest.free();
-        if (this.#room >= 0) break;
-      }
+    if (this.#room >= 0) return;
+    for (const oldest of this.#older) {
+      oldest.free();
+      if (this.#room >= 0) break;
     }
-    this.#weights.set(item, weight);
   }
 
-  remove(item: { free(): void }): void {
-    this.#room += this.#weights.get(item) ?? 0;
-    this.#weights.delete(item);
+  remove(item: Shelved, weight: number): void {
+    this.#room += weight;
+    if (item === this.#newest) this.#newest = undefined;
+    else this.#older.delete(item);
   }
 }
 
@@ -37,6 +44,7 @@ export class Kept<T extends Owned> {
   readonly #shelf: Shelf;
   readonly #make: () => T;
   #made: T | undefined;
+  #weight = 0;
 
   constructor(shelf: Shelf, make: () => T) {
     this.#shelf = shelf;
@@ -47,14 +55,16 @@ export class Kept<T extends Owned> {
   get(): T {
     if (!this.#made) {
       this.#made = this.#make();
-      this.#shelf.add(this, this.#made.weight());
+      this.#weight = this.#made.weight();
+      this.#shelf.add(this, this.#weight);
     }
     return this.#made;
   }
 
   free(): void {
-    this.#made?.free();
+    if (!this.#made) return;
+    this.#made.free();
     this.#made = undefined;
-    this.#shelf.remove(this);
+    this.#shelf.remove(this, this.#weight);
   }
 }
