@@ -172,6 +172,18 @@ fn any_truncation_or_flipped_bit_is_an_error() {
 }
 
 #[test]
+fn bytecode_that_was_copied_as_text_says_so() {
+    let blames_the_copy = |bytes: &[u8]| {
+        Library::from_bytes(bytes).unwrap_err().to_string().contains("copied as text")
+    };
+    let unix = Vec::from_iter(V1.iter().copied().filter(|&byte| byte != b'\r'));
+    assert!(blames_the_copy(&unix));
+    assert!(blames_the_copy(String::from_utf8_lossy(V1).as_bytes()));
+    assert!(blames_the_copy(&[b"\xef\xbb\xbf", V1].concat()));
+    assert!(!blames_the_copy(b"RBC = 1d6"));
+}
+
+#[test]
 fn altered_bytecode_with_a_good_checksum_is_refused_or_runs() {
     let (mut limits, mut loaded) = (rollvm::Limits::default(), 0);
     (limits.dice, limits.steps) = (1000, 10_000);

@@ -160,6 +160,21 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+fn not_bytecode(bytes: &[u8]) -> Error {
+    let compile = "make an .rbc file by compiling its source";
+    // Converting line ends or the encoding changes the bytes around the letters.
+    let has_letters = bytes.windows(3).take(MAGIC.len()).any(|it| it == &MAGIC[1..4]);
+    let (cause, help) = match bytes {
+        [] => (": the file is empty", compile),
+        [0x80..=0xff, ..] if has_letters => (
+            ": it was changed by being copied as text",
+            "copy it again as binary. For Git, put `*.rbc binary` in .gitattributes",
+        ),
+        _ => ("", compile),
+    };
+    Error::new("not-bytecode", format!("this is not rollvm bytecode{cause}")).with_help(help)
+}
+
 /// Checks the envelope, and returns the version and the sections within.
 fn open(bytes: &[u8]) -> Result<(u16, Reader<'_>)> {
     let damaged = |how: &str| {
@@ -170,9 +185,7 @@ fn open(bytes: &[u8]) -> Result<(u16, Reader<'_>)> {
         return Err(too_large());
     }
     if !is_bytecode(bytes) && (bytes.is_empty() || !MAGIC.starts_with(bytes)) {
-        let cause = if bytes.is_empty() { ": the file is empty" } else { "" };
-        return Err(Error::new("not-bytecode", format!("this is not rollvm bytecode{cause}"))
-            .with_help("make an .rbc file by compiling its source"));
+        return Err(not_bytecode(bytes));
     }
     let header = MAGIC.len() + 2;
     let whole = bytes.split_last_chunk().filter(|(content, _)| content.len() >= header);
