@@ -224,7 +224,7 @@ impl<'a> Writer<'a> {
             5 => format!(
                 "draw({}, d{})",
                 self.pick(&["2", "3", "1d2"]),
-                self.pick(&["4", "{1..3: 2}", "{0: 3, 5}"])
+                self.pick(&["3", "4", "{1..3: 2}", "{0: 3, 5}"])
             ),
             6 => format!("pool(i in 1..n: {})", self.leaf()),
             7 => format!("pool({} + {})", self.pool(deeper), self.pool(0)),

@@ -161,6 +161,29 @@ fn questions_about_a_pool_and_its_sets_share_one_walk() {
 }
 
 #[test]
+fn cards_and_dice_with_the_same_faces_stay_apart() {
+    let pools = [
+        "draw(2, d3)",
+        "draw(1, d1)",
+        "draw(2, d{1..3: 2})",
+        "2d3",
+        "4d3",
+        "2d1",
+        "pool(i in 1..2: 1d3)",
+    ];
+    for (a, b) in pools.iter().flat_map(|a| pools.map(|b| (a, b))) {
+        for asked in ["beats(A, B)", "count(without(A, B))", "nth(sets(pool(A + B)), 1)"] {
+            let formula = asked.replace('A', a).replace('B', b);
+            assert_eq!(check(&formula, 7000), Compared::AllOdds, "{formula}");
+        }
+    }
+    assert!(
+        (odds("count(without(draw(2, d6), 3d6))").mean().unwrap() - 125.0 / 108.0).abs() < 1e-12
+    );
+    assert!((odds("count(without(2d6u, 3d6))").mean().unwrap() - 125.0 / 108.0).abs() < 1e-12);
+}
+
+#[test]
 fn a_loop_takes_dice_from_the_top_without_listing_hands() {
     // The highest set is of tens unless fewer than two dice show one.
     let height = odds("p = 14d10, max(v in p[0]: count(p[0], v) > 1 -> v)");

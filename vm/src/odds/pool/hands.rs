@@ -85,7 +85,8 @@ impl<W: Weight> Solver<'_, W> {
     pub(super) fn kind_like(&mut self, table: Table<W>) -> Result<KindId> {
         let new = self.kind(table)?;
         self.meter.spend(new.0, price::TEST)?;
-        Ok((0..new.0).map(KindId).find(|&old| self.table(old) == self.table(new)).unwrap_or(new))
+        let is_alike = |&old: &KindId| !self.is_distinct(old) && self.table(old) == self.table(new);
+        Ok((0..new.0).map(KindId).find(is_alike).unwrap_or(new))
     }
 
     pub(super) fn point(&mut self, value: f64) -> Result<KindId> {
