@@ -80,6 +80,10 @@ fn arrays() {
             ">False True 0 -1",
         ),
         ("var a = [b, 10, null, C, 1.5, A]\na.Sort()\n>@a@", ">[1.5, 10, A, b, C, null]"),
+        (
+            "var B = math.BigNumber\nvar a = [B(100), x, B(9), 10]\na.Sort()\n>@a@ @a.IndexOf(B(10))@",
+            ">[9, 10, 100, x] 1",
+        ),
         ("var a = [[0]]\na[ui.Index(0)][0]++\n>@a@", "ui.Index[0]; >[[1]]"),
         (
             "var a = [1]\n>@a[1]@\na[-1] = 0\na.RemoveAt(1)\na.Insert(2, 0)",

@@ -118,5 +118,10 @@ fn what_players_write_is_not_refused() {
         ("var n = 9\nfor n = 1..2\n  for n = 5..5\n    >@n@\n  >@n@\n>@n@", ">5; >1; >5; >2; >9"),
         ("func F()\n  continue\n  >not here\nF()\n>here\nbreak\n>nor here", ">here"),
         ("var a, b = 2, c = b + 1\nvar d = Hello, you\n>@a@ @b@ @c@ @d@", ">null 2 3 Hello, you"),
+        (
+            "var x = 0, y, z\nvar on = true, off\n>@x + 1@ @y@ @z@ @on@ @off@",
+            ">1 null null True null",
+        ),
+        ("var a = 1, 2, go\nvar b = 1, two, and three\n>@a@|@b@", ">1, 2, go|1, two, and three"),
     ]);
 }

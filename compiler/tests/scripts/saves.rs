@@ -36,9 +36,16 @@ fn a_save_loads_under_an_edited_script() {
     let save = save_of("func F()\n  return 1\nvar f = F\nvar g = func()\n  return 2");
     let edited = "var g = func()\n  return 4\nfunc F()\n  return 3\nvar f\n>@f()@ @g()@";
     assert_eq!(next_frame(edited, &save), Ok(">3 4".into()));
-    for source in [edited.replace("F()", "E()"), format!("var h = func()\n{edited}")] {
+    let reordered = format!("var h = func()\n  return 5\n{edited}");
+    assert_eq!(next_frame(&reordered, &save), Ok(">3 4".into()));
+    for source in [edited.replace("F()", "E()"), edited.replace("var g", "var h")] {
         assert_eq!(next_frame(&source, &save), Err("script-changed"));
     }
+    let made = "func Make()\n  return func()\n    return 1\nvar f = Make()";
+    assert_eq!(
+        next_frame(&format!("var h = func()\n{made}"), &save_of(made)),
+        Err("script-changed")
+    );
     assert_eq!(next_frame(">no part", V1.as_bytes()), Err("script-changed"));
 }
 

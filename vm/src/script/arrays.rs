@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::big::words;
 use super::heap::{CELL_BYTES, Handle, Heap, VAL_BYTES, Val};
 use super::methods::{METHODS, Method};
 use super::native::check_count;
@@ -86,6 +87,7 @@ impl Work<'_> {
     fn sort(&mut self, at: Handle) -> Result<()> {
         let weight = |item: &Val| match *item {
             Val::Text(text) => 2 + self.heap.text(text).len() / price::BYTES_SORTED_PER_STEP,
+            Val::BigNumber(at) => 2 + words(self.heap.big(at)),
             _ => 1,
         };
         let items = self.heap.array(at);
@@ -101,12 +103,17 @@ impl Work<'_> {
 /// Numbers ascending, then text alphabetically, then everything else as it was.
 fn sort_order(a: Val, b: Val, heap: &Heap) -> Ordering {
     let rank = |value: Val| match value {
-        Val::Int(_) | Val::Float(_) => 0,
+        Val::Int(_) | Val::Float(_) | Val::BigNumber(_) => 0,
         Val::Text(_) => 1,
         _ => 2,
     };
-    match (a, b, a.number().zip(b.number())) {
-        (_, _, Some((a, b))) => a.total_cmp(&b),
+    // Digits decide between `BigNumber`s that are nearest to one double.
+    let size = |value: Val| match value {
+        Val::BigNumber(at) => Some((heap.big(at).to_f64().value(), Some(heap.big(at)))),
+        _ => Some((value.number()?, None)),
+    };
+    match (a, b, size(a).zip(size(b))) {
+        (_, _, Some((a, b))) => a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)),
         (Val::Text(a), Val::Text(b), _) => {
             let letters = |at| heap.text(at).bytes().map(|byte| byte.to_ascii_lowercase());
             letters(a).cmp(letters(b))

@@ -54,7 +54,7 @@ const METHODS: [(&str, Method); 13] = [
 const THOUSANDS: [&str; 11] = ["K", "M", "B", "T", "Qa", "Qi", "Sx", "Sp", "Oc", "No", "Dc"];
 const DIGITS_IN_A_WORD: usize = 19;
 
-fn words(number: &IBig) -> usize {
+pub(super) fn words(number: &IBig) -> usize {
     number.bit_len() / 64 + 1
 }
 

@@ -89,9 +89,6 @@ impl Work<'_> {
             (Val::Text(_), other) | (other, Val::Text(_)) if is_plain(other) => {
                 Ok(self.text(a)?.eq_ignore_ascii_case(&self.text(b)?))
             }
-            (Val::BigNumber(_), _) | (_, Val::BigNumber(_)) => {
-                self.big_order(a, b, Ordering::is_eq)
-            }
             _ => self.same(a, b),
         }
     }
@@ -104,6 +101,9 @@ impl Work<'_> {
                 self.heap.text(a) == self.heap.text(b)
             }
             (Val::Function(a), Val::Function(b)) => self.heap.function(a) == self.heap.function(b),
+            (Val::BigNumber(_), _) | (_, Val::BigNumber(_)) => {
+                self.big_order(a, b, Ordering::is_eq)?
+            }
             (Val::Int(_) | Val::Float(_), _) => a.number() == b.number(),
             _ => a.or_null() == b.or_null(),
         })

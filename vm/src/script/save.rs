@@ -74,7 +74,8 @@ pub fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
 struct FileNames {
     /// For each slot that records a `var`: its variable's name, and from the second `var` of that its count.
     declarations: Vec<(SlotId, String)>,
-    /// An anonymous one goes by its place among them all, as in `2 of 3`.
+    /// An anonymous one goes by the variable that is given it alone, as in `var heal`, or else by its
+    /// place among them all, as in `2 of 3`.
     function_names: Map<FunctionId, String>,
     /// Of two with one name, the later hides the earlier.
     functions: Map<String, FunctionId>,
@@ -113,7 +114,19 @@ impl FileNames {
             .functions
             .iter()
             .map(|&(name, id)| (id, layout.names[name.index()].written.to_string()));
-        let all = Vec::from_iter(named.chain(counted));
+        let mut given = BTreeMap::<&str, Vec<usize>>::new();
+        for pair in unit.code[unit.body(file.body)].array_windows() {
+            if let &[Op::Native(make, id, _), Op::Native(store, slot, _)] = pair
+                && [make, store] == [Native::Bind as u8, Native::Store as u8]
+                && anonymous.binary_search(&(id as usize)).is_ok()
+                && let Some(Some(name)) = file.slots.get(slot as usize)
+            {
+                given.entry(&layout.names[name.index()].written).or_default().push(id as usize);
+            }
+        }
+        let alone = given.iter().filter(|(_, ids)| ids.len() == 1);
+        let held = alone.map(|(name, ids)| (FunctionId::new(ids[0]), format!("var {name}")));
+        let all = Vec::from_iter(named.chain(held).chain(counted));
         let functions = all.iter().map(|(id, name)| (name.clone(), *id)).collect();
         Self { declarations, function_names: all.into_iter().rev().collect(), functions }
     }

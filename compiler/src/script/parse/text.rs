@@ -24,10 +24,23 @@ impl Parser<'_> {
         Ok(None)
     }
 
-    /// The value of a `var`. A comma in it is text, unless another name and value follow.
+    /// The value of a `var`. A comma in it is text unless names follow, which after a bare word must
+    /// lead to a value. So `0, y` is a number and a name, and `Hello, you` is text.
     pub(super) fn initial_value(&mut self) -> Parsed<Expr> {
+        let (start, first) = (self.at, self.text(self.span()));
+        let is_word = self.peek() == Token::Word
+            && !["true", "false", "null"].iter().any(|it| it.eq_ignore_ascii_case(first));
         let is_followed = |it: &Self| {
-            [0, 1, 2].map(|ahead| it.peek_at(ahead)) == [Token::Comma, Token::Word, Token::Equal]
+            let is_name = |&ahead: &usize| {
+                [it.peek_at(ahead), it.peek_at(ahead + 1)] == [Token::Comma, Token::Word]
+            };
+            let names = (0..).step_by(2).take_while(is_name).count();
+            let is_bare = is_word && it.at == start + 1;
+            names > 0
+                && matches!(
+                    (it.peek_at(2 * names), is_bare),
+                    (Token::Equal, _) | (Token::End, false)
+                )
         };
         let first = self.attempt(|it| it.peek() == Token::End || is_followed(it))?;
         first.map_or_else(|| self.value(Token::End), Ok)
