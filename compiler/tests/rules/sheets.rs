@@ -263,6 +263,7 @@ fn two_sheets_may_each_have_an_owner_of_one_name() {
                 "warning similar-owner | joker",
             ),
             (r#"{"event":"Card","subjects":[{"owners":["glass"]}]}"#, "warning similar-owner"),
+            (r#"{"event":"Card","subjects":[{"owners":["cards/both"]}]}"#, "warning similar-owner"),
         ],
     );
 }

@@ -368,7 +368,8 @@ pub(super) fn no_player(variable: &str) -> Error {
 
 /// An owner need not have rows, so this warns only of one that is nearly the name of another.
 fn misspelt_owner(owner: &str, program: &CompiledRules) -> Option<Error> {
-    let meant = program.lookalikes.get(&likeness(owner))?.iter().take(8);
+    let like = |name| program.lookalikes.get(&likeness(name));
+    let meant = like(owner).or_else(|| like(owner.rsplit_once('/')?.1))?.iter().take(8);
     let meant = Vec::from_iter(meant.map(|id| quoted(&program.declared.owners[id.index()])));
     let warning = Error::new("similar-owner", format!("{} has no rows", quoted(owner)));
     Some(warning.with_help(format!("did you mean {}?", meant.join(" or "))))
