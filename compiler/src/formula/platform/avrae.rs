@@ -27,6 +27,7 @@ pub(super) static AVRAE: Platform = Platform {
     lists_in_braces: false,
     has_markup: false,
     marks_comments: false,
+    has_emphasis: true,
     asides: &["adv", "dis"],
     dice,
     list,

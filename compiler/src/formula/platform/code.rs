@@ -159,9 +159,10 @@ impl Code {
         matches!(last, Some(Step::Dice { dice, .. }) if dice.items == 0 && !dice.counts())
     }
 
-    /// Whether it is one die with a compare point.
-    pub fn counts_one_die(&self) -> bool {
-        matches!(self.steps.last(), Some((Step::Dice { dice, is_one: true }, _)) if dice.counts())
+    /// Whether it has a compare point and is one die, or keeps some, as a roll against a target does.
+    pub fn looks_like_a_check(&self) -> bool {
+        matches!(self.steps.last(), Some((Step::Dice { dice, is_one }, _))
+            if dice.counts() && (*is_one || dice.modifiers.iter().any(|it| it.selects())))
     }
 
     /// Whether it has at most one die, which adds no others.

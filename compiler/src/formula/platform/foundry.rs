@@ -42,6 +42,7 @@ pub(super) static FOUNDRY: Platform = Platform {
     lists_in_braces: true,
     has_markup: false,
     marks_comments: true,
+    has_emphasis: false,
     asides: &[],
     dice,
     list,

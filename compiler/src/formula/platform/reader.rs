@@ -68,6 +68,8 @@ pub(in crate::formula) struct Platform {
     pub(super) has_markup: bool,
     /// Whether a comment starts with `#`. Otherwise it is whatever follows a roll and a space.
     pub(super) marks_comments: bool,
+    /// Whether a comment may start with Discord's `*emphasis*`.
+    pub(super) has_emphasis: bool,
     /// Words that are read apart from the formula, wherever they stand.
     pub(super) asides: &'static [&'static str],
     /// Reads dice from after their `d`, given their count and where they start.

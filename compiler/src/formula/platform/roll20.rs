@@ -28,6 +28,7 @@ pub(super) static ROLL20: Platform = Platform {
     lists_in_braces: true,
     has_markup: true,
     marks_comments: false,
+    has_emphasis: false,
     asides: &[],
     dice,
     list,
@@ -239,6 +240,12 @@ fn comparison(reader: &mut Reader<'_, '_>, sum: Sum) -> Read<Sum> {
         doubt_count(reader, &sum);
         return Ok(sum);
     };
+    if let Some((_, last)) = sum.0.last().filter(|(_, it)| it.has_dice() && !it.has_one_die())
+        && reader.written(last.span).ends_with(')')
+    {
+        let message = "it is not known whether Roll20 tests these dice or their total";
+        return Err(reader.refuse(last.span, message, "to test the total, put them in `[[…]]`"));
+    }
     let failure = if reader.takes("f") {
         Some(point(reader, true)?.ok_or_else(|| reader.expected("a compare point"))?)
     } else {
@@ -249,20 +256,21 @@ fn comparison(reader: &mut Reader<'_, '_>, sum: Sum) -> Read<Sum> {
         .map(Sum::of)
 }
 
-/// Warns of `5+1d20>15`, whose point belongs to the dice, though it looks like that of `1d20+5>15`.
+/// Warns of `5+1d20>15` and `1d100<50+10`, whose points belong to the dice, though they look like that of
+/// `1d20+5>15`.
 fn doubt_count(reader: &mut Reader<'_, '_>, sum: &Sum) {
-    let [before @ .., (_, last)] = &sum.0[..] else { return };
-    let is_unlike = |(_, term): &(Binary, Code)| {
-        term.sort == Sort::Sum || term.sort == Sort::Number && last.counts_one_die()
-    };
-    if last.sort == Sort::Count
-        && !reader.written(last.span).starts_with(['(', '{'])
-        && before.iter().any(is_unlike)
-    {
+    let terms = || sum.0.iter().map(|(_, term)| term);
+    let is_bare =
+        |it: &Code| it.sort == Sort::Count && !reader.written(it.span).starts_with(['(', '{']);
+    let [has_sum, has_number] =
+        [Sort::Sum, Sort::Number].map(|sort| terms().any(|it| it.sort == sort));
+    let last = terms().next_back().filter(|it| is_bare(it) && has_sum);
+    let check = terms().find(|it| is_bare(it) && has_number && it.looks_like_a_check());
+    if let Some(count) = last.or(check) {
         let help = "to test the total, put the whole sum in `[[…]]`; to keep the count, put it in parentheses";
         reader.warn(
             "count-in-arithmetic",
-            last.span,
+            count.span,
             "this counts these dice alone, and then adds".to_owned(),
             help,
         );

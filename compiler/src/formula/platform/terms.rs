@@ -29,7 +29,8 @@ impl Reader<'_, '_> {
     fn product(&mut self) -> Read<Code> {
         let mut left = self.signed()?;
         while let Some(op) = self.after_spaces(|this| {
-            this.reference().is_none().then(|| this.one_of(this.platform.products))?
+            let is_operator = this.reference().is_none() && !this.sees_emphasis();
+            is_operator.then(|| this.one_of(this.platform.products))?
         }) {
             let right = self.signed()?;
             left = match op {
@@ -75,7 +76,8 @@ impl Reader<'_, '_> {
     fn power(&mut self) -> Option<Span> {
         self.after_spaces(|this| {
             let start = this.at;
-            (this.takes("**") || this.takes("^")).then(|| this.since(start))
+            (!this.sees_emphasis() && (this.takes("**") || this.takes("^")))
+                .then(|| this.since(start))
         })
     }
 

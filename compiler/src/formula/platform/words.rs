@@ -22,6 +22,18 @@ impl Reader<'_, '_> {
         Ok(((0..count).fold(whole, |code, _| code.node(Kind::EndSequence)), end))
     }
 
+    /// Whether words between asterisks come next, and not a product.
+    pub(super) fn sees_emphasis(&self) -> bool {
+        let inside = self.rest().strip_prefix('*').filter(|_| self.platform.has_emphasis);
+        inside.map(|it| it.strip_prefix('*').unwrap_or(it)).is_some_and(|inside| {
+            inside.starts_with(char::is_alphabetic)
+                && !inside
+                    .strip_prefix('d')
+                    .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit() || c == '%'))
+                && inside.split_once('*').is_some_and(|(words, _)| !words.ends_with(' '))
+        })
+    }
+
     fn comment(&mut self) -> Read<()> {
         let end = self.at;
         self.skip();
@@ -49,7 +61,9 @@ impl Reader<'_, '_> {
                 && self.platform.references.at(&words, at).is_some()
         };
         let added = words.match_indices(['@', '?', '%']).map(|(at, _)| at).find(is_added);
-        if let Some(word) =
+        if start == end && first.filter(is_notation).is_some() {
+            return Err(self.expected("an operator").with_help("put a label after the modifiers"));
+        } else if let Some(word) =
             first.filter(is_notation).or(added.and_then(|at| words[at..].split_whitespace().next()))
         {
             let message =
