@@ -47,10 +47,21 @@ pub(super) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
         draft.add_result(raw, result, has_ranges);
     }
     let die = draft.text(&table, "formula").filter(|_| has_ranges);
+    if let Some(die) = die.as_ref().filter(|die| rerolls_once(&die.text)) {
+        let message = "in Foundry this rerolls once, but here it goes on until the die settles";
+        draft.warn("ignored-setting", &die.range, message, "to reroll once, write `ro`");
+    }
     let links = vec![Link::to(&name.text, None)];
     let tables =
         Vec::from_iter(draft.finish(name, die, report).map(|table| Table { links, ..table }));
     Contents { tables, ..Contents::default() }
+}
+
+fn rerolls_once(formula: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    formula.match_indices(['r', 'R']).any(|(at, _)| {
+        formula[..at].ends_with(is_digit) && !formula[at + 1..].starts_with(char::is_alphabetic)
+    })
 }
 
 fn value(object: &Object<'_>, key: &str) -> Value {

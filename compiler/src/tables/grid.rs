@@ -81,44 +81,30 @@ impl Draft<'_> {
         self.rows.extend(ranges.into_iter().map(row));
     }
 
-    /// Adds rows that start with their weights.
-    pub(super) fn add_weighed(&mut self, rows: &[Cells]) {
-        let mut weight_of = |row: &Cells| {
-            numbers::weight(&row[0].text).unwrap_or_else(|| {
-                let help = "a weight is a number from 0 to a billion";
-                self.warn(
-                    "ignored-row",
-                    &row[0].range,
-                    "this is no weight, so its row is ignored",
-                    help,
-                );
-                0
-            })
-        };
-        let mut weights = Vec::from_iter(rows.iter().map(&mut weight_of));
-        // A spreadsheet may add the weights up in a last row, perhaps after rounding.
-        if let (Some((total, others)), Some(last)) = (weights.split_last_mut(), rows.last())
-            && last.iter().any(|cell| is_among(cell, &["total", "totals", "total:", "sum"]))
-            && total.abs_diff(others.iter().fold(0, |sum, &it| it.saturating_add(sum)))
-                <= *total / 50
-        {
-            *total = 0;
-        }
-        numbers::reduce(&mut weights);
-        rows.iter().zip(weights).for_each(|(row, weight)| self.add_next(weight, &row[1..]));
-    }
-
     /// Adds rows that are all text, and equally likely.
-    pub(super) fn add_listed(&mut self, rows: &[Cells]) {
+    pub(super) fn add_listed(&mut self, header: &[Cell], rows: &[Cells]) {
+        let is_uneven = |key: &&Cell| {
+            numbers::die_in(&key.text).is_some_and(|die| numbers::sides_of(&die).is_none())
+        };
+        if let Some(key) = header.first().filter(is_uneven) {
+            let message =
+                "the rows have no numbers, so these dice are ignored and all are equally likely";
+            self.warn(
+                "ignored-cell",
+                &key.range,
+                message,
+                "put each row's numbers in its first cell",
+            );
+        }
+        self.doubt_other_columns(header, rows, None);
         rows.iter().filter(|row| !is_blank(row)).for_each(|row| self.add_next(1, row));
     }
 
     /// Adds a row that has the next so many numbers.
-    fn add_next(&mut self, weight: u64, texts: &[Cell]) {
-        let Some(first) = texts.first().filter(|_| weight > 0) else { return };
+    pub(super) fn add_next(&mut self, weight: u64, texts: &[Cell]) {
+        let Some(first) = texts.first() else { return };
         let before = self.rows.last().map_or(0, |last| last.numbers.high);
-        // Past this, the die has too many sides, and that is the fault that is reported.
-        let high = (before + weight as i64).min(Numbers::ALL.high / 2).max(before + 1);
+        let high = before + weight as i64;
         let pieces = self.pieces(texts);
         self.rows.push(Row {
             numbers: Numbers { low: before + 1, high },

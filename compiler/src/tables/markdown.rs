@@ -41,7 +41,7 @@ pub(crate) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
         if die.is_some() && rows.iter().any(|row| is_numbered(row)) {
             draft.add_numbered(header, rows);
         } else if die.take().is_some_and(|die| key.text.trim_matches('`').ends_with(&die.text)) {
-            draft.add_listed(rows);
+            draft.add_listed(header, rows);
         } else {
             // Its header at most mentions dice, as in "Effect (lasts 1d10 minutes)".
             let name = id.as_ref().or(heading.as_ref()).map_or(note, |it| &it.text);
@@ -133,7 +133,7 @@ fn blocks(source: &Arc<Source>) -> Result<Vec<Block>, Diagnostic> {
                 block.id = block.id.take().or(id_in(&cell()));
                 follows_table = false;
             }
-            (event, _) => add_inline(event, &body[range], &mut text),
+            (event, _) => add_inline(event, &body[..range.start], &body[range], &mut text),
         }
     }
     Ok(blocks)
@@ -158,19 +158,22 @@ fn add_row(block: &mut Block, row: Cells) -> Option<Block> {
 }
 
 /// Adds what an event shows to the text so far, keeping marked dice as they were written.
-fn add_inline(event: Event<'_>, written: &str, text: &mut String) {
-    // The stars of `[[1d4*2]] or [[1d6*2]]` multiply.
-    let is_in_mark = || {
+fn add_inline(event: Event<'_>, before: &str, written: &str, text: &mut String) {
+    // The stars of `[[1d4*2]] or [[1d6*2]]` multiply, and so do those of `2d6*10 or 1d4*100`.
+    let multiplies = || {
         let recent = &text[text.floor_char_boundary(text.len().saturating_sub(256))..];
+        let is_digit = |c: char| c.is_ascii_digit();
         recent.rfind("[[") > recent.rfind("]]")
+            || before.trim_end_matches(')').ends_with(is_digit)
+                && written[1..].starts_with(is_digit)
     };
     match event {
         Event::Code(code) if numbers::after_dice(&code).is_some() => text.extend(["`", &code, "`"]),
         Event::Text(plain) | Event::Code(plain) | Event::InlineHtml(plain) => *text += &plain,
-        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if is_in_mark() => {
+        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if multiplies() => {
             *text += &written[..1]
         }
-        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_in_mark() => {
+        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if multiplies() => {
             *text += &written[..2]
         }
         Event::SoftBreak | Event::HardBreak => text.push(' '),

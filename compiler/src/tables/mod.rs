@@ -10,6 +10,7 @@ mod marks;
 mod numbers;
 mod overlaps;
 mod sheet;
+mod weights;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -10,6 +10,8 @@ use crate::source::narrowed;
 const MOST_DIGITS: usize = 15;
 /// With no die named, a range of up to this many numbers is rolled as a die with those faces.
 const MOST_FACES: i64 = 1000;
+/// What [`weight`] gives for 1.
+pub(super) const WHOLE_WEIGHT: u64 = 1_000_000_000;
 
 /// Every whole number from `low` to `high`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +36,10 @@ fn narrow(cell: &str) -> String {
 
 /// The numbers that a row's first cell lists, such as `7`, `97-00`, `11,12`, `-7 - -1` or `10+`.
 pub(super) fn ranges(cell: &str) -> Option<Vec<Numbers>> {
-    let cell = narrow(cell).trim_end_matches(['.', ':', ')', '%']).to_lowercase();
+    // People write `'1-2` or `="1-2"` to keep a spreadsheet from making a date of it.
+    let cell = narrow(cell);
+    let cell = cell.strip_prefix("=\"").and_then(|it| it.strip_suffix('"')).unwrap_or(&cell);
+    let cell = cell.trim_start_matches('\'').trim_end_matches(['.', ':', ')', '%']).to_lowercase();
     let mut cell = cell.replace(['‐', '‑', '‒', '–', '—', '―', '−', '~', '〜'], "-");
     for (word, sign) in WORDS {
         if cell.contains(word) {
@@ -125,10 +130,10 @@ fn number(text: &str) -> Option<(i64, &str)> {
         .unwrap_or(text)
         .trim_start_matches(|c: char| c.is_ascii_digit());
     let digits = Some(&text[..text.len() - rest.len()]).filter(|it| it.len() <= MOST_DIGITS)?;
-    Some((digits.parse().ok()?, rest.trim()))
+    Some((digits.parse().ok()?, if rest == ".0" { "" } else { rest.trim() }))
 }
 
-/// A weight or a percentage, in millionths.
+/// A weight or a percentage, in billionths.
 pub(super) fn weight(cell: &str) -> Option<u64> {
     let cell = narrow(cell);
     let cell = cell.trim_end_matches('%').trim_end();
@@ -140,7 +145,7 @@ pub(super) fn weight(cell: &str) -> Option<u64> {
         && !fraction.contains(',');
     let plain = cell.replace(',', if has_thousands { "" } else { "." });
     let weight = plain.parse::<f64>().ok().filter(|it| (0.0..1e9).contains(it))?;
-    Some(((weight * 1e6).round() as u64).max(u64::from(weight > 0.0)))
+    Some(((weight * WHOLE_WEIGHT as f64).round() as u64).max(u64::from(weight > 0.0)))
 }
 
 /// Weights as the smallest whole numbers in the same proportion.
@@ -162,13 +167,14 @@ pub(super) fn after_dice(text: &str) -> Option<&str> {
 pub(super) fn die_in(header: &str) -> Option<String> {
     static DICE: LazyLock<Regex> = LazyLock::new(|| {
         let dice = r"(?:\d*d(?:\d+|%)|\d+df\b)[a-z0-9!]*";
-        let terms = format!(r"(?:\s*[-+−*×]\s*(?:{dice}|\d+\b)|\s*\+\s*\w+)*");
+        let terms = format!(r"(?:\s*[-+−*×]\s*(?:{dice}|\d+\b)|\s*\+\s*\w+|\s+x\s+\d+\b)*");
         Regex::new(&format!(r"(?i)(?:^|\W)({dice}{terms})")).expect("the tests build the pattern")
     });
     let header = &narrow(header);
     let named = after_dice(header.trim_matches('`'));
-    let die = named.or_else(|| Some(DICE.captures(header)?.get(1)?.as_str()))?;
-    Some(if die.eq_ignore_ascii_case("d00") { "d100" } else { die }.to_owned())
+    let among_words = || Some(DICE.captures(&without_thousands(header))?[1].replace(" x ", " * "));
+    let die = named.map(str::to_owned).or_else(among_words)?;
+    Some(if die.eq_ignore_ascii_case("d00") { "d100".to_owned() } else { die })
 }
 
 /// The sides of a formula that is one plain die.
@@ -200,6 +206,9 @@ mod tests {
         for (cell, expected) in [
             ("07", &[(7, 7)][..]),
             ("3.", &[(3, 3)]),
+            ("3.0", &[(3, 3)]),
+            ("'1-2", &[(1, 2)]),
+            ("=\"3-5\"", &[(3, 5)]),
             ("2 – 6", &[(2, 6)]),
             ("2--6", &[(2, 6)]),
             ("2 TO 6", &[(2, 6)]),
@@ -234,6 +243,8 @@ mod tests {
             ("Roll (1d4 + 1d6)", Some("1d4 + 1d6")),
             ("d100 - Trinkets", Some("d100")),
             ("d20 + Level", Some("d20 + Level")),
+            ("d1,000", Some("d1000")),
+            ("d6 x 10", Some("d6 * 10")),
             ("Hand2", None),
             ("Damage", None),
         ] {
@@ -251,7 +262,7 @@ mod tests {
             ("1000,5", Some(1_000_500_000)),
             ("1.000,5", None),
         ] {
-            assert_eq!(weight(cell), millionths, "{cell}");
+            assert_eq!(weight(cell), millionths.map(|it: u64| 1000 * it), "{cell}");
         }
     }
 

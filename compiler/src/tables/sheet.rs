@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::grid::{Cells, is_among, is_blank, is_numbered};
 use super::marks::one_line;
+use super::weights::names_weights;
 use super::{
     Cell, Contents, Draft, LONGEST_SHARED_NAME, Link, MOST_ROWS, Table, numbers, passed_over, stem,
     too_many,
@@ -17,17 +18,6 @@ const NO_SEPARATOR: u8 = 0;
 /// How many rows show what the separator is.
 const SAMPLE: usize = 100;
 
-const WEIGHTS: [&str; 9] = [
-    "weight",
-    "weights",
-    "%",
-    "percent",
-    "chance",
-    "probability",
-    "frequency",
-    "odds",
-    "likelihood",
-];
 const ROLLS: [&str; 6] = ["roll", "range", "die", "dice", "#", "number"];
 /// Words that head a column, and are hardly ever a result.
 const HEADINGS: [&str; 9] =
@@ -67,7 +57,7 @@ pub(super) fn read(source: &Arc<Source>, report: &mut Report) -> Contents {
             // Names beside their chances are a table. A weight or a range may also be a weapon's.
             let only_column = rows[header].get(1).filter(|_| filled(&rows[header]) == 2);
             let below = || rows[header + 1..].iter().map(|row| row.get(1));
-            let is_table = only_column.is_some_and(|it| is_among(it, &WEIGHTS) || names_ranges(it))
+            let is_table = only_column.is_some_and(|it| names_weights(it) || names_ranges(it))
                 && 2 * below().flatten().filter(|cell| is_chance(cell)).count() > below().count();
             let definitions = match is_table && !is_among(&rows[header][1], &["weight", "range"]) {
                 true => Vec::new(),
@@ -219,7 +209,7 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
     let named = rows[..first].iter().rposition(|row| die_in(row).is_some());
     let numbered = rows.iter().filter(|row| was_numbered(row)).count();
     if is_weighed {
-        draft.add_weighed(&rows[1..]);
+        die = draft.add_weighed(&rows[0], &rows[1..]);
     } else if let [only] = &rows[..]
         && die_in(only).is_some_and(|die| die.text == only[0].text)
     {
@@ -246,7 +236,7 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
             let help = "head one of the columns `Result`";
             draft.warn("possible-header", &first[0].range, message, help);
         }
-        let rows = &rows[usize::from(has_header)..];
+        let (header, rows) = rows.split_at(has_header.into());
         let starts_with_range = |row: &&Cells| {
             let range =
                 row[0].text.split_once(char::is_whitespace).and_then(|(it, _)| numbers::ranges(it));
@@ -261,7 +251,7 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
                 "if they are a range, put a comma after them",
             );
         }
-        draft.add_listed(rows);
+        draft.add_listed(header.first().map_or(&[], |it| it), rows);
     }
     let links = vec![Link::to(note, None)];
     draft.finish(name, die, report).map(|table| Table { links, ..table })
@@ -272,7 +262,7 @@ fn late_header(rows: &[Cells]) -> Option<usize> {
     let body = rows.iter().take(4).position(|row| row.iter().any(is_chance))?;
     let header = body.checked_sub(1).filter(|&header| filled(&rows[header]) > 1)?;
     let names_chances = |(name, below): (&Cell, &Cell)| {
-        (is_among(name, &WEIGHTS) || names_ranges(name)) && is_chance(below)
+        (names_weights(name) || names_ranges(name)) && is_chance(below)
     };
     rows[header].iter().zip(&rows[body]).any(names_chances).then_some(header)
 }
@@ -295,10 +285,10 @@ fn lead_with_chances(rows: &mut [Cells]) -> bool {
         return false;
     }
     let ranges = header.iter().position(names_ranges).filter(|&column| mostly(column, is_range));
-    let has_ranges = !is_among(&header[0], &WEIGHTS)
+    let has_ranges = !names_weights(&header[0])
         && !is_among(&header[0], &["id", "#", "no", "no."])
         && mostly(0, is_range);
-    let weights = header.iter().position(|cell| is_among(cell, &WEIGHTS)).filter(|_| !has_ranges);
+    let weights = header.iter().position(names_weights).filter(|_| !has_ranges);
     // Under `%`, people also write ranges.
     let weights = weights.filter(|&column| {
         body.iter().filter_map(|row| row.get(column)).all(|cell| {

@@ -46,6 +46,11 @@ fn every_way_of_saving_a_sheet_is_the_same_table() {
         "Sky,Weight\nrain,3\nsun,1\nhail,0\n",
         "chance;sky\n7,5;rain\n2,5;sun\n",
         "Sky,%\nrain,75%\nsun,25%\n",
+        "Sky,Chance (%)\nrain,75\nsun,25\n",
+        "Sky,Drop Rate\nrain,0.75\nsun,0.25\n",
+        "Sky,spawn_weight\nrain,75000001\nsun,25000000\n",
+        "Sky,Probability\nrain,74.9999999999\nsun,24.9876543211\n",
+        "d4,Sky\n'1-2,rain\n3.0,rain\n=\"4-4\",sun\n",
         "Spring,2nd draft\nSky,Weight\nrain,3\nsun,1\n",
         "Details,Values\nSky,Roll\nrain,1-3\nsun,4\n",
         "Sky,Weight\nrain,3\nsun,1\nTotal,4\n",
@@ -91,6 +96,17 @@ fn every_version_of_foundry_is_the_same_table() {
     let file =
         r#"{"name": "t", "replacement": false, "results": [{"range": [1, 1], "text": "a"}]}"#;
     assert_eq!(read(&[("a.json", file)]), "a 100% ! ignored-setting");
+    let file = r#"{"name": "t", "formula": "1d2r1", "results": [{"range": [1, 2], "text": "a"}]}"#;
+    assert!(read(&[("a.json", file)]).contains("ignored-setting"));
+}
+
+#[test]
+fn a_rare_row_keeps_its_chance() {
+    let sheet = "Item,Chance\na,0.333333333333333\nb,0.666666566666667\nc,0.0000001\n";
+    let program = load(&[("t.csv", sheet.as_bytes())]).unwrap().0.compile("t").unwrap().output;
+    let odds = program.odds(&program.inputs()).unwrap();
+    let rarest = odds.first().outcomes().map(|(_, chance)| chance).fold(1.0, f64::min);
+    assert!((rarest - 1e-7).abs() < 1e-9, "{rarest}");
 }
 
 #[test]
@@ -105,6 +121,7 @@ fn untidy_rows_roll_with_a_warning() {
         (r#"1-4|"a" \| 1d6 \ b"#, r#""a" | 1d6 \ b 100%"#),
         ("1-4|[[1d2*2]] or [[/r 1d1*3]]", "2 or 3 50% | 4 or 3 50%"),
         ("1-4|`dice: 1d2` [[Goblin]]", "1 [[Goblin]] 50% | 2 [[Goblin]] 50%"),
+        ("1-4|2d6*10 gp, (1d4)*100 sp and *one* gem", "2d6*10 gp, (1d4)*100 sp and one gem 100%"),
         ("1-4|[[1d6HD]]", "[[1d6HD]] 100% ! bad-mark"),
         ("1-4|[[1d6 + level]]", "[[1d6 + level]] 100% ! bad-mark"),
         ("1-4|`dice: [[Lost^x]]`", "[[Lost^x]] 100% ! missing-table"),
@@ -120,6 +137,11 @@ fn a_sheet_that_may_be_misread_has_a_warning() {
         ("1/2/2026,a\n3/5/2026,b\n6,c\n", "c 100% ! ignored-row ! ignored-row"),
         ("NPC,Race\nAna,Elf\n", "Ana, Elf 50% | NPC, Race 50% ! possible-header"),
         ("Monster\nTrap\n", "Monster 50% | Trap 50% ! possible-header"),
+        ("2d2\na\nb\n", "a 50% | b 50% ! ignored-cell"),
+        ("Item,Find %\na,90\nb,10\n", "a, 90 50% | b, 10 50% ! doubtful-weight"),
+        ("Item,Weight,Chance\na,3,10%\nb,1,90%\n", "a, 10% 75% | b, 90% 25% ! doubtful-weight"),
+        ("Item,Weight,Chance\na,2,67%\nb,1,33%\n", "a, 67% 67% | b, 33% 33%"),
+        ("Item,Chance\na,75%\nb,0.25\n", "a 100% | b 0% ! doubtful-weight"),
     ] {
         assert_eq!(read(&[("t.csv", sheet)]), expected, "{sheet}");
     }

@@ -9,7 +9,7 @@ use rollvm::internal::{
 };
 use smallvec::SmallVec;
 
-use super::{Checker, Role, SUMS_DICE};
+use super::{Checker, DICE, Role, SUMS_DICE};
 use crate::diagnostic::{Diagnostic, Help};
 use crate::emit::Map;
 use crate::formula::ast::{Clause, Dice, Kind, NodeId, Sides};
@@ -41,7 +41,10 @@ impl<'c> Checker<'_, 'c> {
                 self.lint_pool(node);
             }
             Kind::EndIf => self.lint_condition(operands[0]),
-            Kind::Given => self.lint_condition(operands[1]),
+            Kind::Given => {
+                self.lint_condition(operands[1]);
+                self.lint_fresh_condition(operands[0], operands[1]);
+            }
             Kind::EndShortcut(_) => {
                 self.lint_condition(operands[0]);
                 // The last side may be the answer, so a count there is as good as any number.
@@ -61,6 +64,31 @@ impl<'c> Checker<'_, 'c> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Warns of `x given x > 3`, whose condition tests another roll of `x`.
+    fn lint_fresh_condition(&mut self, value: NodeId, condition: NodeId) {
+        let rolls_in = |root: NodeId| {
+            let nodes = self.program.ast.nodes[root].first as usize..=root;
+            let rolled = nodes
+                .filter(|&node| self.out.nodes[node].has(DICE) || self.instance(node).is_some());
+            rolled.filter_map(|node| {
+                Some((self.program.named(node)?.0, self.instance(node).is_none(), node))
+            })
+        };
+        let mut is_always_fresh = Map::default();
+        for (def, is_fresh, _) in rolls_in(value) {
+            *is_always_fresh.entry(def).or_insert(true) &= is_fresh;
+        }
+        let apart = rolls_in(condition).find(|(def, is_fresh, _)| {
+            self.program.defs[def.0].params.is_empty()
+                && is_always_fresh.get(def).is_some_and(|&there| there || *is_fresh)
+        });
+        if let Some((.., node)) = apart {
+            let message = "this is a different roll from that before `given`";
+            let help = "to mean one roll, write the same instance on both sides, as in `r[0] given r[0] > 3`";
+            self.warn("given-apart", self.span(node), message, help);
         }
     }
 
