@@ -182,8 +182,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// The definition of a table, or what is wrong with its die.
     fn table(&mut self, name: &str, table: &mut Table) -> Result<Text<'static>, String> {
-        let die = self.digit_die(table).map_or_else(|| fold(&table.die.text), Cow::Owned);
-        self.fault(&die, true).map_or(Ok(()), Err)?;
+        let die = self.die(table)?;
         self.write(&table.name.range, format_args!("`{name}`=table("));
         // A line ends any comment.
         self.write(&table.die.range, format_args!("{die}\n"));
@@ -198,6 +197,16 @@ impl Writer<'_> {
         self.text.push(')');
         let placement = Placement::Pieces(std::mem::take(&mut self.pieces));
         Ok(Text::generated(std::mem::take(&mut self.text), self.source, placement))
+    }
+
+    /// The formula that chooses a row, or what is wrong with it.
+    fn die(&mut self, table: &Table) -> Result<String, String> {
+        if !table.weights.is_empty() {
+            let faces = table.weights.iter().zip(1..).map(|(it, face)| format!("{face}:{it}"));
+            return Ok(format!("1d{{{}}}", Vec::from_iter(faces).join(",")));
+        }
+        let die = self.digit_die(table).unwrap_or_else(|| fold(&table.die.text).into_owned());
+        self.fault(&die, true).map_or(Ok(die), Err)
     }
 
     /// What a die such as a d66 stands for. The rows show whether it is rolled digit by digit.

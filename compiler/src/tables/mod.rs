@@ -54,6 +54,8 @@ pub(crate) struct Table {
     pub links: Vec<Link>,
     /// The formula that chooses a row.
     pub die: Cell,
+    /// The weight of each face of the die, if they are uneven.
+    pub weights: Vec<u64>,
     /// In ascending order. No two share a number.
     pub rows: Vec<Row>,
     /// The warnings for whoever rolls it.
@@ -93,12 +95,13 @@ struct Draft<'a> {
     source: &'a Arc<Source>,
     /// In the order written.
     rows: Vec<Row>,
+    weights: Vec<u64>,
     notes: Report,
 }
 
 impl<'a> Draft<'a> {
     fn new(source: &'a Arc<Source>) -> Self {
-        Self { source, rows: Vec::new(), notes: Report::default() }
+        Self { source, rows: Vec::new(), weights: Vec::new(), notes: Report::default() }
     }
 
     fn warn(&mut self, code: &'static str, range: &Range<usize>, message: &str, help: &str) {
@@ -120,7 +123,8 @@ impl<'a> Draft<'a> {
         };
         match found {
             Ok((die, rows)) => {
-                Some(Table { name, links: Vec::new(), die, rows, notes: self.notes })
+                let Self { weights, notes, .. } = self;
+                Some(Table { name, links: Vec::new(), die, weights, rows, notes })
             }
             Err(problem) => {
                 report.warn(|| skipped(self.source, &name, &name.range, problem));

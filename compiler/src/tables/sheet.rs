@@ -209,7 +209,7 @@ fn table(mut rows: Vec<Cells>, source: &Arc<Source>, report: &mut Report) -> Opt
     let named = rows[..first].iter().rposition(|row| die_in(row).is_some());
     let numbered = rows.iter().filter(|row| was_numbered(row)).count();
     if is_weighed {
-        die = draft.add_weighed(&rows[0], &rows[1..]);
+        draft.add_weighed(&rows[0], &rows[1..]);
     } else if let [only] = &rows[..]
         && die_in(only).is_some_and(|die| die.text == only[0].text)
     {

@@ -61,8 +61,8 @@ fn fit(weights: &mut [u64]) {
 }
 
 impl Draft<'_> {
-    /// Adds rows that start with their weights. Returns their die, unless it is one over their numbers.
-    pub(super) fn add_weighed(&mut self, header: &[Cell], rows: &[Cells]) -> Option<Cell> {
+    /// Adds rows that start with their weights.
+    pub(super) fn add_weighed(&mut self, header: &[Cell], rows: &[Cells]) {
         let mut weights = Vec::from_iter(rows.iter().map(|row| self.weight_in(&row[0])));
         // A spreadsheet may add the weights up in a last row, perhaps after rounding.
         if let (Some((total, others)), Some(last)) = (weights.split_last_mut(), rows.last())
@@ -79,14 +79,13 @@ impl Draft<'_> {
         if !are_whole {
             fit(&mut weights);
         }
-        let is_plain = weights.iter().fold(0u64, |sum, &it| sum.saturating_add(it)) <= MOST_PLAIN;
-        let mut faces = Vec::new();
+        let total = weights.iter().fold(0u64, |sum, &it| sum.saturating_add(it));
+        // A plain die with too many sides is refused where it is tried.
+        let is_plain = total <= MOST_PLAIN || total > MOST_TOTAL;
         for (row, weight) in rows.iter().zip(weights).filter(|(row, it)| row.len() > 1 && *it > 0) {
             self.add_next(if is_plain { weight } else { 1 }, &row[1..]);
-            faces.extend((!is_plain).then(|| format!("{}:{weight}", self.rows.len())));
+            self.weights.extend((!is_plain).then_some(weight));
         }
-        let text = format!("1d{{{}}}", faces.join(","));
-        (!is_plain).then(|| Cell { text, range: header[0].range.clone() })
     }
 
     fn weight_in(&mut self, cell: &Cell) -> u64 {
