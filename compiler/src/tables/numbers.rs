@@ -254,15 +254,15 @@ mod tests {
 
     #[test]
     fn weights_may_have_commas_between_thousands() {
-        for (cell, millionths) in [
-            ("10,000", Some(10_000_000_000)),
-            ("250,000", Some(250_000_000_000)),
-            ("1,000,000", Some(1_000_000_000_000)),
-            ("1,000.5", Some(1_000_500_000)),
-            ("1000,5", Some(1_000_500_000)),
+        for (cell, billionths) in [
+            ("10,000", Some(10_000_000_000_000)),
+            ("250,000", Some(250_000_000_000_000)),
+            ("1,000,000", Some(1_000_000_000_000_000)),
+            ("1,000.5", Some(1_000_500_000_000)),
+            ("1000,5", Some(1_000_500_000_000)),
             ("1.000,5", None),
         ] {
-            assert_eq!(weight(cell), millionths.map(|it: u64| 1000 * it), "{cell}");
+            assert_eq!(weight(cell), billionths, "{cell}");
         }
     }
 

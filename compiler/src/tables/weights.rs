@@ -43,11 +43,15 @@ pub(super) fn names_weights(header: &Cell) -> bool {
     mentions_weights(header) && words(header).iter().all(is_known)
 }
 
+/// Each row's weight in a column.
+fn weights_in(rows: &[Cells], column: usize) -> Vec<Option<u64>> {
+    rows.iter().map(|row| numbers::weight(&row.get(column)?.text)).collect()
+}
+
 /// Each row's share of a column, if most of its cells are numbers.
-fn shares(rows: &[Cells], column: usize) -> Option<Vec<f64>> {
-    let cells = Vec::from_iter(rows.iter().map(|row| numbers::weight(&row.get(column)?.text)));
+fn shares(cells: &[Option<u64>]) -> Option<Vec<f64>> {
     let total: f64 = cells.iter().flatten().map(|&it| it as f64).sum();
-    (2 * cells.iter().flatten().count() > rows.len())
+    (2 * cells.iter().flatten().count() > cells.len())
         .then(|| cells.iter().map(|it| it.unwrap_or(0) as f64 / total).collect())
 }
 
@@ -63,7 +67,13 @@ fn fit(weights: &mut [u64]) {
 impl Draft<'_> {
     /// Adds rows that start with their weights.
     pub(super) fn add_weighed(&mut self, header: &[Cell], rows: &[Cells]) {
-        let mut weights = Vec::from_iter(rows.iter().map(|row| self.weight_in(&row[0])));
+        let written = weights_in(rows, 0);
+        for (row, _) in rows.iter().zip(&written).filter(|(_, weight)| weight.is_none()) {
+            let message = "this is no weight, so its row is ignored";
+            let help = "a weight is a number from 0 to a billion";
+            self.warn("ignored-row", &row[0].range, message, help);
+        }
+        let mut weights = Vec::from_iter(written.iter().map(|it| it.unwrap_or(0)));
         // A spreadsheet may add the weights up in a last row, perhaps after rounding.
         if let (Some((total, others)), Some(last)) = (weights.split_last_mut(), rows.last())
             && last.iter().any(|cell| is_among(cell, &["total", "totals", "total:", "sum"]))
@@ -72,8 +82,8 @@ impl Draft<'_> {
         {
             *total = 0;
         }
-        self.doubt_units(rows);
-        self.doubt_other_columns(header, rows, shares(rows, 0));
+        self.doubt_units(rows, &written);
+        self.doubt_other_columns(header, rows, shares(&written));
         let are_whole = weights.iter().all(|it| it % numbers::WHOLE_WEIGHT == 0);
         numbers::reduce(&mut weights);
         if !are_whole {
@@ -88,26 +98,14 @@ impl Draft<'_> {
         }
     }
 
-    fn weight_in(&mut self, cell: &Cell) -> u64 {
-        numbers::weight(&cell.text).unwrap_or_else(|| {
-            let (message, help) = (
-                "this is no weight, so its row is ignored",
-                "a weight is a number from 0 to a billion",
-            );
-            self.warn("ignored-row", &cell.range, message, help);
-            0
-        })
-    }
-
     /// Warns of a `0.25` among percentages.
-    fn doubt_units(&mut self, rows: &[Cells]) {
+    fn doubt_units(&mut self, rows: &[Cells], written: &[Option<u64>]) {
         let cells = || rows.iter().map(|row| &row[0]);
         let is_percent = |cell: &Cell| cell.text.ends_with(['%', '％']);
-        let is_fraction = |cell: &&Cell| {
-            let weight = numbers::weight(&cell.text).filter(|_| !is_percent(cell));
-            weight.is_some_and(|it| (1..numbers::WHOLE_WEIGHT).contains(&it))
-        };
-        if let Some(cell) = cells().find(is_fraction).filter(|_| cells().any(is_percent)) {
+        let fraction = cells().zip(written).find(|(cell, weight)| {
+            !is_percent(cell) && weight.is_some_and(|it| (1..numbers::WHOLE_WEIGHT).contains(&it))
+        });
+        if let Some((cell, _)) = fraction.filter(|_| cells().any(is_percent)) {
             let message = "this is read as a percentage, like the others";
             self.warn(
                 "doubtful-weight",
@@ -129,7 +127,8 @@ impl Draft<'_> {
         let differs = |&(column, _): &(usize, &Cell)| {
             let used = |row: usize| used.as_ref().map_or(1.0 / rows.len() as f64, |it| it[row]);
             let is_off = |(row, share): (usize, f64)| (share - used(row)).abs() > 0.01;
-            shares(rows, column).is_some_and(|it| it.into_iter().enumerate().any(is_off))
+            shares(&weights_in(rows, column))
+                .is_some_and(|it| it.into_iter().enumerate().any(is_off))
         };
         let likely = columns.filter(|(_, cell)| mentions_weights(cell)).take(8).find(differs);
         if let Some((_, cell)) = likely {

@@ -100,23 +100,27 @@ fn every_version_of_foundry_is_the_same_table() {
     assert!(read(&[("a.json", file)]).contains("ignored-setting"));
 }
 
+/// How many rows of a sheet can be rolled, and the least of their chances.
+fn rows_and_rarest(sheet: &str) -> (usize, f64) {
+    let program = load(&[("t.csv", sheet.as_bytes())]).unwrap().0.compile("t").unwrap().output;
+    let odds = program.odds(&program.inputs()).unwrap();
+    let rarest = odds.first().outcomes().map(|(_, chance)| chance).fold(1.0, f64::min);
+    (odds.first().outcomes().count(), rarest)
+}
+
 #[test]
 fn a_long_table_of_weights_is_not_held_to_the_size_of_a_formula() {
     let rows = String::from_iter((0..40_000).map(|row| format!("row {row},{}\n", 1000 + row % 2)));
     let sheet = format!("Item,Weight\n{rows}");
-    let program = load(&[("t.csv", sheet.as_bytes())]).unwrap().0.compile("t").unwrap().output;
-    let odds = program.odds(&program.inputs()).unwrap();
-    let rarest = odds.first().outcomes().map(|(_, chance)| chance).fold(1.0, f64::min);
-    assert_eq!(odds.first().outcomes().count(), 40_000);
+    let (rows, rarest) = rows_and_rarest(&sheet);
+    assert_eq!(rows, 40_000);
     assert!((rarest * 40_020.0 - 1.0).abs() < 1e-9, "{rarest}");
 }
 
 #[test]
 fn a_rare_row_keeps_its_chance() {
     let sheet = "Item,Chance\na,0.333333333333333\nb,0.666666566666667\nc,0.0000001\n";
-    let program = load(&[("t.csv", sheet.as_bytes())]).unwrap().0.compile("t").unwrap().output;
-    let odds = program.odds(&program.inputs()).unwrap();
-    let rarest = odds.first().outcomes().map(|(_, chance)| chance).fold(1.0, f64::min);
+    let (_, rarest) = rows_and_rarest(sheet);
     assert!((rarest - 1e-7).abs() < 1e-9, "{rarest}");
 }
 
