@@ -1,6 +1,7 @@
 //! Tokens of one line. Nothing here fails: what is no token of the language is a symbol of text.
 
 use logos::{Lexer, Logos};
+use rollvm::internal::Constant;
 
 use crate::source::Span;
 
@@ -79,6 +80,13 @@ pub(super) enum Token {
 /// Whether a character is one that editors and chat programs leave behind unseen.
 pub(super) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{1a}')
+}
+
+/// The value that a word spells, unless a script has given it to something of its own.
+pub(super) fn literal(word: &str) -> Option<Constant> {
+    [("true", Constant::Bool(true)), ("false", Constant::Bool(false)), ("null", Constant::Null)]
+        .into_iter()
+        .find_map(|(spelling, value)| word.eq_ignore_ascii_case(spelling).then_some(value))
 }
 
 pub(super) fn is_word_char(c: char) -> bool {

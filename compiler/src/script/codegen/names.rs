@@ -9,6 +9,7 @@ use rollvm::script::internal::{NameId, Native, SlotId, is_reserved};
 use super::{Generator, THIS};
 use crate::emit::Map;
 use crate::script::ast::{Expr, Function, Kind, Origin, Suffix};
+use crate::script::lex::literal;
 use crate::source::Span;
 
 /// The names of the file being written.
@@ -153,12 +154,10 @@ impl<'a> Generator<'a> {
         if let Some(&function) = self.outer.functions.get(name) {
             return Meaning::Function(function);
         }
-        let is = |word: &str| name.eq_ignore_ascii_case(word);
-        match name {
+        match literal(name) {
             _ if self.outer.variables.contains_key(name) => Meaning::Variable(self.slot(name)),
-            _ if is("this") => Meaning::Local(THIS),
-            _ if is("true") || is("false") => Meaning::Literal(Constant::Bool(is("true"))),
-            _ if is("null") => Meaning::Literal(Constant::Null),
+            _ if name.eq_ignore_ascii_case("this") => Meaning::Local(THIS),
+            Some(value) => Meaning::Literal(value),
             // Another file may give this one's instance a variable of that name.
             _ if self.members.contains_key(name) => Meaning::Variable(self.slot(name)),
             _ => Meaning::Outside,

@@ -4,7 +4,7 @@ use rollvm::internal::did_you_mean;
 
 use super::{Doubt, Fault, Parsed, Parser};
 use crate::script::ast::{Expr, Kind};
-use crate::script::lex::{FENCE, QUOTES, Token, is_word_char};
+use crate::script::lex::{FENCE, QUOTES, Token, is_word_char, literal};
 use crate::source::Span;
 
 impl Parser<'_> {
@@ -28,8 +28,7 @@ impl Parser<'_> {
     /// lead to a value. So `0, y` is a number and a name, and `Hello, you` is text.
     pub(super) fn initial_value(&mut self) -> Parsed<Expr> {
         let (start, first) = (self.at, self.text(self.span()));
-        let is_word = self.peek() == Token::Word
-            && !["true", "false", "null"].iter().any(|it| it.eq_ignore_ascii_case(first));
+        let is_word = self.peek() == Token::Word && literal(first).is_none();
         let is_followed = |it: &Self| {
             let is_name = |&ahead: &usize| {
                 [it.peek_at(ahead), it.peek_at(ahead + 1)] == [Token::Comma, Token::Word]
