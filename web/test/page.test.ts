@@ -254,7 +254,8 @@ test.each(LOOKS)(
   async ({ width, colorScheme }) => {
     await open({ viewport: { width, height: 740 }, colorScheme, bypassCSP: true });
     await page.addScriptTag({ content: axe.source });
-    await roll('6d6!r1kh4 + Str, 1d20cs>=10>=10+1');
+    // Dice of one face have the same marks every time, and axe judges only a mark of two signs.
+    await roll('2d1!orokh1 + 1d1!ocs + 1d1!ocf + 1d1!omin2 + 6d6 + Str, 1d1cs>=1>=1+1');
     await shows('.numbers').toContain('%');
     await shows('.finding').toContain('Warning');
     for (const name of await page.getByRole('tab').allInnerTexts()) {
