@@ -161,6 +161,27 @@ fn questions_about_a_pool_and_its_sets_share_one_walk() {
 }
 
 #[test]
+fn groups_and_parameters_share_that_walk() {
+    let mean = |asked: &str| {
+        let formula = format!("p = 30d10, gap({{q}}) = nth(q, 1) - nth(q, 30), {asked}");
+        odds(&formula).mean().unwrap()
+    };
+    for other in ["{p[0]}k3", "{p[0]}kl1", "({p[0]}>7)", "gap(p[0])"] {
+        let apart = mean("nth(p[0], 2)") + mean(other);
+        assert!((mean(&format!("nth(p[0], 2) + {other}")) - apart).abs() < 1e-9, "{other}");
+    }
+    for asked in [
+        "nth(p[0], 2) > 2 -> {p[0]}k2 ; top(p[0])",
+        "top(sets(p[0])) * top(p[0]) + p[0]",
+        "3 #+ (top(p[0]) + {p[0]}kl1)",
+        "top(1d2 == 1 -> p[0] ; p[1]) * {p[0]}dh1",
+    ] {
+        let formula = format!("p = 3d3, top({{q}}) = nth(q, 1) + count(q), {asked}");
+        assert_eq!(check(&formula, 3000), Compared::AllOdds, "{asked}");
+    }
+}
+
+#[test]
 fn cards_and_dice_with_the_same_faces_stay_apart() {
     let pools = [
         "draw(2, d3)",

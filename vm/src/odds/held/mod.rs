@@ -82,8 +82,7 @@ impl<W: Weight> Holder<'_, '_, W> {
             if state.is_impossible() || !state.holds_any(reg, is_due, meter)? {
                 continue;
             }
-            let (live, asked) =
-                (liveness.before(pc), self.later_questions(pc, reg, false, liveness)?);
+            let (live, asked) = (liveness.before(pc), self.later_questions(pc, reg, liveness)?);
             let mut transfer = Transfer { state, losses, is_live: &|reg| live.has(reg), meter };
             let cases = transfer.cases(&[Arg::Reg(reg)])?;
             let outcomes = self.problem.each(cases.keys(), |key| match &asked {
@@ -114,53 +113,53 @@ impl<W: Weight> Holder<'_, '_, W> {
     }
 
     /// All that is asked of a register from here on, if that is only questions with constant numbers.
-    /// They may be about its sets, unless it holds sets itself.
+    /// They may be put to a copy of it, or to its sets.
     fn later_questions(
         &self,
         pc: usize,
         reg: Reg,
-        of_sets: bool,
         liveness: &Liveness<'_>,
     ) -> Result<Option<Vec<Question>>> {
         let Problem { unit, lowered, meter, .. } = self.problem;
-        let (mut waiting, mut seen, mut asked) = (vec![pc], Set::default(), Vec::new());
-        while let Some(pc) = waiting.pop() {
+        let (mut waiting, mut seen, mut asked) =
+            (vec![(pc, reg, false)], Set::default(), Vec::new());
+        while let Some(place @ (pc, reg, of_sets)) = waiting.pop() {
             meter.spend(1 + asked.len(), price::ENTRY)?;
-            if !seen.insert(pc) || !liveness.before(pc).has(reg) {
+            if !seen.insert(place) || !liveness.before(pc).has(reg) {
                 continue;
             }
             let mut instr = lowered.code[pc];
-            if liveness.reads(&instr).contains(&Arg::Reg(reg)) && !self.is_for_a_label(pc, liveness)
-            {
-                let Instr::Tally { group, args, dsts, .. } = instr else { return Ok(None) };
-                let numbers: Option<Vec<f64>> =
-                    lowered.args[args.range()].iter().skip(1).map(|it| it.constant()).collect();
-                let found = match (unit.groups[group.index()].dice.function(), numbers) {
-                    (Some(PoolFunction::Sets), _) if !of_sets => self.later_questions(
-                        pc + 1,
-                        lowered.dsts[dsts.start as usize],
-                        true,
-                        liveness,
-                    )?,
-                    (Some(function), Some(numbers))
-                        if function.pools() == 1
-                            && !function.gives_pool()
-                            && !function.steps_through() =>
-                    {
-                        // One that must fail is left to do so when it is reached.
-                        Some(Vec::from_iter(Question::new(unit, group, &numbers)))
+            let is_read = liveness.reads(&instr).contains(&Arg::Reg(reg));
+            match instr {
+                _ if !is_read || self.is_for_a_label(pc, liveness) => {}
+                Instr::Move { dst, .. } => waiting.push((pc + 1, dst, of_sets)),
+                Instr::Tally { group, args, dsts, .. } => {
+                    let numbers: Option<Vec<f64>> =
+                        lowered.args[args.range()].iter().skip(1).map(|it| it.constant()).collect();
+                    match (unit.groups[group.index()].dice.function(), numbers) {
+                        (Some(PoolFunction::Sets), _) if !of_sets => {
+                            waiting.push((pc + 1, lowered.dsts[dsts.start as usize], true));
+                        }
+                        (Some(function), Some(numbers))
+                            if function.pools() == 1
+                                && !function.gives_pool()
+                                && !function.steps_through() =>
+                        {
+                            // One that must fail is left to do so when it is reached.
+                            if let Ok(mut question) = Question::new(unit, group, &numbers) {
+                                question.of_sets = of_sets;
+                                asked.extend((!asked.contains(&question)).then_some(question));
+                            }
+                        }
+                        _ => return Ok(None),
                     }
-                    _ => None,
-                };
-                let Some(found) = found else { return Ok(None) };
-                for mut question in found {
-                    question.of_sets |= of_sets;
-                    asked.extend((!asked.contains(&question)).then_some(question));
                 }
+                _ => return Ok(None),
             }
             if !liveness.writes(&instr).contains(&reg) {
-                waiting.extend((!matches!(instr, Instr::Jump { .. })).then_some(pc + 1));
-                waiting.extend(instr.target_mut().map(|to| to.index()));
+                let next = (!matches!(instr, Instr::Jump { .. })).then_some(pc + 1);
+                let target = instr.target_mut().map(|to| to.index());
+                waiting.extend(next.into_iter().chain(target).map(|pc| (pc, reg, of_sets)));
             }
         }
         Ok(Some(asked))
