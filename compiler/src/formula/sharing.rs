@@ -20,6 +20,8 @@ enum Fact {
     Alone,
     /// It wants some macro's dice, which would slow all who share that macro.
     HoldsPools,
+    /// It counts a face of an instance. That holds dice only at times, so it stays apart from both.
+    CountsFaces,
     Written(usize),
     Optional(usize),
     Unknown(usize),
@@ -60,6 +62,14 @@ fn name_at<'s, 'a>(survey: &'s Resolved<'a>, node: NodeId) -> Option<&'s NameUse
     Some(&survey.ast.names[name as usize])
 }
 
+/// Whether a node is a `count` of one face in an instance, which may become a question.
+fn counts_faces(survey: &Resolved<'_>, node: NodeId) -> bool {
+    let is_instance =
+        |dice| matches!(survey.named(dice), Some((_, Form::Local(_) | Form::Global(_))));
+    survey.function(node) == Some(Yielding::Count)
+        && matches!(survey.ast.operands_of(node)[..], [dice, _] if is_instance(dice))
+}
+
 /// For each definition, those that name it.
 fn users(survey: &Resolved<'_>) -> Vec<Vec<DefId>> {
     let mut users = vec![Vec::new(); survey.defs.len()];
@@ -87,7 +97,9 @@ fn facts(survey: &Resolved<'_>, users: &[Vec<DefId>]) -> BTreeMap<Fact, Vec<DefI
             note(Fact::Unknown(user.0));
         }
         for node in survey.nodes_of(user) {
-            if matches!(survey.ast.nodes[node].kind, Kind::Each)
+            if counts_faces(survey, node) {
+                note(Fact::CountsFaces);
+            } else if matches!(survey.ast.nodes[node].kind, Kind::Each)
                 || survey.function(node).is_some_and(|function| function.pools() > 0)
                 || survey.defs[user.0].pool_params != 0
             {
@@ -107,7 +119,7 @@ fn facts(survey: &Resolved<'_>, users: &[Vec<DefId>]) -> BTreeMap<Fact, Vec<DefI
     // If all that use a name treat it alike, so does every entry that reaches it.
     facts.retain(|fact, causes| match *fact {
         Fact::Written(name) | Fact::Optional(name) => causes.len() < users[name].len(),
-        Fact::Alone | Fact::HoldsPools | Fact::Unknown(_) => true,
+        Fact::Alone | Fact::HoldsPools | Fact::CountsFaces | Fact::Unknown(_) => true,
     });
     facts
 }
@@ -155,11 +167,13 @@ fn entangled(survey: &Resolved<'_>) -> Vec<DefId> {
             && (def.meaning != Meaning::Macro || def.uses.written)
             && helpers[&*def.name] > 1;
         // A global instance answers every question that the entry has for it.
-        let asks =
-            survey.nodes_of(id).any(|node| matches!(survey.ast.nodes[node].kind, Kind::Group(_)))
-                && survey
-                    .nodes_of(id)
-                    .any(|node| matches!(survey.named(node), Some((_, Form::Global(_)))));
+        let may_ask = |node: NodeId| {
+            matches!(survey.ast.nodes[node].kind, Kind::Group(_)) || counts_faces(survey, node)
+        };
+        let asks = survey.nodes_of(id).any(may_ask)
+            && survey
+                .nodes_of(id)
+                .any(|node| matches!(survey.named(node), Some((_, Form::Global(_)))));
         // A function may yield to a helper, and a critical depends on where remembered rolls are tested.
         let calls = survey.nodes_of(id).any(|node| {
             match survey.function(node).zip(name_at(survey, node)) {

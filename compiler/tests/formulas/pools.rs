@@ -182,6 +182,33 @@ fn groups_and_parameters_share_that_walk() {
 }
 
 #[test]
+fn counting_a_face_of_an_instance_is_the_same_with_its_dice_held_or_not() {
+    let pools = ["4d3", "4d3kh2", "3d3!o", "3d3ro1 [x]", "3d3min2", "(1d3 - 1)d{0.5, 1, 2}"];
+    for (pool, asked) in pools.iter().flat_map(|pool| {
+        [
+            "count(p[0], 1) * 10 + count(p[0], n) + p[0] / 8",
+            "count(p{0}, 2) > 1 -> -1 ; {p{0}}k1",
+            "crit(count(p[0], 3))",
+            "f(x) = count(p[0], x) * p[0], f(1d2)",
+            "p[0] + (0 -> count(p[0], 1 / (n - 2)))",
+            "count(p[0], 1d3) - count(p[0], 1)",
+        ]
+        .map(|asked| (pool, asked))
+    }) {
+        // Asking for a rank holds the dice of every `p`.
+        let [asking, holding] =
+            ["", ", 0 -> nth(p, 1)"].map(|it| format!("n = 2, p = {pool}, {asked}{it}"));
+        assert_eq!(check(&asking, 50_000), Compared::AllOdds, "{asking}");
+        let programs = [&asking, &holding].map(|formula| compile(formula).unwrap());
+        for seed in 0..20 {
+            let [a, b] =
+                programs.each_ref().map(|it| Vm::seeded(seed).eval(it, &it.inputs()).unwrap());
+            assert_eq!(a, b, "{asking}");
+        }
+    }
+}
+
+#[test]
 fn cards_and_dice_with_the_same_faces_stay_apart() {
     let pools = [
         "draw(2, d3)",

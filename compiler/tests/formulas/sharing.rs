@@ -56,7 +56,7 @@ fn the_examples_are_as_if_compiled_alone() {
 
 #[test]
 fn files_whose_entries_change_each_others_meaning_are_too() {
-    const TERMS: [&str; 20] = [
+    const TERMS: [&str; 23] = [
         "1d6",
         "x",
         "^x",
@@ -75,6 +75,9 @@ fn files_whose_entries_change_each_others_meaning_are_too() {
         "{r{0}}k1",
         "{r{0}}>=3",
         "r{0}",
+        "count(r{0}, 3)",
+        "count(r[0], 3)",
+        "nth(r, 2)",
         "2[fire]",
         "(d{\"b\", \"a\"} == \"a\")",
     ];
@@ -91,7 +94,8 @@ fn files_whose_entries_change_each_others_meaning_are_too() {
     let mut file = || {
         let mut file = "r = 3d6\nm0 = 1d4\n".to_owned();
         for n in 1..6 {
-            let [a, b] = [(); 2].map(|()| TERMS[pick(20)].replace('@', &format!("m{}", pick(n))));
+            let [a, b] =
+                [(); 2].map(|()| TERMS[pick(TERMS.len())].replace('@', &format!("m{}", pick(n))));
             let body = WHOLES.get(pick(30)).map_or(format!("{a} + {b}"), |it| it.to_string());
             let (params, helper) = (["(p)"].get(pick(12)), HELPERS.get(pick(20)));
             file += &format!("m{n}{} = {body}{}\n", params.unwrap_or(&""), helper.unwrap_or(&""));

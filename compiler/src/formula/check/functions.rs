@@ -13,7 +13,11 @@ impl Checker<'_, '_> {
             self.refuse_arguments(node, params, args.len());
             return Type::Invalid;
         }
-        args[..function.pools()].iter().for_each(|&pool| self.expect_pool(pool));
+        let is_question = function == Yielding::Count
+            && matches!(*args, [dice, face] if self.ask_count(node, dice, face));
+        if !is_question {
+            args[..function.pools()].iter().for_each(|&pool| self.expect_pool(pool));
+        }
         match (function, args) {
             (Yielding::Crit | Yielding::Maxed, &[x]) => {
                 let facts = self.out.nodes[x];

@@ -18,7 +18,7 @@ pub(in crate::formula) enum Role {
     Plain,
     /// It leaves its dice for the group, and adds nothing itself.
     Thrown,
-    /// It is an instance whose dice the group asks about, and adds nothing itself.
+    /// It is an instance whose dice the group or a `count` asks about, and adds nothing itself.
     Asked,
     /// It gives the group its dice as a value, and adds nothing itself.
     Held,
@@ -49,9 +49,9 @@ impl Instance {
 /// All that is asked of one instance, to be answered when it is rolled.
 #[derive(Default)]
 pub(in crate::formula) struct Questions {
-    /// Each group, with the definition that it is written in.
-    pub groups: Vec<(NodeId, DefId)>,
-    /// How many times the instance is named, in those groups or elsewhere.
+    /// Each group or `count`, with the definition that it is written in.
+    pub askers: Vec<(NodeId, DefId)>,
+    /// How many times the instance is named, in those or elsewhere.
     pub mentions: usize,
 }
 
@@ -127,6 +127,7 @@ impl<'c> Checker<'_, 'c> {
         if is_written_out {
             self.lint_group(node, group, &pools);
         }
+        let keeps = group.modifiers.iter().any(|modifier| modifier.selects());
         match members.iter().find_map(|&member| Some((member, self.instance(member)?))) {
             None if is_written_out => {
                 members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown)
@@ -135,7 +136,7 @@ impl<'c> Checker<'_, 'c> {
                 if is_written_out
                     && members.len() == 1
                     && ast.labels_of(asked).next().is_none()
-                    && operands[1..].iter().all(|&it| self.is_early(it, group, instance)) =>
+                    && operands[1..].iter().all(|&it| self.is_early(it, keeps, instance)) =>
             {
                 self.ask(node, asked, instance)
             }
@@ -144,9 +145,23 @@ impl<'c> Checker<'_, 'c> {
         self.out.members.insert(node, members);
     }
 
+    /// Makes `count(p[0], 6)` the question `{p[0]}=6`, if it can be one, so that no dice are held.
+    pub(super) fn ask_count(&mut self, node: NodeId, asked: NodeId, face: NodeId) -> bool {
+        let Some(instance) = self.instance(asked) else { return false };
+        let is_plain = |pool: &Dice| !pool.counts() && !matches!(pool.sides, Sides::Named(_));
+        let is_question = self.report.is_some()
+            && self.single_pool(asked).is_some_and(|(_, pool)| is_plain(pool))
+            && self.program.ast.labels_of(asked).next().is_none()
+            && self.is_early(face, false, instance);
+        if is_question {
+            self.ask(node, asked, instance);
+        }
+        is_question
+    }
+
     /// Whether a question's number can be worked out when its pool is rolled, with no one the wiser.
     /// Then the dice need not be held, which is much faster.
-    fn is_early(&self, number: NodeId, group: &Dice, instance: Instance) -> bool {
+    fn is_early(&self, number: NodeId, keeps: bool, instance: Instance) -> bool {
         let (program, facts, is_local) =
             (self.program, self.out.nodes[number], instance.owner.is_some());
         if facts.has(VARIES | if is_local { 0 } else { SHARED_PARAM | OWN_PARAM }) {
@@ -160,18 +175,17 @@ impl<'c> Checker<'_, 'c> {
             }
             _ => program.param(self.def, node).is_some(),
         };
-        let keeps = group.modifiers.iter().any(|modifier| modifier.selects());
         self.asking == Asking::AtOnce
             || is_local && self.branches == 0
             || facts.constant.is_some_and(|number| number >= 0.0)
             || !keeps && (program.ast.nodes[number].first as usize..=number).all(is_safe)
     }
 
-    fn ask(&mut self, group: NodeId, asked: NodeId, instance: Instance) {
+    fn ask(&mut self, asker: NodeId, asked: NodeId, instance: Instance) {
         self.out.nodes[asked].role = Role::Asked;
-        let groups = &mut self.out.questions.entry(instance).or_default().groups;
-        self.out.askers.insert(group, (asked, groups.len()));
-        groups.push((group, self.def));
+        let askers = &mut self.out.questions.entry(instance).or_default().askers;
+        self.out.askers.insert(asker, (asked, askers.len()));
+        askers.push((asker, self.def));
     }
 
     /// The pool that a term is, or that it names.

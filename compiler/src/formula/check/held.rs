@@ -79,15 +79,18 @@ impl Checker<'_, '_> {
         }
         let (program, mut askers) = (self.program, Map::<DefId, Vec<NodeId>>::default());
         for (instance, questions) in &self.out.questions {
-            askers.entry(instance.of).or_default().extend(questions.groups.iter().map(|it| it.0));
+            askers.entry(instance.of).or_default().extend(questions.askers.iter().map(|it| it.0));
         }
         loop {
-            for group in self.holding.drain(..) {
-                self.out.askers.remove(&group);
-                for &member in &self.out.members[&group] {
-                    self.out.nodes[member].role = Role::Held;
-                    self.wanted.push(member);
-                }
+            for holder in self.holding.drain(..) {
+                // A `count` takes its dice as any function does, and a group as its members.
+                let asked = self.out.askers.remove(&holder).map(|(asked, _)| asked);
+                let (pools, role) = match self.out.members.get(&holder) {
+                    Some(members) => (&members[..], Role::Held),
+                    None => (asked.as_slice(), Role::Plain),
+                };
+                pools.iter().for_each(|&pool| self.out.nodes[pool].role = role);
+                self.wanted.extend(pools);
             }
             let Some(node) = self.wanted.pop() else { break };
             if std::mem::replace(&mut self.out.nodes[node].is_held, true) {
@@ -104,7 +107,7 @@ impl Checker<'_, '_> {
             }
         }
         for (instance, questions) in &mut self.out.questions {
-            questions.groups.retain(|_| !self.out.defs[instance.of.0].is_held);
+            questions.askers.retain(|_| !self.out.defs[instance.of.0].is_held);
         }
     }
 

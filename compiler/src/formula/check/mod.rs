@@ -114,7 +114,7 @@ pub(super) struct Findings {
     pub nodes: Vec<Facts>,
     pub defs: SmallVec<[Facts; 1]>,
     pub questions: Map<Instance, Questions>,
-    /// For a group that asks about an instance: the node of that instance, and the question's index.
+    /// For a group or `count` that asks about an instance: the instance's node, and the question's index.
     pub askers: Map<NodeId, (NodeId, usize)>,
     /// For each group of one item with modifiers: the pools whose dice it reaches.
     pub members: Map<NodeId, Vec<NodeId>>,
@@ -135,7 +135,7 @@ struct Checker<'a, 'c> {
     text_params: Map<Param, Type>,
     /// The definitions whose parameters have just become so.
     retyped: Vec<DefId>,
-    /// The expressions whose dice are wanted, and the groups that must hold their members as values.
+    /// The expressions whose dice are wanted, and the groups and counts that must hold theirs as values.
     wanted: Vec<NodeId>,
     holding: Vec<NodeId>,
     /// Whether each deck is one die. Finding out walks its weights, and it may be drawn from often.

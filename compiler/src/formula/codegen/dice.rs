@@ -3,17 +3,31 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rollvm::internal::{Binary, Faces, Group, GroupId, Members, Op, Pool, PoolId, Position, Site};
+use rollvm::internal::{
+    Binary, Compare, Faces, Group, GroupId, Members, Modifier, Op, Point, Pool, PoolId, Position,
+    Site,
+};
 use smallvec::SmallVec;
 
 use super::{Generator, MacroScope};
-use crate::formula::ast::{Dice, Kind, NodeId, Sides};
+use crate::formula::ast::{Kind, NodeId, Sides};
 use crate::formula::check::{Instance, Manner, Role};
 use crate::formula::resolve::DefId;
 use crate::source::Span;
 
 /// How many criticals may reach one pool.
 const MOST_CRITS: u8 = 4;
+
+/// What `count(p, face)` asks.
+pub(super) const SHOWS: &[Modifier] =
+    &[Modifier::Success(Point { compare: Compare::Equal, number: () })];
+
+/// What a group or a `count` asks of an instance.
+struct Question<'g> {
+    modifiers: &'g [Modifier],
+    numbers: usize,
+    span: Span,
+}
 
 /// Code that rolls, throws or tallies once more with the same numbers. Only a critical needs any.
 #[derive(Default)]
@@ -170,7 +184,7 @@ impl<'g> Generator<'_, 'g> {
             // A critical reaches the items of a list, and so leaves the list itself alone.
             let manner =
                 if written.reaches_dice { self.manner(node, scope) } else { Manner::default() };
-            let again = self.tally(group, written, scope.def, manner);
+            let again = self.tally(group, written.span, scope.def, manner);
             self.again(&again, &[Op::Binary(Binary::Add)], manner);
         }
         if written.reaches_dice {
@@ -187,10 +201,9 @@ impl<'g> Generator<'_, 'g> {
     }
 
     /// Emits a tally. Returns the code that throws its pools and tallies them again.
-    fn tally(&mut self, group: Group, written: &Dice, def: DefId, manner: Manner) -> Vec<Again> {
+    fn tally(&mut self, group: Group, text: Span, def: DefId, manner: Manner) -> Vec<Again> {
         let (numbers, others) = (group.numbers(), self.thrown.len().saturating_sub(group.pools()));
-        let (tally, mut again) =
-            (self.add_group(group, written.span, def), self.thrown.split_off(others));
+        let (tally, mut again) = (self.add_group(group, text, def), self.thrown.split_off(others));
         again.push(self.repeatable(tally, numbers, manner));
         again
     }
@@ -203,18 +216,18 @@ impl<'g> Generator<'_, 'g> {
         count: usize,
         scope: &mut MacroScope,
     ) -> Vec<Again> {
-        let asked = &self.findings.questions[&instance].groups;
+        let asked = &self.findings.questions[&instance].askers;
         self.within_macro(node, scope, Self::throw);
         let mut questions = Vec::new();
         self.expansions += 1;
-        for &(group, def) in asked {
+        for &(asker, def) in asked {
             // A number is fixed for the whole roll, so a scope of its own gives the same value.
             let params = if def == scope.def { scope.params.clone() } else { SmallVec::new() };
             self.nodes(
-                self.numbers_of(group),
+                self.numbers_of(asker),
                 &mut MacroScope::new(def, params, Manner::default()),
             );
-            questions.push(self.written_group(group).modifiers.to_vec());
+            questions.push(self.question(asker).modifiers.to_vec());
         }
         self.expansions -= 1;
         questions.resize(count, Vec::new());
@@ -222,29 +235,31 @@ impl<'g> Generator<'_, 'g> {
         self.point_at(scope, self.program.ast.nodes[node].span);
         let (group, manner) =
             (Group { members: Members::Pools(1), questions }, self.manner(node, scope));
-        self.tally(group, self.written_group(first), def, manner)
+        self.tally(group, self.question(first).span, def, manner)
     }
 
-    fn written_group(&self, node: NodeId) -> &'g Dice {
-        match self.program.ast.nodes[node].kind {
-            Kind::Group(dice) => &self.program.ast.dice[dice as usize],
-            _ => unreachable!("only groups ask questions"),
-        }
-    }
-
-    /// The nodes of a group's modifiers.
-    fn numbers_of(&self, group: NodeId) -> Range<NodeId> {
+    fn question(&self, asker: NodeId) -> Question<'g> {
         let ast = &self.program.ast;
-        let roots = ast.operands(group, self.written_group(group).numbers);
-        roots.first().map_or(group, |&root| ast.nodes[root].first as usize)..group
+        let Kind::Group(dice) = ast.nodes[asker].kind else {
+            return Question { modifiers: SHOWS, numbers: 1, span: ast.nodes[asker].span };
+        };
+        let group = &ast.dice[dice as usize];
+        Question { modifiers: &group.modifiers, numbers: group.numbers, span: group.span }
     }
 
-    /// The modifiers' nodes of every question among these nodes, in order.
+    /// The nodes of a question's numbers.
+    fn numbers_of(&self, asker: NodeId) -> Range<NodeId> {
+        let ast = &self.program.ast;
+        let roots = ast.operands(asker, self.question(asker).numbers);
+        roots.first().map_or(asker, |&root| ast.nodes[root].first as usize)..asker
+    }
+
+    /// The numbers of every question among these nodes, in order.
     pub(super) fn question_numbers(&self, nodes: Range<NodeId>) -> Vec<Range<NodeId>> {
         if self.findings.askers.is_empty() {
             return Vec::new();
         }
         let askers = nodes.filter(|node| self.findings.askers.contains_key(node));
-        askers.map(|group| self.numbers_of(group)).collect()
+        askers.map(|asker| self.numbers_of(asker)).collect()
     }
 }

@@ -1,7 +1,8 @@
 //! Code for pools that are held as values.
 
-use rollvm::internal::{Binary, Compare, Group, Members, Modifier, Op, Point, PoolFunction};
+use rollvm::internal::{Binary, Group, Members, Modifier, Op, PoolFunction};
 
+use super::dice::SHOWS;
 use super::{Generator, MacroScope};
 use crate::formula::ast::{Dice, Kind, NodeId};
 use crate::formula::lex::Yielding;
@@ -65,13 +66,12 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn pool_function(&mut self, node: NodeId, function: Yielding, scope: &MacroScope) {
-        let equal = [Modifier::Success(Point { compare: Compare::Equal, number: () })];
         let (function, question): (_, &[Modifier]) = match function {
             Yielding::Count if self.numbers(node) == 1 => (PoolFunction::Count, &[]),
             Yielding::Count if self.findings.nodes[node - 1].ty.is_text() => {
                 (PoolFunction::Symbols, &[])
             }
-            Yielding::Count => (PoolFunction::Total, &equal),
+            Yielding::Count => (PoolFunction::Total, SHOWS),
             Yielding::Nth => (PoolFunction::Nth, &[]),
             Yielding::Sets => (PoolFunction::Sets, &[]),
             Yielding::Straight => (PoolFunction::Straight, &[]),

@@ -79,6 +79,10 @@ impl Generator<'_, '_> {
                 let [raise, lower] = [Binary::Max, Binary::Min].map(Op::Binary);
                 self.emitter.ops([Op::Set(high), raise, Op::Get(high), lower]);
             }
+            _ if let Some(&(instance, question)) = self.findings.askers.get(&node) => {
+                self.emitter.op(Op::Drop);
+                self.recall(instance, Some(question), scope);
+            }
             (Target::Function(function), _) => self.pool_function(node, function, scope),
             (Target::Def(_), Form::Local(_) | Form::Global(_)) => self.recall(node, None, scope),
         }
@@ -147,7 +151,7 @@ impl Generator<'_, '_> {
         };
         let (questions, manner) = (&self.findings.questions[&instance], self.manner(node, scope));
         let count =
-            questions.groups.len() + usize::from(questions.mentions > questions.groups.len());
+            questions.askers.len() + usize::from(questions.mentions > questions.askers.len());
         let emitter = &mut *self.emitter;
         let mut place = || match instance.owner {
             Some(_) => Place::Local(emitter.local()),
@@ -163,7 +167,7 @@ impl Generator<'_, '_> {
             memories.entry((instance, manner)).or_insert_with(fresh).clone();
 
         self.emitter.ops([rolled.get(), Op::If, Op::Else]);
-        if questions.groups.is_empty() {
+        if questions.askers.is_empty() {
             self.read(instance.of, scope, manner);
             self.emitter.op(answers[0].set());
         } else {
