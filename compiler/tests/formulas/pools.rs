@@ -145,6 +145,17 @@ fn a_rare_condition_and_an_endless_game_have_exact_odds() {
 }
 
 #[test]
+fn a_roll_that_fails_in_one_condition_is_not_counted_again_in_the_next() {
+    // An attempt fails with 3/4 and is accepted with 1/6, so a result is reached with 2/11.
+    let program = compile("2#(1d4 > 1 -> 1 / 0) given 1d3 > 1").unwrap();
+    let inputs = program.inputs();
+    let exact = program.exact_odds(&inputs, &Limits::default()).map(drop);
+    for error in [program.odds(&inputs).map(drop), exact].map(Result::unwrap_err) {
+        assert!((error.probability().unwrap() - 117.0 / 121.0).abs() < 1e-12, "{error}");
+    }
+}
+
+#[test]
 fn questions_about_a_pool_and_its_sets_share_one_walk() {
     // icepool gives this chance. Listing the hands would be far over the budget.
     let both = odds("p = 15d10, nth(sets(p[0]), 1) >= 3 && straight(p[0]) >= 5");

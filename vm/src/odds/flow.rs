@@ -127,13 +127,17 @@ impl<W: Weight> Evaluation<W> {
                 .fail(1.0, || Error::new("impossible-condition", "the condition can never hold"));
         }
         if let Some(table) = self.results.pop() {
-            let mut table = table.normalized();
-            if !W::EXACT {
-                table
-                    .weights
-                    .iter_mut()
-                    .for_each(|it| *it = it.times(&W::approximately(held / ends)));
-            }
+            let (mut table, share) = (table.normalized(), held / ends);
+            let [part, whole] = match W::EXACT {
+                false => [W::approximately(share), W::one()],
+                // Fractions lose only what fails. They then only say how often that is, so may round.
+                true if share < 1.0 => {
+                    [share, 1.0].map(|it| W::whole((it / f64::EPSILON).ceil() as u64))
+                }
+                true => [W::one(), W::one()],
+            };
+            table.weights.iter_mut().for_each(|it| *it = it.times(&part));
+            table.total = table.total.times(&whole);
             self.results.push(table);
         }
         held
