@@ -103,10 +103,7 @@ impl<'c> Checker<'_, 'c> {
                     terms.push((ast.operands(term, 1)[0], subtracted != negates));
                     continue;
                 }
-                _ => match self
-                    .single_pool(term)
-                    .filter(|it| !matches!(it.1.sides, Sides::Named(_)))
-                {
+                _ => match self.pool_of_numbers(term) {
                     None if !subtracted && !bracketed && !self.out.nodes[term].has(NO_POOL) => {
                         members.push(term);
                         continue;
@@ -128,35 +125,21 @@ impl<'c> Checker<'_, 'c> {
             self.lint_group(node, group, &pools);
         }
         let keeps = group.modifiers.iter().any(|modifier| modifier.selects());
-        match members.iter().find_map(|&member| Some((member, self.instance(member)?))) {
-            None if is_written_out => {
-                members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown)
-            }
-            Some((asked, instance))
-                if is_written_out
-                    && members.len() == 1
-                    && ast.labels_of(asked).next().is_none()
-                    && operands[1..].iter().all(|&it| self.is_early(it, keeps, instance)) =>
-            {
-                self.ask(node, asked, instance)
-            }
-            _ => self.holding.push(node),
+        if is_written_out && members.iter().all(|&member| self.instance(member).is_none()) {
+            members.iter().for_each(|&member| self.out.nodes[member].role = Role::Thrown);
+        } else {
+            let is_question = is_written_out
+                && matches!(members[..], [only] if self.ask(node, only, &operands[1..], keeps));
+            self.holding.extend((!is_question).then_some(node));
         }
         self.out.members.insert(node, members);
     }
 
     /// Makes `count(p[0], 6)` the question `{p[0]}=6`, if it can be one, so that no dice are held.
     pub(super) fn ask_count(&mut self, node: NodeId, asked: NodeId, face: NodeId) -> bool {
-        let Some(instance) = self.instance(asked) else { return false };
-        let is_plain = |pool: &Dice| !pool.counts() && !matches!(pool.sides, Sides::Named(_));
-        let is_question = self.report.is_some()
-            && self.single_pool(asked).is_some_and(|(_, pool)| is_plain(pool))
-            && self.program.ast.labels_of(asked).next().is_none()
-            && self.is_early(face, false, instance);
-        if is_question {
-            self.ask(node, asked, instance);
-        }
-        is_question
+        self.report.is_some()
+            && self.pool_of_numbers(asked).is_some_and(|(_, pool)| !pool.counts())
+            && self.ask(node, asked, &[face], false)
     }
 
     /// Whether a question's number can be worked out when its pool is rolled, with no one the wiser.
@@ -181,11 +164,23 @@ impl<'c> Checker<'_, 'c> {
             || !keeps && (program.ast.nodes[number].first as usize..=number).all(is_safe)
     }
 
-    fn ask(&mut self, asker: NodeId, asked: NodeId, instance: Instance) {
+    /// Has a question answered when its pool is rolled. Returns false if the dice must be held for it.
+    fn ask(&mut self, asker: NodeId, asked: NodeId, numbers: &[NodeId], keeps: bool) -> bool {
+        let Some(instance) = self.instance(asked) else { return false };
+        if self.program.ast.labels_of(asked).next().is_some()
+            || !numbers.iter().all(|&it| self.is_early(it, keeps, instance))
+        {
+            return false;
+        }
         self.out.nodes[asked].role = Role::Asked;
         let askers = &mut self.out.questions.entry(instance).or_default().askers;
         self.out.askers.insert(asker, (asked, askers.len()));
         askers.push((asker, self.def));
+        true
+    }
+
+    fn pool_of_numbers(&self, node: NodeId) -> Option<(NodeId, &'c Dice)> {
+        self.single_pool(node).filter(|(_, pool)| !matches!(pool.sides, Sides::Named(_)))
     }
 
     /// The pool that a term is, or that it names.
