@@ -61,6 +61,12 @@ impl Live<'_> {
     }
 }
 
+/// Where control may go from an instruction.
+pub(super) fn successors(mut instr: Instr, pc: usize) -> impl Iterator<Item = usize> {
+    let next = (!matches!(instr, Instr::Jump { .. })).then_some(pc + 1);
+    next.into_iter().chain(instr.target_mut().map(|to| to.index()))
+}
+
 impl<'a> Liveness<'a> {
     pub fn new(
         function: FunctionId,
@@ -94,14 +100,13 @@ impl<'a> Liveness<'a> {
     fn pass(&mut self, code: std::ops::Range<usize>, meter: &Meter) -> Result<bool> {
         let (mut changed, mut live) = (false, SmallVec::<[u64; 4]>::new());
         for pc in code.rev() {
-            let mut instr = self.lowered.code[pc];
+            let instr = self.lowered.code[pc];
             let (reads, writes) = (self.reads(&instr), self.writes(&instr));
             meter
                 .spend(self.words + reads.len() + writes.len() + price::SETUP_TURNS, price::TEST)?;
             live.clear();
             live.resize(self.words, 0);
-            let next = (!matches!(instr, Instr::Jump { .. })).then_some(pc + 1);
-            for after in next.into_iter().chain(instr.target_mut().map(|to| to.index())) {
+            for after in successors(instr, pc) {
                 live.iter_mut().zip(self.before(after).0).for_each(|(word, after)| *word |= after);
             }
             writes.iter().for_each(|reg| live[reg.index() / 64] &= !(1 << (reg.index() % 64)));

@@ -17,7 +17,7 @@ use self::plans::Plan;
 pub(super) use self::plans::Plans;
 use self::question::Question;
 use super::dice::{Problem, reader};
-use super::live::Liveness;
+use super::live::{Liveness, successors};
 use super::meter::Losses;
 use super::pool::{Outcomes, Solver};
 use super::state::State;
@@ -128,7 +128,7 @@ impl<W: Weight> Holder<'_, '_, W> {
             if !seen.insert(place) || !liveness.before(pc).has(reg) {
                 continue;
             }
-            let mut instr = lowered.code[pc];
+            let instr = lowered.code[pc];
             let is_read = liveness.reads(&instr).contains(&Arg::Reg(reg));
             match instr {
                 _ if !is_read || self.is_for_a_label(pc, liveness) => {}
@@ -157,9 +157,7 @@ impl<W: Weight> Holder<'_, '_, W> {
                 _ => return Ok(None),
             }
             if !liveness.writes(&instr).contains(&reg) {
-                let next = (!matches!(instr, Instr::Jump { .. })).then_some(pc + 1);
-                let target = instr.target_mut().map(|to| to.index());
-                waiting.extend(next.into_iter().chain(target).map(|pc| (pc, reg, of_sets)));
+                waiting.extend(successors(instr, pc).map(|pc| (pc, reg, of_sets)));
             }
         }
         Ok(Some(asked))
